@@ -1,0 +1,100 @@
+// Package kinds holds what the API server knows about each kind: its names, defaults, validation and table.
+// Everything here is a pure function of the objects given; rules that read other objects are in package admission.
+package kinds
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Object is a pointer to a k8s.io/api type, or an Unstructured for a custom resource.
+type Object = interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Kind describes one served version of a resource. It is never changed once built.
+type Kind struct {
+	schema.GroupVersionKind
+	Plural     string
+	Singular   string
+	ShortNames []string
+	Categories []string
+	Namespaced bool
+	// Verbs are those that discovery lists.
+	Verbs []string
+
+	// New returns an empty object with its apiVersion and kind set.
+	New func() Object
+	// Conversion is set when objects are stored as another version or group.
+	Conversion *Conversion
+	// Status is set when the kind has a status subresource.
+	Status *Status
+	// Scale is set when the kind has a scale subresource.
+	Scale *Scale
+
+	Rules
+}
+
+// Rules are the steps of a write, in the order that the server takes them. None is nil. Those that change their
+// first argument are given a private copy, and old is nil when the object is being created.
+type Rules struct {
+	// Default fills in unset fields.
+	Default func(obj Object)
+	// Prepare sets what the server owns: the first status (or old's, if there is a status subresource), the
+	// generation, and fields derived from others. The name, UID and creation time are already there.
+	Prepare func(obj, old Object)
+	// Validate checks the whole object, metadata included, and on update what may not change.
+	Validate func(obj, old Object) field.ErrorList
+	// Warnings are shown to the user of a write that is accepted.
+	Warnings func(obj, old Object) []string
+
+	// Columns are those of `kubectl get`; a priority above zero means `-o wide`.
+	Columns []metav1.TableColumnDefinition
+	// Cells gives one value for each column.
+	Cells func(obj Object, now time.Time) []any
+	// Fields gives every field that a field selector may name.
+	Fields func(obj Object) fields.Set
+}
+
+// Conversion translates between a served version and the stored one. Neither function changes its argument.
+type Conversion struct {
+	Stored     *Kind
+	ToStored   func(served Object) Object
+	FromStored func(stored Object) Object
+}
+
+// Status is the status subresource.
+type Status struct {
+	// Merge returns a shallow copy of old that has the status of obj.
+	Merge func(obj, old Object) Object
+	// Equal reports whether two objects have the same status.
+	Equal func(a, b Object) bool
+	// Validate checks a status that a user writes.
+	Validate func(obj, old Object) field.ErrorList
+}
+
+// Scale is the scale subresource.
+type Scale struct {
+	Get func(obj Object) (desired, current int32, selector string, err error)
+	// Set changes its argument.
+	Set func(obj Object, desired int32) error
+}
+
+// Resource names the kind as errors do, and is the key of its table in the store.
+func (k *Kind) Resource() schema.GroupResource {
+	return schema.GroupResource{Group: k.Group, Resource: k.Plural}
+}
+
+// Stored returns the kind in which objects of this one are kept.
+func (k *Kind) Stored() *Kind {
+	if k.Conversion != nil {
+		return k.Conversion.Stored
+	}
+	return k
+}
