@@ -3,6 +3,7 @@
 package kinds
 
 import (
+	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,6 +78,9 @@ type Status struct {
 	Equal func(a, b Object) bool
 	// Validate checks a status that a user writes.
 	Validate func(obj, old Object) field.ErrorList
+
+	// reset discards the status that came with a write to the object itself.
+	reset func(obj, old Object)
 }
 
 // Scale is the scale subresource.
@@ -97,4 +101,21 @@ func (k *Kind) Stored() *Kind {
 		return k.Conversion.Stored
 	}
 	return k
+}
+
+// UnsupportedField is the server's complaint about a field selector that names something not in Fields.
+func (k *Kind) UnsupportedField(label string) error {
+	switch k.GroupKind().String() {
+	case "Job.batch":
+		return fmt.Errorf("field label %q not supported for Job", label)
+	case "ResourceSlice.resource.k8s.io":
+		return fmt.Errorf("field label not supported for %s: %s", k.GroupVersionKind, label)
+	}
+	set := k.Fields(k.New())
+	delete(set, "metadata.name")
+	delete(set, "metadata.namespace")
+	if len(set) > 0 {
+		return fmt.Errorf("field label not supported: %s", label)
+	}
+	return fmt.Errorf(`%q is not a known field selector: only "metadata.name", "metadata.namespace"`, label)
 }

@@ -1,0 +1,84 @@
+package check
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"strings"
+)
+
+// Internal shows a value as the API server's messages do. The server validates private twins of the API types, which
+// have no JSON tags, so it prints every field, under its Go name.
+func Internal(value any) any {
+	v := reflect.ValueOf(value)
+	if !v.IsValid() || !untagged(v.Type()) {
+		return value
+	}
+	return twin(v)
+}
+
+func untagged(t reflect.Type) bool {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	return t.Kind() == reflect.Struct && strings.HasPrefix(t.PkgPath(), "k8s.io/api/")
+}
+
+func twin(v reflect.Value) any {
+	switch {
+	case !untagged(v.Type()):
+		return v.Interface()
+	case v.Kind() == reflect.Struct:
+		return membersOf(v)
+	case v.IsNil():
+		return nil
+	case v.Kind() == reflect.Pointer:
+		return twin(v.Elem())
+	}
+	items := make([]any, v.Len())
+	for i := range items {
+		items[i] = twin(v.Index(i))
+	}
+	return items
+}
+
+type member struct {
+	name  string
+	value any
+}
+
+// members is a JSON object that keeps its order.
+type members []member
+
+func membersOf(v reflect.Value) members {
+	list := members{}
+	for declared, value := range v.Fields() {
+		switch {
+		case declared.Anonymous && untagged(declared.Type):
+			list = append(list, membersOf(value)...)
+		case declared.Anonymous:
+			list = append(list, member{value: value.Interface()})
+		default:
+			list = append(list, member{declared.Name, twin(value)})
+		}
+	}
+	return list
+}
+
+func (list members) MarshalJSON() ([]byte, error) {
+	var parts [][]byte
+	for _, m := range list {
+		value := m.value
+		if m.name != "" {
+			value = map[string]any{m.name: m.value}
+		}
+		object, err := json.Marshal(value)
+		if err != nil {
+			return nil, err
+		}
+		if inside := object[1 : len(object)-1]; len(inside) > 0 {
+			parts = append(parts, inside)
+		}
+	}
+	return []byte("{" + string(bytes.Join(parts, []byte(","))) + "}"), nil
+}
