@@ -1,0 +1,35 @@
+package cluster
+
+import (
+	"context"
+	"io"
+)
+
+// A Program is a command, such as kubectl, that a shell can run. It returns its exit status.
+//
+// It runs as a task of the cluster: no virtual time passes while it computes, and it blocks only by waiting on the
+// cluster with ctx or by using its streams. Those calls fail once it has been killed, and it must then return.
+type Program func(ctx context.Context, cmd *Command) int
+
+// Command is one run of a [Program].
+type Command struct {
+	// Args starts with the name that the program was called by.
+	Args []string
+	// Env holds the exported variables, as NAME=value.
+	Env []string
+	// Dir is the absolute path of the working folder, which need not be the process's own.
+	Dir string
+
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Terminal says that a person is watching Stdout, so a command that follows changes goes on until interrupted.
+	Terminal bool
+
+	// Resolve returns the host's path for a file name that the user gave, or an error if the shell may not read it.
+	Resolve func(name string) (string, error)
+	// Network says whether the program may use the host's network.
+	Network bool
+	// Shell runs a command line, such as $EDITOR's, as a child with the same streams, and returns its exit status.
+	// The child may read and write the given files wherever they are.
+	Shell func(line string, files ...string) int
+}

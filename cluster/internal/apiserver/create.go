@@ -1,0 +1,71 @@
+package apiserver
+
+import (
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/starkube/starkube/cluster/internal/admission"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+// maxGeneratedPrefix leaves room for the suffix within the 63 characters of a label.
+const maxGeneratedPrefix = 58
+
+// Create stores a new object.
+func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
+	kind := asked.Stored()
+	obj = stored(asked, obj)
+	request := &admission.Request{Kind: kind, Object: obj, DryRun: options.DryRun, Warn: options.Warn}
+	if err := s.admission.Mutate(request); err != nil {
+		return nil, err
+	}
+	s.identify(kind, obj, options.DryRun)
+	kind.Prepare(obj, nil)
+	if errs := kind.Validate(obj, nil); len(errs) > 0 {
+		return nil, apierrors.NewInvalid(kind.GroupKind(), obj.GetName(), errs)
+	}
+	options.warn(kind, obj, nil)
+	if err := s.admission.Validate(request); err != nil {
+		return nil, err
+	}
+	if existing, ok := s.table(kind).Get(store.KeyOf(obj)); ok {
+		return nil, alreadyExists(kind, existing)
+	}
+	if obj.GetResourceVersion() != "" {
+		return nil, apierrors.NewInternalError(errors.New("resourceVersion should not be set on objects to be created"))
+	}
+	if !options.DryRun {
+		s.table(kind).Put(obj)
+	}
+	return served(asked, obj), nil
+}
+
+// identify sets the metadata that only the server may set.
+func (s *Server) identify(kind *kinds.Kind, obj kinds.Object, dryRun bool) {
+	roll := s.dice.Roll
+	if dryRun {
+		roll = s.dice.Fixed // a dry run leaves no trace, not even in the names of later objects
+	}
+	chance := roll(kind.Plural, obj.GetNamespace(), obj.GetName(), obj.GetGenerateName())
+	if prefix := obj.GetGenerateName(); obj.GetName() == "" && prefix != "" {
+		for taken := true; taken; _, taken = s.table(kind).Get(store.KeyOf(obj)) {
+			chance = chance.Next()
+			obj.SetName(prefix[:min(len(prefix), maxGeneratedPrefix)] + chance.Suffix())
+		}
+	}
+	obj.SetUID(chance.UID())
+	obj.SetCreationTimestamp(s.clock.Stamp())
+	obj.SetDeletionTimestamp(nil)
+	obj.SetDeletionGracePeriodSeconds(nil)
+	obj.SetSelfLink("")
+}
+
+func alreadyExists(kind *kinds.Kind, existing kinds.Object) error {
+	err := apierrors.NewAlreadyExists(kind.Resource(), existing.GetName())
+	if existing.GetDeletionTimestamp() != nil {
+		err.ErrStatus.Message = "object is being deleted: " + err.ErrStatus.Message
+	}
+	return err
+}

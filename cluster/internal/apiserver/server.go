@@ -1,0 +1,94 @@
+// Package apiserver is the one path by which objects are written. Builtins, HTTP and controllers all pass through
+// its defaulting, admission and validation. Errors are the API's own status errors.
+//
+// Writes take ownership of the object given. The objects returned are shared and must not be changed.
+package apiserver
+
+import (
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/starkube/starkube/cluster/internal/admission"
+	"github.com/starkube/starkube/cluster/internal/clock"
+	"github.com/starkube/starkube/cluster/internal/dice"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+// Server applies the API's rules to a store.
+type Server struct {
+	Catalog *Catalog
+
+	store     *store.Store
+	clock     *clock.Clock
+	dice      *dice.Dice
+	admission *admission.Chain
+}
+
+// Options say how to write. The zero value is a controller's write.
+type Options struct {
+	DryRun bool
+	// Subresource is "", "status", or a namespace's "finalize".
+	Subresource string
+	// FieldManager names the writer in managed fields. Controllers leave it empty.
+	FieldManager string
+	// FieldValidation is Strict, Warn or Ignore; empty means Warn.
+	FieldValidation string
+	// Warn receives warnings. If it is nil, none are worked out.
+	Warn func(string)
+}
+
+// New returns a server for the built-in kinds.
+func New(s *store.Store, c *clock.Clock, d *dice.Dice) *Server {
+	return &Server{Catalog: newCatalog(), store: s, clock: c, dice: d, admission: admission.New(s, d)}
+}
+
+// Get returns one object.
+func (s *Server) Get(kind *kinds.Kind, key store.Key) (kinds.Object, error) {
+	obj, ok := s.table(kind).Get(scoped(kind, key))
+	if !ok {
+		return nil, apierrors.NewNotFound(kind.Resource(), key.Name)
+	}
+	return served(kind, obj), nil
+}
+
+func (s *Server) table(kind *kinds.Kind) *store.Table { return s.store.Table(kind.Stored().Resource()) }
+
+func scoped(kind *kinds.Kind, key store.Key) store.Key {
+	if !kind.Namespaced {
+		key.Namespace = ""
+	}
+	return key
+}
+
+// served converts a stored object to the version asked for.
+func served(kind *kinds.Kind, obj kinds.Object) kinds.Object {
+	if kind.Conversion == nil || obj == nil {
+		return obj
+	}
+	return kind.Conversion.FromStored(obj)
+}
+
+// stored readies an object that a client sent: in the stored version, with its defaults.
+func stored(kind *kinds.Kind, obj kinds.Object) kinds.Object {
+	if !kind.Namespaced {
+		obj.SetNamespace("")
+	}
+	obj.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
+	kind.Default(obj)
+	if kind.Conversion != nil {
+		obj = kind.Conversion.ToStored(obj)
+		kind.Stored().Default(obj)
+	}
+	return obj
+}
+
+func clone(obj kinds.Object) kinds.Object { return obj.DeepCopyObject().(kinds.Object) }
+
+func (o Options) warn(kind *kinds.Kind, obj, old kinds.Object) {
+	if o.Warn == nil {
+		return
+	}
+	for _, warning := range kind.Warnings(obj, old) {
+		o.Warn(warning)
+	}
+}

@@ -1,0 +1,105 @@
+package apiserver
+
+import (
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/starkube/starkube/cluster/internal/admission"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+var errModified = errors.New("the object has been modified; please apply your changes to the latest version and try again")
+
+// Update replaces an object, or the subresource that the options name. Without a resource version it is
+// unconditional. An update that changes nothing writes nothing.
+func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
+	kind := asked.Stored()
+	obj = stored(asked, obj)
+	old, err := s.current(kind, obj)
+	if err != nil {
+		return nil, err
+	}
+	request := &admission.Request{Kind: kind, Object: obj, Old: old, Subresource: options.Subresource, DryRun: options.DryRun, Warn: options.Warn}
+	if err := s.admission.Mutate(request); err != nil {
+		return nil, err
+	}
+	obj, errs := revise(kind, obj, old, options)
+	if len(errs) > 0 {
+		return nil, apierrors.NewInvalid(kind.GroupKind(), obj.GetName(), errs)
+	}
+	request.Object = obj
+	if err := s.admission.Validate(request); err != nil {
+		return nil, err
+	}
+	switch {
+	case options.DryRun:
+	case isReleased(obj):
+		s.table(kind).Remove(store.KeyOf(obj))
+	case equality.Semantic.DeepEqual(obj, old):
+		obj = old
+	default:
+		s.table(kind).Put(obj)
+	}
+	return served(asked, obj), nil
+}
+
+// UpdateStatus is a controller's write of obj's status, which needs no defaults or validation.
+// Only the status of obj is kept, so the rest may be shared with a stored object.
+func (s *Server) UpdateStatus(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
+	old, err := s.current(kind, obj)
+	if err != nil || kind.Status.Equal(obj, old) {
+		return old, err
+	}
+	obj = kind.Status.Merge(obj, old)
+	s.table(kind).Put(obj)
+	return obj, nil
+}
+
+// current returns the stored object that obj is meant to replace.
+func (s *Server) current(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
+	old, err := s.Get(kind, store.KeyOf(obj))
+	if err != nil {
+		return nil, err
+	}
+	if uid := obj.GetUID(); uid != "" && uid != old.GetUID() {
+		return nil, apierrors.NewConflict(kind.Resource(), obj.GetName(),
+			fmt.Errorf("Precondition failed: UID in precondition: %v, UID in object meta: %v", uid, old.GetUID()))
+	}
+	if version := obj.GetResourceVersion(); version != "" && version != old.GetResourceVersion() {
+		return nil, apierrors.NewConflict(kind.Resource(), obj.GetName(), errModified)
+	}
+	return old, nil
+}
+
+// revise returns what old becomes when a client sends obj.
+func revise(kind *kinds.Kind, obj, old kinds.Object, options Options) (kinds.Object, field.ErrorList) {
+	switch options.Subresource {
+	case "status":
+		obj = kind.Status.Merge(obj, old)
+		return obj, kind.Status.Validate(obj, old)
+	case "finalize":
+		namespace := old.(*corev1.Namespace).DeepCopy()
+		namespace.Spec.Finalizers = obj.(*corev1.Namespace).Spec.Finalizers
+		return namespace, nil
+	}
+	obj.SetUID(old.GetUID())
+	obj.SetResourceVersion(old.GetResourceVersion())
+	obj.SetGeneration(old.GetGeneration())
+	obj.SetCreationTimestamp(old.GetCreationTimestamp())
+	if old.GetDeletionTimestamp() != nil {
+		obj.SetDeletionTimestamp(old.GetDeletionTimestamp())
+		obj.SetDeletionGracePeriodSeconds(old.GetDeletionGracePeriodSeconds())
+	}
+	kind.Prepare(obj, old)
+	errs := kind.Validate(obj, old)
+	if len(errs) == 0 {
+		options.warn(kind, obj, old)
+	}
+	return obj, errs
+}

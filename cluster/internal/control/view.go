@@ -1,0 +1,131 @@
+package control
+
+import (
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+// View reads and writes the objects of one kind, whose Go type is T. What it returns must not be changed.
+type View[T kinds.Object] struct {
+	Kind  *kinds.Kind
+	Table *store.Table
+	api   *apiserver.Server
+}
+
+// ViewOf returns the view of a kind.
+func ViewOf[T kinds.Object](env *Env, kind *kinds.Kind) View[T] {
+	return View[T]{Kind: kind, Table: env.Store.Table(kind.Resource()), api: env.API}
+}
+
+// Get returns the object with the key.
+func (v View[T]) Get(key store.Key) (T, bool) {
+	obj, ok := v.Table.Get(key)
+	typed, _ := obj.(T)
+	return typed, ok
+}
+
+// Named is Get for a key in two parts.
+func (v View[T]) Named(namespace, name string) (T, bool) {
+	return v.Get(store.Key{Namespace: namespace, Name: name})
+}
+
+// List returns the objects of a namespace, or all if it is empty.
+func (v View[T]) List(namespace string) []T { return typed[T](v.Table.List(namespace)) }
+
+// Select is List for the objects whose labels match.
+func (v View[T]) Select(namespace string, selector labels.Selector) []T {
+	return typed[T](v.Table.Select(namespace, selector))
+}
+
+// OwnedBy returns the objects that name an owner, whether as their controller or not.
+func (v View[T]) OwnedBy(owner types.UID) []T { return typed[T](v.Table.OwnedBy(owner)) }
+
+// Index returns a function that finds objects by any of the values that they have.
+func (v View[T]) Index(values func(T) []string) func(value string) []T {
+	index := v.Table.Index(func(obj store.Object) []string { return values(obj.(T)) })
+	return func(value string) []T { return typed[T](index.Lookup(value)) }
+}
+
+// Observe calls observe after each write, with nil for the side on which the object does not exist.
+// It must do no more than queue keys and keep its own indexes.
+func (v View[T]) Observe(observe func(old, obj T)) {
+	v.Table.Observe(func(old, obj store.Object) {
+		before, _ := old.(T)
+		after, _ := obj.(T)
+		observe(before, after)
+	})
+}
+
+// Create stores obj, which the caller gives up.
+func (v View[T]) Create(obj T) (T, error) {
+	created, err := v.api.Create(v.Kind, obj, apiserver.Options{})
+	result, _ := created.(T)
+	return result, err
+}
+
+// Edit updates obj with the changes that edit makes to a copy of it. If that fails, it returns obj.
+func (v View[T]) Edit(obj T, edit func(T)) (T, error) {
+	edited := obj.DeepCopyObject().(T)
+	edit(edited)
+	updated, err := v.api.Update(v.Kind, edited, apiserver.Options{})
+	if err != nil {
+		return obj, err
+	}
+	return updated.(T), nil
+}
+
+// UpdateStatus stores the status of obj, if it differs. A shallow copy of the stored object will do.
+func (v View[T]) UpdateStatus(obj T) error {
+	_, err := v.api.UpdateStatus(v.Kind, obj)
+	return err
+}
+
+// Delete deletes obj and, in the background, its dependents. It is no error if obj is gone.
+func (v View[T]) Delete(obj T) error {
+	return v.DeleteWith(obj, metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationBackground)})
+}
+
+// DeleteWith is Delete with other options.
+func (v View[T]) DeleteWith(obj T, options metav1.DeleteOptions) error {
+	if _, _, err := v.api.Delete(v.Kind, store.KeyOf(obj), options); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
+}
+
+// RemoveFinalizer lets go of obj.
+func (v View[T]) RemoveFinalizer(obj T, finalizer string) error {
+	if !slices.Contains(obj.GetFinalizers(), finalizer) {
+		return nil
+	}
+	_, err := v.Edit(obj, func(obj T) {
+		obj.SetFinalizers(slices.DeleteFunc(obj.GetFinalizers(), func(f string) bool { return f == finalizer }))
+	})
+	return err
+}
+
+// Either returns the later side of a write on which the object exists.
+func Either[T comparable](old, obj T) T {
+	var none T
+	if obj == none {
+		return old
+	}
+	return obj
+}
+
+func typed[T kinds.Object](objects []store.Object) []T {
+	result := make([]T, len(objects))
+	for i, obj := range objects {
+		result[i] = obj.(T)
+	}
+	return result
+}

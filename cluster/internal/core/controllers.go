@@ -1,0 +1,3 @@
+package core
+
+func (p *Parts) startControllers() {}

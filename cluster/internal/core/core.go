@@ -1,0 +1,85 @@
+// Package core assembles a cluster from its parts, and owns its lock and the passing of its time.
+package core
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/clock"
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/dice"
+	"github.com/starkube/starkube/cluster/internal/events"
+	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/internal/task"
+)
+
+// ErrClosed is returned by a wait on a cluster that has been closed.
+var ErrClosed = errors.New("the cluster is closed")
+
+// Cluster is a whole cluster, safe for concurrent use. It has no exported field because cluster.Cluster is defined
+// as this type, which lets the packages below cluster convert one to the other.
+type Cluster struct {
+	lock   sync.Mutex
+	parts  Parts
+	closed bool
+}
+
+// Parts is the passive inside of a cluster, which may be touched only during Do.
+type Parts struct {
+	*control.Env
+}
+
+// Config says what to build.
+type Config struct {
+	Seed    int64
+	Start   time.Time
+	Workers int
+}
+
+// New builds a cluster and brings up its nodes.
+func New(config Config) (*Cluster, error) {
+	c := assemble(config.Start, dice.New(config.Seed), 0)
+	return c, c.Do(func(p *Parts) error { return p.bootstrap(config) })
+}
+
+func assemble(now time.Time, d *dice.Dice, version uint64) *Cluster {
+	c := &Cluster{}
+	env := &control.Env{Store: store.New(version), Clock: clock.New(now), Dice: d}
+	env.API = apiserver.New(env.Store, env.Clock, d)
+	env.Events = events.NewRecorder(env.Store, env.Clock)
+	env.Loop = control.NewLoop(env.Clock)
+	env.Tasks = task.NewScheduler(env.Clock, &c.lock)
+	env.Memory = map[string]any{"events": &env.Events.Memory}
+	c.parts.Env = env
+	c.parts.startControllers()
+	return c
+}
+
+// Do runs use with the cluster to itself, then the controllers until no immediate work is left.
+// The clock does not move.
+func (c *Cluster) Do(use func(*Parts) error) error {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	err := use(&c.parts)
+	c.parts.Loop.Drain()
+	return err
+}
+
+// Get is Do for a function with a result.
+func Get[T any](c *Cluster, get func(*Parts) (T, error)) (result T, err error) {
+	err = c.Do(func(p *Parts) (err error) {
+		result, err = get(p)
+		return err
+	})
+	return result, err
+}
+
+// Close ends every task, and with them every goroutine of the cluster.
+func (c *Cluster) Close() {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	c.closed = true
+	c.parts.Tasks.Close()
+}

@@ -1,0 +1,74 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/starkube/starkube/cluster/internal/clock"
+)
+
+// Forever is a timeout that never passes.
+const Forever time.Duration = 1<<63 - 1
+
+// ErrStalled ends a wait without a timeout when nothing is left that could ever happen.
+var ErrStalled = errors.New("this would wait forever: nothing more is going to happen in the cluster")
+
+// Wait lets time pass until done reports true or the timeout is over, and reports which. done runs with the lock
+// held, whenever controllers and tasks have nothing left to do at an instant.
+//
+// If ctx belongs to a task, that task blocks. Any other caller drives the cluster while it waits.
+func (c *Cluster) Wait(ctx context.Context, timeout time.Duration, done func(*Parts) bool) (bool, error) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	p := &c.parts
+	var deadline time.Time
+	if timeout != Forever {
+		deadline = p.Clock.Now().Add(max(timeout, 0))
+	}
+	isDone := func() bool { return done(p) }
+	var err error
+	if t := p.Tasks.From(ctx); t != nil {
+		if err = ctx.Err(); err == nil {
+			err = t.Until(deadline, isDone)
+		}
+	} else {
+		err = c.drive(ctx, deadline, isDone)
+	}
+	return err == nil && isDone(), err
+}
+
+// drive is the cluster's main loop: controllers first, then tasks, and the clock only when all of them are blocked.
+func (c *Cluster) drive(ctx context.Context, deadline time.Time, done func() bool) error {
+	p := &c.parts
+	for {
+		p.Tasks.AwaitTurn()
+		if c.closed {
+			return ErrClosed
+		}
+		p.Events.Expire()
+		p.Loop.Drain()
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if p.Tasks.RunNext() {
+			continue
+		}
+		if done() || !deadline.IsZero() && !p.Clock.Now().Before(deadline) {
+			return nil
+		}
+		next := clock.Earlier(clock.Earlier(p.Loop.NextTimer(), p.Tasks.NextWake()), deadline)
+		if next.IsZero() {
+			return ErrStalled
+		}
+		p.Clock.MoveTo(clock.Earlier(next, p.Events.NextExpiry()))
+		p.Loop.Drain()
+		c.letOthersIn()
+	}
+}
+
+// letOthersIn keeps a long wait from starving the cluster's other users.
+func (c *Cluster) letOthersIn() {
+	c.lock.Unlock()
+	c.lock.Lock() //nolint:staticcheck // the point is the gap
+}

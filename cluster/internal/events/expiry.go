@@ -1,0 +1,44 @@
+package events
+
+import (
+	"slices"
+	"time"
+)
+
+type expiry struct {
+	At      int64
+	Subject string
+	Name    int64
+}
+
+// NextExpiry is when Expire may next have work, or the zero time.
+func (r *Recorder) NextExpiry() time.Time {
+	if len(r.Memory.Expiries) == 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, r.Memory.Expiries[0].At).UTC()
+}
+
+// Expire removes the events that were last written an hour ago.
+func (r *Recorder) Expire() {
+	now := r.clock.Now().UnixNano()
+	for len(r.Memory.Expiries) > 0 && r.Memory.Expiries[0].At <= now {
+		due := r.Memory.Expiries[0]
+		r.Memory.Expiries = r.Memory.Expiries[1:]
+		about := r.Memory.Subjects[due.Subject]
+		if about == nil {
+			continue
+		}
+		about.Lines = slices.DeleteFunc(about.Lines, func(l line) bool {
+			expired := l.Name == due.Name && l.Written+int64(lifetime) <= now
+			if expired {
+				r.table.Remove(about.key(&l))
+			}
+			return expired
+		})
+		// Lines that the allowance kept from ever being written go with the last one that was.
+		if !slices.ContainsFunc(about.Lines, func(l line) bool { return l.Written != 0 }) {
+			delete(r.Memory.Subjects, due.Subject)
+		}
+	}
+}

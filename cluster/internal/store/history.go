@@ -1,0 +1,50 @@
+package store
+
+import (
+	"slices"
+	"sort"
+)
+
+// historyLength is how many writes to a table a watch can always resume across.
+const historyLength = 1000
+
+// Revision is one write. Old is the zero Item for a creation, and New for a deletion.
+type Revision struct {
+	Version  uint64
+	Old, New Item
+}
+
+type history struct {
+	revisions   []Revision
+	forgotten   uint64 // the last version that revisions no longer covers
+	subscribers []*func(Revision)
+}
+
+// Since returns the writes after a version, or false if some of them are forgotten.
+func (h *history) Since(version uint64) ([]Revision, bool) {
+	first := sort.Search(len(h.revisions), func(i int) bool { return h.revisions[i].Version > version })
+	return h.revisions[first:], version >= h.forgotten
+}
+
+// Oldest is the lowest version that Since accepts.
+func (h *history) Oldest() uint64 { return h.forgotten }
+
+// Subscribe passes every later write to receive, until cancel is called.
+func (h *history) Subscribe(receive func(Revision)) (cancel func()) {
+	h.subscribers = append(h.subscribers, &receive)
+	return func() {
+		// The list is copied because a subscriber may cancel while record is walking it.
+		h.subscribers = slices.DeleteFunc(slices.Clone(h.subscribers), func(s *func(Revision)) bool { return s == &receive })
+	}
+}
+
+func (h *history) record(revision Revision) {
+	if len(h.revisions) == 2*historyLength {
+		h.forgotten = h.revisions[historyLength-1].Version
+		h.revisions = append(make([]Revision, 0, 2*historyLength), h.revisions[historyLength:]...)
+	}
+	h.revisions = append(h.revisions, revision)
+	for _, receive := range h.subscribers {
+		(*receive)(revision)
+	}
+}

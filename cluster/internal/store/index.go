@@ -1,0 +1,105 @@
+package store
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Index finds the objects of a table that have some value.
+type Index struct {
+	values  func(Object) []string
+	buckets map[string]*bucket
+}
+
+// bucket sorts its members only when they are read after one came or went. Order never depends on history, so a
+// loaded cluster behaves as the saved one would have.
+type bucket struct {
+	members map[*entry]struct{}
+	sorted  []*entry
+}
+
+func newIndex(values func(Object) []string) *Index {
+	return &Index{values: values, buckets: map[string]*bucket{}}
+}
+
+// Lookup returns the objects that have the value, ordered by namespace and name.
+func (x *Index) Lookup(value string) []Object {
+	b := x.buckets[value]
+	if b == nil {
+		return nil
+	}
+	if b.sorted == nil {
+		b.sorted = slices.SortedFunc(maps.Keys(b.members), func(a, b *entry) int { return CompareKeys(a.key, b.key) })
+	}
+	objects := make([]Object, len(b.sorted))
+	for i, e := range b.sorted {
+		objects[i] = e.Object()
+	}
+	return objects
+}
+
+// Count is the length of what Lookup would return.
+func (x *Index) Count(value string) int {
+	if b := x.buckets[value]; b != nil {
+		return len(b.members)
+	}
+	return 0
+}
+
+// CompareKeys orders keys as a real server lists them: by the bytes of "namespace/name".
+func CompareKeys(a, b Key) int {
+	if a.Namespace == b.Namespace {
+		return cmp.Compare(a.Name, b.Name)
+	}
+	return compareNamespaces(a.Namespace, b.Namespace)
+}
+
+func compareNamespaces(a, b string) int { return cmp.Compare(a+"/", b+"/") }
+
+func (x *Index) all() (objects []Object) {
+	for _, namespace := range slices.SortedFunc(maps.Keys(x.buckets), compareNamespaces) {
+		objects = append(objects, x.Lookup(namespace)...)
+	}
+	return objects
+}
+
+func (x *Index) update(e *entry, old, obj Object) {
+	var before, after []string
+	if old != nil {
+		before = x.values(old)
+	}
+	if obj != nil {
+		after = x.values(obj)
+	}
+	if slices.Equal(before, after) {
+		return
+	}
+	for _, value := range before {
+		x.remove(value, e)
+	}
+	for _, value := range after {
+		x.add(value, e)
+	}
+}
+
+func (x *Index) add(value string, e *entry) {
+	b := x.buckets[value]
+	if b == nil {
+		b = &bucket{members: map[*entry]struct{}{}}
+		x.buckets[value] = b
+	}
+	b.members[e], b.sorted = struct{}{}, nil
+}
+
+func (x *Index) remove(value string, e *entry) {
+	b := x.buckets[value]
+	if b == nil {
+		return
+	}
+	delete(b.members, e)
+	b.sorted = nil
+	if len(b.members) == 0 {
+		delete(x.buckets, value)
+	}
+}

@@ -1,0 +1,69 @@
+// Package store keeps the cluster's objects, their indexes and their recent history. It enforces no rule of
+// Kubernetes; package apiserver is the only writer, apart from the recorder of events.
+//
+// A stored object is never changed. Readers share it, and a write replaces it.
+package store
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Object is a pointer to a k8s.io/api type, or an Unstructured.
+type Object = interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Key names an object within its table. The namespace of a cluster-scoped object is empty.
+type Key = types.NamespacedName
+
+// KeyOf returns the key of obj.
+func KeyOf(obj metav1.Object) Key { return Key{Namespace: obj.GetNamespace(), Name: obj.GetName()} }
+
+// Store is a set of tables that share one sequence of resource versions.
+type Store struct {
+	version   uint64
+	tables    map[schema.GroupResource]*Table
+	observers []func(table *Table, old, obj Object)
+}
+
+// New returns an empty store whose first write gets a resource version above the one given.
+func New(version uint64) *Store {
+	return &Store{version: version, tables: map[schema.GroupResource]*Table{}}
+}
+
+// Version is the resource version of the last write.
+func (s *Store) Version() uint64 { return s.version }
+
+// Table returns the table of a resource, which starts empty.
+func (s *Store) Table(resource schema.GroupResource) *Table {
+	table, ok := s.tables[resource]
+	if !ok {
+		table = newTable(s, resource)
+		s.tables[resource] = table
+	}
+	return table
+}
+
+// Tables lists the tables in use, by group and name.
+func (s *Store) Tables() []*Table {
+	return slices.SortedFunc(maps.Values(s.tables), func(a, b *Table) int {
+		return cmp.Or(cmp.Compare(a.Resource.Group, b.Resource.Group), cmp.Compare(a.Resource.Resource, b.Resource.Resource))
+	})
+}
+
+// Observe is Table.Observe for every table, present and future. Packed objects are not reported.
+func (s *Store) Observe(observe func(table *Table, old, obj Object)) {
+	s.observers = append(s.observers, observe)
+}
+
+// FormatVersion spells a resource version as objects hold it.
+func FormatVersion(version uint64) string { return strconv.FormatUint(version, 10) }

@@ -1,0 +1,110 @@
+// Package task runs everything that can block: containers' processes, stages of a pipeline, waiting commands.
+// Tasks run one at a time, in a fixed order, on behalf of whoever holds the cluster's lock.
+package task
+
+import (
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/starkube/starkube/cluster/internal/clock"
+)
+
+// Scheduler owns the tasks of one cluster. Every method of it and of its tasks needs the cluster's lock.
+type Scheduler struct {
+	clock      *clock.Clock
+	turn       *sync.Cond
+	running    *Task
+	ready      []*Task
+	timers     clock.Timers[*Task]
+	conditions []condition
+	live       map[uint64]*Task
+	started    uint64
+}
+
+type condition struct {
+	task *Task
+	done func() bool
+}
+
+// NewScheduler returns a scheduler whose callers hold lock.
+func NewScheduler(clock *clock.Clock, lock sync.Locker) *Scheduler {
+	return &Scheduler{clock: clock, turn: sync.NewCond(lock), live: map[uint64]*Task{}}
+}
+
+// Go makes a task that is ready to run.
+func (s *Scheduler) Go(run func(*Task)) *Task {
+	s.started++
+	t := &Task{scheduler: s, id: s.started}
+	t.resume, _ = iter.Pull(func(yield func(struct{}) bool) {
+		t.yield = yield
+		run(t)
+	})
+	s.live[t.id] = t
+	t.Wake()
+	return t
+}
+
+// From returns the task that ctx belongs to, or nil.
+func (s *Scheduler) From(ctx context.Context) *Task {
+	t, _ := ctx.Value(contextKey{s}).(*Task)
+	return t
+}
+
+// AwaitTurn returns once no task is in the middle of its turn. One can be, while it is Outside.
+func (s *Scheduler) AwaitTurn() {
+	for s.running != nil {
+		s.turn.Wait()
+	}
+}
+
+// RunNext runs one task until it blocks or ends. It reports false if all are blocked.
+func (s *Scheduler) RunNext() bool {
+	s.timers.Fire(s.clock.Now(), (*Task).Wake)
+	if len(s.ready) == 0 {
+		for _, c := range s.conditions {
+			if c.done() {
+				c.task.Wake()
+			}
+		}
+	}
+	if len(s.ready) == 0 {
+		return false
+	}
+	t := s.ready[0]
+	s.ready = s.ready[1:]
+	t.ready, s.running = false, t
+	blocked := false
+	defer func() {
+		if !blocked {
+			t.done = true
+			delete(s.live, t.id)
+		}
+		s.running = nil
+		s.turn.Broadcast()
+	}()
+	_, blocked = t.resume()
+	return true
+}
+
+// NextWake is when the first sleeping task wakes, or the zero time.
+func (s *Scheduler) NextWake() time.Time { return s.timers.Next() }
+
+// Close kills every task and lets it unwind, which ends its goroutine.
+func (s *Scheduler) Close() {
+	for s.AwaitTurn(); len(s.live) > 0; s.AwaitTurn() {
+		for _, id := range slices.Sorted(maps.Keys(s.live)) {
+			s.live[id].Kill()
+		}
+		for s.RunNext() {
+			s.AwaitTurn()
+		}
+	}
+}
+
+func (s *Scheduler) dropCondition(t *Task) {
+	s.conditions = slices.DeleteFunc(s.conditions, func(c condition) bool { return c.task == t })
+}

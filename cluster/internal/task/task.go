@@ -1,0 +1,114 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// ErrKilled is what every wait of a killed task returns, so that it unwinds.
+var ErrKilled = errors.New("killed")
+
+// Task is a coroutine that can wait in virtual time.
+type Task struct {
+	scheduler *Scheduler
+	id        uint64
+	resume    func() (struct{}, bool)
+	yield     func(struct{}) bool
+	ready     bool
+	killed    bool
+	done      bool
+}
+
+// Block parks the task until it is woken or the deadline comes. The zero deadline is never.
+// A task may be woken for another reason than the one it waits for, so callers check their condition in a loop.
+func (t *Task) Block(deadline time.Time) error {
+	if !t.killed {
+		t.scheduler.timers.Set(t, deadline)
+		t.yield(struct{}{})
+	}
+	if t.killed {
+		return ErrKilled
+	}
+	return nil
+}
+
+// Sleep parks the task for d.
+func (t *Task) Sleep(d time.Duration) error {
+	clock := t.scheduler.clock
+	for deadline := clock.Now().Add(d); clock.Now().Before(deadline); {
+		if err := t.Block(deadline); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Until parks the task until done reports true or the deadline comes. The scheduler asks done whenever all tasks
+// are blocked, so this is for the few commands that watch the cluster; tasks wait for each other with a Signal.
+func (t *Task) Until(deadline time.Time, done func() bool) error {
+	s := t.scheduler
+	for !done() && (deadline.IsZero() || s.clock.Now().Before(deadline)) {
+		s.conditions = append(s.conditions, condition{t, done})
+		err := t.Block(deadline)
+		s.dropCondition(t)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Wake makes a blocked task ready. It runs after those that are ready already.
+func (t *Task) Wake() {
+	if t.ready || t.done {
+		return
+	}
+	t.ready = true
+	t.scheduler.timers.Set(t, time.Time{})
+	t.scheduler.ready = append(t.scheduler.ready, t)
+}
+
+// Kill makes the task's present and future waits fail.
+func (t *Task) Kill() {
+	t.killed = true
+	t.Wake()
+}
+
+// Killed reports whether Kill was called.
+func (t *Task) Killed() bool { return t.killed }
+
+// Done reports whether the task's function has returned.
+func (t *Task) Done() bool { return t.done }
+
+// Outside runs code that is not the cluster's own, such as kubectl or a Starlark function, with the cluster's lock
+// released so that it can use the public API. The task keeps its turn: no other task runs, and no time passes.
+func (t *Task) Outside(run func()) {
+	t.scheduler.turn.L.Unlock()
+	defer t.scheduler.turn.L.Lock()
+	run()
+}
+
+// Signal lets tasks wait for something that another task does. The zero value is ready for use.
+type Signal struct{ waiters []*Task }
+
+// Wait blocks t until the next Broadcast, or the deadline.
+func (s *Signal) Wait(t *Task, deadline time.Time) error {
+	s.waiters = append(s.waiters, t)
+	return t.Block(deadline)
+}
+
+// Broadcast wakes the waiting tasks, in the order they came.
+func (s *Signal) Broadcast() {
+	for _, t := range s.waiters {
+		t.Wake()
+	}
+	s.waiters = nil
+}
+
+type contextKey struct{ scheduler *Scheduler }
+
+// Context marks ctx as belonging to the task, so that a wait made with it blocks the task.
+func (t *Task) Context(ctx context.Context) context.Context {
+	return context.WithValue(ctx, contextKey{t.scheduler}, t)
+}

@@ -1,0 +1,146 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"reflect"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/warning"
+
+	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+// Object is a pointer to a k8s.io/api type, or an Unstructured. The cluster accepts either for a built-in kind, and
+// returns an Unstructured only for a custom resource. Objects are copied on the way in and on the way out.
+type Object = interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Ref names an object. The namespace is ignored for a kind that has none.
+type Ref struct {
+	Kind            schema.GroupVersionKind
+	Namespace, Name string
+}
+
+func (r Ref) key() store.Key { return store.Key{Namespace: r.Namespace, Name: r.Name} }
+
+// Get returns one object. Like the other verbs, it fails with the API's errors, which
+// k8s.io/apimachinery/pkg/api/errors can tell apart.
+func (c *Cluster) Get(_ context.Context, ref Ref) (Object, error) {
+	return copied(withKind(c, ref.Kind, func(p *core.Parts, kind *kinds.Kind) (Object, error) {
+		return p.API.Get(kind, ref.key())
+	}))
+}
+
+// List returns the objects that the options' selectors pick, in one namespace or, if it is empty, in all.
+func (c *Cluster) List(_ context.Context, gvk schema.GroupVersionKind, namespace string, options metav1.ListOptions) ([]Object, error) {
+	objects, err := withKind(c, gvk, func(p *core.Parts, kind *kinds.Kind) ([]Object, error) {
+		query, err := apiserver.ParseQuery(kind, namespace, options.LabelSelector, options.FieldSelector)
+		if err != nil {
+			return nil, err
+		}
+		return p.API.List(query), nil
+	})
+	for i, obj := range objects {
+		objects[i] = obj.DeepCopyObject().(Object)
+	}
+	return objects, err
+}
+
+// Create stores a new object, in the namespace "default" if it names none. The warnings of this and the other writes
+// go to the recorder that k8s.io/apiserver/pkg/warning has put in ctx.
+func (c *Cluster) Create(ctx context.Context, obj Object, options metav1.CreateOptions) (Object, error) {
+	return c.put(ctx, obj, writeOptions(options.DryRun, options.FieldManager, options.FieldValidation), (*apiserver.Server).Create)
+}
+
+// Update replaces an object.
+func (c *Cluster) Update(ctx context.Context, obj Object, options metav1.UpdateOptions) (Object, error) {
+	return c.put(ctx, obj, writeOptions(options.DryRun, options.FieldManager, options.FieldValidation), (*apiserver.Server).Update)
+}
+
+// Patch changes part of an object.
+func (c *Cluster) Patch(ctx context.Context, ref Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (Object, error) {
+	return c.write(ctx, ref.Kind, writeOptions(options.DryRun, options.FieldManager, options.FieldValidation),
+		func(api *apiserver.Server, kind *kinds.Kind, options apiserver.Options) (Object, error) {
+			return api.Patch(kind, ref.key(), patchType, patch, options)
+		})
+}
+
+// Delete starts the deletion of an object. It does not wait for grace periods or finalizers.
+func (c *Cluster) Delete(_ context.Context, ref Ref, options metav1.DeleteOptions) error {
+	_, err := withKind(c, ref.Kind, func(p *core.Parts, kind *kinds.Kind) (Object, error) {
+		last, _, err := p.API.Delete(kind, ref.key(), options)
+		return last, err
+	})
+	return err
+}
+
+type putVerb func(*apiserver.Server, *kinds.Kind, Object, apiserver.Options) (Object, error)
+
+func (c *Cluster) put(ctx context.Context, obj Object, options apiserver.Options, verb putVerb) (Object, error) {
+	return c.write(ctx, kindOf(obj), options, func(api *apiserver.Server, kind *kinds.Kind, options apiserver.Options) (Object, error) {
+		own, err := privateCopy(kind, obj, options)
+		if err != nil {
+			return nil, err
+		}
+		own.SetNamespace(cmp.Or(own.GetNamespace(), metav1.NamespaceDefault))
+		return verb(api, kind, own, options)
+	})
+}
+
+// write delivers warnings only once the lock is released, because the recorder is the caller's code.
+func (c *Cluster) write(ctx context.Context, gvk schema.GroupVersionKind, options apiserver.Options,
+	write func(*apiserver.Server, *kinds.Kind, apiserver.Options) (Object, error),
+) (Object, error) {
+	var warnings []string
+	options.Warn = func(text string) { warnings = append(warnings, text) }
+	obj, err := withKind(c, gvk, func(p *core.Parts, kind *kinds.Kind) (Object, error) { return write(p.API, kind, options) })
+	for _, text := range warnings {
+		warning.AddWarning(ctx, "", text)
+	}
+	return copied(obj, err)
+}
+
+func writeOptions(dryRun []string, manager, validation string) apiserver.Options {
+	return apiserver.Options{DryRun: len(dryRun) > 0, FieldManager: cmp.Or(manager, "starkube"), FieldValidation: validation}
+}
+
+// kindOf spares Go callers from filling in the TypeMeta of a typed object.
+func kindOf(obj Object) schema.GroupVersionKind {
+	if gvk := obj.GetObjectKind().GroupVersionKind(); !gvk.Empty() {
+		return gvk
+	}
+	for _, kind := range kinds.Builtin {
+		if reflect.TypeOf(kind.New()) == reflect.TypeOf(obj) {
+			return kind.GroupVersionKind
+		}
+	}
+	return schema.GroupVersionKind{}
+}
+
+func privateCopy(kind *kinds.Kind, obj Object, options apiserver.Options) (Object, error) {
+	if _, untyped := obj.(runtime.Unstructured); !untyped && reflect.TypeOf(kind.New()) == reflect.TypeOf(obj) {
+		return obj.DeepCopyObject().(Object), nil
+	}
+	data, err := json.Marshal(obj)
+	if err != nil {
+		return nil, err
+	}
+	return apiserver.Decode(kind, data, options)
+}
+
+func copied(obj Object, err error) (Object, error) {
+	if err != nil {
+		return nil, err
+	}
+	return obj.DeepCopyObject().(Object), nil
+}

@@ -1,0 +1,67 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/starkube/starkube/cluster/internal/core"
+)
+
+const (
+	// settleLimit is far longer than any rollout or grace period that is meant to end.
+	settleLimit = 24 * time.Hour
+	wallTick    = 20 * time.Millisecond
+)
+
+// Now is the cluster's time, in UTC.
+func (c *Cluster) Now() time.Time {
+	now, _ := core.Get(c.core(), func(p *core.Parts) (time.Time, error) { return p.Clock.Now(), nil })
+	return now
+}
+
+// Advance lets d pass, and everything happen that is due in that time.
+func (c *Cluster) Advance(ctx context.Context, d time.Duration) error {
+	_, err := c.core().Wait(ctx, min(d, core.Forever-1), func(*core.Parts) bool { return false })
+	return err
+}
+
+// Settle lets time pass until no pod is starting or terminating and no rollout is moving.
+// It does not wait for back-offs, schedules or running processes.
+func (c *Cluster) Settle(ctx context.Context) error {
+	settled, err := c.core().Wait(ctx, settleLimit, func(p *core.Parts) bool { return p.Loop.Settled() })
+	if err == nil && !settled {
+		return fmt.Errorf("the cluster has not settled after %v", settleLimit)
+	}
+	return err
+}
+
+// Settled reports whether [Cluster.Settle] would return at once.
+func (c *Cluster) Settled() bool {
+	settled, _ := core.Get(c.core(), func(p *core.Parts) (bool, error) { return p.Loop.Settled(), nil })
+	return settled
+}
+
+// AwaitChange lets time pass until some object has been written, or for timeout, and reports whether one was.
+// It is the step of every loop that waits for a condition.
+func (c *Cluster) AwaitChange(ctx context.Context, timeout time.Duration) (changed bool, err error) {
+	before, _ := core.Get(c.core(), func(p *core.Parts) (uint64, error) { return p.Store.Version(), nil })
+	return c.core().Wait(ctx, min(timeout, core.Forever-1), func(p *core.Parts) bool { return p.Store.Version() != before })
+}
+
+// FollowWallClock advances the cluster at speed times the pace of real time, until ctx ends or the cluster is closed.
+// Other calls can still jump the clock. A cluster that follows the wall clock is no longer deterministic.
+func (c *Cluster) FollowWallClock(ctx context.Context, speed float64) {
+	ticker := time.NewTicker(wallTick)
+	defer ticker.Stop()
+	for last := time.Now(); ; last = time.Now() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if c.Advance(ctx, time.Duration(float64(time.Since(last))*speed)) != nil {
+			return
+		}
+	}
+}

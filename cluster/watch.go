@@ -1,0 +1,74 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+)
+
+// maxUnread bounds the memory of a watch that nobody reads.
+const maxUnread = 100_000
+
+// Change is one write that a [Watch] saw.
+type Change struct {
+	Type   watch.EventType
+	Object Object
+	Time   time.Time
+}
+
+// Watch collects changes until it is stopped. It has no goroutine, so what it holds at any point is deterministic.
+type Watch struct {
+	cluster *core.Cluster
+	unread  []Change
+	err     error
+	stop    func()
+}
+
+// Watch starts to collect the changes, from now on, to the objects that [Cluster.List] would return.
+func (c *Cluster) Watch(_ context.Context, gvk schema.GroupVersionKind, namespace string, options metav1.ListOptions) (*Watch, error) {
+	return withKind(c, gvk, func(p *core.Parts, kind *kinds.Kind) (*Watch, error) {
+		query, err := apiserver.ParseQuery(kind, namespace, options.LabelSelector, options.FieldSelector)
+		if err != nil {
+			return nil, err
+		}
+		w := &Watch{cluster: c.core()}
+		w.stop, err = p.API.Watch(query, p.Store.Version(), func(eventType watch.EventType, obj Object) {
+			if len(w.unread) == maxUnread {
+				w.err = fmt.Errorf("the watch stopped after %d changes that were not read", maxUnread)
+				w.stop()
+				return
+			}
+			w.unread = append(w.unread, Change{Type: eventType, Object: obj, Time: p.Clock.Now()})
+		})
+		return w, err
+	})
+}
+
+// Changes returns what has happened since the last call, without waiting. The error says that later changes were lost.
+func (w *Watch) Changes() ([]Change, error) {
+	changes, err := core.Get(w.cluster, func(*core.Parts) ([]Change, error) {
+		unread := w.unread
+		w.unread = nil
+		return unread, w.err
+	})
+	for i := range changes {
+		changes[i].Object = changes[i].Object.DeepCopyObject().(Object)
+	}
+	return changes, err
+}
+
+// Stop ends the watch. What it has collected can still be read.
+func (w *Watch) Stop() {
+	_ = w.cluster.Do(func(*core.Parts) error {
+		w.stop()
+		return nil
+	})
+}
