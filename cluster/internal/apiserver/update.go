@@ -3,6 +3,7 @@ package apiserver
 import (
 	"errors"
 	"fmt"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -50,15 +51,16 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 }
 
 // UpdateStatus is a controller's write of obj's status, which needs no defaults or validation.
-// Only the status of obj is kept, so the rest may be shared with a stored object.
+// Only the status and annotations of obj are kept, so the rest may be shared with a stored object.
 func (s *Server) UpdateStatus(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
 	old, err := s.current(kind, obj)
-	if err != nil || kind.Status.Equal(obj, old) {
+	if err != nil || kind.Status.Equal(obj, old) && maps.Equal(obj.GetAnnotations(), old.GetAnnotations()) {
 		return old, err
 	}
-	obj = kind.Status.Merge(obj, old)
-	s.table(kind).Put(obj)
-	return obj, nil
+	merged := kind.Status.Merge(obj, old)
+	merged.SetAnnotations(obj.GetAnnotations())
+	s.table(kind).Put(merged)
+	return merged, nil
 }
 
 // current returns the stored object that obj is meant to replace.

@@ -30,7 +30,7 @@ func (r *Recorder) Expire() {
 			continue
 		}
 		about.Lines = slices.DeleteFunc(about.Lines, func(l line) bool {
-			expired := l.Name == due.Name && l.Written+int64(lifetime) <= now
+			expired := l.Name == due.Name && l.Written+int64(Lifetime) <= now
 			if expired {
 				r.table.Remove(about.key(&l))
 			}

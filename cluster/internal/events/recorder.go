@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	lifetime = time.Hour
+	// Lifetime is how long an event is kept after its last write.
+	Lifetime = time.Hour
 
 	// From the tenth different message with one reason within ten minutes, they share one event.
 	similarLimit  = 10
@@ -26,8 +27,9 @@ const (
 
 // Recorder writes the events of one cluster.
 type Recorder struct {
-	clock *clock.Clock
-	table *store.Table
+	clock      *clock.Clock
+	table      *store.Table
+	namespaces *store.Table
 	// Memory is exported to be saved.
 	Memory Memory
 }
@@ -50,7 +52,10 @@ type Source struct {
 
 // NewRecorder returns a recorder that writes to s.
 func NewRecorder(s *store.Store, c *clock.Clock) *Recorder {
-	return &Recorder{clock: c, table: s.Table(kinds.Event.Resource()), Memory: Memory{Subjects: map[string]*subject{}}}
+	return &Recorder{
+		clock: c, table: s.Table(kinds.Event.Resource()), namespaces: s.Table(kinds.Namespace.Resource()),
+		Memory: Memory{Subjects: map[string]*subject{}},
+	}
 }
 
 // From returns the source with that name, such as "replicaset-controller".
@@ -82,6 +87,9 @@ func (s Source) Warning(obj kinds.Object, reason, message string) {
 // Record reports an event about obj, or about the part of it at fieldPath.
 func (s Source) Record(obj kinds.Object, fieldPath, eventType, reason, message string) {
 	r, now := s.recorder, s.recorder.clock.Now()
+	if namespace, ok := r.namespaces.Get(store.Key{Name: obj.GetNamespace()}); ok && namespace.GetDeletionTimestamp() != nil {
+		return // nothing can be created there
+	}
 	id := s.reporter.Component + "/" + s.reporter.Action + "/" + eventType + "/" + string(obj.GetUID())
 	about := r.Memory.Subjects[id]
 	if about == nil {
@@ -99,5 +107,5 @@ func (s Source) Record(obj kinds.Object, fieldPath, eventType, reason, message s
 	line.Written = now.UnixNano()
 	written := *line
 	r.table.PutPacked(about.key(line), func() store.Object { return about.event(&written) })
-	r.Memory.Expiries = append(r.Memory.Expiries, expiry{At: now.Add(lifetime).UnixNano(), Subject: id, Name: line.Name})
+	r.Memory.Expiries = append(r.Memory.Expiries, expiry{At: now.Add(Lifetime).UnixNano(), Subject: id, Name: line.Name})
 }
