@@ -1,7 +1,23 @@
 package kinds
 
-// Builtin lists the kinds that every cluster serves, in the order of discovery.
+// Builtin lists the kinds that every cluster serves, a group to a line, in the order of discovery.
 var Builtin = []*Kind{
-	ConfigMap, Event, Namespace, Node, PersistentVolumeClaim, PersistentVolume, Pod, ReplicationController, Secret,
-	ServiceAccount, Service, Deployment, ReplicaSet, StorageClass, PriorityClass,
+	ConfigMap, Endpoints, Event, LimitRange, Namespace, Node, PersistentVolumeClaim, PersistentVolume, Pod, PodTemplate,
+	ReplicationController, ResourceQuota, Secret, ServiceAccount, Service,
+	ControllerRevision, DaemonSet, Deployment, ReplicaSet, StatefulSet,
+	EventV1,
+	HorizontalPodAutoscaler, HorizontalPodAutoscalerV1,
+	CronJob, Job,
+	CertificateSigningRequest,
+	IngressClass, Ingress, IPAddress, NetworkPolicy, ServiceCIDR,
+	PodDisruptionBudget,
+	ClusterRoleBinding, ClusterRole, RoleBinding, Role,
+	CSIDriver, CSINode, CSIStorageCapacity, StorageClass, VolumeAttachment, VolumeAttributesClass,
+	MutatingWebhookConfiguration, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding, ValidatingWebhookConfiguration,
+	PriorityClass,
+	Lease,
+	RuntimeClass,
+	EndpointSlice,
+	DeviceClass, ResourceClaim, ResourceClaimTemplate, ResourceSlice,
+	FlowSchema, PriorityLevelConfiguration,
 }

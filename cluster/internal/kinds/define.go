@@ -27,6 +27,7 @@ type definition[T any] struct {
 	categories   []string
 	clusterScope bool
 	verbs        []string // all of them, if nil
+	deprecation  string
 	status       *Status
 	scale        *Scale
 
@@ -66,6 +67,7 @@ func define[T any, P pointerTo[T]](d definition[T]) *Kind {
 		Categories:       d.categories,
 		Namespaced:       !d.clusterScope,
 		Verbs:            d.verbs,
+		Deprecation:      d.deprecation,
 		Status:           d.status,
 		Scale:            d.scale,
 		New: func() Object {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
@@ -28,7 +29,8 @@ var Deployment = define(definition[appsv1.Deployment]{
 	validateChange: func(root check.At, d, old *appsv1.Deployment) {
 		root.In("spec", "selector").Immutable(d.Spec.Selector, old.Spec.Selector)
 	},
-	columns: "Name, Ready, Up-to-date, Available, Age, Containers*, Images*, Selector*",
+	warnings: workloadWarnings(func(d *appsv1.Deployment) *corev1.PodTemplateSpec { return &d.Spec.Template }),
+	columns:  "Name, Ready, Up-to-date, Available, Age, Containers*, Images*, Selector*",
 	cells: func(d *appsv1.Deployment, now time.Time) []any {
 		pod := &d.Spec.Template.Spec
 		return []any{
@@ -56,6 +58,7 @@ func defaultDeployment(d *appsv1.Deployment) {
 func validateDeployment(root check.At, d *appsv1.Deployment) {
 	at, spec := root.In("spec"), &d.Spec
 	check.NotNegative(at.In("replicas"), spec.Replicas)
+	checkReplicated(at, spec.Selector, &spec.Template)
 	checkDeploymentStrategy(at.In("strategy"), spec.Strategy)
 	check.NotNegative(at.In("minReadySeconds"), &spec.MinReadySeconds)
 	check.NotNegative(at.In("revisionHistoryLimit"), spec.RevisionHistoryLimit)

@@ -29,6 +29,8 @@ type Kind struct {
 	Namespaced bool
 	// Verbs are those that discovery lists.
 	Verbs []string
+	// Deprecation, if set, is the warning that goes with every request for the kind, reads included.
+	Deprecation string
 
 	// New returns an empty object with its apiVersion and kind set.
 	New func() Object

@@ -5,8 +5,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/starkube/starkube/cluster/internal/kinds/check"
 	"github.com/starkube/starkube/cluster/internal/kinds/podspec"
 )
 
@@ -23,7 +25,12 @@ var PersistentVolumeClaim = define(definition[corev1.PersistentVolumeClaim]{
 		}
 		pairDataSources(&claim.Spec)
 	},
-	columns: "Name, Status, Volume, Capacity, Access Modes, StorageClass, VolumeAttributesClass, Age, VolumeMode*",
+	validate: func(root check.At, claim *corev1.PersistentVolumeClaim) {
+		podspec.CheckClaim(root.In("spec"), &claim.Spec)
+	},
+	validateChange: validateClaimChange,
+	warnings:       claimWarnings,
+	columns:        "Name, Status, Volume, Capacity, Access Modes, StorageClass, VolumeAttributesClass, Age, VolumeMode*",
 	cells: func(claim *corev1.PersistentVolumeClaim, now time.Time) []any {
 		spec, capacity, modes := &claim.Spec, "", ""
 		if spec.VolumeName != "" {
@@ -50,4 +57,34 @@ func pairDataSources(spec *corev1.PersistentVolumeClaimSpec) {
 	case source == nil && ref != nil:
 		spec.DataSource = &corev1.TypedLocalObjectReference{APIGroup: ref.APIGroup, Kind: ref.Kind, Name: ref.Name}
 	}
+}
+
+func validateClaimChange(root check.At, claim, old *corev1.PersistentVolumeClaim) {
+	// Undo the changes that are allowed, and see what is left.
+	rest, was := claim.Spec.DeepCopy(), old.Spec.DeepCopy()
+	if was.VolumeName == "" {
+		was.VolumeName = rest.VolumeName
+	}
+	if was.StorageClassName == nil {
+		was.StorageClassName = rest.StorageClassName
+	}
+	if claim.Status.Phase == corev1.ClaimBound {
+		rest.VolumeAttributesClassName = was.VolumeAttributesClassName
+		if rest.Resources.Requests != nil {
+			rest.Resources.Requests[corev1.ResourceStorage] = was.Resources.Requests[corev1.ResourceStorage]
+		}
+	}
+	if !same(rest, was) {
+		root.In("spec").Forbidden("spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims\n" + check.Diff(was, rest))
+	}
+	size := claim.Spec.Resources.Requests.Storage()
+	if size.Cmp(*was.Resources.Requests.Storage()) < 0 && size.Cmp(*old.Status.Capacity.Storage()) <= 0 {
+		root.In("spec", "resources", "requests", "storage").Forbidden("field can not be less than status.capacity")
+	}
+	root.In("volumeMode").Immutable(claim.Spec.VolumeMode, old.Spec.VolumeMode)
+}
+
+func claimWarnings(claim, _ *corev1.PersistentVolumeClaim) []string {
+	requests := field.NewPath("spec", "resources", "requests")
+	return append(betaClassWarning(claim), podspec.FractionalBytes(requests, claim.Spec.Resources.Requests, corev1.ResourceStorage)...)
 }

@@ -12,16 +12,25 @@ import (
 
 // Pod is a group of containers that run together on one node.
 var Pod = define(definition[corev1.Pod]{
-	gvk:        corev1.SchemeGroupVersion.WithKind("Pod"),
-	plural:     "pods",
-	shortNames: []string{"po"},
-	categories: []string{"all"},
-	status:     statusAt(func(pod *corev1.Pod) *corev1.PodStatus { return &pod.Status }),
-	spec:       func(pod *corev1.Pod) any { return &pod.Spec },
-	defaults:   func(pod *corev1.Pod) { podspec.DefaultPod(&pod.Spec) },
-	prepare:    preparePod,
-	columns:    "Name, Ready, Status, Restarts, Age, IP*, Node*, Nominated Node*, Readiness Gates*",
-	cells:      podCells,
+	gvk:            corev1.SchemeGroupVersion.WithKind("Pod"),
+	plural:         "pods",
+	shortNames:     []string{"po"},
+	categories:     []string{"all"},
+	status:         statusAt(func(pod *corev1.Pod) *corev1.PodStatus { return &pod.Status }),
+	spec:           func(pod *corev1.Pod) any { return &pod.Spec },
+	defaults:       func(pod *corev1.Pod) { podspec.DefaultPod(&pod.Spec) },
+	prepare:        preparePod,
+	validate:       podspec.CheckPod,
+	validateChange: podspec.CheckPodChange,
+	validateNew:    podspec.CheckNewPod,
+	warnings: func(pod, old *corev1.Pod) []string {
+		if old != nil {
+			return nil
+		}
+		return append(nameWarning(pod.Name, "the Pod's hostname"), podspec.Warnings(nil, &pod.ObjectMeta, &pod.Spec)...)
+	},
+	columns: "Name, Ready, Status, Restarts, Age, IP*, Node*, Nominated Node*, Readiness Gates*",
+	cells:   podCells,
 	fields: func(pod *corev1.Pod) fields.Set {
 		return fields.Set{
 			"spec.nodeName":            pod.Spec.NodeName,

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
@@ -25,10 +26,17 @@ var ReplicaSet = define(definition[appsv1.ReplicaSet]{
 		check.Default(&rs.Spec.Replicas, 1)
 		podspec.Default(&rs.Spec.Template.Spec)
 	},
+	validate: func(root check.At, rs *appsv1.ReplicaSet) {
+		at := root.In("spec")
+		check.NotNegative(at.In("replicas"), rs.Spec.Replicas)
+		check.NotNegative(at.In("minReadySeconds"), &rs.Spec.MinReadySeconds)
+		checkReplicated(at, rs.Spec.Selector, &rs.Spec.Template)
+	},
 	validateChange: func(root check.At, rs, old *appsv1.ReplicaSet) {
 		root.In("spec", "selector").Immutable(rs.Spec.Selector, old.Spec.Selector)
 	},
-	columns: "Name, Desired:integer, Current:integer, Ready:integer, Age, Containers*, Images*, Selector*",
+	warnings: workloadWarnings(func(rs *appsv1.ReplicaSet) *corev1.PodTemplateSpec { return &rs.Spec.Template }),
+	columns:  "Name, Desired:integer, Current:integer, Ready:integer, Age, Containers*, Images*, Selector*",
 	cells: func(rs *appsv1.ReplicaSet, now time.Time) []any {
 		pod := &rs.Spec.Template.Spec
 		return []any{

@@ -41,7 +41,9 @@ var ReplicationController = define(definition[corev1.ReplicationController]{
 		}
 		podspec.Default(&template.Spec)
 	},
-	columns: "Name, Desired:integer, Current:integer, Ready:integer, Age, Containers*, Images*, Selector*",
+	validate: validateReplicationController,
+	warnings: workloadWarnings(func(rc *corev1.ReplicationController) *corev1.PodTemplateSpec { return rc.Spec.Template }),
+	columns:  "Name, Desired:integer, Current:integer, Ready:integer, Age, Containers*, Images*, Selector*",
 	cells: func(rc *corev1.ReplicationController, now time.Time) []any {
 		pod := ptr.Deref(rc.Spec.Template, corev1.PodTemplateSpec{}).Spec
 		return []any{
@@ -53,3 +55,19 @@ var ReplicationController = define(definition[corev1.ReplicationController]{
 		return fields.Set{"status.replicas": strconv.Itoa(int(rc.Status.Replicas))}
 	},
 })
+
+func validateReplicationController(root check.At, rc *corev1.ReplicationController) {
+	at, spec := root.In("spec"), &rc.Spec
+	check.NotNegative(at.In("minReadySeconds"), &spec.MinReadySeconds)
+	if len(spec.Selector) == 0 {
+		at.In("selector").Required("")
+	}
+	check.NotNegative(at.In("replicas"), spec.Replicas)
+	if spec.Template == nil {
+		at.In("template").Required("")
+		return
+	}
+	checkSelected(at.In("template"), labels.SelectorFromValidatedSet(spec.Selector), spec.Template)
+	podspec.CheckTemplate(at.In("template"), spec.Template)
+	checkLongRunning(at.In("template"), spec.Template, "ReplicationController")
+}

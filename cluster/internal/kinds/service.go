@@ -18,14 +18,18 @@ import (
 
 // Service gives a set of pods one address. Its addresses and node ports are allocated in package admission.
 var Service = define(definition[corev1.Service]{
-	gvk:        corev1.SchemeGroupVersion.WithKind("Service"),
-	plural:     "services",
-	shortNames: []string{"svc"},
-	categories: []string{"all"},
-	status:     statusAt(func(svc *corev1.Service) *corev1.ServiceStatus { return &svc.Status }),
-	name:       apivalidation.NameIsDNS1035Label,
-	defaults:   defaultService,
-	columns:    "Name, Type, Cluster-IP, External-IP, Port(s), Age, Selector*",
+	gvk:            corev1.SchemeGroupVersion.WithKind("Service"),
+	plural:         "services",
+	shortNames:     []string{"svc"},
+	categories:     []string{"all"},
+	status:         statusAt(func(svc *corev1.Service) *corev1.ServiceStatus { return &svc.Status }),
+	name:           apivalidation.NameIsDNS1035Label,
+	defaults:       defaultService,
+	prepare:        prepareService,
+	validate:       validateService,
+	validateChange: validateServiceChange,
+	warnings:       serviceWarnings,
+	columns:        "Name, Type, Cluster-IP, External-IP, Port(s), Age, Selector*",
 	cells: func(svc *corev1.Service, now time.Time) []any {
 		ports := joined(svc.Spec.Ports, func(p corev1.ServicePort) string {
 			if p.NodePort > 0 {

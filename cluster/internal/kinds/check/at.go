@@ -72,6 +72,13 @@ func (at At) DuplicateBecause(value any, detail string) {
 // NotFound reports a reference to nothing.
 func (at At) NotFound(value any) { at.report(field.NotFound(at.path, value)) }
 
+// NotFoundBecause is NotFound with an explanation.
+func (at At) NotFoundBecause(value any, detail string) {
+	err := field.NotFound(at.path, value)
+	err.Detail = detail
+	at.report(err)
+}
+
 // TooLong reports a value of more than limit bytes.
 func (at At) TooLong(limit int) { at.report(field.TooLong(at.path, "", limit)) }
 

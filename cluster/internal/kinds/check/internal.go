@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"reflect"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/diff"
 )
 
 // Internal shows a value as the API server's messages do. The server validates private twins of the API types, which
@@ -16,6 +18,9 @@ func Internal(value any) any {
 	}
 	return twin(v)
 }
+
+// Diff shows how a value changed, as the API server's messages do.
+func Diff(old, value any) string { return diff.Diff(Internal(old), Internal(value)) }
 
 func untagged(t reflect.Type) bool {
 	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
