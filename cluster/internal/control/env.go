@@ -1,10 +1,16 @@
 package control
 
 import (
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/starkube/starkube/cluster/internal/apiserver"
 	"github.com/starkube/starkube/cluster/internal/clock"
 	"github.com/starkube/starkube/cluster/internal/dice"
 	"github.com/starkube/starkube/cluster/internal/events"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/store"
 	"github.com/starkube/starkube/cluster/internal/task"
 )
@@ -19,7 +25,25 @@ type Env struct {
 	Loop   *Loop
 	Tasks  *task.Scheduler
 
+	// PodsOn returns the pods of a node, and for the empty name those that have none yet.
+	PodsOn func(node string) []*corev1.Pod
+	// PodsUsing returns the pods that mount the claim "namespace/name".
+	PodsUsing func(claim string) []*corev1.Pod
+
 	// Memory holds, by name, pointers to whatever controllers know that is not in an object. Each is saved and
 	// loaded as JSON, before the objects. What can be derived from objects is rebuilt by observers instead.
 	Memory map[string]any
+}
+
+// NewEnv returns an environment with no controllers, whose users hold lock.
+func NewEnv(s *store.Store, c *clock.Clock, d *dice.Dice, lock sync.Locker) *Env {
+	env := &Env{
+		Store: s, Clock: c, Dice: d,
+		API: apiserver.New(s, c, d), Events: events.NewRecorder(s, c), Loop: NewLoop(c), Tasks: task.NewScheduler(c, lock),
+	}
+	env.Memory = map[string]any{"events": &env.Events.Memory}
+	pods := ViewOf[*corev1.Pod](env, kinds.Pod)
+	env.PodsOn = pods.Index(func(pod *corev1.Pod) []string { return []string{pod.Spec.NodeName} })
+	env.PodsUsing = pods.Index(podstate.ClaimKeys)
+	return env
 }

@@ -6,13 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/starkube/starkube/cluster/internal/apiserver"
 	"github.com/starkube/starkube/cluster/internal/clock"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/dice"
-	"github.com/starkube/starkube/cluster/internal/events"
 	"github.com/starkube/starkube/cluster/internal/store"
-	"github.com/starkube/starkube/cluster/internal/task"
 )
 
 // ErrClosed is returned by a wait on a cluster that has been closed.
@@ -46,13 +43,7 @@ func New(config Config) (*Cluster, error) {
 
 func assemble(now time.Time, d *dice.Dice, version uint64) *Cluster {
 	c := &Cluster{}
-	env := &control.Env{Store: store.New(version), Clock: clock.New(now), Dice: d}
-	env.API = apiserver.New(env.Store, env.Clock, d)
-	env.Events = events.NewRecorder(env.Store, env.Clock)
-	env.Loop = control.NewLoop(env.Clock)
-	env.Tasks = task.NewScheduler(env.Clock, &c.lock)
-	env.Memory = map[string]any{"events": &env.Events.Memory}
-	c.parts.Env = env
+	c.parts.Env = control.NewEnv(store.New(version), clock.New(now), d, &c.lock)
 	c.parts.startControllers()
 	return c
 }

@@ -37,16 +37,22 @@ func NewScheduler(clock *clock.Clock, lock sync.Locker) *Scheduler {
 
 // Go makes a task that is ready to run.
 func (s *Scheduler) Go(run func(*Task)) *Task {
-	s.started++
-	t := &Task{scheduler: s, id: s.started}
-	t.resume, _ = iter.Pull(func(yield func(struct{}) bool) {
-		t.yield = yield
-		run(t)
-	})
-	s.live[t.id] = t
+	t := s.At(time.Time{}, run)
 	t.Wake()
 	return t
 }
+
+// At makes a task that starts at the given time, or when it is woken. Until then it costs no goroutine.
+func (s *Scheduler) At(start time.Time, run func(*Task)) *Task {
+	s.started++
+	t := &Task{scheduler: s, id: s.started, run: run}
+	s.live[t.id] = t
+	s.timers.Set(t, start)
+	return t
+}
+
+// Running is the task whose turn it is, or nil.
+func (s *Scheduler) Running() *Task { return s.running }
 
 // From returns the task that ctx belongs to, or nil.
 func (s *Scheduler) From(ctx context.Context) *Task {
@@ -86,6 +92,12 @@ func (s *Scheduler) RunNext() bool {
 		s.running = nil
 		s.turn.Broadcast()
 	}()
+	if t.resume == nil {
+		t.resume, _ = iter.Pull(func(yield func(struct{}) bool) {
+			t.yield = yield
+			t.run(t)
+		})
+	}
 	_, blocked = t.resume()
 	return true
 }

@@ -13,10 +13,12 @@ var ErrKilled = errors.New("killed")
 type Task struct {
 	scheduler *Scheduler
 	id        uint64
+	run       func(*Task)
 	resume    func() (struct{}, bool)
 	yield     func(struct{}) bool
 	ready     bool
 	killed    bool
+	outside   bool
 	done      bool
 }
 
@@ -69,10 +71,17 @@ func (t *Task) Wake() {
 	t.scheduler.ready = append(t.scheduler.ready, t)
 }
 
-// Kill makes the task's present and future waits fail.
+// Kill makes the task's present and future waits fail. A task that is still waiting to start never will.
 func (t *Task) Kill() {
 	t.killed = true
-	t.Wake()
+	if t.resume == nil && !t.ready {
+		t.done = true
+		t.scheduler.timers.Set(t, time.Time{})
+		delete(t.scheduler.live, t.id)
+	}
+	if t != t.scheduler.running {
+		t.Wake()
+	}
 }
 
 // Killed reports whether Kill was called.
@@ -84,10 +93,17 @@ func (t *Task) Done() bool { return t.done }
 // Outside runs code that is not the cluster's own, such as kubectl or a Starlark function, with the cluster's lock
 // released so that it can use the public API. The task keeps its turn: no other task runs, and no time passes.
 func (t *Task) Outside(run func()) {
+	t.outside = true
 	t.scheduler.turn.L.Unlock()
-	defer t.scheduler.turn.L.Lock()
+	defer func() {
+		t.scheduler.turn.L.Lock()
+		t.outside = false
+	}()
 	run()
 }
+
+// IsOutside reports whether the task is within a call of Outside.
+func (t *Task) IsOutside() bool { return t.outside }
 
 // Signal lets tasks wait for something that another task does. The zero value is ready for use.
 type Signal struct{ waiters []*Task }

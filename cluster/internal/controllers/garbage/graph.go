@@ -1,0 +1,83 @@
+package garbage
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+// graph follows owner references in both directions, across kinds.
+type graph struct {
+	env *control.Env
+	// owned lists, by name, the tables that have held an object with an owner.
+	owned []*store.Table
+}
+
+func (g *graph) noteDependentsIn(table *store.Table) {
+	if !slices.Contains(g.owned, table) {
+		g.owned = append(g.owned, table)
+		slices.SortFunc(g.owned, func(a, b *store.Table) int { return cmp.Compare(a.Resource.String(), b.Resource.String()) })
+	}
+}
+
+func (g *graph) dependents(owner store.Object) (dependents []store.Object) {
+	for _, table := range g.owned {
+		dependents = append(dependents, table.OwnedBy(owner.GetUID())...)
+	}
+	return dependents
+}
+
+// owner returns the object that ref names, or nil if it is gone. A reference to an unknown kind, or from a
+// cluster-scoped object to a namespaced one, cannot be resolved, and nothing is deleted on its account.
+func (g *graph) owner(dependent store.Object, ref metav1.OwnerReference) (owner store.Object, resolvable bool) {
+	kind := g.kind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
+	if kind == nil || kind.Namespaced && dependent.GetNamespace() == "" {
+		return nil, false
+	}
+	key := store.Key{Name: ref.Name}
+	if kind.Namespaced {
+		key.Namespace = dependent.GetNamespace()
+	}
+	if owner, ok := g.env.Store.Table(kind.Resource()).Get(key); ok && owner.GetUID() == ref.UID {
+		return owner, true
+	}
+	return nil, true
+}
+
+func (g *graph) kind(gvk schema.GroupVersionKind) *kinds.Kind {
+	if kind := g.env.API.Catalog.ByKind(gvk); kind != nil {
+		return kind.Stored()
+	}
+	all := g.env.API.Catalog.All() // a custom resource may be stored in a version that is no longer served
+	if i := slices.IndexFunc(all, func(kind *kinds.Kind) bool { return kind.Stored().GroupVersionKind == gvk }); i >= 0 {
+		return all[i].Stored()
+	}
+	return nil
+}
+
+func (g *graph) view(obj store.Object) control.View[store.Object] {
+	return control.ViewOf[store.Object](g.env, g.kind(obj.GetObjectKind().GroupVersionKind()))
+}
+
+// keyOf puts the kind in front of the name, since one queue serves all kinds.
+func keyOf(obj store.Object) store.Key {
+	gvk := obj.GetObjectKind().GroupVersionKind()
+	return store.Key{Namespace: obj.GetNamespace(), Name: gvk.Group + "/" + gvk.Version + "/" + gvk.Kind + "/" + obj.GetName()}
+}
+
+func (g *graph) find(key store.Key) store.Object {
+	parts := strings.SplitN(key.Name, "/", 4)
+	kind := g.kind(schema.GroupVersionKind{Group: parts[0], Version: parts[1], Kind: parts[2]})
+	if kind == nil {
+		return nil
+	}
+	obj, _ := g.env.Store.Table(kind.Resource()).Get(store.Key{Namespace: key.Namespace, Name: parts[3]})
+	return obj
+}

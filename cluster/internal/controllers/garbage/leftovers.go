@@ -1,0 +1,64 @@
+package garbage
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/events"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+// nodeQuarantine is how long a missing node has to come back before its pods are removed.
+const nodeQuarantine = 50 * time.Second
+
+// expireEvents removes the events that clients created. The recorder removes its own.
+func expireEvents(env *control.Env) {
+	view := control.ViewOf[*corev1.Event](env, kinds.Event)
+	env.Loop.Register("event-expiry", func(key store.Key) (control.Again, error) {
+		event, ok := view.Get(key)
+		if !ok {
+			return control.Again{}, nil
+		}
+		if expiry := event.CreationTimestamp.Add(events.Lifetime); env.Clock.Now().Before(expiry) {
+			return control.At(expiry), nil
+		}
+		return control.Again{}, view.Delete(event)
+	}).Follow(view.Table)
+}
+
+// collectStrandedPods removes the pods of nodes that do not exist, since no kubelet will.
+func collectStrandedPods(env *control.Env) {
+	pods, nodes := control.ViewOf[*corev1.Pod](env, kinds.Pod), control.ViewOf[*corev1.Node](env, kinds.Node)
+	missingSince := map[string]time.Time{}
+	env.Memory["missing-nodes"] = &missingSince
+	queue := env.Loop.Register("pod-garbage-collector", func(node store.Key) (control.Again, error) {
+		if _, ok := nodes.Get(node); !ok {
+			if missingSince[node.Name].IsZero() {
+				missingSince[node.Name] = env.Clock.Now()
+			}
+			if end := missingSince[node.Name].Add(nodeQuarantine); env.Clock.Now().Before(end) {
+				return control.At(end), nil
+			}
+			for _, pod := range env.PodsOn(node.Name) {
+				if err := pods.DeleteWith(pod, metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0)}); err != nil {
+					return control.Again{}, err
+				}
+			}
+		}
+		delete(missingSince, node.Name)
+		return control.Again{}, nil
+	})
+	queue.Follow(nodes.Table)
+	pods.Observe(func(old, pod *corev1.Pod) {
+		if pod != nil && pod.Spec.NodeName != "" && (old == nil || old.Spec.NodeName == "") {
+			if _, ok := nodes.Named("", pod.Spec.NodeName); !ok {
+				queue.Add(store.Key{Name: pod.Spec.NodeName})
+			}
+		}
+	})
+}

@@ -1,0 +1,87 @@
+// Package namespace furnishes new namespaces and empties deleted ones.
+package namespace
+
+import (
+	_ "embed"
+	"errors"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+const (
+	accountName = "default"
+	rootCAName  = "kube-root-ca.crt"
+)
+
+// rootCA is a well-formed certificate for pods to mount. Its key was discarded, so it vouches for nothing.
+//
+//go:embed ca.crt
+var rootCA string
+
+type controller struct {
+	env        *control.Env
+	namespaces control.View[*corev1.Namespace]
+	accounts   control.View[*corev1.ServiceAccount]
+	configMaps control.View[*corev1.ConfigMap]
+}
+
+// Start runs the controller.
+func Start(env *control.Env) {
+	c := &controller{
+		env:        env,
+		namespaces: control.ViewOf[*corev1.Namespace](env, kinds.Namespace),
+		accounts:   control.ViewOf[*corev1.ServiceAccount](env, kinds.ServiceAccount),
+		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap),
+	}
+	queue := env.Loop.Register("namespace-controller", c.reconcile)
+	queue.Follow(c.namespaces.Table)
+	env.Store.Observe(func(table *store.Table, old, _ store.Object) {
+		if old == nil {
+			return
+		}
+		furniture := table == c.accounts.Table && old.GetName() == accountName || table == c.configMaps.Table && old.GetName() == rootCAName
+		if namespace, ok := c.namespaces.Named("", old.GetNamespace()); ok && (furniture || namespace.DeletionTimestamp != nil) {
+			queue.Add(store.KeyOf(namespace))
+		}
+	})
+}
+
+func (c *controller) reconcile(key store.Key) (control.Again, error) {
+	namespace, ok := c.namespaces.Get(key)
+	switch {
+	case !ok:
+		return control.Again{}, nil
+	case namespace.DeletionTimestamp != nil:
+		return c.terminate(namespace)
+	}
+	return control.Again{}, errors.Join(c.ensureAccount(namespace.Name), c.ensureRootCA(namespace.Name))
+}
+
+func (c *controller) ensureAccount(namespace string) (err error) {
+	if _, ok := c.accounts.Named(namespace, accountName); !ok {
+		_, err = c.accounts.Create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: accountName}})
+	}
+	return err
+}
+
+func (c *controller) ensureRootCA(namespace string) (err error) {
+	data := map[string]string{"ca.crt": rootCA}
+	switch existing, ok := c.configMaps.Named(namespace, rootCAName); {
+	case !ok:
+		_, err = c.configMaps.Create(&corev1.ConfigMap{Data: data, ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Name: rootCAName,
+			Annotations: map[string]string{"kubernetes.io/description": "Contains a CA bundle that can be used to verify the kube-apiserver " +
+				"when using internal endpoints such as the internal service IP or kubernetes.default.svc. " +
+				"No other usage is guaranteed across distributions of Kubernetes clusters."},
+		}})
+	case !maps.Equal(existing.Data, data):
+		_, err = c.configMaps.Edit(existing, func(cm *corev1.ConfigMap) { cm.Data = data })
+	}
+	return err
+}

@@ -1,0 +1,81 @@
+package volume
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+)
+
+const (
+	// provisioner makes the volumes of the class "standard".
+	provisioner = "starkube/memory"
+	// kindProvisioner is served as well, so that classes written for kind work.
+	kindProvisioner = "rancher.io/local-path"
+)
+
+// StandardClass is the default class of a new cluster.
+func StandardClass() *storagev1.StorageClass {
+	return &storagev1.StorageClass{
+		ObjectMeta:  metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
+		Provisioner: provisioner, AllowVolumeExpansion: ptr.To(true),
+	}
+}
+
+func isServed(name string) bool { return name == provisioner || name == kindProvisioner }
+
+func (s *Storage) provision(claim *corev1.PersistentVolumeClaim, className string) error {
+	class, ok := s.classOf(claim)
+	switch {
+	case !ok:
+		s.events.Warning(claim, "ProvisioningFailed", fmt.Sprintf("storageclass.storage.k8s.io %q not found", className))
+		return nil
+	case class.Provisioner == storagehelpers.NotSupportedProvisioner:
+		s.events.Warning(claim, "ProvisioningFailed", "no volume plugin matched name: "+class.Provisioner)
+		return nil
+	case claim.Annotations[storagehelpers.AnnStorageProvisioner] != class.Provisioner:
+		_, err := s.Claims.Edit(claim, func(claim *corev1.PersistentVolumeClaim) {
+			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, storagehelpers.AnnStorageProvisioner, class.Provisioner)
+			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, storagehelpers.AnnBetaStorageProvisioner, class.Provisioner)
+		})
+		return err
+	case !isServed(class.Provisioner):
+		s.events.Normal(claim, "ExternalProvisioning", fmt.Sprintf("Waiting for a volume to be created either by the external provisioner '%s' "+
+			"or manually by the system administrator. If volume creation is delayed, please verify that the provisioner is running and correctly registered.", class.Provisioner))
+		return nil
+	case claim.Spec.Selector != nil:
+		s.events.Warning(claim, "ProvisioningFailed", fmt.Sprintf("failed to provision volume with StorageClass %q: claim.Spec.Selector is not supported", class.Name))
+		return nil
+	}
+	volume, err := s.Volumes.Create(newVolume(claim, class))
+	if err != nil {
+		return err
+	}
+	s.events.Normal(claim, "ProvisioningSucceeded", fmt.Sprintf("Successfully provisioned volume %s using %s", volume.Name, class.Provisioner))
+	return s.bind(claim, volume)
+}
+
+// newVolume can be mounted from every node, unless it is made for the node of a waiting pod.
+func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) *corev1.PersistentVolume {
+	name := "pvc-" + string(claim.UID)
+	volume := &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{storagehelpers.AnnDynamicallyProvisioned: class.Provisioner}},
+		Spec: corev1.PersistentVolumeSpec{
+			Capacity:    corev1.ResourceList{corev1.ResourceStorage: claim.Spec.Resources.Requests.Storage().DeepCopy()},
+			AccessModes: slices.Clone(claim.Spec.AccessModes), VolumeMode: claim.Spec.VolumeMode, ClaimRef: referenceTo(claim),
+			StorageClassName: class.Name, MountOptions: slices.Clone(class.MountOptions),
+			PersistentVolumeReclaimPolicy: ptr.Deref(class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete),
+			PersistentVolumeSource:        corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "memory.starkube", VolumeHandle: name}},
+		},
+	}
+	if node := claim.Annotations[storagehelpers.AnnSelectedNode]; node != "" {
+		volume.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}},
+		}}}}
+	}
+	return volume
+}

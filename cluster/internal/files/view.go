@@ -1,0 +1,183 @@
+package files
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/starkube/starkube/cluster/internal/clock"
+)
+
+const maxLinks = 40
+
+// Mount shows a volume, or a part of one, at a path.
+type Mount struct {
+	Path     string
+	Volume   *Volume
+	SubPath  string
+	ReadOnly bool
+}
+
+// View is the file system of one container.
+type View struct {
+	mounts   []Mount
+	user     User
+	clock    *clock.Clock
+	onChange func()
+}
+
+// NewView returns a view of the mounts, of which the first is at "/". It calls onChange after every write to one of
+// their volumes, through any view, until it is closed.
+func NewView(mounts []Mount, user User, c *clock.Clock, onChange func()) *View {
+	v := &View{mounts: mounts, user: user, clock: c, onChange: onChange}
+	for _, mount := range mounts {
+		mount.Volume.views = append(mount.Volume.views, v)
+	}
+	return v
+}
+
+// Close unmounts the volumes.
+func (v *View) Close() {
+	for _, mount := range v.mounts {
+		mount.Volume.views = slices.DeleteFunc(mount.Volume.views, func(other *View) bool { return other == v })
+	}
+}
+
+// Mounts lists what is mounted. The list must not be changed.
+func (v *View) Mounts() []Mount { return v.mounts }
+
+// place is where a path leads once its links are followed.
+type place struct {
+	path  string
+	mount *Mount
+	// node is nil if only the last element of the path is missing.
+	node *Node
+}
+
+func (p place) isMountPoint() bool { return p.path == p.mount.Path }
+
+// at looks up a path that has no links in it.
+func (v *View) at(clean string) place {
+	p := place{path: clean, mount: &v.mounts[0]}
+	leadsToMount := false
+	for i := range v.mounts {
+		mount := &v.mounts[i]
+		if isWithin(clean, mount.Path) && len(mount.Path) >= len(p.mount.Path) {
+			p.mount = mount
+		}
+		leadsToMount = leadsToMount || isWithin(mount.Path, clean)
+	}
+	if p.node = p.mount.Volume.Root().Find(p.inVolume()); p.node == nil && leadsToMount {
+		p.node = Dir(0o755) // a runtime makes the folders that its mounts need
+	}
+	return p
+}
+
+func (p place) inVolume() string {
+	return p.mount.SubPath + "/" + strings.TrimPrefix(p.path, p.mount.Path)
+}
+
+func isWithin(name, dir string) bool {
+	return dir == "/" || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
+}
+
+// resolve walks a path as the kernel does. It follows a link in the last element only if asked to.
+func (v *View) resolve(name string, followLast bool) (place, error) {
+	here, rest, links := v.at("/"), strings.FieldsFunc(name, isSlash), 0
+	for len(rest) > 0 {
+		switch {
+		case here.node == nil:
+			return here, ErrNotExist
+		case !here.node.Mode.IsDir():
+			return here, ErrNotDir
+		case !v.may(here.node, mayExecute):
+			return here, ErrPermission
+		}
+		next := v.at(path.Join(here.path, rest[0]))
+		rest = rest[1:]
+		if next.node == nil || next.node.Mode.Type() != fs.ModeSymlink || len(rest) == 0 && !followLast {
+			here = next
+			continue
+		}
+		if links++; links > maxLinks {
+			return here, ErrLoop
+		}
+		target := string(next.node.Data)
+		if rest = append(strings.FieldsFunc(target, isSlash), rest...); path.IsAbs(target) {
+			here = v.at("/")
+		}
+	}
+	return here, nil
+}
+
+// Resolve returns a path without its links, as far as they lead.
+func (v *View) Resolve(name string) string {
+	if p, err := v.resolve(name, true); err == nil {
+		return p.path
+	}
+	return path.Clean(name)
+}
+
+func (v *View) existing(name string, followLast bool) (place, error) {
+	p, err := v.resolve(name, followLast)
+	if err == nil && p.node == nil {
+		err = ErrNotExist
+	}
+	return p, err
+}
+
+// The permission bits for others; those of the group and the owner are three and six bits higher.
+const (
+	mayExecute fs.FileMode = 1 << iota
+	mayWrite
+	mayRead
+)
+
+func (v *View) may(node *Node, access fs.FileMode) bool {
+	switch {
+	case v.user.UID == 0:
+		return true
+	case v.user.UID == node.UID:
+		access <<= 6
+	case v.user.GID == node.GID || slices.Contains(v.user.Groups, node.GID):
+		access <<= 3
+	}
+	return node.Mode&access == access
+}
+
+// Stat implements System.
+func (v *View) Stat(name string) (Info, error) { return v.stat(name, true) }
+
+// Lstat implements System.
+func (v *View) Lstat(name string) (Info, error) { return v.stat(name, false) }
+
+func (v *View) stat(name string, followLast bool) (Info, error) {
+	p, err := v.existing(name, followLast)
+	if err != nil {
+		return Info{}, err
+	}
+	return p.node.info(), nil
+}
+
+// ReadDir implements System.
+func (v *View) ReadDir(name string) ([]string, error) {
+	p, err := v.existing(name, true)
+	switch {
+	case err != nil:
+		return nil, err
+	case !p.node.Mode.IsDir():
+		return nil, ErrNotDir
+	case !v.may(p.node, mayRead):
+		return nil, ErrPermission
+	}
+	names := slices.Collect(maps.Keys(p.node.Children))
+	for _, mount := range v.mounts {
+		if mount.Path != p.path && isWithin(mount.Path, p.path) {
+			names = append(names, strings.FieldsFunc(mount.Path[len(p.path):], isSlash)[0])
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}

@@ -1,0 +1,157 @@
+package files
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+)
+
+// own returns the node at p, copied out of the image if need be so that it can be changed.
+func (v *View) own(p place) *Node {
+	volume := p.mount.Volume
+	volume.root = volume.Root().Thawed()
+	return volume.root.Ensure(p.inVolume())
+}
+
+// parentToChange returns the folder that holds p, if the user may add and remove its entries.
+func (v *View) parentToChange(p place) (*Node, error) {
+	parent := v.at(path.Dir(p.path))
+	switch {
+	case p.isMountPoint():
+		return nil, ErrBusy
+	case parent.mount.ReadOnly:
+		return nil, ErrReadOnly
+	case !v.may(parent.node, mayWrite):
+		return nil, ErrPermission
+	}
+	return v.own(parent), nil
+}
+
+func (v *View) create(p place, node *Node) error {
+	if p.node != nil {
+		return ErrExist
+	}
+	parent, err := v.parentToChange(p)
+	if err != nil {
+		return err
+	}
+	if err := p.mount.Volume.grow(entrySize); err != nil {
+		return err
+	}
+	node.UID, node.GID, node.ModTime = v.user.UID, v.user.GID, v.clock.Now()
+	if parent.Mode&fs.ModeSetgid != 0 {
+		if node.GID = parent.GID; node.Mode.IsDir() {
+			node.Mode |= fs.ModeSetgid
+		}
+	}
+	parent.set(path.Base(p.path), node)
+	parent.ModTime = node.ModTime
+	p.mount.Volume.changed()
+	return nil
+}
+
+func (v *View) createAt(name string, node *Node) error {
+	p, err := v.resolve(name, false)
+	if err != nil {
+		return err
+	}
+	return v.create(p, node)
+}
+
+// Mkdir implements System.
+func (v *View) Mkdir(name string, perm fs.FileMode) error { return v.createAt(name, Dir(perm&^umask)) }
+
+// Symlink implements System.
+func (v *View) Symlink(target, name string) error { return v.createAt(name, Link(target)) }
+
+// Remove implements System.
+func (v *View) Remove(name string) error {
+	p, err := v.existing(name, false)
+	if err != nil {
+		return err
+	}
+	parent, err := v.parentToChange(p)
+	if err != nil {
+		return err
+	}
+	if entries, _ := v.ReadDir(p.path); p.node.Mode.IsDir() && len(entries) > 0 {
+		return ErrNotEmpty
+	}
+	delete(parent.Children, path.Base(p.path))
+	defer p.mount.Volume.changed()
+	return p.mount.Volume.grow(-entrySize - int64(len(p.node.Data)))
+}
+
+// Rename implements System.
+func (v *View) Rename(from, to string) error {
+	source, err := v.existing(from, false)
+	if err != nil {
+		return err
+	}
+	target, err := v.resolve(to, false)
+	switch {
+	case err != nil || source.path == target.path:
+		return err
+	case source.mount != target.mount && !source.isMountPoint() && !target.isMountPoint():
+		return ErrCrossMount
+	case isWithin(target.path, source.path):
+		return ErrInvalid
+	}
+	oldParent, err := v.parentToChange(source)
+	if err != nil {
+		return err
+	}
+	newParent, err := v.parentToChange(target)
+	if err == nil && target.node != nil {
+		err = v.Remove(target.path)
+	}
+	if err != nil {
+		return err
+	}
+	delete(oldParent.Children, path.Base(source.path))
+	newParent.set(path.Base(target.path), source.node)
+	source.mount.Volume.changed()
+	return nil
+}
+
+// Chmod implements System.
+func (v *View) Chmod(name string, mode fs.FileMode) error {
+	return v.alter(name, ErrNotOwner, func(node *Node) bool { return node.UID == v.user.UID },
+		func(node *Node) { node.Mode = node.Mode.Type() | mode })
+}
+
+// Chown implements System.
+func (v *View) Chown(name string, uid, gid int64) error {
+	return v.alter(name, ErrNotOwner, func(node *Node) bool {
+		return node.UID == v.user.UID && (uid < 0 || uid == node.UID) && (gid < 0 || gid == v.user.GID || slices.Contains(v.user.Groups, gid))
+	}, func(node *Node) {
+		if uid >= 0 {
+			node.UID = uid
+		}
+		if gid >= 0 {
+			node.GID = gid
+		}
+	})
+}
+
+// Touch implements System.
+func (v *View) Touch(name string) error {
+	return v.alter(name, ErrPermission, func(node *Node) bool { return node.UID == v.user.UID || v.may(node, mayWrite) },
+		func(node *Node) { node.ModTime = v.clock.Now() })
+}
+
+// alter changes a file's attributes, if the user is root or allowed says so.
+func (v *View) alter(name string, refusal Error, allowed func(*Node) bool, change func(*Node)) error {
+	p, err := v.existing(name, true)
+	switch {
+	case err != nil:
+		return err
+	case p.mount.ReadOnly:
+		return ErrReadOnly
+	case v.user.UID != 0 && !allowed(p.node):
+		return refusal
+	}
+	change(v.own(p))
+	p.mount.Volume.changed()
+	return nil
+}

@@ -1,0 +1,111 @@
+package images
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/starkube/starkube/cluster/internal/files"
+	"github.com/starkube/starkube/cluster/internal/proc"
+)
+
+// StandIn is the command of an image whose own is unknown. The runtime runs the model's Behaviour for it.
+const StandIn = "/entrypoint"
+
+// builtin is an image that has a model. One with two systems is Debian-based unless its tag says alpine.
+type builtin struct {
+	name     string
+	versions versions
+	systems  []system
+	Model
+	// add puts the image's own programs and files on top of its system's.
+	add func(root *files.Node)
+}
+
+// system returns the files of a Linux distribution, and whose programs they are.
+type system func() (*files.Node, proc.Flavor)
+
+var builtins = []builtin{
+	define(builtin{name: "busybox", versions: versions{1, 1, 40, 9}, Model: Model{Command: []string{"sh"}, Size: 2_200_000}}, busybox),
+	define(builtin{name: "alpine", versions: versions{2, 3, 30, 15}, Model: Model{Command: []string{"/bin/sh"}, Size: 3_700_000}}, alpine),
+	define(builtin{name: "ubuntu", versions: versions{10, 30, 10, 9}, Model: Model{Command: []string{"/bin/bash"}, Size: 29_700_000}}, ubuntu),
+	define(builtin{name: "debian", versions: versions{6, 15, 15, 9}, Model: Model{Command: []string{"bash"}, Size: 49_300_000}}, debian),
+	define(builtin{
+		name: "nginx", versions: versions{1, 1, 35, 15}, add: addNginx,
+		Model: Model{Command: []string{"nginx", "-g", "daemon off;"}, Size: 72_200_000},
+	}, debian, alpine),
+	define(builtin{
+		name: "httpd", versions: versions{2, 2, 4, 80}, add: addApache,
+		Model: Model{Command: []string{"httpd-foreground"}, WorkingDir: "/usr/local/apache2", Size: 58_500_000},
+	}, debian, alpine),
+	define(builtin{
+		name: "curlimages/curl", versions: versions{7, 9, 90, 9}, add: addCurl,
+		Model: Model{Entrypoint: []string{"curl-entrypoint"}, Command: []string{"curl"}, User: "curl_user", WorkingDir: "/home/curl_user", Size: 10_300_000},
+	}, alpine),
+	define(builtin{
+		name: "pause", versions: versions{0, 4, 15, 9}, add: func(root *files.Node) { install(root, "/", "pause") },
+		Model: Model{Entrypoint: []string{"/pause"}, User: "65535", Size: 320_000},
+	}, scratch),
+	define(builtin{
+		name: "redis", versions: versions{2, 10, 12, 30}, add: withPrograms("redis-server redis-cli", "/data"),
+		Model: Model{Entrypoint: []string{"redis-entrypoint"}, Command: []string{"redis-server"}, WorkingDir: "/data", Size: 45_000_000},
+	}, debian, alpine),
+	define(builtin{
+		name: "mysql", versions: versions{5, 10, 9, 60}, add: withPrograms("mysqld mysql mysqladmin mysqldump", "/var/lib/mysql"),
+		Model: Model{Entrypoint: []string{"mysql-entrypoint"}, Command: []string{"mysqld"}, Size: 236_000_000},
+	}, debian),
+	define(builtin{
+		name: "postgres", versions: versions{8, 22, 30, 30}, add: withPrograms("postgres psql pg_isready pg_dump", "/var/lib/postgresql/data"),
+		Model: Model{Entrypoint: []string{"postgres-entrypoint"}, Command: []string{"postgres"}, Env: []string{"PGDATA=/var/lib/postgresql/data"}, Size: 156_000_000},
+	}, debian, alpine),
+}
+
+// define builds each of the image's file systems once, when the first container needs it.
+func define(b builtin, systems ...system) builtin {
+	for _, base := range systems {
+		build := sync.OnceValues(func() (*files.Node, proc.Flavor) {
+			root, flavor := base()
+			if b.add != nil {
+				b.add(root)
+			}
+			if len(b.Entrypoint) > 0 && !strings.HasPrefix(b.Entrypoint[0], "/") {
+				install(root, "/usr/local/bin", b.Entrypoint[0])
+			}
+			return root.Freeze(buildTime), flavor
+		})
+		b.systems = append(b.systems, build)
+	}
+	return b
+}
+
+func (b *builtin) model(tag string) Model {
+	build := b.systems[0]
+	if strings.Contains(tag, "alpine") {
+		build = b.systems[len(b.systems)-1]
+	}
+	model := b.Model
+	model.Root, model.Flavor = build()
+	return model
+}
+
+// standIn is the model of an unknown image.
+func standIn() Model {
+	ubuntu := builtinFor(Reference{Repository: "docker.io/library/ubuntu"}).model("")
+	return Model{Entrypoint: []string{StandIn}, Root: ubuntu.Root, Flavor: ubuntu.Flavor, Size: 50_000_000, Assumed: true}
+}
+
+func withPrograms(names, dataDir string) func(*files.Node) {
+	return func(root *files.Node) {
+		install(root, "/usr/local/bin", names)
+		root.Ensure(dataDir).Mode |= 0o777
+	}
+}
+
+func addCurl(root *files.Node) {
+	install(root, "/usr/bin", "curl")
+	addUser(root, "curl_user", 100, 101)
+}
+
+func addApache(root *files.Node) {
+	install(root, "/usr/local/bin", "httpd-foreground apachectl")
+	root.Put("/usr/local/apache2/htdocs/index.html", files.File(0o644, "<html><body><h1>It works!</h1></body></html>\n"))
+}

@@ -1,0 +1,85 @@
+// Package proc is the operating system of simulated programs: processes, signals, streams and pipes, all of them on
+// the cluster's task scheduler. Each container is one machine, and so is the user's shell.
+package proc
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/starkube/starkube/cluster/internal/clock"
+	"github.com/starkube/starkube/cluster/internal/dice"
+	"github.com/starkube/starkube/cluster/internal/files"
+	"github.com/starkube/starkube/cluster/internal/task"
+)
+
+// maxProcesses stops a fork bomb.
+const maxProcesses = 256
+
+// ErrTooManyProcesses is why a machine will not start another.
+var ErrTooManyProcesses = errors.New("Resource temporarily unavailable")
+
+// Program is the code of a process. It returns the exit status.
+type Program func(p *Process) int
+
+// Flavor is whose versions of the standard programs a machine has, which shows in their messages.
+type Flavor int
+
+// The flavors.
+const (
+	BusyBox Flavor = iota
+	GNU
+)
+
+// Machine is a set of processes that share files, a user and a network.
+type Machine struct {
+	Tasks    *task.Scheduler
+	Clock    *clock.Clock
+	Files    files.System
+	Network  Network
+	Hostname string
+	User     files.User
+	Flavor   Flavor
+	// Find returns the program that a process means by a name or a path. An error is fs.ErrNotExist, or the like.
+	Find func(p *Process, name string) (Program, error)
+	// Interactive marks the user's own shell, which has no init process and whose computing takes no virtual time.
+	Interactive bool
+	// Chance seeds Random.
+	Chance dice.Value
+
+	// FilesChanged is broadcast after a write to any of the machine's files.
+	FilesChanged task.Signal
+	// Glances counts the looks that programs have taken at what changes by itself: the time, the network, other
+	// processes. A probe that takes none will give the same answer until a file or a listener changes.
+	Glances uint64
+
+	processes []*Process
+	lastPID   int
+	pace
+}
+
+// Processes lists the living processes, by PID.
+func (m *Machine) Processes() []*Process {
+	m.Glances++
+	return slices.Clone(m.processes)
+}
+
+// Now is the time, for a program that shows or compares it.
+func (m *Machine) Now() time.Time {
+	m.Glances++
+	return m.Clock.Now()
+}
+
+// Random is the next of the machine's random numbers.
+func (m *Machine) Random() dice.Value {
+	m.Glances++
+	m.Chance = m.Chance.Next()
+	return m.Chance
+}
+
+// Halt kills every process.
+func (m *Machine) Halt() {
+	for _, p := range slices.Clone(m.processes) {
+		p.Signal(SIGKILL)
+	}
+}

@@ -1,0 +1,77 @@
+package proc
+
+import (
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/starkube/starkube/cluster/internal/files"
+)
+
+// The ways in which using the network fails.
+const (
+	ErrRefused      files.Error = "Connection refused"
+	ErrTimedOut     files.Error = "Connection timed out"
+	ErrUnreachable  files.Error = "Network is unreachable"
+	ErrNoRoute      files.Error = "No route to host"
+	ErrAddressInUse files.Error = "Address already in use"
+	ErrNoSuchHost   files.Error = "Name or service not known"
+	ErrNoNameServer files.Error = "Temporary failure in name resolution"
+)
+
+// Network is the cluster's network as one machine sees it. Nothing in it touches the host's.
+// A call that would hang in a real cluster blocks the process until the deadline, or the system's own if that is zero.
+type Network interface {
+	// Resolve looks a name up as the C library does: in /etc/hosts, then in DNS along the search path.
+	Resolve(p *Process, name string, deadline time.Time) ([]netip.Addr, error)
+	// Query asks the machine's name server about one full name.
+	Query(p *Process, name string, deadline time.Time) (Answer, error)
+	// Dial opens a TCP connection.
+	Dial(p *Process, to netip.AddrPort, deadline time.Time) (*Connection, error)
+	// Listen accepts connections until the process ends or stop is called. The zero address means all.
+	Listen(p *Process, at netip.AddrPort, handler Handler) (stop func(), err error)
+}
+
+// Answer is what a name server knows about a name.
+type Answer struct {
+	// Aliases is the chain of CNAME records, or the PTR record of an address.
+	Aliases   []string
+	Addresses []netip.Addr
+}
+
+// Connection is an accepted TCP connection.
+type Connection struct {
+	// From is the client's address as the server sees it, and To the server's own.
+	From netip.Addr
+	To   netip.AddrPort
+	// Server is the process that listens, and Pod the "namespace/name" of its pod.
+	Server *Process
+	Pod    string
+	// Route lists what the connection passed through, such as "service/web:80".
+	Route []string
+	// Handler answers requests. It is nil if the server does not speak HTTP.
+	Handler Handler
+}
+
+// Handler answers an HTTP request. It runs on the task of the client, which is the process to block.
+type Handler func(client *Process, connection *Connection, request *Request) *Response
+
+// Request is an HTTP request.
+type Request struct {
+	Method, Host string
+	// Target is the path and the query.
+	Target   string
+	Header   http.Header
+	Body     []byte
+	TLS      bool
+	Deadline time.Time
+}
+
+// Response is an HTTP response. A nil one means that the server closed the connection instead.
+type Response struct {
+	Status int
+	Header http.Header
+	Body   []byte
+	// Upstream is the connection that a proxy got the response from.
+	Upstream *Connection
+}

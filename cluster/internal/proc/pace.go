@@ -1,0 +1,45 @@
+package proc
+
+import "time"
+
+// A machine computes a hundred thousand steps in a virtual second. One that has not slept for a long while is taken
+// to be in a busy loop, and slows down until it costs next to no real time.
+const (
+	stepsPerSlice = 1000
+	sliceTime     = 10 * time.Millisecond
+	briskSlices   = 50
+	slowestSlice  = time.Hour
+)
+
+type pace struct {
+	steps, slices int
+}
+
+// Spend accounts for computing, such as a shell's statement or a block of output. It lets other tasks run and time
+// pass now and then, so that no loop can stall the cluster. It fails if the process has been killed.
+func (p *Process) Spend(steps int) error {
+	m := p.Machine
+	if m.steps += steps; m.steps < stepsPerSlice {
+		return p.Err()
+	}
+	m.steps = 0
+	if m.Interactive {
+		p.Task.Wake()
+		return p.Task.Block(time.Time{})
+	}
+	m.slices++
+	return p.Task.Sleep(min(sliceTime<<min(max(m.slices-briskSlices, 0), 20), slowestSlice))
+}
+
+// Sleep waits for d, unless the process is killed first.
+func (p *Process) Sleep(d time.Duration) error {
+	p.Machine.rest(d)
+	return p.Task.Sleep(d)
+}
+
+func (m *Machine) rest(d time.Duration) {
+	m.Glances++
+	if d > 0 {
+		m.pace = pace{}
+	}
+}

@@ -1,0 +1,65 @@
+package proc
+
+import (
+	"bytes"
+	"io"
+	"time"
+
+	"github.com/starkube/starkube/cluster/internal/files"
+	"github.com/starkube/starkube/cluster/internal/task"
+)
+
+// pipeCapacity is how far a writer may get ahead of its reader before it blocks.
+const pipeCapacity = 64 << 10
+
+// ErrBrokenPipe is what a write gets once nobody is left to read it.
+const ErrBrokenPipe files.Error = "Broken pipe"
+
+type pipe struct {
+	tasks                    *task.Scheduler
+	buffer                   bytes.Buffer
+	readerGone, writerGone   bool
+	becameReadable, gaveRoom task.Signal
+}
+
+// NewPipe returns the two ends of a pipe. The caller holds both.
+func NewPipe(tasks *task.Scheduler) (reader, writer *Stream) {
+	p := &pipe{tasks: tasks}
+	reader = &Stream{Reader: p, holders: 1, Close: func() {
+		p.readerGone = true
+		p.gaveRoom.Broadcast()
+	}}
+	writer = &Stream{Writer: p, holders: 1, Close: func() {
+		p.writerGone = true
+		p.becameReadable.Broadcast()
+	}}
+	return reader, writer
+}
+
+func (p *pipe) Read(buffer []byte) (int, error) {
+	for p.buffer.Len() == 0 {
+		if p.writerGone {
+			return 0, io.EOF
+		}
+		if err := p.becameReadable.Wait(p.tasks.Running(), time.Time{}); err != nil {
+			return 0, err
+		}
+	}
+	p.gaveRoom.Broadcast()
+	return p.buffer.Read(buffer)
+}
+
+// Write never blocks code from outside the cluster, which may be on any goroutine.
+func (p *pipe) Write(data []byte) (int, error) {
+	writer := p.tasks.Running()
+	for !p.readerGone && p.buffer.Len() >= pipeCapacity && writer != nil && !writer.IsOutside() {
+		if err := p.gaveRoom.Wait(writer, time.Time{}); err != nil {
+			return 0, err
+		}
+	}
+	if p.readerGone {
+		return 0, ErrBrokenPipe
+	}
+	p.becameReadable.Broadcast()
+	return p.buffer.Write(data)
+}

@@ -1,0 +1,73 @@
+package proc
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Signal is a Linux signal number.
+type Signal int
+
+// The signals that the cluster itself sends or treats specially.
+const (
+	SIGHUP  Signal = 1
+	SIGINT  Signal = 2
+	SIGQUIT Signal = 3
+	SIGKILL Signal = 9
+	SIGPIPE Signal = 13
+	SIGTERM Signal = 15
+)
+
+// SignalNames is indexed by number. Zero is the shell's pseudo-signal.
+var SignalNames = []string{
+	"EXIT", "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM",
+	"STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "POLL", "PWR", "SYS",
+}
+
+// ParseSignal reads a number or a name, with or without SIG.
+func ParseSignal(text string) (Signal, bool) {
+	number, err := strconv.Atoi(text)
+	if err != nil {
+		number = slices.Index(SignalNames, strings.TrimPrefix(strings.ToUpper(text), "SIG"))
+	}
+	return Signal(number), number >= 0 && number < len(SignalNames)
+}
+
+func (s Signal) isFatal() bool {
+	return s != 0 && (s < 17 || s > 23) && SignalNames[s] != "WINCH"
+}
+
+// Handle makes a signal call handler, which must not block, instead of ending the process. Nil undoes that.
+func (p *Process) Handle(signal Signal, handler func()) {
+	if p.handlers == nil {
+		p.handlers = map[Signal]func(){}
+	}
+	p.handlers[signal] = handler
+}
+
+// Signal delivers a signal. As under Linux, the first process of a container ignores those that it does not handle,
+// which is why `sleep` as a command uses up its grace period.
+func (p *Process) Signal(signal Signal) {
+	switch handler := p.handlers[signal]; {
+	case p.exited:
+	case signal == SIGKILL:
+		p.Exit(128 + int(signal))
+	case handler != nil:
+		handler()
+		p.children.Broadcast()
+	case signal.isFatal() && (p.PID != 1 || p.Machine.Interactive):
+		p.Exit(128 + int(signal))
+	}
+}
+
+// SignalTree delivers a signal to the process and to all that descend from it, as to a process group.
+func (p *Process) SignalTree(signal Signal) {
+	for _, other := range slices.Clone(p.Machine.processes) {
+		for ancestor := other; ancestor != nil; ancestor = ancestor.Parent {
+			if ancestor == p {
+				other.Signal(signal)
+			}
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package scheduler
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/starkube/starkube/cluster/internal/controllers/volume"
+	"github.com/starkube/starkube/cluster/internal/podstate"
+)
+
+// candidate is a pod that is being placed, with what the filters need of it worked out once.
+type candidate struct {
+	*corev1.Pod
+	storage             *volume.Storage
+	requested, presumed amounts
+	hostPorts           []corev1.ContainerPort
+	affinity            nodeaffinity.RequiredNodeAffinity
+	boundVolumes        []*corev1.PersistentVolume
+	unboundClaims       []*corev1.PersistentVolumeClaim
+}
+
+// refusal is why a pod cannot run on a node. The zero value accepts it.
+type refusal struct {
+	reasons []string
+	// curable says that evicting other pods could make room.
+	curable bool
+}
+
+func refuse(reason string) refusal { return refusal{reasons: []string{reason}} }
+
+// filters run in the real scheduler's order, because only the first that refuses a node is reported.
+var filters = []func(*candidate, *node) refusal{
+	filterCordoned, filterTaints, filterNodeAffinity, filterHostPorts, filterResources, filterVolumes,
+}
+
+func (s *Scheduler) newCandidate(pod *corev1.Pod) *candidate {
+	c := &candidate{Pod: pod, storage: s.storage, hostPorts: hostPortsOf(pod), affinity: nodeaffinity.GetRequiredNodeAffinity(pod)}
+	c.requested, c.presumed = requestsOf(pod)
+	return c
+}
+
+func (c *candidate) filter(n *node) refusal {
+	for _, filter := range filters {
+		if why := filter(c, n); why.reasons != nil {
+			return why
+		}
+	}
+	return refusal{}
+}
+
+func filterCordoned(c *candidate, n *node) refusal {
+	if n.Spec.Unschedulable && !podstate.Tolerates(c.Spec.Tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
+		return refuse("node(s) were unschedulable")
+	}
+	return refusal{}
+}
+
+func filterTaints(c *candidate, n *node) refusal {
+	if c.untolerated(n, corev1.TaintEffectNoSchedule)+c.untolerated(n, corev1.TaintEffectNoExecute) > 0 {
+		return refuse("node(s) had untolerated taint(s)")
+	}
+	return refusal{}
+}
+
+func (c *candidate) untolerated(n *node, effect corev1.TaintEffect) (count int) {
+	for i := range n.Spec.Taints {
+		if taint := &n.Spec.Taints[i]; taint.Effect == effect && !podstate.Tolerates(c.Spec.Tolerations, taint) {
+			count++
+		}
+	}
+	return count
+}
+
+func filterNodeAffinity(c *candidate, n *node) refusal {
+	if matches, _ := c.affinity.Match(n.Node); !matches {
+		return refuse("node(s) didn't match Pod's node affinity/selector")
+	}
+	return refusal{}
+}
+
+func filterHostPorts(c *candidate, n *node) refusal {
+	anyAddress := func(port corev1.ContainerPort) bool { return port.HostIP == "" || port.HostIP == "0.0.0.0" }
+	for _, wanted := range c.hostPorts {
+		if slices.ContainsFunc(n.hostPorts, func(used corev1.ContainerPort) bool {
+			return used.HostPort == wanted.HostPort && used.Protocol == wanted.Protocol && (used.HostIP == wanted.HostIP || anyAddress(used) || anyAddress(wanted))
+		}) {
+			return refusal{reasons: []string{"node(s) didn't have free ports for the requested pod ports"}, curable: true}
+		}
+	}
+	return refusal{}
+}
+
+func filterResources(c *candidate, n *node) refusal {
+	why := refusal{curable: true}
+	for _, short := range n.shortages(c.requested) {
+		reason := "Insufficient " + string(short.name)
+		if short.name == corev1.ResourcePods {
+			reason = "Too many pods"
+		}
+		why.reasons = append(why.reasons, reason)
+		why.curable = why.curable && short.requested <= short.capacity
+	}
+	return why
+}
+
+// Admit is the kubelet's own check of a pod that is assigned to its node, which matters for pods that set nodeName
+// and so never met the scheduler. It returns the reason and message of a rejection, or nothing.
+func (s *Scheduler) Admit(pod *corev1.Pod) (reason, message string) {
+	c, n := s.newCandidate(pod), s.node(pod.Spec.NodeName)
+	n.count(pod, -1)
+	defer n.count(pod, 1)
+	if short := n.shortages(c.requested); len(short) > 0 {
+		first := short[0]
+		return "OutOf" + string(first.name), fmt.Sprintf("Node didn't have enough resource: %s, requested: %d, used: %d, capacity: %d",
+			first.name, first.requested, first.used, first.capacity)
+	}
+	var why refusal
+	switch {
+	case filterNodeAffinity(c, n).reasons != nil:
+		reason, why = "NodeAffinity", filterNodeAffinity(c, n)
+	case filterHostPorts(c, n).reasons != nil:
+		reason, why = "NodePorts", filterHostPorts(c, n)
+	case c.untolerated(n, corev1.TaintEffectNoExecute) > 0:
+		reason, why = "TaintToleration", refuse("node(s) had taints that the pod didn't tolerate")
+	default:
+		return "", ""
+	}
+	return reason, fmt.Sprintf("Predicate %s failed: %s", reason, why.reasons[0])
+}

@@ -1,0 +1,117 @@
+package scheduler
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/starkube/starkube/cluster/internal/podstate"
+)
+
+// fleet keeps running totals of what is on each node, so that placing a pod never lists pods.
+type fleet struct {
+	byName map[string]*node
+	sorted []*node // the nodes that exist, or nil when one came or went
+}
+
+type node struct {
+	*corev1.Node // nil while pods name a node that does not exist
+	allocatable  amounts
+	requested    amounts
+	// presumed is what scoring takes the pods to use: a container without requests is not free.
+	presumed  amounts
+	pods      int64
+	hostPorts []corev1.ContainerPort
+	// replicas counts the pods of each controller that are not being deleted.
+	replicas map[types.UID]int
+}
+
+func (f *fleet) node(name string) *node {
+	if f.byName[name] == nil {
+		f.byName[name] = &node{replicas: map[types.UID]int{}}
+	}
+	return f.byName[name]
+}
+
+func (f *fleet) nodes() []*node {
+	if f.sorted == nil {
+		for _, n := range f.byName {
+			if n.Node != nil {
+				f.sorted = append(f.sorted, n)
+			}
+		}
+		slices.SortFunc(f.sorted, func(a, b *node) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	return f.sorted
+}
+
+func (f *fleet) trackNode(name string, obj *corev1.Node) {
+	n := f.node(name)
+	if n.Node == nil || obj == nil {
+		f.sorted = nil
+	}
+	if n.Node = obj; obj != nil {
+		n.allocatable = amountsOf(obj.Status.Allocatable)
+	}
+}
+
+// trackPod follows a write to a pod, and reports whether it freed room on a node.
+func (f *fleet) trackPod(old, pod *corev1.Pod) (freed bool) {
+	was, is := occupiesNode(old), occupiesNode(pod)
+	if was && is && old.Generation == pod.Generation && controllerOf(old) == controllerOf(pod) {
+		return false
+	}
+	if was {
+		f.node(old.Spec.NodeName).count(old, -1)
+	}
+	if is {
+		f.node(pod.Spec.NodeName).count(pod, 1)
+	}
+	return was && !is
+}
+
+func occupiesNode(pod *corev1.Pod) bool {
+	return pod != nil && pod.Spec.NodeName != "" && !podstate.IsFinished(pod)
+}
+
+// count adds a pod to the node's totals, or with a sign of -1 takes it out.
+func (n *node) count(pod *corev1.Pod, sign int64) {
+	requested, presumed := requestsOf(pod)
+	n.requested.add(requested, sign)
+	n.presumed.add(presumed, sign)
+	n.pods += sign
+	for _, port := range hostPortsOf(pod) {
+		if sign > 0 {
+			n.hostPorts = append(n.hostPorts, port)
+		} else if i := slices.Index(n.hostPorts, port); i >= 0 {
+			n.hostPorts = slices.Delete(n.hostPorts, i, i+1)
+		}
+	}
+	if owner := controllerOf(pod); owner != "" {
+		if n.replicas[owner] += int(sign); n.replicas[owner] == 0 {
+			delete(n.replicas, owner)
+		}
+	}
+}
+
+// controllerOf is empty for a pod that is being deleted, which no longer counts as a replica.
+func controllerOf(pod *corev1.Pod) types.UID {
+	if ref := metav1.GetControllerOfNoCopy(pod); ref != nil && pod.DeletionTimestamp == nil {
+		return ref.UID
+	}
+	return ""
+}
+
+func hostPortsOf(pod *corev1.Pod) (ports []corev1.ContainerPort) {
+	for container := range podstate.Containers(&pod.Spec) {
+		for _, port := range container.Ports {
+			if port.HostPort > 0 {
+				ports = append(ports, port)
+			}
+		}
+	}
+	return ports
+}
