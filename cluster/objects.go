@@ -67,10 +67,12 @@ func (c *Cluster) Update(ctx context.Context, obj Object, options metav1.UpdateO
 	return c.put(ctx, obj, writeOptions(options.DryRun, options.FieldManager, options.FieldValidation), (*apiserver.Server).Update)
 }
 
-// Patch changes part of an object.
+// Patch changes part of an object. An apply patch creates the object if there is none.
 func (c *Cluster) Patch(ctx context.Context, ref Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (Object, error) {
+	force := options.Force != nil && *options.Force
 	return c.write(ctx, ref.Kind, writeOptions(options.DryRun, options.FieldManager, options.FieldValidation),
 		func(api *apiserver.Server, kind *kinds.Kind, options apiserver.Options) (Object, error) {
+			options.Force = force
 			return api.Patch(kind, ref.key(), patchType, patch, options)
 		})
 }

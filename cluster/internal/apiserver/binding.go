@@ -30,10 +30,16 @@ func (s *Server) Bind(key store.Key, node string, options Options) error {
 		return apierrors.NewConflict(corev1.Resource("pods/binding"), pod.Name, err)
 	}
 	pod.Spec.NodeName, pod.Status.NominatedNodeName = node, ""
-	others := slices.DeleteFunc(slices.Clone(pod.Status.Conditions), func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled })
-	pod.Status.Conditions = append(others, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: s.clock.Stamp()})
+	s.setCondition(&pod, corev1.PodCondition{Type: corev1.PodScheduled})
 	if !options.DryRun {
 		s.table(kinds.Pod).Put(&pod)
 	}
 	return nil
+}
+
+// setCondition makes a condition true as of now, in a shallow copy of a pod.
+func (s *Server) setCondition(pod *corev1.Pod, condition corev1.PodCondition) {
+	condition.Status, condition.LastTransitionTime = corev1.ConditionTrue, s.clock.Stamp()
+	others := slices.DeleteFunc(slices.Clone(pod.Status.Conditions), func(c corev1.PodCondition) bool { return c.Type == condition.Type })
+	pod.Status.Conditions = append(others, condition)
 }

@@ -17,6 +17,7 @@ const maxGeneratedPrefix = 58
 func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
 	kind := asked.Stored()
 	obj = stored(asked, obj)
+	claim := s.claimFields(kind, nil, obj, options)
 	request := &admission.Request{Kind: kind, Object: obj, DryRun: options.DryRun, Warn: options.Warn}
 	if err := s.admission.Mutate(request); err != nil {
 		return nil, err
@@ -36,9 +37,7 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	if obj.GetResourceVersion() != "" {
 		return nil, apierrors.NewInternalError(errors.New("resourceVersion should not be set on objects to be created"))
 	}
-	if !options.DryRun {
-		s.table(kind).Put(obj)
-	}
+	s.commit(kind, nil, obj, claim, options)
 	return served(asked, obj), nil
 }
 

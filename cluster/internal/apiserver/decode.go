@@ -15,23 +15,44 @@ import (
 func Decode(kind *kinds.Kind, data []byte, options Options) (kinds.Object, error) {
 	obj, err := decode(kind, data, options)
 	if err != nil {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("%s in version %q cannot be handled as a %s: %v", kind.Kind, kind.Version, kind.Kind, err))
+		return nil, unhandled(kind.Kind, kind, err)
 	}
-	return obj, nil
+	return obj, CheckKind(kind, obj)
+}
+
+// CheckKind refuses a decoded object that calls itself something else.
+func CheckKind(kind *kinds.Kind, obj kinds.Object) error {
+	switch sent := obj.GetObjectKind().GroupVersionKind(); {
+	case sent.Version != "" && sent.GroupVersion() != kind.GroupVersion():
+		return apierrors.NewBadRequest(fmt.Sprintf("the API version in the data (%s) does not match the expected API version (%s)", sent.GroupVersion(), kind.GroupVersion()))
+	case sent.Kind != "" && sent.Kind != kind.Kind:
+		return unhandled(sent.Kind, kind, runtime.NewNotRegisteredErrForKind("starkube", kind.GroupVersion().WithKind(sent.Kind)))
+	}
+	return nil
+}
+
+func unhandled(sent string, kind *kinds.Kind, err error) error {
+	return apierrors.NewBadRequest(fmt.Sprintf("%s in version %q cannot be handled as a %s: %v", sent, kind.Version, kind.Kind, err))
 }
 
 func decode(kind *kinds.Kind, data []byte, options Options) (kinds.Object, error) {
 	obj := kind.New()
 	unknown, err := json.UnmarshalStrict(data, obj)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case len(unknown) > 0 && options.FieldValidation == metav1.FieldValidationStrict:
-		return nil, runtime.NewStrictDecodingError(unknown)
-	case options.FieldValidation != metav1.FieldValidationIgnore && options.Warn != nil:
+	}
+	return obj, options.judgeUnknown(unknown)
+}
+
+// judgeUnknown refuses, reports or ignores unknown and repeated fields.
+func (o Options) judgeUnknown(unknown []error) error {
+	switch {
+	case len(unknown) > 0 && o.FieldValidation == metav1.FieldValidationStrict:
+		return runtime.NewStrictDecodingError(unknown)
+	case o.FieldValidation != metav1.FieldValidationIgnore && o.Warn != nil:
 		for _, field := range unknown {
-			options.Warn(field.Error())
+			o.Warn(field.Error())
 		}
 	}
-	return obj, nil
+	return nil
 }

@@ -1,14 +1,17 @@
 package apiserver
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
 )
 
 // Query picks objects of one kind.
@@ -32,13 +35,8 @@ func ParseQuery(kind *kinds.Kind, namespace, labelSelector, fieldSelector string
 		return q, apierrors.NewBadRequest(err.Error())
 	}
 	for _, r := range q.Fields.Requirements() {
-		known := kind.Fields(kind.New())
-		switch {
-		case known.Has(r.Field):
-		case len(known) > 2:
-			return q, apierrors.NewBadRequest("field label not supported: " + r.Field)
-		default:
-			return q, apierrors.NewBadRequest(fmt.Sprintf(`%q is not a known field selector: only "metadata.name", "metadata.namespace"`, r.Field))
+		if !kind.Fields(kind.New()).Has(r.Field) {
+			return q, apierrors.NewBadRequest(kind.UnsupportedField(r.Field).Error())
 		}
 	}
 	return q, nil
@@ -51,6 +49,41 @@ func (s *Server) List(q Query) []kinds.Object {
 		objects[i] = served(q.Kind, obj)
 	}
 	return slices.DeleteFunc(objects, func(obj kinds.Object) bool { return !q.matchesFields(obj) })
+}
+
+// ListAt is List as of a recent resource version.
+func (s *Server) ListAt(q Query, version uint64) ([]kinds.Object, error) {
+	later, ok := s.table(q.Kind).Since(version)
+	if !ok {
+		return nil, apierrors.NewResourceExpired("The resourceVersion for the provided list is too old.")
+	}
+	objects := s.List(q)
+	if len(later) == 0 {
+		return objects, nil
+	}
+	then := map[store.Key]kinds.Object{}
+	for _, revision := range slices.Backward(later) {
+		old := revision.Old.Object()
+		then[store.KeyOf(cmp.Or(old, revision.New.Object()))] = served(q.Kind, old)
+	}
+	objects = slices.DeleteFunc(objects, func(obj kinds.Object) bool {
+		_, changed := then[store.KeyOf(obj)]
+		return changed
+	})
+	for _, old := range then {
+		if q.matches(old) {
+			objects = append(objects, old)
+		}
+	}
+	slices.SortFunc(objects, func(a, b kinds.Object) int { return store.CompareKeys(store.KeyOf(a), store.KeyOf(b)) })
+	return objects, nil
+}
+
+// TooNew is the error for a resource version that the cluster has not reached. It makes informers list again.
+func TooNew(wanted, current uint64) error {
+	err := apierrors.NewTimeoutError(fmt.Sprintf("Too large resource version: %d, current: %d", wanted, current), 0)
+	err.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: metav1.CauseTypeResourceVersionTooLarge, Message: "Too large resource version"}}
+	return err
 }
 
 func (q Query) matches(obj kinds.Object) bool {

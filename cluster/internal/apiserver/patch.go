@@ -1,66 +1,158 @@
 package apiserver
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/mergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/store"
 )
 
-// Patch changes an object with a JSON, merge or strategic merge patch.
+// maxOperations is the real server's limit on the length of a JSON patch.
+const maxOperations = 10_000
+
+// Patch changes an object with a JSON, merge, strategic merge or apply patch.
 func (s *Server) Patch(kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options) (kinds.Object, error) {
+	if patchType == types.ApplyPatchType {
+		return s.apply(kind, key, patch, options)
+	}
 	old, err := s.Get(kind, key)
 	if err != nil {
 		return nil, err
 	}
-	patched, err := applyPatch(old, patchType, patch)
+	if bytes.Contains(patch, []byte("managedFields")) {
+		old = s.WithManagedFields(kind, old)
+	}
+	obj, err := patched(kind, old, patchType, patch, options)
 	if err != nil {
 		return nil, err
 	}
-	obj, err := decode(kind, patched, options)
-	if err != nil {
-		return nil, apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), string(patched), err.Error())})
+	if err := place(obj, store.KeyOf(old)); err != nil {
+		return nil, err
 	}
-	if obj.GetName() != key.Name {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", obj.GetName(), key.Name))
+	if obj.GetResourceVersion() == "" {
+		obj.SetResourceVersion(old.GetResourceVersion())
 	}
-	obj.SetNamespace(old.GetNamespace())
 	return s.Update(kind, obj, options)
 }
 
-func applyPatch(old kinds.Object, patchType types.PatchType, patch []byte) ([]byte, error) {
-	original, err := json.Marshal(old)
+// place checks that a patch has left an object where it was sent.
+func place(obj kinds.Object, key store.Key) error {
+	switch name, namespace := obj.GetName(), obj.GetNamespace(); {
+	case key.Namespace != "" && namespace != "" && namespace != key.Namespace:
+		return apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request")
+	case name == "":
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s based on URL) was undeterminable: name must be provided", key.Name))
+	case name != key.Name:
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", name, key.Name))
+	}
+	obj.SetNamespace(key.Namespace)
+	return nil
+}
+
+func patched(kind *kinds.Kind, old kinds.Object, patchType types.PatchType, patch []byte, options Options) (kinds.Object, error) {
+	if _, custom := old.(runtime.Unstructured); patchType == types.StrategicMergePatchType && !custom {
+		return mergeStrategically(kind, old, patch, options)
+	}
+	data, err := json.Marshal(old)
 	if err != nil {
 		return nil, err
 	}
-	var patched []byte
 	switch patchType {
 	case types.JSONPatchType:
-		var operations jsonpatch.Patch
-		if operations, err = jsonpatch.DecodePatch(patch); err != nil {
-			break
-		}
-		if patched, err = operations.Apply(original); err != nil {
-			return nil, apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", schema.GroupResource{}, "", err.Error(), 0, false)
-		}
+		data, err = runOperations(data, patch)
 	case types.MergePatchType:
-		patched, err = jsonpatch.MergePatch(original, patch)
-	case types.StrategicMergePatchType:
-		patched, err = strategicpatch.StrategicMergePatch(original, patch, old)
+		if data, err = jsonpatch.MergePatch(data, patch); err != nil {
+			err = apierrors.NewBadRequest(fmt.Sprintf("error decoding patch: %v", errors.Join(json.Unmarshal(patch, &map[string]any{}))))
+		}
 	default:
-		err = fmt.Errorf("unknown patch type %q", patchType)
+		err = apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, "", schema.GroupResource{}, "", "", 0, false)
+		err.(*apierrors.StatusError).ErrStatus.Message = "the body of the request was in an unknown format - accepted media types include: " +
+			"application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml"
 	}
+	if err != nil {
+		return nil, err
+	}
+	obj, err := decode(kind, data, options)
+	if err != nil {
+		return nil, invalidPatch(string(data), err)
+	}
+	return obj, nil
+}
+
+func runOperations(data, patch []byte) ([]byte, error) {
+	type jsonPatchOp struct{ Op, Path, From string } // the name is part of the message
+	if err := json.Unmarshal(patch, &[]jsonPatchOp{}); err != nil {
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("error decoding patch: %v", err))
+	}
+	operations, err := jsonpatch.DecodePatch(patch)
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	return patched, nil
+	if len(operations) > maxOperations {
+		return nil, apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("The allowed maximum operations in a JSON patch is %d, got %d", maxOperations, len(operations)))
+	}
+	if data, err = operations.Apply(data); err != nil {
+		return nil, unprocessable(err)
+	}
+	return data, nil
+}
+
+func mergeStrategically(kind *kinds.Kind, old kinds.Object, patch []byte, options Options) (kinds.Object, error) {
+	var changes map[string]any
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(patch, &changes); err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(old)
+	if err != nil {
+		return nil, err
+	}
+	switch content, err = strategicpatch.StrategicMergeMapPatch(content, changes, old); {
+	case isAny(err, mergepatch.ErrNoListOfLists, mergepatch.ErrPatchContentNotMatchRetainKeys):
+		return nil, unprocessable(err)
+	case isAny(err, mergepatch.ErrBadJSONDoc, mergepatch.ErrBadPatchFormatForPrimitiveList, mergepatch.ErrBadPatchFormatForRetainKeys,
+		mergepatch.ErrBadPatchFormatForSetElementOrderList, mergepatch.ErrUnsupportedStrategicMergePatchFormat):
+		return nil, apierrors.NewBadRequest(err.Error())
+	case err != nil:
+		return nil, err
+	}
+	obj := kind.New()
+	err = runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(content, obj, true)
+	if unknown, ok := runtime.AsStrictDecodingError(err); ok {
+		err = options.judgeUnknown(unknown.Errors())
+	}
+	if err != nil {
+		return nil, invalidPatch(fmt.Sprintf("%+v", changes), err)
+	}
+	return obj, nil
+}
+
+func isAny(err error, targets ...error) bool {
+	for _, target := range targets {
+		if errors.Is(err, target) {
+			return true
+		}
+	}
+	return false
+}
+
+func unprocessable(err error) error {
+	return apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", schema.GroupResource{}, "", err.Error(), 0, false)
+}
+
+func invalidPatch(text string, err error) error {
+	return apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), text, err.Error())})
 }

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/starkube/starkube/cluster/internal/admission"
+	"github.com/starkube/starkube/cluster/internal/apiserver/ownership"
 	"github.com/starkube/starkube/cluster/internal/clock"
 	"github.com/starkube/starkube/cluster/internal/dice"
 	"github.com/starkube/starkube/cluster/internal/kinds"
@@ -17,6 +18,7 @@ import (
 // Server applies the API's rules to a store.
 type Server struct {
 	Catalog *Catalog
+	Owners  *ownership.Ledger
 
 	store     *store.Store
 	clock     *clock.Clock
@@ -27,7 +29,7 @@ type Server struct {
 // Options say how to write. The zero value is a controller's write.
 type Options struct {
 	DryRun bool
-	// Subresource is "", "status", or a namespace's "finalize".
+	// Subresource is "", "status", "scale", a namespace's "finalize" or a signing request's "approval".
 	Subresource string
 	// FieldManager names the writer in managed fields. Controllers leave it empty.
 	FieldManager string
@@ -35,11 +37,23 @@ type Options struct {
 	FieldValidation string
 	// Warn receives warnings. If it is nil, none are worked out.
 	Warn func(string)
+	// Force lets an apply patch take fields from other managers.
+	Force bool
+
+	// applied says that the object's managed fields are already worked out.
+	applied bool
 }
 
 // New returns a server for the built-in kinds.
 func New(s *store.Store, c *clock.Clock, d *dice.Dice) *Server {
-	return &Server{Catalog: newCatalog(), store: s, clock: c, dice: d, admission: admission.New(s, d)}
+	catalog := newCatalog()
+	owners := ownership.NewLedger(catalog.versionsOf)
+	s.Observe(func(_ *store.Table, old, obj store.Object) {
+		if obj == nil {
+			owners.Forget(old.GetUID())
+		}
+	})
+	return &Server{Catalog: catalog, Owners: owners, store: s, clock: c, dice: d, admission: admission.New(s, d)}
 }
 
 // Get returns one object.

@@ -6,8 +6,11 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/starkube/starkube/cluster/internal/admission"
@@ -23,9 +26,18 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	kind := asked.Stored()
 	obj = stored(asked, obj)
 	old, err := s.current(kind, obj)
-	if err != nil {
+	byUser := options.FieldManager != ""
+	switch {
+	case apierrors.IsNotFound(err) && byUser && options.Subresource == "" && obj.GetUID() == "" && createdByUpdate(kind):
+		obj.SetResourceVersion("")
+		return s.Create(asked, served(asked, obj), options)
+	case err != nil:
 		return nil, err
+	case byUser && obj.GetResourceVersion() == "" && needsVersion(kind):
+		return nil, apierrors.NewInvalid(schema.GroupKind{Group: kind.Group, Kind: kind.Plural}, obj.GetName(),
+			field.ErrorList{field.Invalid(field.NewPath("metadata", "resourceVersion"), uint64(0), "must be specified for an update")})
 	}
+	claim := s.claimFields(kind, old, obj, options)
 	request := &admission.Request{Kind: kind, Object: obj, Old: old, Subresource: options.Subresource, DryRun: options.DryRun, Warn: options.Warn}
 	if err := s.admission.Mutate(request); err != nil {
 		return nil, err
@@ -39,15 +51,32 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 		return nil, err
 	}
 	switch {
-	case options.DryRun:
-	case isReleased(obj):
+	case isReleased(obj) && !options.DryRun:
 		s.table(kind).Remove(store.KeyOf(obj))
-	case equality.Semantic.DeepEqual(obj, old):
+	case !claim.changed && equality.Semantic.DeepEqual(obj, old):
 		obj = old
 	default:
-		s.table(kind).Put(obj)
+		s.commit(kind, old, obj, claim, options)
 	}
 	return served(asked, obj), nil
+}
+
+func createdByUpdate(kind *kinds.Kind) bool {
+	switch kind.Resource().String() {
+	case "endpoints", "events", "limitranges", "services", "leases.coordination.k8s.io", "runtimeclasses.node.k8s.io":
+		return true
+	}
+	return kind.Group == rbacv1.GroupName
+}
+
+// needsVersion holds for the kinds that a user cannot replace unconditionally.
+func needsVersion(kind *kinds.Kind) bool {
+	switch kind.Group {
+	case "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "coordination.k8s.io", "node.k8s.io", "policy":
+		return true
+	}
+	_, custom := kind.New().(runtime.Unstructured)
+	return custom
 }
 
 // UpdateStatus is a controller's write of obj's status, which needs no defaults or validation.
@@ -82,7 +111,7 @@ func (s *Server) current(kind *kinds.Kind, obj kinds.Object) (kinds.Object, erro
 // revise returns what old becomes when a client sends obj.
 func revise(kind *kinds.Kind, obj, old kinds.Object, options Options) (kinds.Object, field.ErrorList) {
 	switch options.Subresource {
-	case "status":
+	case "status", "approval":
 		obj = kind.Status.Merge(obj, old)
 		return obj, kind.Status.Validate(obj, old)
 	case "finalize":

@@ -41,7 +41,7 @@ func NewEnv(s *store.Store, c *clock.Clock, d *dice.Dice, lock sync.Locker) *Env
 		Store: s, Clock: c, Dice: d,
 		API: apiserver.New(s, c, d), Events: events.NewRecorder(s, c), Loop: NewLoop(c), Tasks: task.NewScheduler(c, lock),
 	}
-	env.Memory = map[string]any{"events": &env.Events.Memory}
+	env.Memory = map[string]any{"events": &env.Events.Memory, "managedFields": &env.API.Owners.Accounts}
 	pods := ViewOf[*corev1.Pod](env, kinds.Pod)
 	env.PodsOn = pods.Index(func(pod *corev1.Pod) []string { return []string{pod.Spec.NodeName} })
 	env.PodsUsing = pods.Index(podstate.ClaimKeys)

@@ -1,0 +1,79 @@
+package httpapi
+
+import (
+	"net/http"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+func (r *request) delete() (*http.Response, error) {
+	options, err := r.deleteOptions()
+	if err != nil {
+		return nil, err
+	}
+	var gone bool
+	last, err := core.Get(r.cluster, func(p *core.Parts) (last kinds.Object, err error) {
+		last, gone, err = p.API.Delete(r.kind, r.key, options)
+		return last, err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case gone && !returnsDeleted(r.kind):
+		return r.reply(http.StatusOK, success(&metav1.StatusDetails{Name: r.key.Name, Group: r.kind.Group, Kind: r.kind.Plural, UID: last.GetUID()}, 0))
+	}
+	return r.reply(http.StatusOK, r.present(last))
+}
+
+// returnsDeleted holds for the kinds whose deletion is answered with the object, not with a Status.
+func returnsDeleted(kind *kinds.Kind) bool {
+	switch kind.Resource().String() {
+	case "pods", "podtemplates", "services", "serviceaccounts", "namespaces", "resourcequotas", "persistentvolumes", "persistentvolumeclaims":
+		return true
+	}
+	return kind.Group == "storage.k8s.io" && kind.Kind != "CSIStorageCapacity"
+}
+
+func (r *request) deleteCollection() (*http.Response, error) {
+	_, query, err := r.selection()
+	if err != nil {
+		return nil, err
+	}
+	options, err := r.deleteOptions()
+	if err != nil {
+		return nil, err
+	}
+	var metadata metav1.ListMeta
+	objects, err := core.Get(r.cluster, func(p *core.Parts) ([]kinds.Object, error) {
+		metadata.ResourceVersion = store.FormatVersion(p.Store.Version())
+		objects := p.API.List(query)
+		for _, obj := range objects {
+			if _, _, err := p.API.Delete(r.kind, store.KeyOf(obj), options); err != nil {
+				return nil, err
+			}
+		}
+		return objects, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.reply(http.StatusOK, r.presentList(objects, metadata))
+}
+
+// deleteOptions come in the body or, if there is none, in the query.
+func (r *request) deleteOptions() (options metav1.DeleteOptions, err error) {
+	data, err := r.body()
+	if err != nil {
+		return options, err
+	}
+	if len(data) == 0 {
+		return readOptions(r, metav1.Convert_url_Values_To_v1_DeleteOptions)
+	}
+	err = wire.Decode(r.contentType(), data, &options)
+	return options, err
+}

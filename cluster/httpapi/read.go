@@ -1,0 +1,140 @@
+package httpapi
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"sort"
+	"strconv"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	listvalidation "k8s.io/apimachinery/pkg/apis/meta/internalversion/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+func (r *request) get() (*http.Response, error) {
+	obj, err := r.current()
+	if err != nil {
+		return nil, err
+	}
+	return r.reply(http.StatusOK, r.present(obj))
+}
+
+func (r *request) current() (kinds.Object, error) {
+	return core.Get(r.cluster, func(p *core.Parts) (kinds.Object, error) { return p.API.Get(r.kind, r.key) })
+}
+
+// position is where a page starts: in the cluster as it was at a version, after a key. A zero version is now.
+type position struct {
+	Version uint64    `json:"rv"`
+	After   store.Key `json:"after"`
+}
+
+func (r *request) list() (*http.Response, error) {
+	options, query, err := r.selection()
+	if err != nil {
+		return nil, err
+	}
+	start, atLeast, err := startOf(options)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := core.Get(r.cluster, func(p *core.Parts) ([]kinds.Object, error) {
+		if atLeast > p.Store.Version() {
+			return nil, apiserver.TooNew(atLeast, p.Store.Version())
+		}
+		if start.Version == 0 {
+			start.Version = p.Store.Version()
+		}
+		return p.API.ListAt(query, start.Version)
+	})
+	if apierrors.IsResourceExpired(err) && options.Continue != "" {
+		return nil, expiredPage(start)
+	} else if err != nil {
+		return nil, err
+	}
+	if options.Continue != "" {
+		objects = objects[sort.Search(len(objects), func(i int) bool { return store.CompareKeys(store.KeyOf(objects[i]), start.After) > 0 }):]
+	}
+	metadata := metav1.ListMeta{ResourceVersion: store.FormatVersion(start.Version)}
+	if rest := int64(len(objects)) - options.Limit; options.Limit > 0 && rest > 0 {
+		objects = objects[:options.Limit]
+		metadata.Continue = position{start.Version, store.KeyOf(objects[len(objects)-1])}.token()
+		if query.Labels.Empty() && query.Fields.Empty() {
+			metadata.RemainingItemCount = ptr.To(rest)
+		}
+	}
+	return r.reply(http.StatusOK, r.presentList(objects, metadata))
+}
+
+// selection reads the options of a list, a watch or the deletion of a collection.
+func (r *request) selection() (options metav1.ListOptions, query apiserver.Query, err error) {
+	if options, err = readOptions(r, metav1.Convert_url_Values_To_v1_ListOptions); err != nil {
+		return options, query, err
+	}
+	if r.key.Name != "" {
+		options.FieldSelector = metav1.SingleObject(metav1.ObjectMeta{Name: r.key.Name}).FieldSelector
+	}
+	if query, err = apiserver.ParseQuery(r.kind, r.key.Namespace, options.LabelSelector, options.FieldSelector); err != nil {
+		return options, query, err
+	}
+	return options, query, invalidOptions("ListOptions", listvalidation.ValidateListOptions(&internalversion.ListOptions{
+		Watch: options.Watch, AllowWatchBookmarks: options.AllowWatchBookmarks, SendInitialEvents: options.SendInitialEvents,
+		ResourceVersion: options.ResourceVersion, ResourceVersionMatch: options.ResourceVersionMatch, Continue: options.Continue,
+	}, true))
+}
+
+// startOf returns where a list starts, and the version that the cluster must have reached.
+func startOf(options metav1.ListOptions) (start position, atLeast uint64, err error) {
+	if atLeast, err = parseVersion(options.ResourceVersion); err != nil {
+		return start, 0, err
+	}
+	if options.Continue == "" {
+		if match := options.ResourceVersionMatch; match == metav1.ResourceVersionMatchExact || match == "" && options.Limit > 0 {
+			start.Version = atLeast
+		}
+		return start, atLeast, nil
+	}
+	if atLeast != 0 {
+		return start, 0, apierrors.NewBadRequest("specifying resource version is not allowed when using continue")
+	}
+	data, err := base64.RawURLEncoding.DecodeString(options.Continue)
+	if err == nil {
+		err = json.Unmarshal(data, &start)
+	}
+	if err != nil {
+		return start, 0, apierrors.NewBadRequest("invalid continue token: continue key is not valid: " + err.Error())
+	}
+	return start, start.Version, nil
+}
+
+func parseVersion(text string) (uint64, error) {
+	if text == "" {
+		return 0, nil
+	}
+	version, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		return 0, apierrors.NewBadRequest("invalid resource version: " + field.Invalid(field.NewPath("resourceVersion"), text, err.Error()).Error())
+	}
+	return version, nil
+}
+
+func (p position) token() string {
+	data, _ := json.Marshal(p)
+	return base64.RawURLEncoding.EncodeToString(data)
+}
+
+func expiredPage(start position) error {
+	err := apierrors.NewResourceExpired("The provided continue parameter is too old to display a consistent list result. " +
+		"You can start a new list without the continue parameter, or use the continue token in this response to retrieve the remainder of the results.")
+	err.ErrStatus.Continue = position{After: start.After}.token()
+	return err
+}

@@ -1,0 +1,210 @@
+package httpapi
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
+	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+const (
+	// maxBacklog is how far a watcher may fall behind before it is dropped. It then resumes, or lists again.
+	maxBacklog = 20_000
+	// bookmarkInterval is in real time, like a watch's timeout: both concern the connection, not the cluster.
+	bookmarkInterval = time.Minute
+)
+
+type event struct {
+	eventType watch.EventType
+	// value is an object, or the Status of an error.
+	value any
+}
+
+// watcher is the body of a watch's response. Writers only queue events; the reader encodes them.
+type watcher struct {
+	*request
+	mediaType          string
+	unsubscribe        func() // needs the cluster's lock
+	timeout, bookmarks <-chan time.Time
+	wake               chan struct{}
+	encoded            bytes.Buffer
+	sentColumns        bool
+
+	lock  sync.Mutex
+	queue []event
+	limit int
+	ended bool
+}
+
+func (r *request) watch() (*http.Response, error) {
+	options, query, err := r.selection()
+	if err != nil {
+		return nil, err
+	}
+	since, err := parseVersion(options.ResourceVersion)
+	if err != nil {
+		return nil, err
+	}
+	contentType, mediaType := wire.Stream(r.format.MediaType)
+	w := &watcher{request: r, mediaType: mediaType, unsubscribe: func() {}, wake: make(chan struct{}, 1), limit: maxBacklog}
+	if seconds := ptr.Deref(options.TimeoutSeconds, 0); seconds > 0 {
+		w.timeout = time.After(time.Duration(seconds) * time.Second)
+	}
+	if options.AllowWatchBookmarks {
+		w.bookmarks = time.Tick(bookmarkInterval)
+	}
+	if err := r.cluster.Do(func(p *core.Parts) error { return w.start(p, query, since, options) }); err != nil {
+		w.add(event{watch.Error, statusOf(err)})
+		w.end()
+	}
+	return r.replyStream(contentType, w), nil
+}
+
+func (w *watcher) start(p *core.Parts, query apiserver.Query, since uint64, options metav1.ListOptions) error {
+	if since > p.Store.Version() {
+		return apiserver.TooNew(since, p.Store.Version())
+	}
+	initial := ptr.Deref(options.SendInitialEvents, since == 0)
+	if initial || since == 0 {
+		since = p.Store.Version()
+	}
+	if initial {
+		for _, obj := range p.API.List(query) {
+			w.queue = append(w.queue, event{watch.Added, obj})
+		}
+		w.limit += len(w.queue)
+		if options.SendInitialEvents != nil && options.AllowWatchBookmarks {
+			w.bookmark(since, map[string]string{metav1.InitialEventsAnnotationKey: "true"})
+		}
+	}
+	unsubscribe, err := p.API.Watch(query, since, func(eventType watch.EventType, obj kinds.Object) { w.add(event{eventType, obj}) })
+	if err == nil {
+		w.unsubscribe = unsubscribe
+	}
+	return err
+}
+
+func (w *watcher) bookmark(version uint64, annotations map[string]string) {
+	obj := w.kind.New()
+	obj.SetResourceVersion(store.FormatVersion(version))
+	obj.SetAnnotations(annotations)
+	w.add(event{watch.Bookmark, obj})
+}
+
+func (w *watcher) add(e event) {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	switch {
+	case w.ended:
+	case len(w.queue) >= w.limit:
+		w.queue, w.ended = nil, true
+	default:
+		w.queue = append(w.queue, e)
+	}
+	w.signal()
+}
+
+// end lets the reader have what is queued, and nothing more.
+func (w *watcher) end() {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	w.ended = true
+	w.signal()
+}
+
+func (w *watcher) signal() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (w *watcher) take() (e event, ok, ended bool) {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	if len(w.queue) == 0 {
+		return e, false, w.ended
+	}
+	e, w.queue[0] = w.queue[0], event{}
+	w.queue = w.queue[1:]
+	return e, true, false
+}
+
+func (w *watcher) Read(buffer []byte) (int, error) {
+	for w.encoded.Len() == 0 {
+		var err error
+		switch e, ok, ended := w.take(); {
+		case ok:
+			err = w.encode(e)
+		case ended:
+			err = io.EOF
+		default:
+			err = w.await()
+		}
+		if err != nil {
+			_ = w.Close()
+			return 0, err
+		}
+	}
+	return w.encoded.Read(buffer)
+}
+
+func (w *watcher) await() error {
+	select {
+	case <-w.wake:
+	case <-w.Context().Done():
+		return w.Context().Err()
+	case <-w.bookmarks:
+		w.markProgress()
+	case <-w.timeout:
+		w.markProgress()
+		w.end()
+	}
+	return nil
+}
+
+func (w *watcher) markProgress() {
+	if w.bookmarks != nil {
+		_ = w.cluster.Do(func(p *core.Parts) error {
+			w.bookmark(p.Store.Version(), nil)
+			return nil
+		})
+	}
+}
+
+func (w *watcher) encode(e event) error {
+	value := e.value
+	if obj, ok := value.(kinds.Object); ok && e.eventType == watch.Bookmark && w.format.As == "Table" {
+		value = w.table(nil, metav1.ListMeta{ResourceVersion: obj.GetResourceVersion()}, time.Time{})
+	} else if ok {
+		value = w.present(obj)
+	}
+	if table, ok := value.(*metav1.Table); ok {
+		if w.sentColumns {
+			table.ColumnDefinitions = nil
+		}
+		w.sentColumns = true
+	}
+	frame, err := wire.EncodeEvent(w.mediaType, e.eventType, value)
+	w.encoded.Write(frame)
+	return err
+}
+
+func (w *watcher) Close() error {
+	w.end()
+	return w.cluster.Do(func(*core.Parts) error {
+		w.unsubscribe()
+		return nil
+	})
+}

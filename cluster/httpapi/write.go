@@ -1,0 +1,135 @@
+package httpapi
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
+	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+)
+
+func (r *request) create() (*http.Response, error) {
+	return r.put(http.StatusCreated, "CreateOptions", (*apiserver.Server).Create)
+}
+
+func (r *request) update() (*http.Response, error) {
+	return r.put(http.StatusOK, "UpdateOptions", (*apiserver.Server).Update)
+}
+
+type putVerb func(*apiserver.Server, *kinds.Kind, kinds.Object, apiserver.Options) (kinds.Object, error)
+
+func (r *request) put(code int, optionsKind string, verb putVerb) (*http.Response, error) {
+	options, err := r.writeOptions(optionsKind)
+	if err != nil {
+		return nil, err
+	}
+	obj, err := r.readObject(options)
+	if err != nil {
+		return nil, err
+	}
+	obj, err = core.Get(r.cluster, func(p *core.Parts) (kinds.Object, error) { return verb(p.API, r.kind, obj, options) })
+	if err != nil {
+		return nil, err
+	}
+	return r.reply(code, r.present(obj))
+}
+
+func (r *request) patch() (*http.Response, error) {
+	patch, options, err := r.readPatch(!isCustom(r.kind))
+	if err != nil {
+		return nil, err
+	}
+	code := http.StatusOK
+	obj, err := core.Get(r.cluster, func(p *core.Parts) (kinds.Object, error) {
+		if _, err := p.API.Get(r.kind, r.key); err != nil {
+			code = http.StatusCreated
+		}
+		return p.API.Patch(r.kind, r.key, types.PatchType(r.contentType()), patch, options)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.reply(code, r.present(obj))
+}
+
+// readPatch refuses a strategic patch unless the target has a Go type, whose tags hold the strategy.
+func (r *request) readPatch(typed bool) ([]byte, apiserver.Options, error) {
+	accepted := []string{string(types.JSONPatchType), string(types.MergePatchType), string(types.ApplyPatchType)}
+	if typed {
+		accepted = slices.Insert(accepted, 2, string(types.StrategicMergePatchType))
+	}
+	if !slices.Contains(accepted, r.contentType()) {
+		return nil, apiserver.Options{}, wire.Unsupported(accepted...)
+	}
+	options, err := r.writeOptions("PatchOptions")
+	if err != nil {
+		return nil, options, err
+	}
+	patch, err := r.body()
+	return patch, options, err
+}
+
+// writeOptions reads the options of any write. Those of a patch include the others'.
+func (r *request) writeOptions(kind string) (apiserver.Options, error) {
+	sent, err := readOptions(r, metav1.Convert_url_Values_To_v1_PatchOptions)
+	if err == nil {
+		err = invalidOptions(kind, metavalidation.ValidatePatchOptions(&sent, types.PatchType(r.contentType())))
+	}
+	return apiserver.Options{
+		DryRun: len(sent.DryRun) > 0, Subresource: r.subresource, Force: sent.Force != nil && *sent.Force,
+		FieldManager: cmp.Or(sent.FieldManager, r.manager()), FieldValidation: sent.FieldValidation, Warn: r.warn,
+	}, err
+}
+
+func invalidOptions(kind string, errs field.ErrorList) error {
+	if len(errs) == 0 {
+		return nil
+	}
+	return apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: kind}, "", errs)
+}
+
+func (r *request) readObject(options apiserver.Options) (kinds.Object, error) {
+	if r.contentType() == runtime.ContentTypeProtobuf {
+		obj := r.kind.New()
+		if err := r.readInto(obj); err != nil {
+			return nil, err
+		}
+		return obj, cmp.Or(apiserver.CheckKind(r.kind, obj), r.checkIdentity(obj))
+	}
+	data, err := r.body()
+	if err != nil {
+		return nil, err
+	}
+	if data, err = wire.ToJSON(r.contentType(), data, !isCustom(r.kind)); err != nil {
+		return nil, err
+	}
+	obj, err := apiserver.Decode(r.kind, data, options)
+	if err != nil {
+		return nil, err
+	}
+	return obj, r.checkIdentity(obj)
+}
+
+// checkIdentity compares a body's name and namespace with the path's, and fills in the namespace.
+func (r *request) checkIdentity(obj metav1.Object) error {
+	switch namespace := obj.GetNamespace(); {
+	case r.key.Name != "" && obj.GetName() != r.key.Name:
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", obj.GetName(), r.key.Name))
+	case r.kind.Namespaced && namespace != "" && namespace != r.key.Namespace:
+		return apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request")
+	}
+	obj.SetNamespace(r.key.Namespace)
+	return nil
+}

@@ -1,0 +1,137 @@
+package apiserver
+
+import (
+	"fmt"
+	"reflect"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/starkube/starkube/cluster/internal/apiserver/ownership"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+// WithManagedFields returns a copy of an object that the server gave, with the managed fields that the object has
+// now. One that only controllers have written is returned as it is.
+func (s *Server) WithManagedFields(kind *kinds.Kind, obj kinds.Object) kinds.Object {
+	current, ok := s.table(kind).Get(store.KeyOf(obj))
+	if !ok || current.GetUID() != obj.GetUID() || !s.Owners.Knows(obj) || obj.GetManagedFields() != nil {
+		return obj
+	}
+	obj = ShallowCopy(obj)
+	obj.SetManagedFields(s.Owners.Of(kind.Stored(), current))
+	return obj
+}
+
+// ShallowCopy returns a copy of obj whose own metadata and kind can be set.
+func ShallowCopy(obj kinds.Object) kinds.Object {
+	if _, untyped := obj.(runtime.Unstructured); untyped {
+		return clone(obj)
+	}
+	copied := reflect.New(reflect.TypeOf(obj).Elem())
+	copied.Elem().Set(reflect.ValueOf(obj).Elem())
+	return copied.Interface().(kinds.Object)
+}
+
+// claim is what a write does to the ownership of fields. The zero value, a controller's, does nothing.
+type claim struct {
+	writer ownership.Writer
+	// sent is set if the write is only to be journalled.
+	sent kinds.Object
+	// Otherwise entries are the outcome, and changed says whether they differ from the present ones.
+	entries ownership.Entries
+	changed bool
+}
+
+// claimFields takes the managed fields off obj. It runs before admission, whose changes belong to nobody.
+func (s *Server) claimFields(kind *kinds.Kind, old, obj kinds.Object, options Options) (c claim) {
+	given := obj.GetManagedFields()
+	if given != nil {
+		obj.SetManagedFields(nil)
+	}
+	if options.FieldManager == "" {
+		return c
+	}
+	c.writer = s.writer(options)
+	reset := given != nil && (len(given) == 0 || reflect.DeepEqual(given, ownership.Entries{{}}))
+	switch {
+	case options.applied:
+		c.entries = given
+	case given == nil || options.Subresource != "" || !reset && managedfields.ValidateManagedFields(given) != nil:
+		c.sent = clone(obj)
+		return c
+	case !reset:
+		c.entries = s.Owners.Update(kind, c.writer, given, old, obj)
+	}
+	c.changed = old == nil || !ownership.Same(c.entries, s.Owners.Of(kind, old))
+	return c
+}
+
+// commit stores obj and its ownership. A dry run only shows them.
+func (s *Server) commit(kind *kinds.Kind, old, obj kinds.Object, c claim, options Options) {
+	if options.DryRun {
+		obj.SetManagedFields(c.entries)
+		return
+	}
+	s.table(kind).Put(obj)
+	switch {
+	case c.sent != nil:
+		s.Owners.Note(kind, c.writer, old, c.sent, obj)
+	case c.writer.Manager != "":
+		s.Owners.Set(obj, c.entries, c.writer.Time)
+	}
+}
+
+func (s *Server) writer(options Options) ownership.Writer {
+	return ownership.Writer{Manager: options.FieldManager, Subresource: options.Subresource, Time: s.clock.Stamp()}
+}
+
+// apply is server-side apply, which creates the object if need be.
+func (s *Server) apply(kind *kinds.Kind, key store.Key, patch []byte, options Options) (kinds.Object, error) {
+	intent := &unstructured.Unstructured{Object: map[string]any{}}
+	if err := yaml.Unmarshal(patch, &intent.Object); err != nil {
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("error decoding YAML: %v", err))
+	}
+	if err := checkRepeatedKeys(patch, options); err != nil {
+		return nil, err
+	}
+	var entries ownership.Entries
+	old, exists := s.table(kind).Get(scoped(kind, key))
+	if exists {
+		entries = s.Owners.Of(kind.Stored(), old)
+	} else if options.Subresource != "" {
+		return nil, apierrors.NewNotFound(kind.Resource(), key.Name)
+	}
+	obj, err := s.Owners.Apply(kind, s.writer(options), entries, served(kind, old), intent, options.Force)
+	if err != nil {
+		return nil, err
+	}
+	if err := place(obj, scoped(kind, key)); err != nil {
+		return nil, err
+	}
+	options.applied = true
+	if exists {
+		return s.Update(kind, obj, options)
+	}
+	if uid := obj.GetUID(); uid != "" {
+		return nil, apierrors.NewConflict(kind.Resource(), key.Name, fmt.Errorf("uid mismatch: the provided object specified UID %s, and no existing object was found", uid))
+	}
+	obj.SetResourceVersion("")
+	return s.Create(kind, obj, options)
+}
+
+func checkRepeatedKeys(patch []byte, options Options) error {
+	if options.FieldValidation == metav1.FieldValidationIgnore {
+		return nil
+	}
+	err := yaml.UnmarshalStrict(patch, &map[string]any{})
+	if err != nil && options.FieldValidation == metav1.FieldValidationStrict {
+		return apierrors.NewBadRequest(fmt.Sprintf("error strict decoding YAML: %v", err))
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+// Package ownership knows which manager owns which fields of an object.
+//
+// Kubernetes' field manager costs far more than the rest of a write, and few objects ever need its answer. So stored
+// objects carry no managed fields. A user's write only goes into a journal, which is replayed when someone applies
+// to the object or reads its managed fields. Whatever changed between users' writes was the controllers' doing.
+package ownership
+
+import (
+	"encoding/json"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/starkube/starkube/cluster/internal/kinds"
+)
+
+// maxJournal bounds the old versions of an object that are kept alive.
+const maxJournal = 64
+
+// Entries are an object's managed fields.
+type Entries = []metav1.ManagedFieldsEntry
+
+// Ledger holds the ownership of every object that a user has written.
+type Ledger struct {
+	// Accounts is the whole state, and can be saved and loaded as JSON.
+	Accounts map[types.UID]*account
+
+	versions func(stored *kinds.Kind) []*kinds.Kind
+	managers map[managerKey]fieldManager
+}
+
+type account struct {
+	Entries Entries `json:",omitempty"`
+	Journal []step  `json:",omitempty"`
+	// Latest is the object as the last user's write left it.
+	Latest snapshot
+	Time   metav1.Time
+}
+
+// step is a journalled write. The controllers took the object from Before to Old, and then the user sent Sent.
+type step struct {
+	Writer
+	Before, Old, Sent snapshot
+}
+
+// Writer says who wrote, and when.
+type Writer struct {
+	Manager     string
+	Subresource string `json:",omitempty"`
+	Time        metav1.Time
+}
+
+// NewLedger returns an empty ledger. versions lists the served versions of a stored kind.
+func NewLedger(versions func(stored *kinds.Kind) []*kinds.Kind) *Ledger {
+	return &Ledger{Accounts: map[types.UID]*account{}, versions: versions, managers: map[managerKey]fieldManager{}}
+}
+
+// Note journals a write that turned old, which is nil for a creation, into stored. None of the objects may change later.
+func (l *Ledger) Note(kind *kinds.Kind, w Writer, old, sent, stored kinds.Object) {
+	a := l.Accounts[stored.GetUID()]
+	if a == nil {
+		a = &account{}
+		l.Accounts[stored.GetUID()] = a
+	}
+	a.Journal = append(a.Journal, step{w, a.Latest, snapshot{object: old}, snapshot{object: sent}})
+	a.Latest, a.Time = snapshot{object: stored}, w.Time
+	if len(a.Journal) > maxJournal {
+		l.replay(kind, a)
+	}
+}
+
+// Set records the entries of an object that has just been stored.
+func (l *Ledger) Set(stored kinds.Object, entries Entries, now metav1.Time) {
+	l.Accounts[stored.GetUID()] = &account{Entries: entries, Latest: snapshot{object: stored}, Time: now}
+}
+
+// Forget drops an object that is gone.
+func (l *Ledger) Forget(uid types.UID) { delete(l.Accounts, uid) }
+
+// Knows reports whether a user has written the object.
+func (l *Ledger) Knows(obj kinds.Object) bool { return l.Accounts[obj.GetUID()] != nil }
+
+// Of returns the entries of an object as it is now stored. Asking changes no later answer.
+func (l *Ledger) Of(kind *kinds.Kind, current kinds.Object) Entries {
+	a := l.Accounts[current.GetUID()]
+	if a == nil {
+		return l.creditControllers(kind, nil, nil, current, current.GetCreationTimestamp())
+	}
+	l.replay(kind, a)
+	return l.creditControllers(kind, a.Entries, a.Latest.read(kind), current, a.Time)
+}
+
+func (l *Ledger) replay(kind *kinds.Kind, a *account) {
+	for _, s := range a.Journal {
+		old := s.Old.read(kind)
+		a.Entries = l.creditControllers(kind, a.Entries, s.Before.read(kind), old, s.Time)
+		a.Entries = l.Update(kind, s.Writer, a.Entries, old, s.Sent.read(kind))
+	}
+	a.Journal = nil
+}
+
+func (l *Ledger) creditControllers(kind *kinds.Kind, entries Entries, before, after kinds.Object, at metav1.Time) Entries {
+	if after == nil || before != nil && before.GetResourceVersion() == after.GetResourceVersion() {
+		return entries
+	}
+	w := Writer{Manager: "kube-controller-manager", Time: at}
+	entries = l.Update(kind, w, entries, before, after)
+	if kind.Status == nil {
+		return entries
+	}
+	if w.Subresource = "status"; kind == kinds.Pod || kind == kinds.Node {
+		w.Manager = "kubelet"
+	}
+	return l.Update(kind, w, entries, before, after)
+}
+
+// Same reports whether two lists give the same fields to the same managers.
+func Same(a, b Entries) bool {
+	return len(a) == len(b) && !slices.ContainsFunc(a, func(x metav1.ManagedFieldsEntry) bool {
+		return !slices.ContainsFunc(b, func(y metav1.ManagedFieldsEntry) bool {
+			y.Time = x.Time
+			return equality.Semantic.DeepEqual(x, y)
+		})
+	})
+}
+
+// snapshot is an object, or none. A loaded one stays JSON until it is read, when its kind is known.
+type snapshot struct {
+	object kinds.Object
+	saved  json.RawMessage
+}
+
+func (s snapshot) MarshalJSON() ([]byte, error) {
+	if s.saved != nil {
+		return s.saved, nil
+	}
+	return json.Marshal(s.object)
+}
+
+func (s *snapshot) UnmarshalJSON(data []byte) error {
+	if string(data) != "null" {
+		s.saved = slices.Clone(data)
+	}
+	return nil
+}
+
+func (s *snapshot) read(kind *kinds.Kind) kinds.Object {
+	if s.saved != nil {
+		if obj := kind.New(); kjson.UnmarshalCaseSensitivePreserveInts(s.saved, obj) == nil {
+			s.object, s.saved = obj, nil
+		}
+	}
+	return s.object
+}
