@@ -28,24 +28,38 @@ type Request struct {
 type Chain struct {
 	store *store.Store
 	dice  *dice.Dice
+
+	serviceHoldings, defaultPriorities *store.Index
 }
 
 type rule func(*Chain, *Request) error
 
 // New returns the rules for a store.
-func New(s *store.Store, d *dice.Dice) *Chain { return &Chain{store: s, dice: d} }
+func New(s *store.Store, d *dice.Dice) *Chain {
+	return &Chain{
+		store:             s,
+		dice:              d,
+		serviceHoldings:   s.Table(kinds.Service.Resource()).Index(heldByService),
+		defaultPriorities: s.Table(kinds.PriorityClass.Resource()).Index(isGlobalDefault),
+	}
+}
 
 // Mutate runs after defaulting and before validation, and may change the object.
 func (c *Chain) Mutate(r *Request) error {
-	return c.run(r, (*Chain).requireLiveNamespace, (*Chain).mountServiceAccount, (*Chain).resolvePriority,
-		(*Chain).tolerateNodeFailure, (*Chain).defaultStorageClass, (*Chain).protectStorage)
+	return c.run(r, (*Chain).requireLiveDefinition, (*Chain).requireLiveNamespace, (*Chain).mountServiceAccount, (*Chain).resolvePriority,
+		(*Chain).tolerateNodeFailure, (*Chain).defaultStorageClass, (*Chain).protectStorage,
+		(*Chain).applyRuntimeClass, (*Chain).defaultIngressClass, (*Chain).allocateService)
 }
 
 // Validate runs last, on an object that is valid in itself.
-func (c *Chain) Validate(r *Request) error { return c.run(r, (*Chain).requireExpandableClass) }
+func (c *Chain) Validate(r *Request) error {
+	return c.run(r, (*Chain).allowOneDefaultPriority, (*Chain).requireExpandableClass)
+}
 
 // Delete runs before an object is deleted.
-func (c *Chain) Delete(r *Request) error { return c.run(r, (*Chain).keepSystemNamespaces) }
+func (c *Chain) Delete(r *Request) error {
+	return c.run(r, (*Chain).keepSystemNamespaces, (*Chain).keepSystemPriorities, (*Chain).holdDefinition)
+}
 
 func (c *Chain) run(r *Request, rules ...rule) error {
 	for _, check := range rules {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
@@ -62,22 +61,6 @@ func tokenVolume(name string) corev1.Volume {
 			}}},
 		},
 	}}}
-}
-
-func (c *Chain) resolvePriority(r *Request) error {
-	pod, ok := created[*corev1.Pod](r)
-	if !ok {
-		return nil
-	}
-	class := &schedulingv1.PriorityClass{}
-	if name := pod.Spec.PriorityClassName; name != "" {
-		if class, ok = get[*schedulingv1.PriorityClass](c, kinds.PriorityClass, "", name); !ok {
-			return r.forbid(fmt.Errorf("no PriorityClass with name %v was found", name))
-		}
-	}
-	pod.Spec.Priority = ptr.To(class.Value)
-	pod.Spec.PreemptionPolicy = ptr.To(ptr.Deref(class.PreemptionPolicy, corev1.PreemptLowerPriority))
-	return nil
 }
 
 // tolerateNodeFailure gives a pod five minutes on a node that has stopped answering.

@@ -22,9 +22,7 @@ const (
 func DefaultStorageClass(s *store.Store) (newest *storagev1.StorageClass) {
 	for _, obj := range s.Table(kinds.StorageClass.Resource()).List("") {
 		class := obj.(*storagev1.StorageClass)
-		marked := class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" ||
-			class.Annotations["storageclass.beta.kubernetes.io/is-default-class"] == "true"
-		if marked && (newest == nil || class.CreationTimestamp.After(newest.CreationTimestamp.Time)) {
+		if kinds.IsDefaultStorageClass(class) && (newest == nil || class.CreationTimestamp.After(newest.CreationTimestamp.Time)) {
 			newest = class
 		}
 	}

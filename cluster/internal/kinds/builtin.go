@@ -14,6 +14,7 @@ var Builtin = []*Kind{
 	ClusterRoleBinding, ClusterRole, RoleBinding, Role,
 	CSIDriver, CSINode, CSIStorageCapacity, StorageClass, VolumeAttachment, VolumeAttributesClass,
 	MutatingWebhookConfiguration, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding, ValidatingWebhookConfiguration,
+	CustomResourceDefinition,
 	PriorityClass,
 	Lease,
 	RuntimeClass,

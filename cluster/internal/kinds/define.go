@@ -63,6 +63,7 @@ func define[T any, P pointerTo[T]](d definition[T]) *Kind {
 		GroupVersionKind: d.gvk,
 		Plural:           d.plural,
 		Singular:         strings.ToLower(d.gvk.Kind),
+		ListKind:         d.gvk.Kind + "List",
 		ShortNames:       d.shortNames,
 		Categories:       d.categories,
 		Namespaced:       !d.clusterScope,

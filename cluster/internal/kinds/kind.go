@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
 // Object is a pointer to a k8s.io/api type, or an Unstructured for a custom resource.
@@ -24,6 +25,7 @@ type Kind struct {
 	schema.GroupVersionKind
 	Plural     string
 	Singular   string
+	ListKind   string
 	ShortNames []string
 	Categories []string
 	Namespaced bool
@@ -40,6 +42,10 @@ type Kind struct {
 	Status *Status
 	// Scale is set when the kind has a scale subresource.
 	Scale *Scale
+	// Schema and Prune are set for a custom resource, and only for one.
+	Schema func() *spec.Schema
+	// Prune removes from an object just decoded the fields that its schema does not have, and returns their paths.
+	Prune func(obj Object) (unknown []string, err error)
 
 	Rules
 }
@@ -116,7 +122,7 @@ func (k *Kind) UnsupportedField(label string) error {
 	set := k.Fields(k.New())
 	delete(set, "metadata.name")
 	delete(set, "metadata.namespace")
-	if len(set) > 0 {
+	if len(set) > 0 || k.Schema != nil {
 		return fmt.Errorf("field label not supported: %s", label)
 	}
 	return fmt.Errorf(`%q is not a known field selector: only "metadata.name", "metadata.namespace"`, label)

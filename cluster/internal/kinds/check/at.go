@@ -115,6 +115,12 @@ func (at At) Add(errs field.ErrorList) {
 	}
 }
 
+// AddSorted is Add for a validator that ranges over the properties of a schema, and so reports them in any order.
+func (at At) AddSorted(errs field.ErrorList) {
+	slices.SortStableFunc(errs, func(a, b *field.Error) int { return cmp.Compare(a.Field, b.Field) })
+	at.Add(errs)
+}
+
 // reword undoes the changes of wording between Kubernetes 1.34, whose messages these are, and the libraries.
 func reword(message string) string {
 	if limit, ok := strings.CutSuffix(message, " bytes"); ok && strings.Contains(limit, "must be no more than") {

@@ -1,0 +1,57 @@
+package kinds
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/starkube/starkube/cluster/internal/kinds/check"
+)
+
+// CustomResourceDefinition adds a kind to the API. Package custom builds the kind.
+var CustomResourceDefinition = define(definition[apiextensionsv1.CustomResourceDefinition]{
+	gvk:          apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"),
+	plural:       "customresourcedefinitions",
+	shortNames:   []string{"crd", "crds"},
+	categories:   []string{"api-extensions"},
+	clusterScope: true,
+	status: statusAt(func(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinitionStatus {
+		return &crd.Status
+	}),
+	name: func(string, bool) []string { return nil }, // the library checks it, along with the spec that it derives from
+	spec: func(crd *apiextensionsv1.CustomResourceDefinition) any { return &crd.Spec },
+	defaults: func(crd *apiextensionsv1.CustomResourceDefinition) {
+		apiextensionsv1.SetDefaults_CustomResourceDefinitionSpec(&crd.Spec)
+	},
+	prepare: func(crd, _ *apiextensionsv1.CustomResourceDefinition) {
+		if version, err := apihelpers.GetCRDStorageVersion(crd); err == nil && !apihelpers.IsStoredVersion(crd, version) {
+			crd.Status.StoredVersions = append(slices.Clip(crd.Status.StoredVersions), version)
+		}
+	},
+	validateNew: func(root check.At, crd *apiextensionsv1.CustomResourceDefinition) {
+		if internal, ok := internalDefinition(root, crd); ok {
+			root.AddSorted(crdvalidation.ValidateCustomResourceDefinition(context.Background(), internal))
+		}
+	},
+	validateChange: func(root check.At, crd, old *apiextensionsv1.CustomResourceDefinition) {
+		was, _ := internalDefinition(root, old)
+		if internal, ok := internalDefinition(root, crd); ok {
+			root.AddSorted(crdvalidation.ValidateCustomResourceDefinitionUpdate(context.Background(), internal, was))
+		}
+	},
+})
+
+// internalDefinition converts a definition to the form that the library validates.
+func internalDefinition(root check.At, crd *apiextensionsv1.CustomResourceDefinition) (*apiextensions.CustomResourceDefinition, bool) {
+	internal := &apiextensions.CustomResourceDefinition{}
+	err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(crd.DeepCopy(), internal, nil)
+	if err != nil {
+		root.In("spec").Invalid(field.OmitValueType{}, err.Error())
+	}
+	return internal, err == nil
+}
