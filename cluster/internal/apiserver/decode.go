@@ -38,6 +38,13 @@ func unhandled(sent string, kind *kinds.Kind, err error) error {
 func decode(kind *kinds.Kind, data []byte, options Options) (kinds.Object, error) {
 	obj := kind.New()
 	unknown, err := json.UnmarshalStrict(data, obj)
+	if err == nil && kind.Prune != nil {
+		var paths []string
+		paths, err = kind.Prune(obj)
+		for _, path := range paths {
+			unknown = append(unknown, fmt.Errorf("unknown field %q", path))
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

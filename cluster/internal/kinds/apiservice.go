@@ -3,18 +3,20 @@ package kinds
 import (
 	"time"
 
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
 )
 
 // APIService hands a group of the API to another server. It is only stored: no request is passed on.
 var APIService = define(definition[apiregistrationv1.APIService]{
-	gvk: apiregistrationv1.SchemeGroupVersion.WithKind("APIService"),
-	plural: "apiservices",
-	categories: []string{"api-extensions"},
+	gvk:          apiregistrationv1.SchemeGroupVersion.WithKind("APIService"),
+	plural:       "apiservices",
+	categories:   []string{"api-extensions"},
 	clusterScope: true,
-	status: statusAt(func(api *apiregistrationv1.APIService) *apiregistrationv1.APIServiceStatus { return &api.Status }),
-	name: check.PathSegmentName,
-	defaults: apiregistrationv1.SetObjectDefaults_APIService,
+	status:       statusAt(func(api *apiregistrationv1.APIService) *apiregistrationv1.APIServiceStatus { return &api.Status }),
+	name:         check.PathSegmentName,
+	defaults:     apiregistrationv1.SetObjectDefaults_APIService,
 	validate: func(root check.At, api *apiregistrationv1.APIService) {
 		at, spec := root.In("spec"), &api.Spec
 		if name := spec.Version + "." + spec.Group; api.Name != name {

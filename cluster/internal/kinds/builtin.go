@@ -4,6 +4,7 @@ package kinds
 var Builtin = []*Kind{
 	ConfigMap, Endpoints, Event, LimitRange, Namespace, Node, PersistentVolumeClaim, PersistentVolume, Pod, PodTemplate,
 	ReplicationController, ResourceQuota, Secret, ServiceAccount, Service,
+	APIService,
 	ControllerRevision, DaemonSet, Deployment, ReplicaSet, StatefulSet,
 	EventV1,
 	HorizontalPodAutoscaler, HorizontalPodAutoscalerV1,
