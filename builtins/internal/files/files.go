@@ -1,0 +1,151 @@
+// Package files decides which files a script may read, and reads them.
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const maxSize = 64 << 20
+
+// Access reads files by names that are absolute, or relative to the working folder.
+type Access struct {
+	// only replaces the host's files. Its root is the working folder.
+	only     fs.FS
+	anywhere bool
+	// roots are the folders that may be read, free of symbolic links.
+	roots []string
+}
+
+// New gives access to the working folder, or to the whole host if anywhere is set, or only to fsys if there is one.
+func New(fsys fs.FS, anywhere bool) *Access {
+	a := &Access{only: fsys, anywhere: anywhere}
+	a.Allow(".")
+	return a
+}
+
+// Allow adds a folder and all that is below it.
+func (a *Access) Allow(dir string) {
+	if root, err := realPath(dir); err == nil && !slices.Contains(a.roots, root) {
+		a.roots = append(a.roots, root)
+	}
+}
+
+// Beside returns the name of a file that a script refers to.
+func Beside(script, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(filepath.Dir(script), name)
+}
+
+// Abs returns an absolute name for a file.
+func (a *Access) Abs(name string) (string, error) {
+	if a.only != nil {
+		return filepath.Join(string(filepath.Separator), name), nil
+	}
+	return realPath(name)
+}
+
+// HostPath returns the host's path of a file that may be read. The file need not exist.
+func (a *Access) HostPath(name string) (string, error) {
+	if a.only != nil {
+		return "", fmt.Errorf("%q: this script's files are not on the host", name)
+	}
+	path, err := realPath(name)
+	if err != nil {
+		return "", named(name, err)
+	}
+	if a.anywhere || slices.ContainsFunc(a.roots, func(root string) bool { return within(root, path) }) {
+		return path, nil
+	}
+	return "", fmt.Errorf("%q is outside the script's folder and the working folder; --allow-host permits reading it", name)
+}
+
+func within(root, path string) bool {
+	relative, err := filepath.Rel(root, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// realPath follows the symbolic links in as much of a path as exists.
+func realPath(name string) (string, error) {
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
+	}
+	real, err := filepath.EvalSymlinks(path)
+	if _, absent := os.Lstat(path); errors.Is(absent, fs.ErrNotExist) && filepath.Dir(path) != path {
+		real, err = realPath(filepath.Dir(path))
+		real = filepath.Join(real, filepath.Base(path))
+	}
+	return real, err
+}
+
+// locate returns a file system and the name that a file has in it.
+func (a *Access) locate(name string) (fs.FS, string, error) {
+	if a.only != nil {
+		inside := strings.TrimPrefix(filepath.ToSlash(filepath.Clean(name)), "/")
+		return a.only, filepath.ToSlash(filepath.Clean(inside)), nil
+	}
+	path, err := a.HostPath(name)
+	return os.DirFS(filepath.Dir(path)), filepath.Base(path), err
+}
+
+func use[T any](a *Access, name string, do func(fs.FS, string) (T, error)) (result T, err error) {
+	fsys, inside, err := a.locate(name)
+	if err != nil {
+		return result, err
+	}
+	result, err = do(fsys, inside)
+	return result, named(name, err)
+}
+
+// named words an error with the name that the user knows.
+func named(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("the path %q does not exist", name)
+	}
+	return fmt.Errorf("cannot read %q: %w", name, err)
+}
+
+// Stat describes a file.
+func (a *Access) Stat(name string) (fs.FileInfo, error) { return use(a, name, fs.Stat) }
+
+// ReadDir lists a folder, by name.
+func (a *Access) ReadDir(name string) ([]fs.DirEntry, error) { return use(a, name, fs.ReadDir) }
+
+// ReadFile returns the content of a regular file.
+func (a *Access) ReadFile(name string) ([]byte, error) {
+	return use(a, name, func(fsys fs.FS, inside string) ([]byte, error) {
+		if info, err := fs.Stat(fsys, inside); err == nil && !info.Mode().IsRegular() {
+			return nil, errors.New("it is not a regular file")
+		}
+		file, err := fsys.Open(inside)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = file.Close() }()
+		return ReadAll(file)
+	})
+}
+
+// ReadAll reads a stream, and refuses one that is larger than any script or manifest should be.
+func ReadAll(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxSize>>20)
+	}
+	return data, err
+}

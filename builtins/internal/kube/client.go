@@ -1,0 +1,57 @@
+// Package kube is what the builtins know of a cluster, simulated or not, and of how kubectl names and prints things.
+package kube
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/starkube/starkube/cluster"
+)
+
+// Client is a cluster. Its methods have the contracts of [cluster.Cluster]'s.
+type Client interface {
+	Kinds(context.Context) ([]metav1.APIResource, error)
+	Get(context.Context, cluster.Ref) (cluster.Object, error)
+	List(ctx context.Context, kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) ([]cluster.Object, error)
+	Watch(ctx context.Context, kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) (Watch, error)
+	Table(kind schema.GroupVersionKind, objects []cluster.Object, at time.Time) (*metav1.Table, error)
+
+	Create(context.Context, cluster.Object, metav1.CreateOptions) (cluster.Object, error)
+	Patch(context.Context, cluster.Ref, types.PatchType, []byte, metav1.PatchOptions) (cluster.Object, error)
+	Delete(context.Context, cluster.Ref, metav1.DeleteOptions) error
+
+	Now() time.Time
+	Advance(context.Context, time.Duration) error
+	AwaitChange(ctx context.Context, timeout time.Duration) (changed bool, err error)
+	Settle(context.Context) error
+	Settled() bool
+}
+
+// Watch collects changes, as [cluster.Watch] does.
+type Watch interface {
+	Changes() ([]cluster.Change, error)
+	Stop()
+}
+
+// Simulated returns the client of an in-memory cluster. It skips HTTP and JSON.
+func Simulated(c *cluster.Cluster) Client { return simulated{c} }
+
+type simulated struct{ *cluster.Cluster }
+
+func (s simulated) Watch(ctx context.Context, kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) (Watch, error) {
+	return s.Cluster.Watch(ctx, kind, namespace, options)
+}
+
+// KindOf returns the kind of an object that a client returned.
+func KindOf(obj cluster.Object) schema.GroupVersionKind {
+	return obj.GetObjectKind().GroupVersionKind()
+}
+
+// RefTo returns the reference by which an object can be read again.
+func RefTo(obj cluster.Object) cluster.Ref {
+	return cluster.Ref{Kind: KindOf(obj), Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}

@@ -1,0 +1,128 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/starkube/starkube/builtins/internal/files"
+)
+
+func isKustomization(name string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(name))
+}
+
+// kustomize builds a folder as `kubectl apply -k` does.
+func (r Reader) kustomize(dir string) ([]Manifest, error) {
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionLegacy
+	view := &kustomizeFiles{FileSystem: filesys.MakeFsInMemory(), access: r.Files, network: r.Network}
+	root, err := r.Files.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	built, err := krusty.MakeKustomizer(options).Run(view, root)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, cmp.Or(view.refused, err))
+	}
+	text, err := built.AsYaml()
+	if err != nil {
+		return nil, err
+	}
+	return Parse(text, Source{Name: dir, NoLines: true})
+}
+
+// kustomizeFiles shows kustomize the files that the script may read. What a build does not use is left to an empty
+// file system.
+type kustomizeFiles struct {
+	filesys.FileSystem
+	access  *files.Access
+	network bool
+	// refused is kept because kustomize reports a kustomization that it could not read as missing.
+	refused error
+}
+
+func (k *kustomizeFiles) Exists(name string) bool {
+	_, err := k.access.Stat(name)
+	return err == nil
+}
+
+func (k *kustomizeFiles) IsDir(name string) bool {
+	info, err := k.access.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func (k *kustomizeFiles) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
+	info, err := k.access.Stat(name)
+	if err != nil {
+		return "", "", err
+	}
+	path, err := k.access.Abs(name)
+	if info.IsDir() {
+		return filesys.ConfirmedDir(path), "", err
+	}
+	return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), err
+}
+
+// ReadFile refuses a file that would send kustomize to the network, which it offers no way to switch off.
+func (k *kustomizeFiles) ReadFile(name string) ([]byte, error) {
+	data, err := k.access.ReadFile(name)
+	if err != nil || k.network {
+		return data, err
+	}
+	if address := remoteReference(string(data), isKustomization(name)); address != "" {
+		k.refused = needsNetwork(address)
+		return nil, k.refused
+	}
+	return data, nil
+}
+
+// remoteReference returns a URL or a git repository that a kustomization or a plugin's configuration would load.
+func remoteReference(text string, kustomization bool) string {
+	for decoder := kyaml.NewDecoder(strings.NewReader(text)); ; {
+		var document any
+		if decoder.Decode(&document) != nil {
+			return ""
+		}
+		if address := remoteIn("", document, kustomization); address != "" {
+			return address
+		}
+	}
+}
+
+// remoteIn searches a value that stands under a key. Only the instructions to kustomize count, not the resources.
+func remoteIn(key string, plain any, instructions bool) (address string) {
+	switch plain := plain.(type) {
+	case map[string]any:
+		instructions = instructions || plain["apiVersion"] == konfig.BuiltinPluginApiVersion
+		for _, key := range slices.Sorted(maps.Keys(plain)) {
+			address = cmp.Or(address, remoteIn(key, plain[key], instructions))
+		}
+	case []any:
+		for _, item := range plain {
+			address = cmp.Or(address, remoteIn(key, item, instructions))
+		}
+	case string:
+		loaded := "resources bases components generators transformers validators crds configurations " +
+			"patches patchesstrategicmerge path paths files env envs targetfilepath"
+		if !instructions || !slices.Contains(strings.Fields(loaded), strings.ToLower(key)) {
+			return ""
+		}
+		if regexp.MustCompile(`(?i)^([^=\n]*=)?(git::|[a-z]+:/|[a-z][\w-]*@[^/]*:|github\.com[/:])|^[a-z][a-z0-9-]*@.*/`).MatchString(plain) {
+			return plain
+		}
+		if strings.Contains(plain, konfig.BuiltinPluginApiVersion) && strings.Contains(plain, ":") {
+			return remoteReference(plain, false)
+		}
+	}
+	return address
+}
