@@ -1,0 +1,110 @@
+package builtins
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/starkube/starkube/builtins/internal/files"
+	"github.com/starkube/starkube/builtins/internal/kube"
+)
+
+// Call is one call of a builtin.
+type Call struct {
+	set     *Set
+	builtin *Builtin
+	thread  *starlark.Thread
+	args    starlark.Tuple
+	kwargs  []starlark.Tuple
+
+	// Parameters that mean the same in every verb.
+	namespace               string
+	selector, fieldSelector selector
+	allNamespaces, record   bool
+}
+
+// Context ends when the script is interrupted.
+func (c *Call) Context() context.Context { return c.thread.Local(contextKey).(context.Context) }
+
+// Unpack stores the arguments in variables, one for each of the builtin's Params in order, as
+// [starlark.UnpackArgs] does. None is the same as leaving out a parameter whose default is None.
+func (c *Call) Unpack(variables ...any) error {
+	var pairs []any
+	for i, p := range c.builtin.params() {
+		if p.keywordOnly && i < len(c.args) {
+			return fmt.Errorf("got %d arguments without a name, want at most %d; the call is %s", len(c.args), i, c.builtin.signature())
+		}
+		if i < len(variables) {
+			pairs = append(pairs, p.spelling(), variables[i])
+		} else {
+			pairs = append(pairs, p.spelling(), c.shared(p.name))
+		}
+	}
+	return starlark.UnpackArgs(c.builtin.Name, c.args, c.kwargs, pairs...)
+}
+
+// shared returns the variable of a parameter for which a verb gave none.
+func (c *Call) shared(name string) any {
+	switch name {
+	case "namespace":
+		return &c.namespace
+	case "all_namespaces":
+		return &c.allNamespaces
+	case "selector":
+		return &c.selector
+	case "field_selector":
+		return &c.fieldSelector
+	case "record":
+		return &c.record
+	}
+	panic(fmt.Sprintf("%s: Unpack got no variable for the parameter %s", c.builtin.Name, name))
+}
+
+// Dir returns the absolute path of the calling script's folder.
+func (c *Call) Dir() (string, error) { return c.set.files.Abs(filepath.Dir(c.script())) }
+
+// Resolve returns the host's path of a file that the script names, or an error if the script may not read it.
+func (c *Call) Resolve(name string) (string, error) {
+	return c.set.files.HostPath(files.Beside(c.script(), name))
+}
+
+// script is the innermost calling file that is not part of the standard library.
+func (c *Call) script() string {
+	for depth := range c.thread.CallStackDepth() {
+		if at := c.thread.CallFrame(depth).Pos; at.Line > 0 && !strings.HasPrefix(at.Filename(), "@") {
+			return at.Filename()
+		}
+	}
+	return ""
+}
+
+func (c *Call) client() kube.Client { return c.set.client }
+
+// failure words an error for the user, and keeps its cause for the host program.
+type failure struct {
+	message string
+	cause   error
+}
+
+func (f failure) Error() string { return f.message }
+func (f failure) Unwrap() error { return f.cause }
+
+// run gives every error the builtin's name, except that of a callback, which has its own position.
+func (c *Call) run() (starlark.Value, error) {
+	result, err := c.builtin.Run(c)
+	if inner, ok := errors.AsType[*starlark.EvalError](err); ok {
+		return nil, inner
+	}
+	if err != nil {
+		prefix := c.builtin.Name + ": "
+		return nil, failure{prefix + strings.TrimPrefix(kube.Message(err), prefix), err}
+	}
+	if result == nil {
+		return starlark.None, nil
+	}
+	return result, nil
+}

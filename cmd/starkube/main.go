@@ -1,0 +1,52 @@
+// Starkube runs Starlark scripts, and a REPL, on an in-memory Kubernetes cluster.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+func main() { os.Exit(execute(os.Args[1:])) }
+
+// exitStatus ends the process with that status and no message.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+// usageError is a mistake on the command line.
+type usageError struct{ error }
+
+// interruptedStatus is what a shell reports for a command that Ctrl-C ended.
+const interruptedStatus = 128 + int(syscall.SIGINT)
+
+func execute(args []string) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	command, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if _, ok := errors.AsType[usageError](err); ok {
+		fmt.Fprintf(os.Stderr, "starkube: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
+		return 2
+	}
+	fmt.Fprintln(os.Stderr, err)
+	if errors.Is(err, context.Canceled) {
+		return interruptedStatus
+	}
+	return 1
+}
+
+// interruptible returns a context that Ctrl-C or SIGTERM ends. A second signal ends the process.
+func interruptible() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}

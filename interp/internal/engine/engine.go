@@ -1,0 +1,105 @@
+// Package engine compiles and runs Starlark for a session: whole scripts, the modules they load, and a REPL's input.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/starkube/starkube/builtins"
+)
+
+// Config says what a session is made of.
+type Config struct {
+	Env      builtins.Env
+	Tools    []builtins.Tool
+	Globals  starlark.StringDict
+	MaxSteps uint64
+}
+
+// Engine has no exported field because interp.Session is defined as this type.
+type Engine struct {
+	config      Config
+	builtins    *builtins.Set
+	predeclared starlark.StringDict
+	// globals holds what scripts and the REPL's input have defined.
+	globals starlark.StringDict
+	modules map[string]starlark.StringDict
+	// loading is the chain of files that are being run, outermost first.
+	loading []string
+}
+
+// New returns an engine with no globals.
+func New(config Config) (*Engine, error) {
+	set, err := builtins.New(config.Env, config.Tools...)
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{config: config, builtins: set, predeclared: maps.Clone(set.Globals()), globals: starlark.StringDict{}}
+	maps.Copy(e.predeclared, config.Globals)
+	return e, nil
+}
+
+// Builtins returns the session's builtins.
+func (e *Engine) Builtins() *builtins.Set { return e.builtins }
+
+// Env returns what the session was configured with.
+func (e *Engine) Env() builtins.Env { return e.config.Env }
+
+// Dialect is the Starlark that people who know Python expect.
+func Dialect() *syntax.FileOptions {
+	return &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
+}
+
+// Exec runs a script, and keeps its globals.
+func (e *Engine) Exec(ctx context.Context, filename, source string) error {
+	e.builtins.AllowFolderOf(filename)
+	visible := maps.Clone(e.predeclared)
+	maps.Copy(visible, e.globals)
+	return e.onThread(ctx, func(thread *starlark.Thread) error {
+		defined, err := e.run(thread, filename, source, visible)
+		maps.Copy(e.globals, defined)
+		return err
+	})
+}
+
+// onThread gives run a thread that stops when ctx ends or the budget is spent, and explains its error.
+func (e *Engine) onThread(ctx context.Context, run func(*starlark.Thread) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// Modules are read again for each script or input, so that an edited file can be loaded again.
+	e.modules = map[string]starlark.StringDict{}
+	thread := e.builtins.NewThread(ctx)
+	thread.Load = e.load
+	if e.config.MaxSteps > 0 {
+		thread.SetMaxExecutionSteps(e.config.MaxSteps)
+	}
+	defer context.AfterFunc(ctx, func() { thread.Cancel("interrupted") })()
+	if err := run(thread); err != nil {
+		return e.explain(ctx, err)
+	}
+	return nil
+}
+
+func (e *Engine) run(thread *starlark.Thread, filename, source string, predeclared starlark.StringDict) (starlark.StringDict, error) {
+	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), source)
+	if err != nil {
+		return nil, fmt.Errorf("%s:%d: the text is not UTF-8; save it as UTF-8", filename, strings.Count(text, "\n")+1)
+	}
+	e.builtins.AddSource(filename, strings.ReplaceAll(text, "\r\n", "\n"))
+	_, program, err := starlark.SourceProgramOptions(Dialect(), filename, text, predeclared.Has)
+	if err != nil {
+		return nil, err
+	}
+	e.loading = append(e.loading, filename)
+	defer func() { e.loading = e.loading[:len(e.loading)-1] }()
+	return program.Init(thread, predeclared)
+}
