@@ -1,0 +1,125 @@
+package kubectl
+
+import (
+	"context"
+	"reflect"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/starkube/starkube/cluster/httpapi"
+)
+
+const userAgent = "kubectl/" + clientVersion
+
+// client is how a run's commands reach the cluster, and reach nothing else.
+type client struct {
+	*run
+	flags    *genericclioptions.ConfigFlags // holds the values only: its methods would read the user's kubeconfig
+	warnings interface {
+		rest.WarningHandler
+		WarningCount() int
+	}
+	catalog            *catalog
+	loader             clientcmd.ClientConfig
+	verbosity          int
+	warningsAsErrors   bool
+	wantsManagedFields bool
+}
+
+func (c *client) addFlags(flags *pflag.FlagSet) {
+	c.warnings = rest.NewWarningWriter(c.streams.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
+	c.flags = genericclioptions.NewConfigFlags(false).WithDeprecatedPasswordFlag()
+	*c.flags.CacheDir = ""
+	c.flags.AddFlags(flags)
+	flags.BoolVar(&c.warningsAsErrors, "warnings-as-errors", false, "Treat warnings received from the server as errors and exit with a non-zero exit code")
+	flags.Bool("match-server-version", false, "Require server version to match client version")
+	flags.IntVarP(&c.verbosity, "v", "v", 0, "number for the log level verbosity")
+}
+
+// needsManagedFields reports whether a command might print or use them. The server is spared the work otherwise.
+func needsManagedFields(cmd *cobra.Command) bool {
+	if isOn(cmd, "show-managed-fields") || isOn(cmd, "server-side") || textFlag(cmd, "raw") != "" || textFlag(cmd, "template") != "" {
+		return true
+	}
+	switch format, template, _ := strings.Cut(textFlag(cmd, "output"), "="); format {
+	case "", "wide", "name", "yaml", "json", "kyaml":
+		return false
+	case "jsonpath", "custom-columns":
+		return reachesManagedFields().MatchString(template)
+	}
+	return true
+}
+
+// reachesManagedFields matches a JSONPath that names them, or selects something that holds them.
+var reachesManagedFields = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`managedFields|metadata([^.]|\.\*|$)|\.\.|\{[$@.*]*\}|items(\[[^]]*\])?\}`)
+})
+
+func (c *client) ToRESTConfig() (*rest.Config, error) {
+	user, err := c.identity()
+	if err != nil {
+		return nil, err
+	}
+	config := httpapi.Config(c.cluster)
+	config.Transport = transport{c.run, config.Transport}
+	config.UserAgent, config.WarningHandler, config.Impersonate = userAgent, c.warnings, user
+	return config, nil
+}
+
+func (c *client) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
+	if _, err := c.identity(); err != nil {
+		return nil, err
+	}
+	return c.kinds().discovery, nil
+}
+
+func (c *client) ToRESTMapper() (meta.RESTMapper, error) {
+	if _, err := c.identity(); err != nil {
+		return nil, err
+	}
+	known := c.kinds()
+	return restmapper.NewShortcutExpander(known.mapper, known.discovery, c.warn), nil
+}
+
+func (r *run) warn(text string) {
+	printers.NewWarningPrinter(r.streams.ErrOut, printers.WarningPrinterOptions{}).Print(text)
+}
+
+// catalog is what discovery says, kept from run to run for as long as the cluster serves the same kinds.
+type catalog struct {
+	kinds     []metav1.APIResource
+	discovery discovery.CachedDiscoveryInterface
+	mapper    meta.RESTMapper
+}
+
+// kinds returns the catalog as of the run's first need of it.
+func (c *client) kinds() *catalog {
+	if c.catalog == nil {
+		c.catalog = c.tool.currentCatalog(c.ctx)
+	}
+	return c.catalog
+}
+
+func (t *Tool) currentCatalog(ctx context.Context) *catalog {
+	kinds, _ := t.cluster.Kinds(ctx)
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	if t.catalog == nil || !reflect.DeepEqual(t.catalog.kinds, kinds) {
+		cached := memory.NewMemCacheClient(discovery.NewDiscoveryClientForConfigOrDie(httpapi.Config(t.cluster)))
+		t.catalog = &catalog{kinds, cached, restmapper.NewDeferredDiscoveryRESTMapper(cached)}
+	}
+	return t.catalog
+}

@@ -1,0 +1,96 @@
+package kubectl
+
+import (
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/kubectl/pkg/cmd/annotate"
+	"k8s.io/kubectl/pkg/cmd/apiresources"
+	"k8s.io/kubectl/pkg/cmd/autoscale"
+	"k8s.io/kubectl/pkg/cmd/certificates"
+	"k8s.io/kubectl/pkg/cmd/clusterinfo"
+	"k8s.io/kubectl/pkg/cmd/completion"
+	"k8s.io/kubectl/pkg/cmd/create"
+	"k8s.io/kubectl/pkg/cmd/drain"
+	"k8s.io/kubectl/pkg/cmd/explain"
+	"k8s.io/kubectl/pkg/cmd/expose"
+	"k8s.io/kubectl/pkg/cmd/label"
+	"k8s.io/kubectl/pkg/cmd/options"
+	"k8s.io/kubectl/pkg/cmd/patch"
+	cmdrun "k8s.io/kubectl/pkg/cmd/run"
+	"k8s.io/kubectl/pkg/cmd/set"
+	"k8s.io/kubectl/pkg/cmd/taint"
+	"k8s.io/kubectl/pkg/cmd/top"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
+)
+
+type command struct {
+	name  string
+	build func(*run) *cobra.Command
+}
+
+type group struct {
+	heading  string
+	commands []command
+}
+
+// groups lists the commands as `kubectl help` does. Those that are not stock have a file of their own.
+func groups() []group {
+	return []group{
+		{"Basic Commands (Beginner):", []command{
+			{"create", stock(create.NewCmdCreate)},
+			{"expose", stock(expose.NewCmdExposeService)},
+			{"run", stock(cmdrun.NewCmdRun)},
+			{"set", stock(set.NewCmdSet)},
+		}},
+		{"Basic Commands (Intermediate):", []command{
+			{"explain", named(explain.NewCmdExplain)},
+			{"get", (*run).getCommand},
+			{"delete", (*run).deleteCommand},
+		}},
+		{"Deploy Commands:", []command{
+			{"rollout", (*run).rolloutCommand},
+			{"scale", (*run).scaleCommand},
+			{"autoscale", stock(autoscale.NewCmdAutoscale)},
+		}},
+		{"Cluster Management Commands:", []command{
+			{"certificate", stock(certificates.NewCmdCertificate)},
+			{"cluster-info", stock(clusterinfo.NewCmdClusterInfo)},
+			{"top", stock(top.NewCmdTop)},
+			{"cordon", stock(drain.NewCmdCordon)},
+			{"uncordon", stock(drain.NewCmdUncordon)},
+			{"taint", stock(taint.NewCmdTaint)},
+		}},
+		{"Troubleshooting and Debugging Commands:", []command{
+			{"describe", (*run).describeCommand},
+			{"auth", (*run).authCommand},
+			{"events", (*run).eventsCommand},
+		}},
+		{"Advanced Commands:", []command{
+			{"apply", (*run).applyCommand},
+			{"patch", stock(patch.NewCmdPatch)},
+			{"replace", (*run).replaceCommand},
+			{"wait", (*run).waitCommand},
+		}},
+		{"Settings Commands:", []command{
+			{"label", stock(label.NewCmdLabel)},
+			{"annotate", named(annotate.NewCmdAnnotate)},
+			{"completion", func(r *run) *cobra.Command { return completion.NewCmdCompletion(r.streams.Out, "") }},
+		}},
+		{"", []command{
+			{"api-resources", stock(apiresources.NewCmdAPIResources)},
+			{"api-versions", stock(apiresources.NewCmdAPIVersions)},
+			{"config", (*run).configCommand},
+			{"options", func(r *run) *cobra.Command { return options.NewCmdOptions(r.streams.Out) }},
+			{"version", (*run).versionCommand},
+		}},
+	}
+}
+
+// stock is a command that runs just as the library has it. F is the factory, or the part of it that the command takes.
+func stock[F any](build func(F, genericiooptions.IOStreams) *cobra.Command) func(*run) *cobra.Command {
+	return func(r *run) *cobra.Command { return build(r.factory.(F), r.streams) }
+}
+
+func named(build func(string, cmdutil.Factory, genericiooptions.IOStreams) *cobra.Command) func(*run) *cobra.Command {
+	return func(r *run) *cobra.Command { return build("kubectl", r.factory, r.streams) }
+}

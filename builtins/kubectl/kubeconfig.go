@@ -1,0 +1,139 @@
+package kubectl
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	cmdconfig "k8s.io/kubectl/pkg/cmd/config"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
+)
+
+const (
+	labName   = "lab"
+	labServer = "https://127.0.0.1:6443"
+	// labToken opens nothing: it tells the administrator's credentials from those that a lesson adds.
+	labToken = "lab-administrator"
+)
+
+func labKubeconfig() *clientcmdapi.Config {
+	config := clientcmdapi.NewConfig()
+	config.Clusters[labName] = &clientcmdapi.Cluster{Server: labServer}
+	config.AuthInfos[labName] = &clientcmdapi.AuthInfo{Token: labToken}
+	config.Contexts[labName] = &clientcmdapi.Context{Cluster: labName, AuthInfo: labName}
+	config.CurrentContext = labName
+	return config
+}
+
+func (t *Tool) config() *clientcmdapi.Config {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	return t.kubeconfig
+}
+
+// kubeconfigFile returns the file that the command line or the script asks for, or nothing for the lab's own.
+// A KUBECONFIG that the process inherited is the user's real one, and an empty file is the shell's stand-in for it.
+func (r *run) kubeconfigFile(flag string) (string, error) {
+	if flag != "" {
+		return r.hostPath(flag)
+	}
+	name := r.getenv(clientcmd.RecommendedConfigPathEnvVar)
+	if name == "" || name == os.Getenv(clientcmd.RecommendedConfigPathEnvVar) {
+		return "", nil
+	}
+	if info, err := os.Stat(name); err == nil && info.Size() == 0 {
+		return "", nil
+	}
+	return r.hostPath(name)
+}
+
+func (c *client) ToRawKubeConfigLoader() clientcmd.ClientConfig {
+	if c.loader == nil {
+		file, err := c.kubeconfigFile(*c.flags.KubeConfig)
+		cmdutil.CheckErr(err)
+		config := c.tool.config()
+		if file != "" {
+			config, err = (&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}).Load()
+			cmdutil.CheckErr(err)
+		}
+		c.loader = clientcmd.NewDefaultClientConfig(*config, &clientcmd.ConfigOverrides{
+			CurrentContext: *c.flags.Context,
+			Context:        clientcmdapi.Context{Cluster: *c.flags.ClusterName, AuthInfo: *c.flags.AuthInfoName, Namespace: *c.flags.Namespace},
+		})
+	}
+	return c.loader
+}
+
+// identity checks that the context leads to the lab, and returns whom the requests are made as. A kubeconfig's
+// certificates and credential plugins are never used.
+func (c *client) identity() (as rest.ImpersonationConfig, err error) {
+	config, err := c.ToRawKubeConfigLoader().RawConfig()
+	if err != nil {
+		return as, err
+	}
+	name := cmp.Or(*c.flags.Context, config.CurrentContext)
+	current := config.Contexts[name]
+	if current == nil && name != "" {
+		return as, fmt.Errorf("context %q does not exist", name)
+	}
+	current = cmp.Or(current, &clientcmdapi.Context{})
+	target := cmp.Or(config.Clusters[cmp.Or(*c.flags.ClusterName, current.Cluster)], &clientcmdapi.Cluster{})
+	if server := cmp.Or(*c.flags.APIServer, target.Server, "http://localhost:8080"); server != labServer {
+		return as, fmt.Errorf("this kubectl reaches only the lab's cluster at %s, not %s", labServer, server)
+	}
+	userName := cmp.Or(*c.flags.AuthInfoName, current.AuthInfo)
+	user := cmp.Or(config.AuthInfos[userName], &clientcmdapi.AuthInfo{})
+	if cmp.Or(*c.flags.BearerToken, user.Token) != labToken {
+		return as, fmt.Errorf("credentials other than those of the user %q are not simulated", labName)
+	}
+	as = rest.ImpersonationConfig{UserName: cmp.Or(*c.flags.Impersonate, user.Impersonate), UID: *c.flags.ImpersonateUID, Groups: *c.flags.ImpersonateGroup}
+	if as.UserName == "" && (as.UID != "" || len(as.Groups) > 0) {
+		return as, fmt.Errorf("requesting uid, groups or user-extra for %s without impersonating a user", userName)
+	}
+	return as, nil
+}
+
+// configCommand lends the lab's kubeconfig to the library as a file, which is all that it can edit.
+func (r *run) configCommand() *cobra.Command {
+	paths := &clientcmd.PathOptions{EnvVar: "KUBECONFIG", GlobalFileSubpath: ".kube/config", LoadingRules: &clientcmd.ClientConfigLoadingRules{DoNotResolvePaths: true}}
+	cmd := cmdconfig.NewCmdConfig(r.factory, paths, r.streams)
+	paths.EnvVar = "" // it was set for the help alone
+	file := &paths.LoadingRules.ExplicitPath
+	cmd.PersistentPreRunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if err := r.prepare(cmd); err != nil {
+			return err
+		}
+		if *file, err = r.kubeconfigFile(*file); err != nil || *file != "" {
+			return err
+		}
+		text, err := clientcmd.Write(*r.tool.config())
+		if err != nil {
+			return err
+		}
+		*file, err = r.tempFile("the lab's kubeconfig", text)
+		cmd.PostRunE = func(*cobra.Command, []string) error { return r.tool.loadKubeconfig(*file) }
+		return err
+	}
+	return cmd
+}
+
+func (t *Tool) loadKubeconfig(file string) error {
+	config, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}).Load()
+	if err != nil {
+		return err
+	}
+	text, err := clientcmd.Write(*config) // drops each entry's record of the file that it came from
+	if err == nil {
+		config, err = clientcmd.Load(text)
+	}
+	if err == nil {
+		t.lock.Lock()
+		defer t.lock.Unlock()
+		t.kubeconfig = config
+	}
+	return err
+}

@@ -1,0 +1,87 @@
+package kubectl_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/starkube/starkube/builtins/kubectl"
+	"github.com/starkube/starkube/cluster"
+)
+
+// lab is a cluster and its kubectl, in an empty folder.
+type lab struct {
+	*testing.T
+	cluster *cluster.Cluster
+	tool    *kubectl.Tool
+	command cluster.Command
+}
+
+func newLab(t *testing.T) *lab {
+	c, err := cluster.New()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Close)
+	return &lab{t, c, kubectl.New(c), cluster.Command{Dir: t.TempDir()}}
+}
+
+// try runs a line whose words are separated by spaces, and returns both streams.
+func (l *lab) try(line, stdin string) (string, int) {
+	var out strings.Builder
+	command := l.command
+	command.Args, command.Stdin, command.Stdout, command.Stderr = strings.Fields("kubectl "+line), strings.NewReader(stdin), &out, &out
+	status := l.tool.Run(l.Context(), &command)
+	return out.String(), status
+}
+
+func (l *lab) expect(line string, wantStatus int, want string) string {
+	l.Helper()
+	out, status := l.try(line, "")
+	if status != wantStatus || !strings.Contains(out, want) {
+		l.Errorf("kubectl %s: status %d, output:\n%s\nwant status %d and %q", line, status, out, wantStatus, want)
+	}
+	return out
+}
+
+func TestEverydayCommands(t *testing.T) {
+	l := newLab(t)
+	l.expect("create deployment web --image=nginx", 0, "deployment.apps/web created")
+	l.expect("set image deploy/web nginx=nginx:1.27 --record", 0, "image updated")
+	l.expect("describe deploy web", 0, "kubectl set image deploy/web nginx=nginx:1.27 --record=true")
+	l.expect("get deploy -w", 0, "web")
+	l.expect("get pod nope", 1, `pods "nope" not found`)
+	l.expect("gte pod", 1, "Did you mean this?")
+	l.expect("apply -f missing.yaml", 1, `the path "missing.yaml" does not exist`)
+	l.expect("delete deploy web", 0, "deleted")
+	if out, _ := l.try("apply -f -", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, date: 1}"); !strings.Contains(out, `error when creating "STDIN"`) {
+		t.Errorf("apply from stdin: %s", out)
+	}
+}
+
+func TestContextsAreTheLabsOwn(t *testing.T) {
+	l := newLab(t)
+	l.expect("config set-context --current --namespace=kube-system", 0, `Context "lab" modified.`)
+	l.expect("get secrets", 0, "No resources found in kube-system namespace.")
+	if got := l.tool.Namespace(); got != "kube-system" {
+		t.Errorf("namespace is %q", got)
+	}
+}
+
+func TestComplete(t *testing.T) {
+	l := newLab(t)
+	for line, want := range map[string]string{
+		"k des":                 "describe",
+		"k get ns kube-s":       "kube-system",
+		"k get pods -n def":     "default",
+		"k get --namespace=de":  "--namespace=default",
+		"k rollout st":          "status",
+		"k get pods --show-l":   "--show-labels",
+		"k config use-context ": "lab",
+		"k describe configm":    "configmaps",
+		"k apply -f ":           "",
+	} {
+		if got := strings.Join(l.tool.Complete(t.Context(), strings.Split(line, " ")), " "); got != want {
+			t.Errorf("%q completes to %q, want %q", line, got, want)
+		}
+	}
+}

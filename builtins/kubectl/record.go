@@ -1,0 +1,32 @@
+package kubectl
+
+import (
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/spf13/cobra"
+)
+
+// processArgs guards os.Args among the runs of this package.
+var processArgs sync.Mutex
+
+// borrowArgs makes the command line the process's own, which is the only place where --record looks for it. A command
+// that has the flag reads os.Args before it does anything else, so they are given back at its first request or I/O.
+func (r *run) borrowArgs(cmd *cobra.Command) {
+	if cmd.Flags().Lookup("record") == nil {
+		return
+	}
+	processArgs.Lock()
+	own := os.Args
+	// Even without --record the library parses os.Args again, and a "--" in them would displace the command's.
+	if !isOn(cmd, "record") && !slices.Contains(own, "--") {
+		r.returnArgs = sync.OnceFunc(processArgs.Unlock)
+		return
+	}
+	os.Args = append([]string{"kubectl"}, r.Args[1:]...)
+	r.returnArgs = sync.OnceFunc(func() {
+		os.Args = own
+		processArgs.Unlock()
+	})
+}

@@ -1,0 +1,92 @@
+package kubectl
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/resource"
+	"k8s.io/kubectl/pkg/cmd/wait"
+
+	"github.com/starkube/starkube/cluster"
+)
+
+func (r *run) waitCommand() *cobra.Command {
+	return takeOver(wait.NewCmdWait(r.factory, r.streams), r.wait)
+}
+
+// wait has the library check each condition once, with no timeout, whenever the object has changed.
+func (r *run) wait(cmd *cobra.Command, args []string) error {
+	flags := wait.NewWaitFlags(r.factory, r.streams)
+	copyFlags(cmd, flags.AddFlags)
+	o, err := flags.ToOptions(args)
+	if err != nil {
+		return err
+	}
+	if o.Timeout == 0 {
+		o.ForCondition = slices.DeleteFunc(o.ForCondition, isCreate)
+		return o.RunWaitContext(r.ctx)
+	}
+	end := r.after(o.Timeout)
+	if slices.ContainsFunc(o.ForCondition, isCreate) {
+		if err := r.awaitCreation(o, end); err != nil {
+			return err
+		}
+	}
+	for i, check := range o.ConditionFn {
+		o.ConditionFn[i] = r.repeated(check, strings.EqualFold(o.ForCondition[i], "delete"), end)
+	}
+	o.Timeout, o.ForCondition = 0, slices.DeleteFunc(o.ForCondition, isCreate)
+	return o.RunWaitContext(r.ctx)
+}
+
+func isCreate(condition string) bool { return strings.EqualFold(condition, "create") }
+
+func (r *run) awaitCreation(o *wait.WaitOptions, end deadline) error {
+	for {
+		found := false
+		err := o.ResourceFinder.Do().Visit(func(*resource.Info, error) error {
+			found = true
+			return nil
+		})
+		if err == nil && found || err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+		left := end.at.Sub(r.cluster.Now())
+		if left <= 0 {
+			return errTimeout
+		}
+		if _, err := r.cluster.AwaitChange(r.ctx, left); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *run) repeated(check wait.ConditionFunc, forDeletion bool, end deadline) wait.ConditionFunc {
+	return func(ctx context.Context, info *resource.Info, o *wait.WaitOptions) (last runtime.Object, met bool, err error) {
+		w, err := r.watchObject(refOf(info))
+		if err != nil {
+			return nil, false, err
+		}
+		defer w.Stop()
+		err = r.await(w, end, func(changes []cluster.Change) (bool, error) {
+			if forDeletion && deleted(changes) {
+				return true, nil
+			}
+			var err error
+			last, met, err = check(ctx, info, o)
+			if err != nil && (strings.HasPrefix(err.Error(), "condition not met") || len(changes) > 0 && apierrors.IsNotFound(err)) {
+				err = nil
+			}
+			return met, err
+		})
+		return last, err == nil, r.about(refOf(info), err)
+	}
+}
+
+func refOf(info *resource.Info) cluster.Ref {
+	return cluster.Ref{Kind: info.Mapping.GroupVersionKind, Namespace: info.Namespace, Name: info.Name}
+}
