@@ -21,14 +21,18 @@ const stalledClient = 30 * time.Second
 // Config returns a client configuration whose requests are answered in process, as the cluster's administrator,
 // without a socket or a rate limit. Any number of goroutines may use it.
 func Config(c *cluster.Cluster) *rest.Config {
-	return &rest.Config{Host: "https://127.0.0.1:6443", Transport: server{(*core.Cluster)(c)}, QPS: -1}
+	return &rest.Config{Host: "https://127.0.0.1:6443", Transport: server{cluster: (*core.Cluster)(c)}, QPS: -1}
 }
 
 // Handler returns the API for an HTTP server. It does not authenticate: whoever reaches it is the administrator.
-func Handler(c *cluster.Cluster) http.Handler { return server{(*core.Cluster)(c)} }
+func Handler(c *cluster.Cluster) http.Handler { return server{cluster: (*core.Cluster)(c)} }
 
 // server keeps no state and starts no goroutine: a watch is a response whose body blocks.
-type server struct{ cluster *core.Cluster }
+type server struct {
+	cluster *core.Cluster
+	// token, if set, must come with every request.
+	token string
+}
 
 func (s server) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Body != nil {

@@ -26,6 +26,9 @@ func (s server) respond(httpRequest *http.Request) (response *http.Response) {
 			response = r.refuse(apierrors.NewInternalError(fmt.Errorf("a bug in starkube: %v", bug)))
 		}
 	}()
+	if err := s.authenticate(httpRequest); err != nil {
+		return r.refuse(err)
+	}
 	response, err := r.route()
 	if err != nil {
 		return r.refuse(err)

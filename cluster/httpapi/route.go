@@ -55,6 +55,9 @@ func (r *request) routeResource(version schema.GroupVersion, path []string) (*ht
 	if scoped := r.key.Namespace != ""; scoped && !r.kind.Namespaced || !scoped && r.kind.Namespaced && r.key.Name != "" {
 		return nil, noSuchPath()
 	}
+	if r.kind.Deprecation != "" {
+		r.warn(r.kind.Deprecation)
+	}
 	serve, err := r.handler()
 	if err != nil {
 		return nil, err

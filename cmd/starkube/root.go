@@ -25,6 +25,7 @@ With no command it starts the REPL, or evaluates what is piped to it.`,
 	flags.addTo(root)
 	root.AddCommand(
 		newRunCommand(flags),
+		newServeCommand(flags),
 	)
 	return root
 }
