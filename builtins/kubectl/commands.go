@@ -6,10 +6,8 @@ import (
 	"k8s.io/kubectl/pkg/cmd/annotate"
 	"k8s.io/kubectl/pkg/cmd/apiresources"
 	"k8s.io/kubectl/pkg/cmd/autoscale"
-	"k8s.io/kubectl/pkg/cmd/certificates"
 	"k8s.io/kubectl/pkg/cmd/clusterinfo"
 	"k8s.io/kubectl/pkg/cmd/completion"
-	"k8s.io/kubectl/pkg/cmd/create"
 	"k8s.io/kubectl/pkg/cmd/drain"
 	"k8s.io/kubectl/pkg/cmd/explain"
 	"k8s.io/kubectl/pkg/cmd/expose"
@@ -37,7 +35,7 @@ type group struct {
 func groups() []group {
 	return []group{
 		{"Basic Commands (Beginner):", []command{
-			{"create", stock(create.NewCmdCreate)},
+			{"create", (*run).createCommand},
 			{"expose", stock(expose.NewCmdExposeService)},
 			{"run", stock(cmdrun.NewCmdRun)},
 			{"set", stock(set.NewCmdSet)},
@@ -45,6 +43,7 @@ func groups() []group {
 		{"Basic Commands (Intermediate):", []command{
 			{"explain", named(explain.NewCmdExplain)},
 			{"get", (*run).getCommand},
+			{"edit", (*run).editCommand},
 			{"delete", (*run).deleteCommand},
 		}},
 		{"Deploy Commands:", []command{
@@ -53,23 +52,27 @@ func groups() []group {
 			{"autoscale", stock(autoscale.NewCmdAutoscale)},
 		}},
 		{"Cluster Management Commands:", []command{
-			{"certificate", stock(certificates.NewCmdCertificate)},
+			{"certificate", (*run).certificateCommand},
 			{"cluster-info", stock(clusterinfo.NewCmdClusterInfo)},
 			{"top", stock(top.NewCmdTop)},
 			{"cordon", stock(drain.NewCmdCordon)},
 			{"uncordon", stock(drain.NewCmdUncordon)},
+			{"drain", (*run).drainCommand},
 			{"taint", stock(taint.NewCmdTaint)},
 		}},
 		{"Troubleshooting and Debugging Commands:", []command{
 			{"describe", (*run).describeCommand},
+			refused("proxy", "Run a proxy to the Kubernetes API server", "this kubectl opens no proxy; `starkube serve` offers the API to other programs"),
 			{"auth", (*run).authCommand},
 			{"events", (*run).eventsCommand},
 		}},
 		{"Advanced Commands:", []command{
+			{"diff", (*run).diffCommand},
 			{"apply", (*run).applyCommand},
 			{"patch", stock(patch.NewCmdPatch)},
 			{"replace", (*run).replaceCommand},
 			{"wait", (*run).waitCommand},
+			{"kustomize", (*run).kustomizeCommand},
 		}},
 		{"Settings Commands:", []command{
 			{"label", stock(label.NewCmdLabel)},
@@ -80,7 +83,9 @@ func groups() []group {
 			{"api-resources", stock(apiresources.NewCmdAPIResources)},
 			{"api-versions", stock(apiresources.NewCmdAPIVersions)},
 			{"config", (*run).configCommand},
+			refused("kuberc", "Manage kuberc configuration files", "this kubectl reads no kuberc"),
 			{"options", func(r *run) *cobra.Command { return options.NewCmdOptions(r.streams.Out) }},
+			refused("plugin", "Provides utilities for interacting with plugins", "this kubectl runs no plugins; use a stock one under `starkube serve`"),
 			{"version", (*run).versionCommand},
 		}},
 	}

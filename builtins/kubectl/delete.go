@@ -27,6 +27,7 @@ func (r *run) replaceCommand() *cobra.Command {
 func (r *run) applyCommand() *cobra.Command {
 	cmd := apply.NewCmdApply("kubectl", r.factory, r.streams)
 	_ = cmd.Flags().Lookup("openapi-patch").Value.Set("false") // the compiled-in types give the same patch, sooner
+	takeOver(child(cmd, "edit-last-applied"), r.editLastApplied)
 	return r.awaitingDeletions(cmd)
 }
 

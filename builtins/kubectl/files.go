@@ -13,10 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/resource"
-)
 
-// maxInput bounds what is read from stdin or a URL.
-const maxInput = 64 << 20
+	"github.com/starkube/starkube/builtins/internal/files"
+)
 
 // fileNames pairs the host's paths that the library was given with the names that the user typed.
 type fileNames struct {
@@ -37,17 +36,22 @@ func (f *fileNames) asTyped(message string) string {
 	return strings.NewReplacer(flat...).Replace(message)
 }
 
-// hostPath returns the absolute path for a name, if the shell may read it.
-func (r *run) hostPath(name string) (path string, err error) {
+// resolve returns the absolute path for a name, if the shell may read it.
+func (r *run) resolve(name string) (string, error) {
 	switch {
 	case r.Resolve != nil:
-		if path, err = r.Resolve(name); err != nil {
-			return "", err
-		}
+		return r.Resolve(name)
 	case filepath.IsAbs(name):
-		path = name
-	default:
-		path = filepath.Join(r.Dir, name)
+		return name, nil
+	}
+	return filepath.Abs(filepath.Join(r.Dir, name))
+}
+
+// hostPath is resolve for a path that may appear in the library's messages.
+func (r *run) hostPath(name string) (string, error) {
+	path, err := r.resolve(name)
+	if err != nil {
+		return "", err
 	}
 	const separator = string(filepath.Separator)
 	inside := strings.TrimPrefix(filepath.Clean(name)+separator, "."+separator)
@@ -164,23 +168,32 @@ func (r *run) spoolStdin(name string) ([]string, error) {
 }
 
 func readBounded(source io.Reader, name string) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(source, maxInput+1))
-	if len(data) > maxInput {
-		return nil, fmt.Errorf("%s is larger than %d MiB", name, maxInput>>20)
+	data, err := files.ReadAll(source)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
 	}
-	return data, err
+	return data, nil
+}
+
+// asStream adds an empty file to the data's, so that even a single object is printed as a List, as a stream's is.
+func (r *run) asStream(name string, data []byte) ([]string, error) {
+	path, err := r.tempFile(name, data)
+	if err != nil {
+		return nil, err
+	}
+	empty, err := r.tempFile(name, nil)
+	return []string{path, empty}, err
 }
 
 // locateManifests handles a value of --filename: stdin, a URL, a file, a folder or a pattern.
 func (r *run) locateManifests(name string, recursive bool) ([]string, error) {
 	switch {
 	case name == "-":
-		paths, err := r.spoolStdin("STDIN")
+		data, err := readBounded(r.streams.In, "STDIN")
 		if err != nil {
 			return nil, err
 		}
-		empty, err := r.tempFile("STDIN", nil) // with a second file, one object is printed as a List, as a stream's is
-		return append(paths, empty), err
+		return r.asStream("STDIN", data)
 	case isURL(name):
 		return r.download(name)
 	}

@@ -2,13 +2,54 @@ package kubectl
 
 import (
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/starkube/starkube/builtins/internal/files"
+	"github.com/starkube/starkube/builtins/internal/manifest"
 )
 
+// kustomize builds a folder from no more files and addresses than the shell may read.
+func (r *run) kustomize(dir string) ([]byte, error) {
+	return manifest.Reader{Files: files.Through(r.resolve), Network: r.Network}.Kustomize(dir)
+}
+
+// buildKustomization turns -k into -f.
 func (r *run) buildKustomization(cmd *cobra.Command) error {
-	if textFlag(cmd, "kustomize") == "" {
-		return nil
+	dir := textFlag(cmd, "kustomize")
+	if dir == "" || len(listFlag(cmd, "filename")) > 0 || isOn(cmd, "recursive") {
+		return nil // the library refuses those together
 	}
-	return errors.New("-k is not supported yet")
+	built, err := r.kustomize(dir)
+	if err != nil {
+		return err
+	}
+	paths, err := r.asStream(dir, built)
+	return errors.Join(err, cmd.Flags().Lookup("filename").Value.(pflag.SliceValue).Replace(paths), cmd.Flags().Set("kustomize", ""))
+}
+
+// kustomizeCommand is not the library's, which keeps its flags in process-wide variables and can run plugins.
+func (r *run) kustomizeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "kustomize DIR", Short: "Build a kustomization target from a directory or URL", Args: cobra.MaximumNArgs(1),
+		Long: "Build a set of KRM resources using a 'kustomization.yaml' file. If DIR is omitted, '.' is assumed.",
+	}
+	output := cmd.Flags().StringP("output", "o", "", "If specified, write output to this path.")
+	return takeOver(cmd, func(_ *cobra.Command, args []string) error {
+		built, err := r.kustomize(append(args, ".")[0])
+		if err != nil {
+			return err
+		}
+		if *output == "" {
+			_, err = r.streams.Out.Write(built)
+			return err
+		}
+		path, err := r.hostPath(*output)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(path, built, 0o666)
+	})
 }

@@ -21,6 +21,8 @@ type Access struct {
 	anywhere bool
 	// roots are the folders that may be read, free of symbolic links.
 	roots []string
+	// resolve, if set, does the work of HostPath.
+	resolve func(name string) (string, error)
 }
 
 // New gives access to the working folder, or to the whole host if anywhere is set, or only to fsys if there is one.
@@ -29,6 +31,9 @@ func New(fsys fs.FS, anywhere bool) *Access {
 	a.Allow(".")
 	return a
 }
+
+// Through gives access to the files for which resolve returns the host's path.
+func Through(resolve func(name string) (string, error)) *Access { return &Access{resolve: resolve} }
 
 // Allow adds a folder and all that is below it.
 func (a *Access) Allow(dir string) {
@@ -47,6 +52,13 @@ func Beside(script, name string) string {
 
 // Abs returns an absolute name for a file.
 func (a *Access) Abs(name string) (string, error) {
+	if a.resolve != nil {
+		path, err := a.resolve(name)
+		if err != nil {
+			return "", err
+		}
+		return realPath(path)
+	}
 	if a.only != nil {
 		return filepath.Join(string(filepath.Separator), name), nil
 	}
@@ -55,6 +67,9 @@ func (a *Access) Abs(name string) (string, error) {
 
 // HostPath returns the host's path of a file that may be read. The file need not exist.
 func (a *Access) HostPath(name string) (string, error) {
+	if a.resolve != nil {
+		return a.resolve(name)
+	}
 	if a.only != nil {
 		return "", fmt.Errorf("%q: this script's files are not on the host", name)
 	}

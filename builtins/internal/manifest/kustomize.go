@@ -21,8 +21,16 @@ func isKustomization(name string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(name))
 }
 
-// kustomize builds a folder as `kubectl apply -k` does.
 func (r Reader) kustomize(dir string) ([]Manifest, error) {
+	text, err := r.Kustomize(dir)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	return Parse(text, Source{Name: dir, NoLines: true})
+}
+
+// Kustomize builds a folder as `kubectl apply -k` does, and returns the YAML.
+func (r Reader) Kustomize(dir string) ([]byte, error) {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionLegacy
 	view := &kustomizeFiles{FileSystem: filesys.MakeFsInMemory(), access: r.Files, network: r.Network}
@@ -32,13 +40,9 @@ func (r Reader) kustomize(dir string) ([]Manifest, error) {
 	}
 	built, err := krusty.MakeKustomizer(options).Run(view, root)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", dir, cmp.Or(view.refused, err))
+		return nil, cmp.Or(view.refused, err)
 	}
-	text, err := built.AsYaml()
-	if err != nil {
-		return nil, err
-	}
-	return Parse(text, Source{Name: dir, NoLines: true})
+	return built.AsYaml()
 }
 
 // kustomizeFiles shows kustomize the files that the script may read. What a build does not use is left to an empty

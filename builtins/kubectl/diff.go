@@ -1,0 +1,99 @@
+package kubectl
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pmezard/go-difflib/difflib"
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/cmd/diff"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
+	"k8s.io/utils/exec"
+)
+
+func (r *run) diffCommand() *cobra.Command {
+	return takeOver(diff.NewCmdDiff(r.factory, r.streams), func(cmd *cobra.Command, args []string) error {
+		o := diff.NewDiffOptions(r.streams)
+		o.FilenameOptions, o.Selector, o.Concurrency = fileOptions(cmd), textFlag(cmd, "selector"), 1
+		o.ShowManagedFields, o.ShowSecrets = isOn(cmd, "show-managed-fields"), isOn(cmd, "show-secrets")
+		cmdutil.CheckDiffErr(o.Complete(r.factory, cmd, args))
+		cmdutil.CheckDiffErr(o.Validate())
+		o.OpenAPIGetter, o.OpenAPIV3Root = nil, nil // the compiled-in types give the same patch, sooner
+		o.Diff.Exec = differ{run: r}
+		err := o.Run()
+		if ended, ok := errors.AsType[exec.ExitError](err); ok && ended.ExitStatus() == 1 {
+			return cmdutil.ErrExit
+		}
+		cmdutil.CheckDiffErr(err)
+		return nil
+	})
+}
+
+// differ and comparison stand in for the diff program, as far as the library uses it.
+type differ struct {
+	exec.Interface
+	run *run
+}
+
+type comparison struct {
+	exec.Cmd
+	run          *run
+	live, merged string
+}
+
+func (d differ) Command(_ string, args ...string) exec.Cmd {
+	folders := slices.DeleteFunc(args, func(arg string) bool { return !filepath.IsAbs(arg) })
+	return comparison{run: d.run, live: folders[0], merged: folders[1]}
+}
+
+func (comparison) SetStdout(io.Writer) {}
+func (comparison) SetStderr(io.Writer) {}
+
+func (c comparison) Run() error {
+	status, err := c.compare()
+	if err == nil && status != 0 {
+		return exec.CodeExitError{Err: fmt.Errorf("exit status %d", status), Code: status}
+	}
+	return err
+}
+
+// compare prints what `diff -u -N` would, but with fixed names for the two temporary folders.
+func (c comparison) compare() (status int, err error) {
+	if program := c.run.getenv("KUBECTL_EXTERNAL_DIFF"); program != "" {
+		return c.run.launch(program, c.live, c.merged)
+	}
+	entries, err := os.ReadDir(c.merged)
+	if err != nil {
+		return 0, err
+	}
+	if pruned, _ := os.ReadDir(c.live); len(pruned) > len(entries) {
+		entries = pruned
+	}
+	now := c.run.cluster.Now().Format("2006-01-02 15:04:05.000000000 -0700")
+	for _, entry := range entries {
+		name := entry.Name()
+		text, err := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{
+			A: linesOf(filepath.Join(c.live, name)), FromFile: "/tmp/LIVE/" + name, FromDate: now,
+			B: linesOf(filepath.Join(c.merged, name)), ToFile: "/tmp/MERGED/" + name, ToDate: now, Context: 3,
+		})
+		if err != nil {
+			return 0, err
+		}
+		if text != "" {
+			status = 1
+			fmt.Fprintf(c.run.streams.Out, "diff -u -N /tmp/LIVE/%s /tmp/MERGED/%[1]s\n%s", name, text)
+		}
+	}
+	return status, nil
+}
+
+// linesOf takes a missing file for an empty one.
+func linesOf(path string) []string {
+	data, _ := os.ReadFile(path)
+	return slices.Collect(strings.Lines(string(data)))
+}

@@ -1,0 +1,74 @@
+package kubectl
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// launch runs the user's choice of program on files, through the shell.
+func (r *run) launch(program string, paths ...string) (status int, err error) {
+	if r.Shell == nil {
+		return 0, fmt.Errorf("there is no shell to run %q", program)
+	}
+	r.returnArgs()
+	for _, path := range paths {
+		quoted, err := syntax.Quote(path, syntax.LangPOSIX)
+		if err != nil {
+			return 0, err
+		}
+		program += " " + quoted
+	}
+	return r.Shell(program, paths...), nil
+}
+
+// editText returns what the user's editor makes of text.
+func (r *run) editText(text []byte, extension string) ([]byte, error) {
+	const notFound = 127
+	editor := cmp.Or(r.getenv("KUBE_EDITOR"), r.getenv("EDITOR"))
+	if editor == "" && !r.Terminal {
+		return nil, errors.New(`there is no terminal for an editor; set KUBE_EDITOR to a command that changes a file, such as "sed -i s/old/new/"`)
+	}
+	editor = cmp.Or(editor, "vi")
+	scratch, err := r.tempFile("the edited file", nil)
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(filepath.Dir(scratch), "kubectl-edit"+extension) // editors colour by the extension
+	if err := os.WriteFile(path, text, 0o600); err != nil {
+		return nil, err
+	}
+	switch status, err := r.launch(editor, path); {
+	case err != nil:
+		return nil, err
+	case status == notFound:
+		return nil, fmt.Errorf("unable to launch the editor %q", editor)
+	case status != 0:
+		return nil, fmt.Errorf("there was a problem with the editor %q", editor)
+	}
+	edited, err := os.ReadFile(path)
+	return bytes.ReplaceAll(edited, []byte("\r\n"), []byte("\n")), err
+}
+
+// keepEdit stores changes that could not be saved, under a name that depends on them alone.
+func keepEdit(text []byte, extension string) (path string, err error) {
+	file, err := os.CreateTemp("", "kubectl-edit-*"+extension)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(text)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return "", err
+	}
+	path = filepath.Join(os.TempDir(), fmt.Sprintf("kubectl-edit-%d%s", crc32.ChecksumIEEE(text), extension))
+	if os.Rename(file.Name(), path) != nil {
+		return file.Name(), nil
+	}
+	return path, nil
+}
