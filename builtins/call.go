@@ -2,7 +2,6 @@ package builtins
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -84,27 +83,27 @@ func (c *Call) script() string {
 
 func (c *Call) client() kube.Client { return c.set.client }
 
-// failure words an error for the user, and keeps its cause for the host program.
-type failure struct {
-	message string
-	cause   error
-}
-
-func (f failure) Error() string { return f.message }
-func (f failure) Unwrap() error { return f.cause }
-
 // run gives every error the builtin's name, except that of a callback, which has its own position.
 func (c *Call) run() (starlark.Value, error) {
 	result, err := c.builtin.Run(c)
-	if inner, ok := errors.AsType[*starlark.EvalError](err); ok {
+	if err == nil {
+		err = c.afterChange()
+	}
+	if inner, ok := err.(*starlark.EvalError); ok { //nolint:errorlint // a builtin may have explained one
 		return nil, inner
 	}
 	if err != nil {
 		prefix := c.builtin.Name + ": "
-		return nil, failure{prefix + strings.TrimPrefix(kube.Message(err), prefix), err}
+		return nil, failure{prefix + strings.TrimPrefix(explained(err).Error(), prefix), err}
 	}
 	if result == nil {
 		return starlark.None, nil
 	}
 	return result, nil
+}
+
+// afterChange does what cannot be done inside the cluster: it prints, and calls back into Starlark.
+func (c *Call) afterChange() error {
+	c.set.Flush(c.set.env.Stdout, c.set.env.Stderr)
+	return c.checkInvariants()
 }

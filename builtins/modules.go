@@ -9,6 +9,8 @@ import (
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
+
+	"github.com/starkube/starkube/builtins/internal/value"
 )
 
 // modules returns Starlark's own libraries. Each is a copy, so that a tool can add to one.
@@ -32,3 +34,32 @@ func inUTC(local *starlark.Builtin) *starlark.Builtin {
 		return startime.Time(time.Time(result.(startime.Time)).UTC()), nil
 	})
 }
+
+// printer is Starlark's print, except that any list of objects is a table.
+func printer() *starlark.Builtin {
+	return starlark.NewBuiltin("print", func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		shown := make(starlark.Tuple, len(args))
+		for i, arg := range args {
+			if shown[i] = arg; arg.Type() == "list" {
+				shown[i] = starlark.String(value.Text(arg))
+			}
+		}
+		return starlark.Universe["print"].(*starlark.Builtin).CallInternal(thread, shown, kwargs)
+	})
+}
+
+// typeNamer is Starlark's type, except that a list which prints as a table is a list too.
+func typeNamer() *starlark.Builtin {
+	return starlark.NewBuiltin("type", func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		if len(args) == 1 {
+			if list, ok := args[0].(*value.List); ok {
+				args = starlark.Tuple{list.List}
+			}
+		}
+		return starlark.Universe["type"].(*starlark.Builtin).CallInternal(thread, args, kwargs)
+	})
+}
+
+// Equal is what == means in a script. Unlike Starlark's own, it finds a snapshot equal to the dict with the same
+// content and a result equal to the list with the same items, and it compares values as deep as a manifest.
+func Equal(x, y starlark.Value) (bool, error) { return value.Equal(x, y) }

@@ -3,6 +3,7 @@ package builtins
 import (
 	"context"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,6 +36,13 @@ type Set struct {
 	files *files.Access
 	// sources holds each script's text, by file name.
 	sources map[string]string
+
+	watches    []*watcher
+	invariants []*invariant
+	// checking is set while invariants run, because they call builtins themselves.
+	checking bool
+	// assertions and steps count the calls of assert.* and of step.
+	assertions, steps int
 }
 
 // New binds the builtins, and those of the tools, to env. It creates a cluster if env has none.
@@ -51,6 +59,7 @@ func New(env Env, tools ...Tool) (*Set, error) {
 		s.table = append(s.table, extension.Builtins...)
 	}
 	s.globals = modules()
+	s.globals["print"], s.globals["type"] = printer(), typeNamer()
 	for i := range s.table {
 		s.bind(&s.table[i])
 	}
@@ -62,12 +71,20 @@ func (s *Set) newCluster(options ...cluster.Option) error {
 	if err != nil {
 		return err
 	}
-	if s.ownsCluster {
-		s.env.Cluster.Close()
-	}
+	s.leaveCluster()
 	s.use(c)
 	s.ownsCluster = true
 	return nil
+}
+
+func (s *Set) leaveCluster() {
+	for _, w := range slices.Clone(s.watches) {
+		w.stop()
+	}
+	s.invariants = nil
+	if s.ownsCluster {
+		s.env.Cluster.Close()
+	}
 }
 
 func (s *Set) use(c *cluster.Cluster) {
@@ -96,14 +113,14 @@ func (s *Set) Globals() starlark.StringDict { return s.globals }
 // NewThread returns a thread on which the builtins work under ctx.
 func (s *Set) NewThread(ctx context.Context) *starlark.Thread {
 	thread := &starlark.Thread{Print: func(_ *starlark.Thread, text string) { fmt.Fprintln(s.env.Stdout, text) }}
-	thread.SetLocal(contextKey, warning.WithWarningRecorder(ctx, warner{s}))
+	thread.SetLocal(contextKey, warning.WithWarningRecorder(ctx, warner{s.env.Stderr}))
 	startime.SetNow(thread, s.now)
 	return thread
 }
 
-type warner struct{ set *Set }
+type warner struct{ to io.Writer }
 
-func (w warner) AddWarning(_, text string) { fmt.Fprintln(w.set.env.Stderr, "Warning:", text) }
+func (w warner) AddWarning(_, text string) { fmt.Fprintln(w.to, "Warning:", text) }
 
 // Cluster returns the cluster that the builtins act on now.
 func (s *Set) Cluster() *cluster.Cluster { return s.env.Cluster }
@@ -140,7 +157,5 @@ func (s *Set) Close() {
 			extension.Close()
 		}
 	}
-	if s.ownsCluster {
-		s.env.Cluster.Close()
-	}
+	s.leaveCluster()
 }

@@ -3,6 +3,19 @@ package builtins
 // table lists the builtins in the order of the reference page.
 func table() []Builtin {
 	return []Builtin{
-		nowBuiltin, sleepBuiltin, settleBuiltin,
+		applyBuiltin, createBuiltin, getBuiltin, describeBuiltin, deleteBuiltin, labelBuiltin, annotateBuiltin,
+		patchBuiltin, editBuiltin, scaleBuiltin, setImageBuiltin, runBuiltin, exposeBuiltin, watchBuiltin, eventsBuiltin,
+
+		rolloutStatusBuiltin, rolloutHistoryBuiltin, rolloutUndoBuiltin, rolloutRestartBuiltin, rolloutPauseBuiltin,
+		rolloutResumeBuiltin,
+
+		nowBuiltin, sleepBuiltin, settleBuiltin, waitBuiltin, eventuallyBuiltin, alwaysBuiltin,
+
+		clusterBuiltin, taintBuiltin, cordonBuiltin, uncordonBuiltin,
+
+		assertEqBuiltin, assertNeBuiltin, assertTrueBuiltin, assertLtBuiltin, assertContainsBuiltin, assertMatchesBuiltin,
+		assertFailsBuiltin, catchBuiltin, stepBuiltin, helpBuiltin,
+
+		yamlEncodeBuiltin, yamlDecodeBuiltin, yamlDecodeAllBuiltin,
 	}
 }

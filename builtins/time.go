@@ -1,6 +1,7 @@
 package builtins
 
 import (
+	"slices"
 	"time"
 
 	startime "go.starlark.net/lib/time"
@@ -29,6 +30,10 @@ A duration is a string such as "90s" or "1h30m", or a number of seconds.`,
 		if err := c.Unpack(&d); err != nil {
 			return nil, err
 		}
+		if c.set.observed() {
+			_, err := c.await(d.Duration, d.Duration, func() (bool, error) { return false, nil })
+			return nil, err
+		}
 		return nil, c.client().Advance(c.Context(), d.Duration)
 	},
 }
@@ -45,6 +50,39 @@ assert.eq(get("pod/web").status.phase, "Running")`,
 		if err := c.Unpack(); err != nil {
 			return nil, err
 		}
+		if c.set.observed() {
+			// Settling can end with a timer that writes nothing, so changes alone would not show it.
+			if _, err := c.await(settleLimit, time.Second, func() (bool, error) { return c.client().Settled(), nil }); err != nil {
+				return nil, err
+			}
+		}
 		return nil, c.client().Settle(c.Context())
 	},
+}
+
+// settleLimit is how long settle steps from change to change. The cluster's own limit follows, and words the failure.
+const settleLimit = 24 * time.Hour
+
+// observed says that something must see each change, so time cannot pass in one jump.
+func (s *Set) observed() bool {
+	return len(s.invariants) > 0 || slices.ContainsFunc(s.watches, func(w *watcher) bool { return w.following })
+}
+
+// await lets time pass until done or the timeout, and reports which. It asks done at the start, after every change,
+// and whenever the interval passes without one.
+func (c *Call) await(timeout, interval time.Duration, done func() (bool, error)) (bool, error) {
+	deadline := c.client().Now().Add(timeout)
+	for {
+		finished, err := done()
+		left := deadline.Sub(c.client().Now())
+		if finished || err != nil || left <= 0 {
+			return finished, err
+		}
+		if _, err := c.client().AwaitChange(c.Context(), min(left, interval)); err != nil {
+			return false, err
+		}
+		if err := c.afterChange(); err != nil {
+			return false, err
+		}
+	}
 }

@@ -8,8 +8,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/cluster/httpapi"
 )
 
 // Client is a cluster. Its methods have the contracts of [cluster.Cluster]'s.
@@ -29,6 +31,9 @@ type Client interface {
 	AwaitChange(ctx context.Context, timeout time.Duration) (changed bool, err error)
 	Settle(context.Context) error
 	Settled() bool
+
+	// Config is for the parts of kubectl's library that make their own requests.
+	Config() *rest.Config
 }
 
 // Watch collects changes, as [cluster.Watch] does.
@@ -45,6 +50,8 @@ type simulated struct{ *cluster.Cluster }
 func (s simulated) Watch(ctx context.Context, kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) (Watch, error) {
 	return s.Cluster.Watch(ctx, kind, namespace, options)
 }
+
+func (s simulated) Config() *rest.Config { return httpapi.Config(s.Cluster) }
 
 // KindOf returns the kind of an object that a client returned.
 func KindOf(obj cluster.Object) schema.GroupVersionKind {

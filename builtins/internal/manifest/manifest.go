@@ -83,7 +83,8 @@ func FromJSON(document any, origin Origin) ([]Manifest, error) {
 	case len(unset) > 0:
 		return nil, origin.Errorf("", "error validating data: %s", strings.Join(unset, ", "))
 	case !obj.IsList() || !strings.HasSuffix(obj.GetKind(), "List"):
-		return []Manifest{{obj, origin}}, nil
+		m := Manifest{obj, origin}
+		return []Manifest{m}, m.checkMetadata()
 	}
 	var manifests []Manifest
 	for i, item := range content["items"].([]any) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/starkube/starkube/builtins/internal/jsonfield"
@@ -42,11 +43,22 @@ func (m Manifest) Refusal(action string, err error) error {
 			return m.Origin.Errorf(faults[0].path, "%s", message)
 		}
 	}
+	return errors.Join(m.report(faults), errors.New(message))
+}
+
+// report gives each fault a line. It is nil if there are none.
+func (m Manifest) report(faults []fault) error {
 	var lines []error
 	for _, f := range faults[:min(len(faults), maxFaults)] {
 		lines = append(lines, m.Origin.Errorf(f.path, "%s: %s", f.path, f.problem))
 	}
-	return errors.Join(append(lines, errors.New(message))...)
+	return errors.Join(lines...)
+}
+
+// checkMetadata refuses mistyped metadata before the server can, because Unstructured's accessors would drop it.
+func (m Manifest) checkMetadata() error {
+	faults := faultsIn("metadata", m.Object["metadata"], reflect.TypeFor[metav1.ObjectMeta]())
+	return m.report(slices.DeleteFunc(faults, func(f fault) bool { return strings.HasPrefix(f.problem, "unknown field") }))
 }
 
 // withoutEchoedObject shortens the refusal of a patch, which quotes the whole patched object.

@@ -63,3 +63,18 @@ func compare(op syntax.Token, x, y starlark.Value) (bool, error) {
 	same, err := Equal(x, y)
 	return same == (op == syntax.EQL), err
 }
+
+// Contains is Starlark's in, with items compared by Equal.
+func Contains(container, item starlark.Value) (bool, error) {
+	switch container.(type) {
+	case *starlark.List, starlark.Tuple, *List:
+		for candidate := range starlark.Elements(container.(starlark.Iterable)) {
+			if same, err := Equal(candidate, item); same || err != nil {
+				return same, err
+			}
+		}
+		return false, nil
+	}
+	found, err := starlark.Binary(syntax.IN, item, container)
+	return found == starlark.True, err
+}

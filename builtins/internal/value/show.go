@@ -12,6 +12,7 @@ import (
 
 const (
 	briefLength = 100
+	fullLength  = 2000
 	// maxDiffLines bounds the input of a diff, whose cost is quadratic.
 	maxDiffLines = 5000
 )
@@ -33,6 +34,10 @@ func Echo(v starlark.Value) string {
 	case starlark.String:
 		if !strings.Contains(string(v), "\n") {
 			return v.String()
+		}
+	case *Record:
+		if v.Echo != nil {
+			return v.Echo()
 		}
 	case Fields:
 		if text, err := yaml.Marshal(v.content()); err == nil && v.isStruct() {
@@ -65,6 +70,14 @@ func Brief(v starlark.Value) string {
 		return string(text[:briefLength]) + "..."
 	}
 	return string(text)
+}
+
+// InFull shows a value at the end of a sentence: after a space, or below it if it is a text of several lines.
+func InFull(v starlark.Value) string {
+	if text, ok := v.(starlark.String); ok && strings.Contains(string(text), "\n") {
+		return ":\n" + strings.TrimSuffix(string(text), "\n")
+	}
+	return fmt.Sprintf(" %.*s", fullLength, oneLine(v))
 }
 
 func oneLine(v starlark.Value) string {

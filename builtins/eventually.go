@@ -1,0 +1,123 @@
+package builtins
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.starlark.net/starlark"
+
+	"github.com/starkube/starkube/builtins/internal/value"
+)
+
+// maxPolls bounds how often one wait calls a function while nothing changes.
+const maxPolls = 600
+
+// pollInterval serves the functions that look at what is not an object, such as the time or a log.
+func pollInterval(timeout time.Duration) time.Duration { return max(time.Second, timeout/maxPolls) }
+
+// holds calls a function that either returns a truth value or makes assertions. The error says why it does not hold.
+func (c *Call) holds(fn starlark.Callable, args ...starlark.Value) (starlark.Value, error) {
+	before := c.set.assertions
+	result, err := starlark.Call(c.thread, fn, args, nil)
+	if err == nil && !bool(result.Truth()) && (result != starlark.None || c.set.assertions == before) {
+		err = fmt.Errorf("the function returned %s", value.Brief(result))
+	}
+	return result, err
+}
+
+var eventuallyBuiltin = Builtin{
+	Name: "eventually", Group: "time", Params: `fn, timeout="5m"`,
+	Doc: `Lets time pass until fn holds, and returns its result.
+fn holds if it returns a true value, or if it makes assertions and all pass. An error in fn means "not yet". It is
+called after every change, and in between. At the timeout, eventually fails with the last reason.`,
+	Example: `run("crash", "busybox", ["false"])
+eventually(lambda: get("pod/crash").status.containerStatuses[0].restartCount >= 3)`,
+	Run: func(c *Call) (starlark.Value, error) {
+		var fn starlark.Callable
+		timeout := duration{defaultTimeout}
+		if err := c.Unpack(&fn, &timeout); err != nil {
+			return nil, err
+		}
+		var result starlark.Value
+		var reason error
+		held, err := c.await(timeout.Duration, pollInterval(timeout.Duration), func() (bool, error) {
+			result, reason = c.holds(fn)
+			return reason == nil, c.fatal(reason)
+		})
+		if err == nil && !held {
+			err = fmt.Errorf("timed out waiting for the condition, after %v\n%s", timeout.Duration, messageOf(reason))
+		}
+		return result, err
+	},
+}
+
+var alwaysBuiltin = Builtin{
+	Name: "always", Group: "time", Params: "fn, duration=None",
+	Doc: `Checks that fn holds now, and after every change from now on.
+fn is as for eventually, and must only read. The builtin during which it stops holding fails. The result's stop() ends
+the checking. With a duration, always lets that much time pass itself, and then stops.`,
+	Example: rolloutExample + `rollout_status("deploy/web")
+always(lambda: get("deploy/web").status.availableReplicas >= 1)
+set_image("deploy/web", {"web": "nginx:1.27"})
+rollout_status("deploy/web")`,
+	Run: func(c *Call) (starlark.Value, error) {
+		inv := &invariant{}
+		period := duration{-1}
+		if err := c.Unpack(&inv.fn, &period); err != nil {
+			return nil, err
+		}
+		c.set.invariants = append(c.set.invariants, inv)
+		if period.Duration < 0 {
+			stop := value.Method("stop", func() (starlark.Value, error) { c.set.drop(inv); return starlark.None, nil })
+			return &value.Record{Name: "invariant", Text: inv.String, Fields: starlark.StringDict{"stop": stop}}, nil
+		}
+		defer c.set.drop(inv)
+		_, err := c.await(period.Duration, pollInterval(period.Duration), func() (bool, error) { return false, c.checkInvariants() })
+		return nil, err
+	},
+}
+
+type invariant struct{ fn starlark.Callable }
+
+func (inv *invariant) String() string {
+	if fn, ok := inv.fn.(*starlark.Function); ok {
+		return fmt.Sprintf("the invariant at %s:%d", fn.Position().Filename(), fn.Position().Line)
+	}
+	return "the invariant " + inv.fn.Name()
+}
+
+func (s *Set) drop(inv *invariant) {
+	s.invariants = slices.DeleteFunc(s.invariants, func(other *invariant) bool { return other == inv })
+}
+
+// brokenInvariant is not a failure of the call that it interrupts, so eventually and wait do not try again after one.
+type brokenInvariant struct{ error }
+
+// checkInvariants reports a broken invariant once, and then drops it, so that the cluster can be inspected.
+func (c *Call) checkInvariants() error {
+	if c.set.checking || len(c.set.invariants) == 0 {
+		return nil
+	}
+	assertions := c.set.assertions
+	c.set.checking = true
+	defer func() { c.set.checking, c.set.assertions = false, assertions }()
+	for _, inv := range slices.Clone(c.set.invariants) {
+		if _, reason := c.holds(inv.fn); c.Context().Err() != nil {
+			return c.Context().Err()
+		} else if reason != nil {
+			c.set.drop(inv)
+			return brokenInvariant{fmt.Errorf("%v does not hold at %s\n%s", inv, c.client().Now().Format(time.TimeOnly), messageOf(reason))}
+		}
+	}
+	return nil
+}
+
+// fatal returns the errors after which a function is not tried again.
+func (c *Call) fatal(reason error) error {
+	if _, broken := errors.AsType[brokenInvariant](reason); broken {
+		return reason
+	}
+	return c.Context().Err()
+}

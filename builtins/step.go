@@ -1,0 +1,31 @@
+package builtins
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/fatih/color"
+	"go.starlark.net/starlark"
+)
+
+var stepBuiltin = Builtin{
+	Name: "step", Group: "checking", Params: "title",
+	Doc:     "Prints a numbered heading, which starts the next part of a lab.",
+	Example: `step("A deleted pod is replaced")`,
+	Run: func(c *Call) (starlark.Value, error) {
+		var title string
+		if err := c.Unpack(&title); err != nil {
+			return nil, err
+		}
+		out, style := c.set.env.Stdout, color.New(color.Bold, color.FgCyan)
+		// Package color knows only whether the process's own output is a terminal.
+		if out != os.Stdout {
+			style.DisableColor()
+		}
+		if c.set.steps++; c.set.steps > 1 {
+			fmt.Fprintln(out)
+		}
+		fmt.Fprintln(out, style.Sprintf("== %d. %s", c.set.steps, title))
+		return nil, nil
+	},
+}

@@ -1,0 +1,200 @@
+package builtins
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.starlark.net/starlark"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/builtins/internal/suggest"
+	"github.com/starkube/starkube/builtins/internal/value"
+	"github.com/starkube/starkube/cluster"
+)
+
+// target is what a verb acts on, before it is looked up.
+type target struct {
+	// refs has an empty name wherever a whole kind, narrowed by the selectors, is meant.
+	refs []cluster.Ref
+	// words are the same target on kubectl's command line.
+	words []string
+	// single says that the user named one object, and so expects one back rather than a list.
+	single bool
+}
+
+// target reads "kind/name", "kind", "kind,kind", an object, or a list of those. name may complete a "kind".
+func (c *Call) target(v starlark.Value, name string) (t target, err error) {
+	if text, ok := v.(starlark.String); ok && name != "" {
+		if strings.Contains(string(text), "/") {
+			return t, fmt.Errorf("%s already names an object, so the name %q is one too many", text, name)
+		}
+		v = text + "/" + starlark.String(name)
+	} else if name != "" {
+		return t, fmt.Errorf("a name goes with a kind, not with a %s", v.Type())
+	}
+	switch items := v.(type) {
+	case *starlark.List, starlark.Tuple, *value.List:
+		for item := range starlark.Elements(items.(starlark.Iterable)) {
+			if err := c.addTarget(&t, item); err != nil {
+				return t, err
+			}
+		}
+	default:
+		err = c.addTarget(&t, v)
+		t.single = len(t.refs) == 1 && t.refs[0].Name != ""
+	}
+	return t, err
+}
+
+func (c *Call) addTarget(t *target, v starlark.Value) error {
+	switch v := v.(type) {
+	case *value.Object:
+		ref := kube.RefTo(v.Raw)
+		if c.selects() {
+			return errors.New("name cannot be provided when a selector is specified")
+		}
+		if c.namespace != "" && ref.Namespace != "" && ref.Namespace != c.namespace {
+			return fmt.Errorf("%s is in the namespace %q, not in %q", kube.ShortName(v.Raw), ref.Namespace, c.namespace)
+		}
+		t.refs, t.words = append(t.refs, ref), append(t.words, kube.ShortName(v.Raw))
+		return nil
+	case starlark.String:
+		t.words = append(t.words, string(v))
+		return c.addNamed(t, string(v))
+	}
+	return fmt.Errorf(`for parameter target: got %s, want "kind/name", "kind", an object or a list of them`, v.Type())
+}
+
+func (c *Call) addNamed(t *target, text string) error {
+	spelling, name, named := strings.Cut(text, "/")
+	switch fields := strings.Fields(text); {
+	case len(fields) == 2 && !named && !strings.Contains(text, ","):
+		return fmt.Errorf("got %q, want %q", text, fields[0]+"/"+fields[1])
+	case named && (name == "" || strings.Contains(name, "/")):
+		return fmt.Errorf("%q: arguments in resource/name form must have a single resource and name", text)
+	case named && c.selects():
+		return errors.New("name cannot be provided when a selector is specified")
+	}
+	kinds, err := c.set.kinds.Expand(c.Context(), spelling)
+	for _, kind := range kinds {
+		ref := cluster.Ref{Kind: kind.GVK(), Name: name}
+		if kind.Namespaced && c.allNamespaces && named {
+			return errors.New("a resource cannot be retrieved by name across all namespaces")
+		}
+		if kind.Namespaced {
+			ref.Namespace = c.scope()
+		}
+		t.refs = append(t.refs, ref)
+	}
+	return err
+}
+
+func (c *Call) selects() bool { return c.selector != "" || c.fieldSelector != "" }
+
+// scope is the namespace to look in, which is empty for all.
+func (c *Call) scope() string {
+	if c.allNamespaces {
+		return metav1.NamespaceAll
+	}
+	return cmp.Or(c.namespace, metav1.NamespaceDefault)
+}
+
+func (c *Call) listOptions() metav1.ListOptions {
+	return metav1.ListOptions{LabelSelector: string(c.selector), FieldSelector: string(c.fieldSelector)}
+}
+
+// requireChoice keeps a bare kind from meaning every object to a verb that writes.
+func (c *Call) requireChoice(t target) error {
+	for _, ref := range t.refs {
+		if ref.Name == "" && !c.selects() {
+			return fmt.Errorf("resource(s) were provided, but no name was specified\ngive \"kind/name\", or a selector=, or get(%q) for all of them", t.words[0])
+		}
+	}
+	return nil
+}
+
+// find returns the objects as they are now. It leaves out those that do not exist if they may be missing.
+func (c *Call) find(t target, mayBeMissing bool) (objects []cluster.Object, _ error) {
+	for _, ref := range t.refs {
+		if ref.Name == "" {
+			some, err := c.client().List(c.Context(), ref.Kind, ref.Namespace, c.listOptions())
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, some...)
+			continue
+		}
+		obj, err := c.client().Get(c.Context(), ref)
+		switch {
+		case err == nil:
+			objects = append(objects, obj)
+		case !apierrors.IsNotFound(err):
+			return nil, err
+		case !mayBeMissing:
+			return nil, failure{kube.Message(err) + c.nearMiss(ref), err}
+		}
+	}
+	return objects, nil
+}
+
+// nearMiss points at an object that the user may have meant.
+func (c *Call) nearMiss(ref cluster.Ref) string {
+	objects, _ := c.client().List(c.Context(), ref.Kind, metav1.NamespaceAll, metav1.ListOptions{})
+	var names []string
+	for _, obj := range objects {
+		if obj.GetName() == ref.Name {
+			return fmt.Sprintf("; there is one with namespace=%q", obj.GetNamespace())
+		}
+		if obj.GetNamespace() == ref.Namespace {
+			names = append(names, obj.GetName())
+		}
+	}
+	return suggest.Hint(ref.Name, names)
+}
+
+// one returns the only object of a target.
+func (c *Call) one(v starlark.Value) (cluster.Object, error) {
+	t, err := c.target(v, "")
+	if err != nil {
+		return nil, err
+	}
+	objects, err := c.find(t, false)
+	if err == nil && len(objects) != 1 {
+		err = fmt.Errorf("the target has %d objects, want one", len(objects))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return objects[0], nil
+}
+
+// noResources is what kubectl says of an empty list.
+func (t target) noResources() string {
+	for _, ref := range t.refs {
+		if ref.Namespace != "" {
+			return fmt.Sprintf("No resources found in %s namespace.", ref.Namespace)
+		}
+	}
+	return "No resources found"
+}
+
+func (t target) severalKinds() bool {
+	kinds := map[schema.GroupVersionKind]bool{}
+	for _, ref := range t.refs {
+		kinds[ref.Kind] = true
+	}
+	return len(kinds) > 1
+}
+
+func refsTo(objects []cluster.Object) []cluster.Ref {
+	refs := make([]cluster.Ref, len(objects))
+	for i, obj := range objects {
+		refs[i] = kube.RefTo(obj)
+	}
+	return refs
+}
