@@ -16,7 +16,7 @@ func newRootCommand() *cobra.Command {
 
 With no command it starts the REPL, or evaluates what is piped to it.`,
 		Args:                       noSuchCommand,
-		RunE:                       func(c *cobra.Command, _ []string) error { return c.Help() },
+		RunE:                       func(*cobra.Command, []string) error { return runREPL(flags) },
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,

@@ -44,6 +44,7 @@ func New(config Config) (*Engine, error) {
 	}
 	e := &Engine{config: config, builtins: set, predeclared: maps.Clone(set.Globals()), globals: starlark.StringDict{}}
 	maps.Copy(e.predeclared, config.Globals)
+	maps.Copy(e.predeclared, equalityOperators())
 	return e, nil
 }
 
@@ -53,8 +54,8 @@ func (e *Engine) Builtins() *builtins.Set { return e.builtins }
 // Env returns what the session was configured with.
 func (e *Engine) Env() builtins.Env { return e.config.Env }
 
-// Dialect is the Starlark that people who know Python expect.
-func Dialect() *syntax.FileOptions {
+// dialect is the Starlark that people who know Python expect.
+func dialect() *syntax.FileOptions {
 	return &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
 }
 
@@ -95,7 +96,11 @@ func (e *Engine) run(thread *starlark.Thread, filename, source string, predeclar
 		return nil, fmt.Errorf("%s:%d: the text is not UTF-8; save it as UTF-8", filename, strings.Count(text, "\n")+1)
 	}
 	e.builtins.AddSource(filename, strings.ReplaceAll(text, "\r\n", "\n"))
-	_, program, err := starlark.SourceProgramOptions(Dialect(), filename, text, predeclared.Has)
+	file, err := parse(filename, text)
+	if err != nil {
+		return nil, err
+	}
+	program, err := starlark.FileProgram(file, predeclared.Has)
 	if err != nil {
 		return nil, err
 	}

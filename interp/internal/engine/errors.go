@@ -32,6 +32,9 @@ func (e scriptError) Unwrap() []error { return e.causes }
 // explain says where the script failed, why, and how it got there.
 func (e *Engine) explain(ctx context.Context, err error) error {
 	message, stack := innermost(err)
+	if name, ok := strings.CutPrefix(message, "undefined: "); ok && !strings.Contains(name, " ") {
+		message += e.builtins.Suggest(name)
+	}
 	causes := []error{err}
 	if ctx.Err() != nil {
 		message, causes = "interrupted", append(causes, ctx.Err())

@@ -1,0 +1,195 @@
+// Package repl reads Starlark and shell lines, evaluates them in a session, and prints the results.
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+
+	"github.com/fatih/color"
+	"go.starlark.net/starlark"
+
+	"github.com/starkube/starkube/interp"
+	"github.com/starkube/starkube/interp/internal/engine"
+)
+
+// ErrFailed is returned at the end of input that is not a terminal, if some of it failed. The errors have been printed.
+var ErrFailed = errors.New("some of the input failed")
+
+// Config says where a REPL reads from. It writes to the session's streams.
+type Config struct {
+	Stdin io.Reader
+	// HistoryFile keeps what is typed at a terminal. Without one, history ends with the REPL.
+	HistoryFile string
+}
+
+// Run evaluates input until it ends, or ctx does. No error in the input ends it.
+//
+// If Stdin and the session's output are a terminal, there are prompts, line editing and completion, the cluster's
+// clock follows the wall clock, and Run takes over the process's SIGINT, which stops only the running input.
+func Run(ctx context.Context, session *interp.Session, config Config) error {
+	r := &repl{engine: (*engine.Engine)(session)}
+	r.stdout, r.stderr = r.engine.Env().Stdout, r.engine.Env().Stderr
+	if !isTerminal(config.Stdin) || !isTerminal(r.stdout) {
+		return r.loop(ctx, newPipe(config.Stdin))
+	}
+	t, err := newTerminal(ctx, r, config)
+	if err != nil {
+		return err
+	}
+	defer t.close()
+	r.terminal, r.interrupts = t, make(chan os.Signal, 1)
+	signal.Notify(r.interrupts, os.Interrupt)
+	defer signal.Stop(r.interrupts)
+	fmt.Fprintln(r.stdout, "starkube: Starlark on an in-memory Kubernetes cluster. help() lists the builtins; Ctrl-D exits.")
+	return r.loop(ctx, t)
+}
+
+type repl struct {
+	engine         *engine.Engine
+	stdout, stderr io.Writer
+	// terminal and interrupts are nil for piped input.
+	terminal   *terminal
+	interrupts chan os.Signal
+}
+
+func (r *repl) loop(ctx context.Context, lines lineSource) error {
+	in, failed := &inputs{lines: lines, repl: r}, false
+	for ctx.Err() == nil {
+		next, err := in.next()
+		if errors.Is(err, io.EOF) || err == nil && r.isExit(next) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if err := r.evaluate(ctx, next); err != nil {
+			failed = true
+			r.report(next, err)
+			if errors.Is(err, context.Canceled) {
+				in.discard()
+			}
+		}
+	}
+	if ctx.Err() == nil && failed && r.terminal == nil {
+		return ErrFailed
+	}
+	return ctx.Err()
+}
+
+func (r *repl) isExit(in input) bool {
+	word := strings.TrimSuffix(strings.TrimSpace(in.source), "()")
+	return !in.shell && slices.Contains([]string{"exit", "quit"}, word) && !r.engine.Globals().Has(word)
+}
+
+// shellFailure is a shell line's exit status. The shell has said what went wrong.
+type shellFailure int
+
+func (s shellFailure) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+func (r *repl) evaluate(ctx context.Context, in input) (err error) {
+	ctx, stop := r.interruptible(ctx)
+	defer stop()
+	defer func() {
+		if bug := recover(); bug != nil {
+			err = fmt.Errorf("a bug in starkube, after which the cluster may be inconsistent: %v", bug)
+		}
+	}()
+	if in.shell {
+		return r.runShell(ctx, in.source)
+	}
+	if strings.TrimSpace(in.source) == "help" {
+		in.source = "help()"
+	}
+	result, err := r.engine.Eval(ctx, in.source)
+	if err != nil || result == starlark.None {
+		return err
+	}
+	r.engine.Globals()["_"] = result
+	fmt.Fprintln(r.stdout, strings.TrimSuffix(r.engine.Builtins().Echo(result), "\n"))
+	return nil
+}
+
+func (r *repl) runShell(ctx context.Context, source string) error {
+	shell := r.engine.Builtins().Shell()
+	if shell == nil {
+		return errors.New("this is a shell line, and the session has no shell")
+	}
+	var status int
+	if r.terminal == nil {
+		status = shell.Run(ctx, source, nil, false)
+	} else {
+		stop := r.followWallClock(ctx)
+		status = shell.Run(ctx, source, r.terminal.stdin, true)
+		stop()
+		r.terminal.screen.endLine()
+	}
+	r.engine.Builtins().Flush(r.stdout, r.stderr)
+	if status != 0 {
+		return errors.Join(shellFailure(status), ctx.Err())
+	}
+	return nil
+}
+
+// interruptible returns a context that the next Ctrl-C ends.
+func (r *repl) interruptible(ctx context.Context) (context.Context, func()) {
+	select {
+	case <-r.interrupts: // It came when nothing was running.
+	default:
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	return ctx, inBackground(ctx, func(ctx context.Context) {
+		defer cancel()
+		select {
+		case <-r.interrupts:
+		case <-ctx.Done():
+		}
+	})
+}
+
+func (r *repl) followWallClock(ctx context.Context) (stop func()) {
+	c := r.engine.Builtins().Cluster()
+	return inBackground(ctx, func(ctx context.Context) { c.FollowWallClock(ctx, 1) })
+}
+
+// inBackground starts work, and returns a function that ends its context and waits for it.
+func inBackground(ctx context.Context, work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work(ctx)
+	}()
+	return func() {
+		cancel()
+		<-done
+	}
+}
+
+func (r *repl) report(in input, err error) {
+	if _, said := errors.AsType[shellFailure](err); said {
+		return
+	}
+	if r.terminal == nil {
+		fmt.Fprintf(r.stderr, "<stdin>:%d: %v\n", in.line, err)
+		return
+	}
+	if errors.Is(err, context.Canceled) {
+		r.terminal.screen.endLine()
+	}
+	fmt.Fprintln(r.stderr, paint(r.stderr, color.FgRed, "error:"), err)
+}
+
+// paint colours a text for a terminal, unless the user has turned colour off.
+func paint(to io.Writer, hue color.Attribute, text string) string {
+	if !isTerminal(to) || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
+		return text
+	}
+	style := color.New(hue)
+	style.EnableColor()
+	return style.Sprint(text)
+}
