@@ -10,10 +10,8 @@ import (
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/system"
 )
-
-// maxWorkers keeps a cluster within Kubernetes' own limit of 5,000 nodes.
-const maxWorkers = 5000
 
 // Cluster is one cluster. It is safe for concurrent use, and shares nothing with any other.
 type Cluster core.Cluster
@@ -21,27 +19,47 @@ type Cluster core.Cluster
 // An Option configures [New].
 type Option func(*config)
 
-type config core.Config
+type config struct {
+	core.Config
+	workers int
+	// kind is the text of a kind config, which overrides workers.
+	kind []byte
+}
 
 // WithSeed sets the seed that decides generated names, start-up times and ties. The default is 1.
 func WithSeed(seed int64) Option { return func(c *config) { c.Seed = seed } }
 
 // WithWorkers sets the number of worker nodes. The default is 2. With none, pods run on the control plane's node.
-func WithWorkers(count int) Option { return func(c *config) { c.Workers = count } }
+func WithWorkers(count int) Option { return func(c *config) { c.workers = count } }
 
 // WithStartTime sets the clock's first reading. The default is the start of 2026, UTC.
 func WithStartTime(start time.Time) Option { return func(c *config) { c.Start = start } }
 
+// WithStrictImages makes an image that has no model fail to pull. By default such an image is assumed to work.
+func WithStrictImages() Option { return func(c *config) { c.StrictImages = true } }
+
+// WithKindConfig shapes the cluster as `kind create cluster --config` would: its name, and its nodes with their
+// roles, labels and port mappings.
+func WithKindConfig(yaml []byte) Option {
+	return func(c *config) { c.kind = append([]byte{}, yaml...) }
+}
+
 // New returns a cluster shaped like kind's, whose nodes are ready.
 func New(options ...Option) (*Cluster, error) {
-	c := config{Seed: 1, Workers: 2, Start: time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)}
+	c := config{Config: core.Config{Seed: 1, Start: time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)}, workers: 2}
 	for _, option := range options {
 		option(&c)
 	}
-	if c.Workers < 0 || c.Workers > maxWorkers {
-		return nil, fmt.Errorf("a cluster has 0 to %d workers, not %d", maxWorkers, c.Workers)
+	if c.workers < 0 || c.workers >= system.MaxNodes {
+		return nil, fmt.Errorf("a cluster has 0 to %d workers, not %d", system.MaxNodes-1, c.workers)
 	}
-	inner, err := core.New(core.Config(c))
+	var err error
+	if c.Nodes = system.DefaultNodes(c.workers); c.kind != nil {
+		if c.Nodes, err = system.NodesOfKindConfig(c.kind); err != nil {
+			return nil, err
+		}
+	}
+	inner, err := core.New(c.Config)
 	if err != nil {
 		return nil, err
 	}

@@ -1,3 +1,30 @@
 package core
 
-func (p *Parts) startControllers() {}
+import (
+	"github.com/starkube/starkube/cluster/internal/controllers/crd"
+	"github.com/starkube/starkube/cluster/internal/controllers/deployment"
+	"github.com/starkube/starkube/cluster/internal/controllers/garbage"
+	"github.com/starkube/starkube/cluster/internal/controllers/namespace"
+	"github.com/starkube/starkube/cluster/internal/controllers/node"
+	"github.com/starkube/starkube/cluster/internal/controllers/replicaset"
+	"github.com/starkube/starkube/cluster/internal/controllers/service"
+	"github.com/starkube/starkube/cluster/internal/controllers/volume"
+	"github.com/starkube/starkube/cluster/internal/kubelet"
+	"github.com/starkube/starkube/cluster/internal/network"
+	"github.com/starkube/starkube/cluster/internal/scheduler"
+	"github.com/starkube/starkube/cluster/internal/system"
+)
+
+func (p *Parts) startControllers() {
+	crd.Start(p.Env)
+	namespace.Start(p.Env)
+	garbage.Start(p.Env)
+	deployment.Start(p.Env)
+	replicaset.Start(p.Env)
+	service.Start(p.Env)
+	node.Start(p.Env)
+
+	storage := volume.Start(p.Env)
+	p.Kubelets = kubelet.Start(p.Env, storage, network.New(p.Env), scheduler.Start(p.Env, storage).Admit)
+	system.StartStaticPods(p.Env, p.Kubelets)
+}

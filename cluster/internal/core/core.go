@@ -2,6 +2,7 @@
 package core
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"time"
@@ -9,8 +10,13 @@ import (
 	"github.com/starkube/starkube/cluster/internal/clock"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/dice"
+	"github.com/starkube/starkube/cluster/internal/kubelet"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/internal/system"
 )
+
+// bootTime is how long before its start a cluster is brought up, so that its own pods are running by then.
+const bootTime = 5 * time.Second
 
 // ErrClosed is returned by a wait on a cluster that has been closed.
 var ErrClosed = errors.New("the cluster is closed")
@@ -26,19 +32,29 @@ type Cluster struct {
 // Parts is the passive inside of a cluster, which may be touched only during Do.
 type Parts struct {
 	*control.Env
+	Kubelets *kubelet.Kubelets
 }
 
 // Config says what to build.
 type Config struct {
-	Seed    int64
-	Start   time.Time
-	Workers int
+	Seed  int64
+	Start time.Time
+	Nodes []system.Node
+	// StrictImages refuses to assume a model for an unknown image.
+	StrictImages bool
 }
 
 // New builds a cluster and brings up its nodes.
 func New(config Config) (*Cluster, error) {
-	c := assemble(config.Start, dice.New(config.Seed), 0)
-	return c, c.Do(func(p *Parts) error { return p.bootstrap(config) })
+	c := assemble(config.Start.Add(-bootTime), dice.New(config.Seed), 0)
+	err := c.Do(func(p *Parts) error {
+		p.Kubelets.Images.Strict = config.StrictImages
+		return system.Install(p.Env, p.Kubelets, config.Nodes)
+	})
+	if err == nil {
+		_, err = c.Wait(context.Background(), bootTime, func(*Parts) bool { return false })
+	}
+	return c, err
 }
 
 func assemble(now time.Time, d *dice.Dice, version uint64) *Cluster {

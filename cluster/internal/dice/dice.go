@@ -7,6 +7,7 @@ package dice
 import (
 	"fmt"
 	"hash/fnv"
+	"maps"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -21,6 +22,13 @@ type Dice struct {
 
 // New returns dice that have not been rolled.
 func New(seed int64) *Dice { return &Dice{Seed: seed, Rolls: map[string]uint64{}} }
+
+// Clone returns dice that will roll as these would.
+func (d *Dice) Clone() *Dice {
+	clone := New(d.Seed)
+	maps.Copy(clone.Rolls, d.Rolls)
+	return clone
+}
 
 // Fixed returns the same value whenever it is given the same label.
 func (d *Dice) Fixed(label ...string) Value {

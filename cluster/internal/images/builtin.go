@@ -57,6 +57,16 @@ var builtins = []builtin{
 		name: "postgres", versions: versions{8, 22, 30, 30}, add: withPrograms("postgres psql pg_isready pg_dump", "/var/lib/postgresql/data"),
 		Model: Model{Entrypoint: []string{"postgres-entrypoint"}, Command: []string{"postgres"}, Env: []string{"PGDATA=/var/lib/postgresql/data"}, Size: 156_000_000},
 	}, debian, alpine),
+	define(builtin{
+		name: "polinux/stress", versions: versions{1, 1, 0, 9}, add: func(root *files.Node) { install(root, "/usr/local/bin", "stress") },
+		Model: Model{Command: []string{"/bin/sh"}, Size: 4_000_000},
+	}, alpine),
+	component("coredns/coredns"), component("etcd"), component("kube-apiserver"), component("kube-controller-manager"), component("kube-scheduler"),
+}
+
+// component is the image of a part of the cluster itself. The cluster does its work, so the container only has to run.
+func component(name string) builtin {
+	return define(builtin{name: name, versions: versions{0, 9, 99, 99}, Model: Model{Entrypoint: []string{StandIn}, Size: 25_000_000}}, scratch)
 }
 
 // define builds each of the image's file systems once, when the first container needs it.

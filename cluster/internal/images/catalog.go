@@ -3,6 +3,7 @@ package images
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"path"
 	"slices"
@@ -85,6 +86,11 @@ func Parse(image string) (Reference, error) {
 	return ref, nil
 }
 
+// ID is the image's digest as a runtime reports it.
+func (r Reference) ID() string {
+	return fmt.Sprintf("%s@sha256:%x", r.Repository, sha256.Sum256([]byte(r.Full)))
+}
+
 // Declare adds or replaces a declaration.
 func (c *Catalog) Declare(image string, declaration Declaration) error {
 	ref, err := Parse(image)
@@ -106,12 +112,30 @@ func (c *Catalog) Declare(image string, declaration Declaration) error {
 	return nil
 }
 
-// Pull returns the model of an image, or the error that pulling it gives.
-func (c *Catalog) Pull(ref Reference) (Model, error) {
+func (c *Catalog) declaration(ref Reference) (Declaration, bool) {
 	declaration, declared := c.Declared[ref.Full]
 	if !declared {
 		declaration, declared = c.Declared[ref.Repository]
 	}
+	return declaration, declared
+}
+
+// IsDeclared reports whether the user has said that the image exists, which makes it present on every node that
+// may not pull it.
+func (c *Catalog) IsDeclared(ref Reference) bool {
+	declaration, declared := c.declaration(ref)
+	return declared && !declaration.Missing
+}
+
+// Model returns the model of an image that has been pulled.
+func (c *Catalog) Model(ref Reference) Model {
+	declaration, _ := c.declaration(ref)
+	return declaration.model(ref)
+}
+
+// Pull returns the model of an image, or the error that pulling it gives.
+func (c *Catalog) Pull(ref Reference) (Model, error) {
+	declaration, declared := c.declaration(ref)
 	known := builtinFor(ref)
 	switch {
 	case declaration.Missing || strings.Contains(ref.Tag, "missing") || !declared && known != nil && !known.hasTag(ref.Tag):
@@ -137,9 +161,11 @@ func (d Declaration) model(ref Reference) Model {
 	if d.Like != "" {
 		ref, _ = Parse(d.Like)
 	}
-	model := standIn()
+	var model Model
 	if known := builtinFor(ref); known != nil {
 		model = known.model(ref.Tag)
+	} else {
+		model = standIn()
 	}
 	switch model.Behaviour = d.Behaviour; {
 	case len(d.Command) > 0:
@@ -173,7 +199,9 @@ func builtinFor(ref Reference) *builtin {
 
 func builtinNames() (names []string) {
 	for _, b := range builtins {
-		names = append(names, b.name)
+		if !b.isTaggedWithV() {
+			names = append(names, b.name)
+		}
 	}
 	return names
 }

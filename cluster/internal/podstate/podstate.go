@@ -9,6 +9,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 )
 
@@ -88,6 +89,21 @@ func Containers(spec *corev1.PodSpec) iter.Seq[*corev1.Container] {
 // IsSidecar reports whether an init container keeps running beside the others.
 func IsSidecar(container *corev1.Container) bool {
 	return container.RestartPolicy != nil && *container.RestartPolicy == corev1.ContainerRestartPolicyAlways
+}
+
+// Port returns the number that a port has in the pod, or zero if no container has a port with that name.
+func Port(pod *corev1.Pod, port intstr.IntOrString, protocol corev1.Protocol) int32 {
+	if port.Type == intstr.Int {
+		return port.IntVal
+	}
+	for container := range Containers(&pod.Spec) {
+		for _, declared := range container.Ports {
+			if declared.Name == port.StrVal && declared.Protocol == protocol {
+				return declared.ContainerPort
+			}
+		}
+	}
+	return 0
 }
 
 // Claims lists the names of the PersistentVolumeClaims that the pod mounts.

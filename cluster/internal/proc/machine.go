@@ -53,15 +53,29 @@ type Machine struct {
 	// processes. A probe that takes none will give the same answer until a file or a listener changes.
 	Glances uint64
 
+	// Booted is when the machine first started, which for a loaded cluster is before its processes did.
+	Booted time.Time
+	// Table is shared by the containers that see each other's processes.
+	*Table
+	Usage
+	pace
+}
+
+// Table is a PID namespace.
+type Table struct {
 	processes []*Process
 	lastPID   int
-	pace
 }
 
 // Processes lists the living processes, by PID.
 func (m *Machine) Processes() []*Process {
 	m.Glances++
 	return slices.Clone(m.processes)
+}
+
+// Own lists the living processes that run on this machine, and not just in its PID namespace.
+func (m *Machine) Own() []*Process {
+	return slices.DeleteFunc(slices.Clone(m.processes), func(p *Process) bool { return p.Machine != m })
 }
 
 // Now is the time, for a program that shows or compares it.
@@ -79,7 +93,7 @@ func (m *Machine) Random() dice.Value {
 
 // Halt kills every process.
 func (m *Machine) Halt() {
-	for _, p := range slices.Clone(m.processes) {
+	for _, p := range m.Own() {
 		p.Signal(SIGKILL)
 	}
 }

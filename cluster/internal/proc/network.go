@@ -3,6 +3,7 @@ package proc
 import (
 	"net/http"
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/files"
@@ -24,13 +25,24 @@ const (
 type Network interface {
 	// Resolve looks a name up as the C library does: in /etc/hosts, then in DNS along the search path.
 	Resolve(p *Process, name string, deadline time.Time) ([]netip.Addr, error)
-	// Query asks the machine's name server about one full name.
-	Query(p *Process, name string, deadline time.Time) (Answer, error)
+	// Query asks a name server about one full name, or about an address.
+	Query(p *Process, server netip.Addr, name string, deadline time.Time) (Answer, error)
 	// Dial opens a TCP connection.
 	Dial(p *Process, to netip.AddrPort, deadline time.Time) (*Connection, error)
 	// Listen accepts connections until the process ends or stop is called. The zero address means all.
 	Listen(p *Process, at netip.AddrPort, handler Handler) (stop func(), err error)
+	// Listening lists the addresses that processes listen on.
+	Listening() []netip.AddrPort
 }
+
+// RouteError is a failure to connect, with how far the attempt got. Its text is that of Err.
+type RouteError struct {
+	Err   error
+	Route []string
+}
+
+func (e *RouteError) Error() string { return e.Err.Error() }
+func (e *RouteError) Unwrap() error { return e.Err }
 
 // Answer is what a name server knows about a name.
 type Answer struct {
@@ -67,6 +79,9 @@ type Request struct {
 	Deadline time.Time
 }
 
+// IsProbe reports whether a kubelet sent the request.
+func (r *Request) IsProbe() bool { return strings.HasPrefix(r.Header.Get("User-Agent"), "kube-probe/") }
+
 // Response is an HTTP response. A nil one means that the server closed the connection instead.
 type Response struct {
 	Status int
@@ -74,4 +89,24 @@ type Response struct {
 	Body   []byte
 	// Upstream is the connection that a proxy got the response from.
 	Upstream *Connection
+}
+
+// ErrEmptyReply is what a client gets from a server that does not speak HTTP.
+const ErrEmptyReply files.Error = "EOF"
+
+// RoundTrip sends a request over the connection, and waits for the response.
+func (c *Connection) RoundTrip(client *Process, request *Request) (*Response, error) {
+	var response *Response
+	if c.Handler != nil {
+		response = c.Handler(client, c, request)
+	}
+	switch {
+	case client.Err() != nil:
+		return nil, client.Err()
+	case !request.Deadline.IsZero() && !client.Machine.Clock.Now().Before(request.Deadline):
+		return nil, ErrTimedOut
+	case response == nil:
+		return nil, ErrEmptyReply
+	}
+	return response, nil
 }

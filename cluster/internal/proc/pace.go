@@ -11,8 +11,22 @@ const (
 	slowestSlice  = time.Hour
 )
 
+// A loop that only takes naps, such as a load generator, is thinned out after a while: each nap lasts longer, and
+// each request that it makes counts for as many more.
+const (
+	longestNap     = 50 * time.Millisecond
+	briskNaps      = 1000
+	napsPerHalving = 100
+	mostHalvings   = 6
+)
+
 type pace struct {
-	steps, slices int
+	steps, slices, naps int
+}
+
+// Thinning is how many turns of a loop each simulated one stands for.
+func (m *Machine) Thinning() time.Duration {
+	return 1 << min(max(m.naps-briskNaps, 0)/napsPerHalving, mostHalvings)
 }
 
 // Spend accounts for computing, such as a shell's statement or a block of output. It lets other tasks run and time
@@ -28,18 +42,22 @@ func (p *Process) Spend(steps int) error {
 		return p.Task.Block(time.Time{})
 	}
 	m.slices++
+	m.Work(sliceTime)
 	return p.Task.Sleep(min(sliceTime<<min(max(m.slices-briskSlices, 0), 20), slowestSlice))
 }
 
 // Sleep waits for d, unless the process is killed first.
 func (p *Process) Sleep(d time.Duration) error {
 	p.Machine.rest(d)
-	return p.Task.Sleep(d)
+	return p.Task.Sleep(d * p.Machine.Thinning())
 }
 
 func (m *Machine) rest(d time.Duration) {
 	m.Glances++
-	if d > 0 {
+	switch {
+	case d > longestNap || m.Interactive:
 		m.pace = pace{}
+	case d > 0:
+		m.pace = pace{naps: m.naps + 1}
 	}
 }

@@ -36,6 +36,15 @@ func NewPipe(tasks *task.Scheduler) (reader, writer *Stream) {
 	return reader, writer
 }
 
+// IsAwaited reports whether the stream is the writing end of a pipe whose reader is blocked. It may be nil.
+func (s *Stream) IsAwaited() bool {
+	if s == nil {
+		return false
+	}
+	p, isPipe := s.Writer.(*pipe)
+	return isPipe && p.becameReadable.HasWaiters()
+}
+
 func (p *pipe) Read(buffer []byte) (int, error) {
 	for p.buffer.Len() == 0 {
 		if p.writerGone {

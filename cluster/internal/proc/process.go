@@ -131,6 +131,19 @@ func (p *Process) Exit(status int) {
 	}
 }
 
+// At calls run, which must not block, at the given time if the process lives until then.
+func (p *Process) At(when time.Time, run func()) {
+	if !when.After(p.Machine.Clock.Now()) {
+		run()
+		return
+	}
+	p.AtExit(p.Machine.Tasks.At(when, func(t *task.Task) {
+		if !t.Killed() {
+			run()
+		}
+	}).Kill)
+}
+
 // AtExit calls run when the process ends, however it does. run must not block.
 func (p *Process) AtExit(run func()) { p.atExit = append(p.atExit, run) }
 

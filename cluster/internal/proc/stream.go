@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -122,7 +123,7 @@ func (p *Process) ReadFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := ReadAll(file)
+	data, err := p.ReadAll(file)
 	return data, errors.Join(err, file.Close())
 }
 
@@ -150,13 +151,15 @@ func (p *Process) Stat(name string) (files.Info, error) {
 // ErrOutOfMemory is what a program gets that tries to hold more input than a volume could.
 const ErrOutOfMemory files.Error = "Out of memory"
 
-// ReadAll is io.ReadAll with a limit.
-func ReadAll(r io.Reader) ([]byte, error) {
+// ReadAll is io.ReadAll within the machine's memory. Input that is larger than a volume is taken to be endless.
+func (p *Process) ReadAll(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, files.MaxVolumeSize+1))
-	if len(data) > files.MaxVolumeSize {
-		return nil, ErrOutOfMemory
+	size := int64(len(data))
+	if size > files.MaxVolumeSize {
+		size, data, err = endless, nil, ErrOutOfMemory
 	}
-	return data, err
+	p.Machine.checkMemory(size)
+	return data, cmp.Or(p.Err(), err)
 }
 
 type descriptor struct {

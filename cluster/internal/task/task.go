@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -110,8 +111,15 @@ type Signal struct{ waiters []*Task }
 
 // Wait blocks t until the next Broadcast, or the deadline.
 func (s *Signal) Wait(t *Task, deadline time.Time) error {
-	s.waiters = append(s.waiters, t)
+	if !slices.Contains(s.waiters, t) {
+		s.waiters = append(s.waiters, t)
+	}
 	return t.Block(deadline)
+}
+
+// HasWaiters reports whether a task is waiting.
+func (s *Signal) HasWaiters() bool {
+	return slices.ContainsFunc(s.waiters, func(t *Task) bool { return !t.killed })
 }
 
 // Broadcast wakes the waiting tasks, in the order they came.

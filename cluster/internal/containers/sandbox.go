@@ -1,0 +1,125 @@
+package containers
+
+import (
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/starkube/starkube/cluster/internal/clock"
+	"github.com/starkube/starkube/cluster/internal/dice"
+	"github.com/starkube/starkube/cluster/internal/files"
+	"github.com/starkube/starkube/cluster/internal/images"
+	"github.com/starkube/starkube/cluster/internal/proc"
+	"github.com/starkube/starkube/cluster/internal/task"
+)
+
+// Sandbox is what the containers of one pod share.
+type Sandbox struct {
+	Tasks    *task.Scheduler
+	Clock    *clock.Clock
+	Host     proc.Network
+	Pod      string
+	Hostname string
+	// Volumes is keyed by the volumes' names in the pod. Only Volume, SubPath and ReadOnly are set.
+	Volumes map[string]files.Mount
+	// Etc returns the content of /etc/hosts and /etc/resolv.conf.
+	Etc func() (hosts, resolver string)
+	// SharedProcesses puts all containers in one PID namespace.
+	SharedProcesses bool
+	// Running returns the running container with a name, or nil.
+	Running func(name string) *Container
+
+	// Changed is called after a write to a file of any container, and Ended when one has ended.
+	Changed      func()
+	Ended        func(*Container)
+	UsageChanged func()
+
+	etc   *files.Volume
+	pause *proc.Machine
+}
+
+// Start runs a container. One whose command cannot be started has ended by the time Start returns.
+func (s *Sandbox) Start(config Config, model images.Model, chance dice.Value) *Container {
+	c := &Container{Config: config, Model: model, Chance: chance, Started: s.Clock.Now(), sandbox: s}
+	c.root = files.NewVolume(func() *files.Node { return model.Root })
+	c.boot(config.Args)
+	return c
+}
+
+// Close ends the sandbox's own process. Its containers must have ended.
+func (s *Sandbox) Close() {
+	if s.pause != nil {
+		s.pause.Halt()
+	}
+}
+
+func (s *Sandbox) processTable(target string) *proc.Table {
+	if other := s.Running(target); other != nil {
+		return other.Machine.Table
+	}
+	if !s.SharedProcesses {
+		return &proc.Table{}
+	}
+	if s.pause == nil {
+		s.pause = &proc.Machine{Tasks: s.Tasks, Clock: s.Clock, Table: &proc.Table{}, User: files.User{UID: 65535, GID: 65535}}
+		_, _ = s.pause.Start(nil, func(p *proc.Process) int { return p.Idle(time.Time{}, 0) }, proc.Command{Args: []string{"/pause"}})
+	}
+	return s.pause.Table
+}
+
+// TerminationLog is the volume, in a Config's mounts, that stands for the container's own termination message.
+const TerminationLog = "/termination-log"
+
+func (c *Container) mounts() []files.Mount {
+	s := c.sandbox
+	if s.etc == nil {
+		s.etc = files.NewVolume(func() *files.Node {
+			hosts, resolver := s.Etc()
+			return &files.Node{Mode: fs.ModeDir | 0o755, Children: map[string]*files.Node{
+				"hosts": files.File(0o644, hosts), "resolv.conf": files.File(0o644, resolver), "hostname": files.File(0o644, s.Hostname+"\n"),
+			}}
+		})
+	}
+	mounts := make([]files.Mount, 0, 4+len(c.Mounts))
+	mounts = append(mounts, files.Mount{Path: "/", Volume: c.root, ReadOnly: c.ReadOnlyRoot},
+		files.Mount{Path: "/etc/hosts", Volume: s.etc, SubPath: "hosts"},
+		files.Mount{Path: "/etc/hostname", Volume: s.etc, SubPath: "hostname", ReadOnly: c.ReadOnlyRoot},
+		files.Mount{Path: "/etc/resolv.conf", Volume: s.etc, SubPath: "resolv.conf", ReadOnly: c.ReadOnlyRoot})
+	for _, mount := range c.Mounts {
+		mounts = append(mounts, c.mount(mount))
+	}
+	return mounts
+}
+
+func (c *Container) mount(m Mount) files.Mount {
+	if m.Volume == TerminationLog {
+		return files.Mount{Path: m.Path, Volume: c.lastWords}
+	}
+	mount := c.sandbox.Volumes[m.Volume]
+	mount.Path, mount.ReadOnly = c.mountPoint(m.Path), mount.ReadOnly || m.ReadOnly
+	if m.SubPath == "" {
+		return mount
+	}
+	top := mount.Volume.Root().Ensure(mount.SubPath)
+	if data := top.Find("..data"); data != nil {
+		// A subPath holds on to the file that it was started with, so it never sees an update.
+		held := top.Ensure(string(data.Data) + "/" + m.SubPath)
+		mount.Volume, mount.SubPath = files.NewVolume(func() *files.Node { return held }), ""
+		return mount
+	}
+	if top.Find(m.SubPath) == nil {
+		made := top.Ensure(m.SubPath)
+		made.Mode, made.GID = top.Mode, top.GID
+	}
+	mount.SubPath += "/" + m.SubPath
+	return mount
+}
+
+// mountPoint follows the image's links at the top, such as /bin to /usr/bin, as a runtime does.
+func (c *Container) mountPoint(at string) string {
+	first, rest, _ := strings.Cut(at[1:], "/")
+	if node := c.Model.Root.Children[first]; node != nil && node.Mode.Type() == fs.ModeSymlink {
+		return strings.TrimSuffix("/"+string(node.Data)+"/"+rest, "/")
+	}
+	return at
+}

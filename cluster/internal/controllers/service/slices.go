@@ -1,0 +1,131 @@
+package service
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/podstate"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+const (
+	sliceManager  = "endpointslice-controller.k8s.io"
+	mirrorManager = "endpointslicemirroring-controller.k8s.io"
+	sliceSize     = 100
+)
+
+// group is the endpoints that have the same ports. There are several when a named port differs between pods.
+type group struct {
+	ports     []corev1.EndpointPort
+	endpoints []discoveryv1.Endpoint
+}
+
+func (c *controller) groupByPorts(service *corev1.Service, pods []*corev1.Pod) (groups []group) {
+	for _, pod := range pods {
+		if pod.Status.PodIP == "" || podstate.IsFinished(pod) {
+			continue
+		}
+		var ports []corev1.EndpointPort
+		for _, port := range service.Spec.Ports {
+			if number := podstate.Port(pod, port.TargetPort, port.Protocol); number != 0 {
+				ports = append(ports, corev1.EndpointPort{Name: port.Name, Port: number, Protocol: port.Protocol, AppProtocol: port.AppProtocol})
+			}
+		}
+		i := slices.IndexFunc(groups, func(g group) bool { return slices.Equal(g.ports, ports) })
+		if i < 0 {
+			i, groups = len(groups), append(groups, group{ports: ports})
+		}
+		groups[i].endpoints = append(groups[i].endpoints, c.endpointOf(service, pod))
+	}
+	return groups
+}
+
+func (c *controller) endpointOf(service *corev1.Service, pod *corev1.Pod) discoveryv1.Endpoint {
+	serving, terminating := podstate.IsReady(pod), pod.DeletionTimestamp != nil
+	endpoint := discoveryv1.Endpoint{
+		Addresses: []string{pod.Status.PodIP}, NodeName: ptr.To(pod.Spec.NodeName),
+		Conditions: discoveryv1.EndpointConditions{
+			Ready: ptr.To(serving && !terminating || service.Spec.PublishNotReadyAddresses), Serving: &serving, Terminating: &terminating,
+		},
+		TargetRef: &corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
+	}
+	if pod.Spec.Hostname != "" && pod.Spec.Subdomain == service.Name {
+		endpoint.Hostname = ptr.To(pod.Spec.Hostname)
+	}
+	if node, ok := c.nodes.Named("", pod.Spec.NodeName); ok && node.Labels[corev1.LabelTopologyZone] != "" {
+		endpoint.Zone = ptr.To(node.Labels[corev1.LabelTopologyZone])
+	}
+	return endpoint
+}
+
+// publishSlices makes the Service's generated slices hold the groups. A Service with a selector always has one.
+func (c *controller) publishSlices(service *corev1.Service, owner kinds.Object, manager string, groups []group) (err error) {
+	if len(groups) == 0 && manager == sliceManager {
+		groups = []group{{}}
+	}
+	var spare []*discoveryv1.EndpointSlice
+	for _, slice := range c.slicesOf(store.KeyOf(service).String()) {
+		switch managedBy := slice.Labels[discoveryv1.LabelManagedBy]; {
+		case managedBy == manager && owner != nil && metav1.IsControlledBy(slice, owner):
+			spare = append(spare, slice)
+		case managedBy == sliceManager || managedBy == mirrorManager:
+			err = errors.Join(err, c.slices.Delete(slice))
+		}
+	}
+	for _, g := range groups {
+		for start := 0; start == 0 || start < len(g.endpoints); start += sliceSize {
+			wanted := newSlice(service, owner, manager, g.ports, g.endpoints[start:min(start+sliceSize, len(g.endpoints))])
+			if len(spare) == 0 {
+				_, createErr := c.slices.Create(wanted)
+				err = errors.Join(err, createErr)
+				continue
+			}
+			err, spare = errors.Join(err, c.updateSlice(spare[0], wanted)), spare[1:]
+		}
+	}
+	for _, slice := range spare {
+		err = errors.Join(err, c.slices.Delete(slice))
+	}
+	return err
+}
+
+func (c *controller) updateSlice(slice, wanted *discoveryv1.EndpointSlice) (err error) {
+	if !maps.Equal(slice.Labels, wanted.Labels) || !equality.Semantic.DeepEqual(slice.Ports, wanted.Ports) ||
+		!equality.Semantic.DeepEqual(slice.Endpoints, wanted.Endpoints) {
+		_, err = c.slices.Edit(slice, func(slice *discoveryv1.EndpointSlice) {
+			slice.Labels, slice.Ports, slice.Endpoints = wanted.Labels, wanted.Ports, wanted.Endpoints
+		})
+	}
+	return err
+}
+
+func newSlice(service *corev1.Service, owner kinds.Object, manager string, ports []corev1.EndpointPort, endpoints []discoveryv1.Endpoint) *discoveryv1.EndpointSlice {
+	slice := &discoveryv1.EndpointSlice{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: service.Namespace, GenerateName: service.Name + "-",
+			Labels:          labelsFor(service, owner, labels.Set{discoveryv1.LabelServiceName: service.Name, discoveryv1.LabelManagedBy: manager}),
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GetObjectKind().GroupVersionKind())},
+		},
+		AddressType: discoveryv1.AddressTypeIPv4, Endpoints: endpoints,
+	}
+	for _, port := range ports {
+		slice.Ports = append(slice.Ports, discoveryv1.EndpointPort{Name: &port.Name, Port: &port.Port, Protocol: &port.Protocol, AppProtocol: port.AppProtocol})
+	}
+	return slice
+}
+
+func labelsFor(service *corev1.Service, source kinds.Object, own labels.Set) labels.Set {
+	if service.Spec.ClusterIP == corev1.ClusterIPNone {
+		own[corev1.IsHeadlessService] = ""
+	}
+	return labels.Merge(source.GetLabels(), own)
+}

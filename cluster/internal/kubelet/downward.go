@@ -1,0 +1,70 @@
+package kubelet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/starkube/starkube/cluster/internal/podstate"
+)
+
+// field returns a field of the pod for the downward API. Validation has refused any other path.
+func (s *sync) field(path string) string {
+	path, key, subscripted := strings.Cut(strings.TrimSuffix(path, "']"), "['")
+	switch path {
+	case "metadata.name":
+		return s.pod.Name
+	case "metadata.namespace":
+		return s.pod.Namespace
+	case "metadata.uid":
+		return string(s.pod.UID)
+	case "spec.nodeName":
+		return s.pod.Spec.NodeName
+	case "spec.serviceAccountName":
+		return s.pod.Spec.ServiceAccountName
+	case "status.hostIP", "status.hostIPs":
+		return s.machine.Address.String()
+	case "status.podIP", "status.podIPs":
+		return s.run.Address.String()
+	}
+	pairs := s.pod.Labels
+	if path == "metadata.annotations" {
+		pairs = s.pod.Annotations
+	}
+	if subscripted {
+		return pairs[key]
+	}
+	var lines []string
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+		lines = append(lines, fmt.Sprintf("%s=%q", key, pairs[key]))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// resource returns a container's request or limit, rounded up. Without a limit, a container may use the whole node.
+func (s *sync) resource(selector *corev1.ResourceFieldSelector, ownName string) string {
+	var resources corev1.ResourceRequirements
+	for container := range podstate.Containers(&s.pod.Spec) {
+		if container.Name == cmp.Or(selector.ContainerName, ownName) {
+			resources = container.Resources
+		}
+	}
+	side, name, _ := strings.Cut(selector.Resource, ".")
+	amount := resources.Requests[corev1.ResourceName(name)]
+	if side == "limits" {
+		amount = resources.Limits[corev1.ResourceName(name)]
+		if node, ok := s.nodes.Named("", s.pod.Spec.NodeName); ok && amount.IsZero() {
+			amount = node.Status.Allocatable[corev1.ResourceName(name)]
+		}
+	}
+	value, divisor := amount.Value(), cmp.Or(selector.Divisor.Value(), 1)
+	if name == string(corev1.ResourceCPU) {
+		value, divisor = amount.MilliValue(), cmp.Or(selector.Divisor.MilliValue(), 1000)
+	}
+	return strconv.FormatInt((value+divisor-1)/divisor, 10)
+}

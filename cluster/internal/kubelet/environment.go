@@ -1,0 +1,227 @@
+package kubelet
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/podstate"
+)
+
+const (
+	defaultPath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+	rootCAName  = "kube-root-ca.crt"
+)
+
+// source is a ConfigMap or a Secret that a pod reads.
+type source struct {
+	secret   bool
+	name     string
+	optional *bool
+}
+
+// read returns the source's data, which is nil if it is optional and missing.
+func (s *sync) read(from source) (map[string]string, error) {
+	data, noun := map[string]string{}, "configmap"
+	if from.secret {
+		noun = "secret"
+	}
+	var binary map[string][]byte
+	if secret, ok := s.secrets.Named(s.pod.Namespace, from.name); ok && from.secret {
+		binary = secret.Data
+	} else if configMap, ok := s.configMaps.Named(s.pod.Namespace, from.name); ok && !from.secret {
+		maps.Copy(data, configMap.Data)
+		binary = configMap.BinaryData
+	} else if ptr.Deref(from.optional, false) {
+		return nil, nil
+	} else {
+		return nil, fmt.Errorf("%s %q not found", noun, from.name)
+	}
+	for key, value := range binary {
+		data[key] = string(value)
+	}
+	return data, nil
+}
+
+// configurationOf lists the ConfigMaps and Secrets that a pod reads, apart from the one that every pod does.
+func configurationOf(pod *corev1.Pod) (keys []string) {
+	add := func(from source) {
+		if from.name != "" && from.name != rootCAName {
+			keys = append(keys, pod.Namespace+"/"+from.name)
+		}
+	}
+	for i := range pod.Spec.Volumes {
+		projections, _ := projectionsOf(&pod.Spec.Volumes[i])
+		for _, projection := range projections {
+			from, _ := projectedSource(projection)
+			add(from)
+		}
+	}
+	for container := range podstate.Containers(&pod.Spec) {
+		for _, whole := range container.EnvFrom {
+			add(wholeSource(whole))
+		}
+		for _, variable := range container.Env {
+			from, _ := keySource(variable.ValueFrom)
+			add(from)
+		}
+	}
+	return keys
+}
+
+func wholeSource(from corev1.EnvFromSource) source {
+	switch {
+	case from.SecretRef != nil:
+		return source{true, from.SecretRef.Name, from.SecretRef.Optional}
+	case from.ConfigMapRef != nil:
+		return source{false, from.ConfigMapRef.Name, from.ConfigMapRef.Optional}
+	}
+	return source{}
+}
+
+func keySource(from *corev1.EnvVarSource) (_ source, key string) {
+	switch {
+	case from == nil:
+	case from.SecretKeyRef != nil:
+		return source{true, from.SecretKeyRef.Name, from.SecretKeyRef.Optional}, from.SecretKeyRef.Key
+	case from.ConfigMapKeyRef != nil:
+		return source{false, from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional}, from.ConfigMapKeyRef.Key
+	}
+	return source{}, ""
+}
+
+// environment is the variables that Kubernetes gives the container. Of two with one name, the later counts.
+func (s *sync) environment(c container) ([]string, error) {
+	env := s.serviceLinks()
+	for _, whole := range c.EnvFrom {
+		data, err := s.read(wholeSource(whole))
+		if err != nil {
+			return nil, err
+		}
+		for _, key := range slices.Sorted(maps.Keys(data)) {
+			env = append(env, whole.Prefix+key+"="+data[key])
+		}
+	}
+	for _, variable := range c.Env {
+		value, set, err := s.valueOf(c, variable, env)
+		if err != nil {
+			return nil, err
+		}
+		if set {
+			env = append(env, variable.Name+"="+value)
+		}
+	}
+	return env, nil
+}
+
+func (s *sync) valueOf(c container, variable corev1.EnvVar, env []string) (value string, set bool, err error) {
+	switch from := variable.ValueFrom; {
+	case from == nil:
+		return expand(variable.Value, env), true, nil
+	case from.FieldRef != nil:
+		return s.field(from.FieldRef.FieldPath), true, nil
+	case from.ResourceFieldRef != nil:
+		return s.resource(from.ResourceFieldRef, c.Name), true, nil
+	case from.FileKeyRef != nil:
+		return "", false, fmt.Errorf("variable %s: fileKeyRef is not simulated", variable.Name)
+	}
+	from, key := keySource(variable.ValueFrom)
+	data, err := s.read(from)
+	if value, set = data[key]; !set && err == nil && !ptr.Deref(from.optional, false) {
+		kind := map[bool]string{true: "Secret", false: "ConfigMap"}[from.secret]
+		err = fmt.Errorf("couldn't find key %s in %s %s/%s", key, kind, s.pod.Namespace, from.name)
+	}
+	return value, set, err
+}
+
+// serviceLinks is the variables that tell of the API server, and of the Services in the pod's namespace.
+func (s *sync) serviceLinks() (env []string) {
+	var services []*corev1.Service
+	if api, ok := s.services.Named(metav1.NamespaceDefault, "kubernetes"); ok {
+		services = append(services, api)
+	}
+	if ptr.Deref(s.pod.Spec.EnableServiceLinks, true) {
+		services = append(services, s.services.List(s.pod.Namespace)...)
+	}
+	upper := func(name string) string { return strings.ToUpper(strings.ReplaceAll(name, "-", "_")) }
+	for i, service := range services {
+		address, name := service.Spec.ClusterIP, upper(service.Name)
+		if address == "" || address == corev1.ClusterIPNone || len(service.Spec.Ports) == 0 || i > 0 && service == services[0] {
+			continue
+		}
+		env = append(env, name+"_SERVICE_HOST="+address)
+		for j, port := range service.Spec.Ports {
+			number, protocol := strconv.Itoa(int(port.Port)), strings.ToLower(string(port.Protocol))
+			url, link := protocol+"://"+address+":"+number, name+"_PORT_"+number+"_"+string(port.Protocol)
+			if j == 0 {
+				env = append(env, name+"_SERVICE_PORT="+number, name+"_PORT="+url)
+			}
+			if port.Name != "" {
+				env = append(env, name+"_SERVICE_PORT_"+upper(port.Name)+"="+number)
+			}
+			env = append(env, link+"="+url, link+"_PROTO="+protocol, link+"_PORT="+number, link+"_ADDR="+address)
+		}
+	}
+	return env
+}
+
+// mergeEnvironment joins lists of variables. One that is set twice keeps its first place and its last value.
+func mergeEnvironment(lists ...[]string) (merged []string) {
+	places := map[string]int{}
+	for _, pair := range slices.Concat(lists...) {
+		name, _, _ := strings.Cut(pair, "=")
+		if place, seen := places[name]; seen {
+			merged[place] = pair
+		} else {
+			places[name], merged = len(merged), append(merged, pair)
+		}
+	}
+	return merged
+}
+
+func lookUp(env []string, name string) (string, bool) {
+	for _, pair := range slices.Backward(env) {
+		if key, value, _ := strings.Cut(pair, "="); key == name {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// expand replaces $(NAME) by the variable's value if it has one, and $$ by $.
+func expand(text string, env []string) string {
+	var result strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "$")
+		if !found {
+			return result.String() + text
+		}
+		result.WriteString(before)
+		name, rest, closed := strings.Cut(strings.TrimPrefix(after, "("), ")")
+		if !closed || !strings.HasPrefix(after, "(") {
+			result.WriteByte('$')
+			text = strings.TrimPrefix(after, "$")
+			continue
+		}
+		value, set := lookUp(env, name)
+		if !set {
+			value = "$(" + name + ")"
+		}
+		result.WriteString(value)
+		text = rest
+	}
+}
+
+func expandAll(words, env []string) []string {
+	expanded := make([]string, len(words))
+	for i, word := range words {
+		expanded[i] = expand(word, env)
+	}
+	return expanded
+}

@@ -1,0 +1,191 @@
+package kubelet
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/starkube/starkube/cluster/internal/containers"
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/dice"
+	"github.com/starkube/starkube/cluster/internal/events"
+	"github.com/starkube/starkube/cluster/internal/network"
+	"github.com/starkube/starkube/cluster/internal/podstate"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+// initPatience is how long an init container counts as a pod's starting, rather than as a running process.
+const initPatience = time.Minute
+
+// podRun is what a kubelet knows of a pod beyond its object.
+type podRun struct {
+	Key      store.Key
+	UID      types.UID
+	Admitted time.Time
+	// SandboxAt is when the pod's network will be set up, once its volumes are.
+	SandboxAt     time.Time `json:",omitzero"`
+	SetUpFailures int       `json:",omitempty"`
+	// Address is valid from then on.
+	Address netip.Addr
+	Volumes map[string]*mountedVolume
+	Slots   map[string]*slot
+
+	// Ending is when the pod began to stop for good, and Ended when its last container had.
+	Ending, Ended time.Time `json:",omitzero"`
+	// Overdue says that it was for activeDeadlineSeconds.
+	Overdue bool `json:",omitempty"`
+	// Interrupted says that the node went down, and the sandbox with it.
+	Interrupted bool `json:",omitempty"`
+
+	sandbox *containers.Sandbox
+	host    *network.Host
+	// changes counts the writes to files and the changes of listeners, which are what can alter a probe's answer.
+	changes uint64
+}
+
+func (k *Kubelets) newRun(pod *corev1.Pod) *podRun {
+	return &podRun{Key: store.KeyOf(pod), UID: pod.UID, Admitted: k.env.Clock.Now(), Volumes: map[string]*mountedVolume{}, Slots: map[string]*slot{}}
+}
+
+func (k *Kubelets) runOf(pod *corev1.Pod) *podRun {
+	if run := k.Runs[store.KeyOf(pod).String()]; run != nil && run.UID == pod.UID {
+		return run
+	}
+	return nil
+}
+
+func (r *podRun) slot(name string) *slot {
+	if r.Slots[name] == nil {
+		r.Slots[name] = &slot{}
+	}
+	return r.Slots[name]
+}
+
+// halt kills the pod's containers, and gives up its address.
+func (r *podRun) halt(code int, reason string) {
+	for _, name := range slices.Sorted(maps.Keys(r.Slots)) {
+		if c := r.Slots[name].Current; c.IsRunning() {
+			c.End(code, reason, "")
+		}
+	}
+	if r.host != nil {
+		r.sandbox.Close()
+		r.host.Remove()
+		r.host = nil
+	}
+}
+
+// sync is one look at a pod.
+type sync struct {
+	*Kubelets
+	pod     *corev1.Pod
+	run     *podRun
+	machine *machine
+	events  events.Source
+	now     time.Time
+	again   control.Again
+}
+
+func (k *Kubelets) newSync(pod *corev1.Pod, run *podRun) *sync {
+	return &sync{
+		Kubelets: k, pod: pod, run: run, machine: k.Machines[pod.Spec.NodeName],
+		events: k.env.Events.From("kubelet").On(pod.Spec.NodeName), now: k.env.Clock.Now(),
+	}
+}
+
+// reached reports whether a time has come. If not, the pod is looked at again then.
+func (s *sync) reached(t time.Time, inProgress bool) bool {
+	if s.now.Before(t) {
+		s.again = s.again.And(control.Again{At: t, InProgress: inProgress})
+		return false
+	}
+	return true
+}
+
+func (s *sync) chance(label ...string) dice.Value {
+	return s.env.Dice.Fixed(append(label, string(s.pod.UID))...)
+}
+
+// jitter is a delay of between least and most ticks, which depends on the seed.
+func (s *sync) jitter(least, most int, label ...string) time.Duration {
+	return time.Duration(least+s.chance(label...).Below(most-least+1)) * tick
+}
+
+func (s *sync) advance() error {
+	if s.run.Ending.IsZero() && s.pod.DeletionTimestamp == nil && !s.isOverdue() && s.setUp() {
+		s.refreshVolumes()
+		s.runContainers()
+	}
+	if s.run.Ending.IsZero() && (s.pod.DeletionTimestamp != nil || s.run.Overdue || s.outcome() != "" || podstate.IsFinished(s.pod)) {
+		s.run.Ending = s.now
+	}
+	if !s.run.Ending.IsZero() {
+		s.stopPod()
+	}
+	if err := s.report(); err != nil || s.run.Ended.IsZero() || s.pod.DeletionTimestamp == nil || !s.reached(s.run.Ended.Add(cleanUpTime), true) {
+		return err
+	}
+	return s.release(s.pod)
+}
+
+func (s *sync) isOverdue() bool {
+	if seconds := s.pod.Spec.ActiveDeadlineSeconds; seconds != nil && s.reached(s.run.Admitted.Add(time.Duration(*seconds)*time.Second), false) {
+		s.run.Overdue = true
+		s.events.Normal(s.pod, overdueReason, overdueMessage)
+	}
+	return s.run.Overdue
+}
+
+// runContainers starts the init containers in turn, then the others. A sidecar only has to have started.
+func (s *sync) runContainers() {
+	for i := range s.pod.Spec.EphemeralContainers {
+		ephemeral := &s.pod.Spec.EphemeralContainers[i]
+		s.keepRunning(s.container((*corev1.Container)(&ephemeral.EphemeralContainerCommon), ephemeralRole))
+	}
+	initialized := s.isInitialized()
+	for i := range s.pod.Spec.InitContainers {
+		c := s.initContainer(i)
+		if c.role == initRole && initialized {
+			continue
+		}
+		if s.keepRunning(c); !initialized && !c.letsOthersStart() {
+			if c.role == initRole && c.Current.IsRunning() && c.Crashes == 0 {
+				if patience := c.Current.Started.Add(initPatience); c.Current.IdleUntil().Before(patience) {
+					s.reached(patience, true)
+				}
+			}
+			return
+		}
+	}
+	for i := range s.pod.Spec.Containers {
+		s.keepRunning(s.container(&s.pod.Spec.Containers[i], mainRole))
+	}
+}
+
+// isInitialized reports whether the kubelet has gone on to the main containers.
+func (s *sync) isInitialized() bool {
+	return len(s.pod.Spec.InitContainers) == 0 || s.run.slot(s.pod.Spec.Containers[0].Name).Tried
+}
+
+// outcome is the phase that the pod is bound for now that nothing will be restarted, or "" while something will.
+func (s *sync) outcome() corev1.PodPhase {
+	for i := range s.pod.Spec.InitContainers {
+		if c := s.initContainer(i); c.role == initRole && c.isDone() && c.Current.Exit.Code != 0 {
+			return corev1.PodFailed
+		}
+	}
+	outcome := corev1.PodSucceeded
+	for i := range s.pod.Spec.Containers {
+		switch c := s.container(&s.pod.Spec.Containers[i], mainRole); {
+		case !c.isDone():
+			return ""
+		case c.Current.Exit.Code != 0:
+			outcome = corev1.PodFailed
+		}
+	}
+	return outcome
+}

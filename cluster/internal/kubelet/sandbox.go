@@ -1,0 +1,196 @@
+package kubelet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/containers"
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/files"
+	"github.com/starkube/starkube/cluster/internal/images"
+	"github.com/starkube/starkube/cluster/internal/network"
+)
+
+const (
+	firstSetUpRetry  = 500 * time.Millisecond
+	latestSetUpRetry = 122 * time.Second
+)
+
+// setUp mounts the pod's volumes and gives it an address. It reports whether containers can run.
+func (s *sync) setUp() bool {
+	run := s.run
+	if run.Address.IsValid() {
+		return true
+	}
+	if run.SandboxAt.IsZero() || run.Interrupted {
+		if !s.mountVolumes() {
+			return s.retrySetUp()
+		}
+		run.SandboxAt = s.now.Add(s.jitter(5, 15, "sandbox"))
+		s.recover()
+	}
+	if !s.reached(run.SandboxAt, true) {
+		return false
+	}
+	if run.Address = s.machine.Address; !s.pod.Spec.HostNetwork {
+		var err error
+		if run.Address, err = s.machine.allocate(s.Network); err != nil {
+			s.events.Warning(s.pod, "FailedCreatePodSandBox", "Failed to create pod sandbox: "+err.Error())
+			return s.retrySetUp()
+		}
+	}
+	s.openSandbox()
+	return true
+}
+
+func (s *sync) retrySetUp() bool {
+	s.reached(s.now.Add(control.Backoff(firstSetUpRetry, latestSetUpRetry, s.run.SetUpFailures)), false)
+	s.run.SetUpFailures++
+	return false
+}
+
+// recover readies a pod to start over, init containers first, after its node has come back.
+func (s *sync) recover() {
+	if !s.run.Interrupted {
+		return
+	}
+	s.run.Interrupted = false
+	s.events.Normal(s.pod, "SandboxChanged", "Pod sandbox changed, it will be killed and re-created.")
+	for _, slot := range s.run.Slots {
+		slot.Tried = false
+	}
+	for i := range s.pod.Spec.InitContainers {
+		if c := s.initContainer(i); c.Current != nil && s.pod.Spec.RestartPolicy != corev1.RestartPolicyNever {
+			c.Outdated = true
+		}
+	}
+}
+
+func (s *sync) openSandbox() {
+	k, run, pod := s.Kubelets, s.run, s.pod
+	changed := func() {
+		run.changes++
+		if run.unpark(k.env.Clock.Now()) {
+			k.queue.Add(run.Key)
+		}
+	}
+	run.sandbox = &containers.Sandbox{
+		Tasks: k.env.Tasks, Clock: k.env.Clock, Pod: pod.Name, Hostname: hostnameOf(pod), Volumes: map[string]files.Mount{},
+		SharedProcesses: ptr.Deref(pod.Spec.ShareProcessNamespace, false), Changed: changed,
+		Etc:   func() (string, string) { return hostsFile(pod, run.Address.String()), resolverFile(pod) },
+		Ended: func(*containers.Container) { k.queue.Add(run.Key) },
+		Running: func(name string) *containers.Container {
+			if slot := run.Slots[name]; slot != nil && slot.Current.IsRunning() {
+				return slot.Current
+			}
+			return nil
+		},
+		UsageChanged: func() {
+			if k.UsageChanged != nil {
+				k.UsageChanged(run.Key)
+			}
+		},
+	}
+	for name, mounted := range run.Volumes {
+		run.sandbox.Volumes[name] = s.open(mounted)
+	}
+	if run.Address.IsValid() && run.Ended.IsZero() {
+		run.host = s.machine.host.AddPod(run.Key, run.Address)
+		run.host.Changed, run.sandbox.Host = changed, run.host
+	}
+}
+
+// resume rebuilds what a saved state does not hold. Probes and hooks that were under way start again.
+func (s *sync) resume() error {
+	if !s.run.Address.IsValid() && !s.run.Interrupted && s.run.SandboxAt.IsZero() {
+		return nil
+	}
+	s.openSandbox()
+	for _, name := range slices.Sorted(maps.Keys(s.run.Slots)) {
+		slot := s.run.Slots[name]
+		for _, c := range []*containers.Container{slot.Previous, slot.Current} {
+			if c == nil {
+				continue
+			}
+			ref, err := images.Parse(c.Image)
+			if err != nil {
+				return err
+			}
+			s.run.sandbox.Resume(c, s.Images.Model(ref))
+		}
+		if slot.Current.IsRunning() {
+			s.queue.Add(s.run.Key)
+		}
+	}
+	return nil
+}
+
+func hostnameOf(pod *corev1.Pod) string {
+	name := strings.TrimRight(pod.Name[:min(len(pod.Name), 63)], "-.")
+	switch {
+	case pod.Spec.HostNetwork:
+		return pod.Spec.NodeName
+	case pod.Spec.HostnameOverride != nil:
+		return *pod.Spec.HostnameOverride
+	case pod.Spec.Subdomain != "" && ptr.Deref(pod.Spec.SetHostnameAsFQDN, false):
+		return fullName(pod, cmp.Or(pod.Spec.Hostname, name))
+	}
+	return cmp.Or(pod.Spec.Hostname, name)
+}
+
+func fullName(pod *corev1.Pod, hostname string) string {
+	return fmt.Sprintf("%s.%s.%s.svc.%s", hostname, pod.Spec.Subdomain, pod.Namespace, network.Domain)
+}
+
+func hostsFile(pod *corev1.Pod, address string) string {
+	names, _, _ := strings.Cut(hostnameOf(pod), "."+pod.Spec.Subdomain+"."+pod.Namespace)
+	if pod.Spec.Subdomain != "" {
+		names = fullName(pod, names) + "\t" + names
+	}
+	text := "# Kubernetes-managed hosts file.\n127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\nfe00::0\tip6-localnet\n" +
+		"fe00::0\tip6-mcastprefix\nfe00::1\tip6-allnodes\nfe00::2\tip6-allrouters\n" + address + "\t" + names + "\n"
+	if len(pod.Spec.HostAliases) > 0 {
+		text += "\n# Entries added by HostAliases.\n"
+	}
+	for _, alias := range pod.Spec.HostAliases {
+		text += alias.IP + "\t" + strings.Join(alias.Hostnames, "\t") + "\n"
+	}
+	return text
+}
+
+func resolverFile(pod *corev1.Pod) string {
+	var servers, search, options []string
+	switch policy := pod.Spec.DNSPolicy; {
+	case policy == corev1.DNSClusterFirst && !pod.Spec.HostNetwork || policy == corev1.DNSClusterFirstWithHostNet:
+		servers, options = []string{network.NameServer}, []string{"ndots:5"}
+		search = []string{pod.Namespace + ".svc." + network.Domain, "svc." + network.Domain, network.Domain}
+	case policy != corev1.DNSNone:
+		servers = []string{network.Gateway}
+	}
+	if extra := pod.Spec.DNSConfig; extra != nil {
+		servers, search = append(servers, extra.Nameservers...), append(search, extra.Searches...)
+		for _, option := range extra.Options {
+			options = slices.DeleteFunc(options, func(old string) bool { return strings.HasPrefix(old, option.Name+":") })
+			options = append(options, strings.TrimSuffix(option.Name+":"+ptr.Deref(option.Value, ""), ":"))
+		}
+	}
+	var text strings.Builder
+	line := func(keyword string, values ...string) {
+		if len(values) > 0 {
+			fmt.Fprintln(&text, keyword, strings.Join(values, " "))
+		}
+	}
+	line("search", search...)
+	for _, server := range servers {
+		line("nameserver", server)
+	}
+	line("options", options...)
+	return text.String()
+}

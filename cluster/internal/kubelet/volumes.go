@@ -1,0 +1,183 @@
+package kubelet
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/files"
+	"github.com/starkube/starkube/cluster/internal/podstate"
+)
+
+// mountedVolume says where the content of one of a pod's volumes is. One of the first four fields is set.
+type mountedVolume struct {
+	Scratch    *files.Volume `json:",omitempty"`
+	HostPath   string        `json:",omitempty"`
+	Disk       types.UID     `json:",omitempty"`
+	Projection *projection   `json:",omitempty"`
+	ReadOnly   bool          `json:",omitempty"`
+}
+
+// mountVolumes reports whether all of the pod's volumes that a container mounts are set up.
+func (s *sync) mountVolumes() bool {
+	mounted := true
+	for i := range s.pod.Spec.Volumes {
+		spec := &s.pod.Spec.Volumes[i]
+		if s.run.Volumes[spec.Name] != nil || !s.isUsed(spec.Name) {
+			continue
+		}
+		if volume, err := s.mountVolume(spec); err == nil {
+			s.run.Volumes[spec.Name] = volume
+		} else {
+			mounted = false
+			s.events.Warning(s.pod, "FailedMount", err.Error())
+		}
+	}
+	return mounted
+}
+
+func (s *sync) isUsed(volume string) bool {
+	for container := range podstate.Containers(&s.pod.Spec) {
+		for _, mount := range container.VolumeMounts {
+			if mount.Name == volume {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *sync) mountVolume(spec *corev1.Volume) (volume *mountedVolume, err error) {
+	if claim := podstate.ClaimOf(s.pod, spec); claim != "" {
+		return s.mountClaim(spec, claim)
+	}
+	switch projections, mode := projectionsOf(spec); {
+	case mode != nil:
+		volume = &mountedVolume{Projection: &projection{Written: s.now}, ReadOnly: true}
+		volume.Projection.Files, err = s.project(projections, *mode)
+	case spec.EmptyDir != nil:
+		volume = &mountedVolume{Scratch: files.NewVolume(s.emptyFolder(s.now))}
+	case spec.HostPath != nil:
+		volume, err = s.mountHostPath(spec.HostPath)
+	case spec.CSI != nil:
+		err = missingDriver(spec.CSI.Driver)
+	default:
+		err = errUnsimulatedVolume
+	}
+	return volume, setUpFailure(spec.Name, err)
+}
+
+var errUnsimulatedVolume = errors.New("starkube does not simulate this type of volume")
+
+func missingDriver(name string) error {
+	return fmt.Errorf("kubernetes.io/csi: mounter.SetUpAt failed to get CSI client: driver name %s not found in the list of registered CSI drivers", name)
+}
+
+func setUpFailure(volume string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("MountVolume.SetUp failed for volume %q : %w", volume, err)
+}
+
+func (s *sync) fsGroup() *int64 {
+	if s.pod.Spec.SecurityContext == nil {
+		return nil
+	}
+	return s.pod.Spec.SecurityContext.FSGroup
+}
+
+func (s *sync) emptyFolder(made time.Time) func() *files.Node {
+	group := s.fsGroup()
+	return func() *files.Node {
+		folder := files.Dir(0o777)
+		folder.ModTime = made
+		giveToGroup(folder, group, 0o660)
+		return folder
+	}
+}
+
+// giveToGroup makes a tree the fsGroup's, if the pod has one.
+func giveToGroup(node *files.Node, group *int64, access fs.FileMode) {
+	if group == nil || node.Mode.Type() == fs.ModeSymlink {
+		return
+	}
+	if node.GID, node.Mode = *group, node.Mode|access; node.Mode.IsDir() {
+		node.Mode |= fs.ModeSetgid | 0o110
+	}
+	for _, child := range node.Children {
+		giveToGroup(child, group, access)
+	}
+}
+
+func (s *sync) mountClaim(spec *corev1.Volume, name string) (mounted *mountedVolume, err error) {
+	claim, ok := s.storage.Claims.Named(s.pod.Namespace, name)
+	var volume *corev1.PersistentVolume
+	if ok && claim.Status.Phase == corev1.ClaimBound {
+		volume, _ = s.storage.Volumes.Named("", claim.Spec.VolumeName)
+	}
+	switch {
+	case volume == nil:
+		return nil, fmt.Errorf("Unable to attach or mount volumes: unmounted volumes=[%s], unattached volumes=[], failed to process volumes=[%s]: "+
+			"error processing PVC %s/%s: PVC is not bound", spec.Name, spec.Name, s.pod.Namespace, name)
+	case volume.Spec.HostPath != nil:
+		mounted, err = s.mountHostPath(volume.Spec.HostPath)
+	case volume.Spec.Local != nil: // there is no shell on the node with which to make the folder first
+		mounted, err = s.mountHostPath(&corev1.HostPathVolumeSource{Path: volume.Spec.Local.Path})
+	default: // remote storage of any type is a disk that every node can reach
+		if s.Disks[volume.UID] == nil {
+			s.Disks[volume.UID] = files.NewVolume(s.emptyFolder(s.now))
+		}
+		giveToGroup(s.Disks[volume.UID].Root(), s.fsGroup(), 0o660)
+		mounted = &mountedVolume{Disk: volume.UID}
+	}
+	if err != nil {
+		return nil, setUpFailure(volume.Name, err)
+	}
+	mounted.ReadOnly = spec.PersistentVolumeClaim != nil && spec.PersistentVolumeClaim.ReadOnly
+	return mounted, s.storage.Mounted(claim, s.pod)
+}
+
+func (s *sync) mountHostPath(spec *corev1.HostPathVolumeSource) (*mountedVolume, error) {
+	at, root := path.Join("/", spec.Path), s.machine.Disk.Root()
+	node, wanted := root.Find(at), ptr.Deref(spec.Type, "")
+	switch {
+	case node == nil && wanted == corev1.HostPathFileOrCreate:
+		root.Put(at, files.File(0o644, ""))
+	case node == nil && (wanted == corev1.HostPathDirectoryOrCreate || wanted == corev1.HostPathUnset):
+		root.Ensure(at).ModTime = s.now
+	case wanted == corev1.HostPathDirectory || wanted == corev1.HostPathDirectoryOrCreate:
+		if node == nil || !node.Mode.IsDir() {
+			return nil, fmt.Errorf("hostPath type check failed: %s is not a directory", spec.Path)
+		}
+	case wanted == corev1.HostPathFile || wanted == corev1.HostPathFileOrCreate:
+		if node == nil || !node.Mode.IsRegular() {
+			return nil, fmt.Errorf("hostPath type check failed: %s is not a file", spec.Path)
+		}
+	case wanted != corev1.HostPathUnset:
+		noun := map[corev1.HostPathType]string{corev1.HostPathSocket: "socket file", corev1.HostPathCharDev: "character device", corev1.HostPathBlockDev: "block device"}
+		return nil, fmt.Errorf("hostPath type check failed: %s is not a %s", spec.Path, noun[wanted])
+	}
+	return &mountedVolume{HostPath: at}, nil
+}
+
+func (s *sync) open(v *mountedVolume) files.Mount {
+	mount := files.Mount{Volume: v.Scratch, ReadOnly: v.ReadOnly}
+	switch {
+	case v.Projection != nil:
+		mount.Volume = files.NewVolume(s.treeOf(*v.Projection))
+	case v.HostPath != "":
+		mount.Volume, mount.SubPath = s.machine.Disk, v.HostPath
+	case v.Disk != "":
+		if mount.Volume = s.Disks[v.Disk]; mount.Volume == nil {
+			mount.Volume = files.NewVolume(s.emptyFolder(s.now)) // the volume was removed under the pod
+		}
+	}
+	return mount
+}

@@ -1,0 +1,103 @@
+package network
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/proc"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+// maxAliases ends a circle of ExternalName Services.
+const maxAliases = 8
+
+// records is what CoreDNS answers for a full name.
+func (f *Fabric) records(name string) (answer proc.Answer, err error) {
+	for range maxAliases {
+		name = strings.ToLower(strings.TrimSuffix(name, "."))
+		if address, err := netip.ParseAddr(name); err == nil && len(answer.Aliases) == 0 {
+			answer.Aliases = f.namesOf(address)
+			break
+		}
+		var alias string
+		if answer.Addresses, alias = f.lookUp(name); alias == "" {
+			break
+		}
+		answer.Aliases, name = append(answer.Aliases, alias), alias
+	}
+	if len(answer.Addresses)+len(answer.Aliases) == 0 {
+		return answer, proc.ErrNoSuchHost
+	}
+	return answer, nil
+}
+
+func (f *Fabric) lookUp(name string) (addresses []netip.Addr, alias string) {
+	inner, ours := strings.CutSuffix(name, "."+Domain)
+	parts := strings.Split(inner, ".")
+	slices.Reverse(parts)
+	if !ours || len(parts) < 3 || len(parts) > 4 {
+		return nil, ""
+	}
+	if _, exists := f.namespaces.Named("", parts[1]); exists && parts[0] == "pod" && len(parts) == 3 {
+		return parseAddresses(strings.ReplaceAll(parts[2], "-", ".")), ""
+	}
+	service, exists := f.services.Named(parts[1], parts[2])
+	switch {
+	case !exists || parts[0] != "svc":
+		return nil, ""
+	case len(parts) == 3 && service.Spec.Type == corev1.ServiceTypeExternalName:
+		return nil, strings.TrimSuffix(service.Spec.ExternalName, ".")
+	case len(parts) == 3 && service.Spec.ClusterIP != corev1.ClusterIPNone:
+		return parseAddresses(service.Spec.ClusterIP), ""
+	}
+	for _, endpoint := range f.readyEndpoints(service) {
+		if len(parts) == 3 || parts[3] == hostnameOf(endpoint) {
+			addresses = append(addresses, parseAddresses(endpoint.Addresses[0])...)
+		}
+	}
+	return addresses, ""
+}
+
+func (f *Fabric) namesOf(address netip.Addr) (names []string) {
+	fullName := func(service *corev1.Service) string { return service.Name + "." + service.Namespace + ".svc." + Domain }
+	for _, service := range f.servicesAt(address.String()) {
+		names = append(names, fullName(service))
+	}
+	if host := f.hosts[address]; host != nil && host.pod.Name != "" {
+		for _, service := range f.services.List(host.pod.Namespace) {
+			for _, endpoint := range f.readyEndpoints(service) {
+				if endpoint.Addresses[0] == address.String() {
+					names = append(names, hostnameOf(endpoint)+"."+fullName(service))
+				}
+			}
+		}
+	}
+	return names
+}
+
+func (f *Fabric) readyEndpoints(service *corev1.Service) (ready []discoveryv1.Endpoint) {
+	for _, slice := range f.slicesOf(store.KeyOf(service).String()) {
+		for _, endpoint := range slice.Endpoints {
+			if ptr.Deref(endpoint.Conditions.Ready, true) {
+				ready = append(ready, endpoint)
+			}
+		}
+	}
+	return ready
+}
+
+func hostnameOf(endpoint discoveryv1.Endpoint) string {
+	return ptr.Deref(endpoint.Hostname, strings.ReplaceAll(endpoint.Addresses[0], ".", "-"))
+}
+
+func parseAddresses(text string) []netip.Addr {
+	if address, err := netip.ParseAddr(text); err == nil {
+		return []netip.Addr{address}
+	}
+	return nil
+}

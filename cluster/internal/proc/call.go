@@ -1,0 +1,91 @@
+package proc
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// Call is a client's HTTP request to a URL, and how far it has got.
+type Call struct {
+	Request
+	Location *url.URL
+	// To is resolved from the URL, unless the caller has set its address.
+	To         netip.AddrPort
+	Connection *Connection
+}
+
+// NewCall reads a URL as people type it: the scheme may be left out.
+func NewCall(method, location string) (*Call, error) {
+	if !strings.Contains(location, "://") {
+		location = "http://" + location
+	}
+	parsed, err := url.Parse(location)
+	if err != nil {
+		return nil, err
+	}
+	defaultPort, known := map[string]string{"http": "80", "https": "443"}[parsed.Scheme]
+	port, err := strconv.ParseUint(cmp.Or(parsed.Port(), defaultPort), 10, 16)
+	if !known || err != nil || parsed.Hostname() == "" {
+		return nil, fmt.Errorf("%q is not an HTTP or HTTPS URL", location)
+	}
+	return &Call{
+		Request:  Request{Method: method, Host: parsed.Host, Target: parsed.RequestURI(), Header: http.Header{}, TLS: parsed.Scheme == "https"},
+		Location: parsed, To: netip.AddrPortFrom(netip.Addr{}, uint16(port)),
+	}, nil
+}
+
+// SetHeader sets a header, which may be Host.
+func (c *Call) SetHeader(name string, values ...string) {
+	if name = http.CanonicalHeaderKey(name); name == "Host" && len(values) > 0 {
+		c.Host = values[0]
+	} else {
+		c.Header[name] = values
+	}
+}
+
+// Resolve looks the URL's host up.
+func (c *Call) Resolve(p *Process) error {
+	if c.To.Addr().IsValid() {
+		return nil
+	}
+	addresses, err := p.Machine.Network.Resolve(p, c.Location.Hostname(), c.Deadline)
+	if err == nil {
+		c.To = netip.AddrPortFrom(addresses[0], c.To.Port())
+	}
+	return err
+}
+
+// Do resolves, connects, and returns the response.
+func (c *Call) Do(p *Process) (response *Response, err error) {
+	if err = c.Resolve(p); err == nil {
+		c.Connection, err = p.Machine.Network.Dial(p, c.To, c.Deadline)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if response, err = c.Connection.RoundTrip(p, &c.Request); err == nil && response.Header == nil {
+		response.Header = http.Header{}
+	}
+	return response, err
+}
+
+// Route is what the connection passed through, if there is one.
+func (c *Call) Route() []string {
+	if c.Connection == nil {
+		return nil
+	}
+	return c.Connection.Route
+}
+
+// URL is the request's URL as its server would put it together.
+func (r *Request) URL() string {
+	if r.TLS {
+		return "https://" + r.Host + r.Target
+	}
+	return "http://" + r.Host + r.Target
+}

@@ -1,0 +1,106 @@
+package system
+
+import (
+	"errors"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/controllers/volume"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/kubelet"
+	"github.com/starkube/starkube/cluster/internal/network"
+)
+
+// Install furnishes an empty cluster. The first of the nodes is a control plane.
+func Install(env *control.Env, kubelets *kubelet.Kubelets, nodes []Node) (err error) {
+	create := func(kind *kinds.Kind, obj kinds.Object) {
+		_, createErr := env.API.Create(kind, obj, apiserver.Options{})
+		err = errors.Join(err, createErr)
+	}
+	for _, name := range []string{metav1.NamespaceDefault, corev1.NamespaceNodeLease, metav1.NamespacePublic, metav1.NamespaceSystem} {
+		create(kinds.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	}
+	create(kinds.PriorityClass, &schedulingv1.PriorityClass{
+		ObjectMeta: metav1.ObjectMeta{Name: "system-cluster-critical"}, Value: 2_000_000_000,
+		Description: "Used for system critical pods that must run in the cluster, but can be moved to another node if necessary.",
+	})
+	create(kinds.PriorityClass, &schedulingv1.PriorityClass{
+		ObjectMeta: metav1.ObjectMeta{Name: "system-node-critical"}, Value: 2_000_001_000,
+		Description: "Used for system critical pods that must not be moved from their current node.",
+	})
+	create(kinds.StorageClass, volume.StandardClass())
+	service, endpoints, slice := apiService()
+	create(kinds.Service, service)
+	create(kinds.Endpoints, endpoints)
+	create(kinds.EndpointSlice, slice)
+	create(kinds.Service, dnsService())
+	for _, node := range nodes {
+		if _, err := AddNode(env, kubelets, node); err != nil {
+			return err
+		}
+	}
+	env.Loop.Drain() // pods need their namespace's service account
+	create(kinds.Deployment, coreDNS())
+	return err
+}
+
+func apiService() (*corev1.Service, *corev1.Endpoints, *discoveryv1.EndpointSlice) {
+	const address, port = "172.18.0.2", 6443
+	named := func(labels map[string]string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "kubernetes", Labels: labels}
+	}
+	return &corev1.Service{
+			ObjectMeta: named(map[string]string{"component": "apiserver", "provider": "kubernetes"}),
+			Spec:       corev1.ServiceSpec{ClusterIP: "10.96.0.1", Ports: []corev1.ServicePort{{Name: "https", Port: 443, TargetPort: intstr.FromInt32(port)}}},
+		}, &corev1.Endpoints{
+			ObjectMeta: named(map[string]string{discoveryv1.LabelSkipMirror: "true"}),
+			Subsets:    []corev1.EndpointSubset{{Addresses: []corev1.EndpointAddress{{IP: address}}, Ports: []corev1.EndpointPort{{Name: "https", Port: port}}}},
+		}, &discoveryv1.EndpointSlice{
+			ObjectMeta: named(map[string]string{discoveryv1.LabelServiceName: "kubernetes"}), AddressType: discoveryv1.AddressTypeIPv4,
+			Endpoints: []discoveryv1.Endpoint{{Addresses: []string{address}, Conditions: discoveryv1.EndpointConditions{Ready: ptr.To(true)}}},
+			Ports:     []discoveryv1.EndpointPort{{Name: ptr.To("https"), Port: ptr.To[int32](port)}},
+		}
+}
+
+func dnsLabels() map[string]string { return map[string]string{"k8s-app": "kube-dns"} }
+
+func dnsService() *corev1.Service {
+	return &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kube-dns", Labels: dnsLabels()},
+		Spec: corev1.ServiceSpec{ClusterIP: network.NameServer, Selector: dnsLabels(), Ports: []corev1.ServicePort{
+			{Name: "dns", Port: 53, Protocol: corev1.ProtocolUDP}, {Name: "dns-tcp", Port: 53}, {Name: "metrics", Port: 9153},
+		}},
+	}
+}
+
+func coreDNS() *appsv1.Deployment {
+	return &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "coredns", Labels: dnsLabels()},
+		Spec: appsv1.DeploymentSpec{
+			Replicas: ptr.To[int32](2), Selector: &metav1.LabelSelector{MatchLabels: dnsLabels()},
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: dnsLabels()}, Spec: corev1.PodSpec{
+				NodeSelector: map[string]string{ControlPlaneRole: ""}, PriorityClassName: "system-cluster-critical", DNSPolicy: corev1.DNSDefault,
+				Tolerations:                  []corev1.Toleration{{Key: ControlPlaneRole, Effect: corev1.TaintEffectNoSchedule}},
+				AutomountServiceAccountToken: ptr.To(false),
+				Containers: []corev1.Container{{
+					Name: "coredns", Image: "registry.k8s.io/coredns/coredns:v1.12.1",
+					Ports: []corev1.ContainerPort{
+						{Name: "dns", ContainerPort: 53, Protocol: corev1.ProtocolUDP}, {Name: "dns-tcp", ContainerPort: 53}, {Name: "metrics", ContainerPort: 9153},
+					},
+					Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
+						corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("70Mi"),
+					}},
+				}},
+			}},
+		},
+	}
+}

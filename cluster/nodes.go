@@ -1,0 +1,26 @@
+package cluster
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/system"
+)
+
+// Node describes a worker for [Cluster.AddNode].
+type Node struct {
+	Name   string
+	Labels map[string]string
+	Taints []corev1.Taint
+	// Capacity adds resources to the default of 8 CPUs, 16 GiB and 110 pods, or replaces some of those.
+	Capacity corev1.ResourceList
+}
+
+// AddNode adds a node that is ready at once. A Node made with [Cluster.Create] has no kubelet, and runs nothing.
+func (c *Cluster) AddNode(_ context.Context, node Node) (Object, error) {
+	return copied(core.Get(c.core(), func(p *core.Parts) (Object, error) {
+		return system.AddNode(p.Env, p.Kubelets, system.Node{Name: node.Name, Labels: node.Labels, Taints: node.Taints, Capacity: node.Capacity.DeepCopy()})
+	}))
+}

@@ -1,0 +1,60 @@
+package cluster
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/starkube/starkube/cluster/internal/core"
+)
+
+// stateFormat is the version of what Save writes. Every earlier one must go on loading.
+const stateFormat = 1
+
+type savedState struct {
+	StarkubeState int
+	Cluster       json.RawMessage
+}
+
+// Save writes the whole cluster as JSON: objects, clock, timers, files and logs.
+func (c *Cluster) Save(w io.Writer) error {
+	state, err := core.Get(c.core(), (*core.Parts).Save)
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(state)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(w).Encode(savedState{stateFormat, data})
+}
+
+// Load returns a cluster that goes on as the saved one would have, with two exceptions: a container's command starts
+// again unless it was only sleeping or serving, and an [Image.Handler] has to be defined again.
+func Load(r io.Reader) (c *Cluster, err error) {
+	var saved savedState
+	switch err := json.NewDecoder(r).Decode(&saved); {
+	case err != nil:
+		return nil, fmt.Errorf("the saved state is damaged: %w", err)
+	case saved.StarkubeState < 1:
+		return nil, errors.New("this is not a state that starkube saved")
+	case saved.StarkubeState > stateFormat:
+		return nil, fmt.Errorf("the saved state has format %d, and this version of starkube reads up to %d", saved.StarkubeState, stateFormat)
+	}
+	defer func() {
+		// Valid JSON can still lack a part that the rest relies on.
+		if missing := recover(); missing != nil {
+			c, err = nil, fmt.Errorf("the saved state is damaged: %v", missing)
+		}
+	}()
+	var state core.State
+	var inner *core.Cluster
+	if err = json.Unmarshal(saved.Cluster, &state); err == nil {
+		inner, err = core.Load(&state)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the saved state is damaged: %w", err)
+	}
+	return (*Cluster)(inner), nil
+}
