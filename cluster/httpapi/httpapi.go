@@ -27,7 +27,7 @@ func Config(c *cluster.Cluster) *rest.Config {
 // Handler returns the API for an HTTP server. It does not authenticate: whoever reaches it is the administrator.
 func Handler(c *cluster.Cluster) http.Handler { return server{cluster: (*core.Cluster)(c)} }
 
-// server keeps no state and starts no goroutine: a watch is a response whose body blocks.
+// server keeps no state: a watch is a response whose body blocks.
 type server struct {
 	cluster *core.Cluster
 	// token, if set, must come with every request.
@@ -41,11 +41,14 @@ func (s server) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err := r.Context().Err(); err != nil {
 		return nil, err
 	}
-	return s.respond(r), nil
+	return s.respond(r, nil), nil
 }
 
 func (s server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	response := s.respond(r)
+	response := s.respond(r, w)
+	if response == nil {
+		return
+	}
 	defer response.Body.Close() //nolint:errcheck // it is in memory
 	maps.Copy(w.Header(), response.Header)
 	w.WriteHeader(response.StatusCode)

@@ -28,6 +28,8 @@ type request struct {
 	*http.Request
 	cluster *core.Cluster
 	query   url.Values
+	// connection is nil for a request made in process.
+	connection http.ResponseWriter
 
 	// The rest is set once the path turns out to name a resource.
 	kind        *kinds.Kind

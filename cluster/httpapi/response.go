@@ -18,9 +18,9 @@ import (
 	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
 )
 
-// respond answers a request. A failure, even a bug, becomes a Status.
-func (s server) respond(httpRequest *http.Request) (response *http.Response) {
-	r := &request{Request: httpRequest, cluster: s.cluster, query: httpRequest.URL.Query()}
+// respond answers a request. A failure, even a bug, becomes a Status. There is no response if the connection was upgraded.
+func (s server) respond(httpRequest *http.Request, connection http.ResponseWriter) (response *http.Response) {
+	r := &request{Request: httpRequest, cluster: s.cluster, query: httpRequest.URL.Query(), connection: connection}
 	defer func() {
 		if bug := recover(); bug != nil {
 			response = r.refuse(apierrors.NewInternalError(fmt.Errorf("a bug in starkube: %v", bug)))

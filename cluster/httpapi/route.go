@@ -62,7 +62,7 @@ func (r *request) routeResource(version schema.GroupVersion, path []string) (*ht
 	if err != nil {
 		return nil, err
 	}
-	if r.format, err = wire.Negotiate(r.Header.Get("Accept"), !isCustom(r.kind)); err != nil {
+	if r.format, err = wire.Negotiate(r.Header.Get("Accept"), !isCustom(r.kind)); err != nil && r.subresource != "log" {
 		return nil, err
 	}
 	return serve(r)
@@ -102,8 +102,8 @@ func (r *request) handler() (handler, error) {
 // verb is the request's verb as discovery and RBAC spell it, or empty if the method does not fit the path.
 func (r *request) verb() string {
 	named := r.key.Name != ""
-	switch watch := r.query.Get("watch"); {
-	case r.Method == http.MethodGet && r.subresource == "" && r.query.Has("watch") && watch != "0" && !strings.EqualFold(watch, "false"):
+	switch {
+	case r.Method == http.MethodGet && r.subresource == "" && r.isSet("watch"):
 		return "watch"
 	case r.Method == http.MethodGet && named:
 		return "get"

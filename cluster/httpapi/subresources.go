@@ -34,13 +34,13 @@ func subresourcesOf(kind *kinds.Kind) (all []subresource) {
 	switch kind.Resource().String() {
 	case "pods":
 		all = []subresource{
-			unsimulated("attach", "PodAttachOptions", "attaching to a container", "create", "get"),
+			upgraded("attach", "PodAttachOptions", (*request).exec),
 			{"binding", schema.GroupVersionKind{Kind: "Binding"}, map[string]handler{"create": (*request).bind}},
-			unsimulated("ephemeralcontainers", "Pod", "an ephemeral container", "get", "patch", "update"),
+			part("ephemeralcontainers"),
 			{"eviction", policyv1.SchemeGroupVersion.WithKind("Eviction"), map[string]handler{"create": (*request).evict}},
-			unsimulated("exec", "PodExecOptions", "running a command in a container", "create", "get"),
-			unsimulated("log", "Pod", "a container's log", "get"),
-			unsimulated("portforward", "PodPortForwardOptions", "port forwarding", "create", "get"),
+			upgraded("exec", "PodExecOptions", (*request).exec),
+			{"log", schema.GroupVersionKind{Kind: "Pod"}, map[string]handler{"get": (*request).log}},
+			upgraded("portforward", "PodPortForwardOptions", (*request).portForward),
 			proxy("Pod"),
 			unsimulated("resize", "Pod", "resizing a pod in place", "get", "patch", "update"),
 		}
@@ -63,6 +63,10 @@ func subresourcesOf(kind *kinds.Kind) (all []subresource) {
 		all = append(all, part("status"))
 	}
 	return all
+}
+
+func upgraded(name, body string, serve handler) subresource {
+	return subresource{name, schema.GroupVersionKind{Kind: body}, map[string]handler{"create": serve, "get": serve}}
 }
 
 func unsimulated(name, body, what string, verbs ...string) subresource {

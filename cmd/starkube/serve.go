@@ -12,8 +12,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+	"k8s.io/klog/v2"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/starkube/starkube/cluster"
@@ -54,6 +56,7 @@ With a command, run it with KUBECONFIG set, and exit with its status.`,
 }
 
 func (f *serveFlags) serve(command []string) error {
+	klog.SetLogger(logr.Discard()) // the streaming libraries log failures that they also send to the client
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)

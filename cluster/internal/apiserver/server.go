@@ -29,7 +29,8 @@ type Server struct {
 // Options say how to write. The zero value is a controller's write.
 type Options struct {
 	DryRun bool
-	// Subresource is "", "status", "scale", a namespace's "finalize" or a signing request's "approval".
+	// Subresource is "", "status", "scale", a pod's "ephemeralcontainers", a namespace's "finalize" or a signing
+	// request's "approval".
 	Subresource string
 	// FieldManager names the writer in managed fields. Controllers leave it empty.
 	FieldManager string

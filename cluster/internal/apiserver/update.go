@@ -114,6 +114,8 @@ func revise(kind *kinds.Kind, obj, old kinds.Object, options Options) (kinds.Obj
 	case "status", "approval":
 		obj = kind.Status.Merge(obj, old)
 		return obj, kind.Status.Validate(obj, old)
+	case "ephemeralcontainers":
+		return withDebuggers(old.(*corev1.Pod), obj.(*corev1.Pod).Spec.EphemeralContainers)
 	case "finalize":
 		namespace := old.(*corev1.Namespace).DeepCopy()
 		namespace.Spec.Finalizers = obj.(*corev1.Namespace).Spec.Finalizers
