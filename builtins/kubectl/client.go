@@ -1,8 +1,6 @@
 package kubectl
 
 import (
-	"context"
-	"reflect"
 	"regexp"
 	"strings"
 	"sync"
@@ -10,11 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
@@ -96,30 +92,4 @@ func (c *client) ToRESTMapper() (meta.RESTMapper, error) {
 
 func (r *run) warn(text string) {
 	printers.NewWarningPrinter(r.streams.ErrOut, printers.WarningPrinterOptions{}).Print(text)
-}
-
-// catalog is what discovery says, kept from run to run for as long as the cluster serves the same kinds.
-type catalog struct {
-	kinds     []metav1.APIResource
-	discovery discovery.CachedDiscoveryInterface
-	mapper    meta.RESTMapper
-}
-
-// kinds returns the catalog as of the run's first need of it.
-func (c *client) kinds() *catalog {
-	if c.catalog == nil {
-		c.catalog = c.tool.currentCatalog(c.ctx)
-	}
-	return c.catalog
-}
-
-func (t *Tool) currentCatalog(ctx context.Context) *catalog {
-	kinds, _ := t.cluster.Kinds(ctx)
-	t.lock.Lock()
-	defer t.lock.Unlock()
-	if t.catalog == nil || !reflect.DeepEqual(t.catalog.kinds, kinds) {
-		cached := memory.NewMemCacheClient(discovery.NewDiscoveryClientForConfigOrDie(httpapi.Config(t.cluster)))
-		t.catalog = &catalog{kinds, cached, restmapper.NewDeferredDiscoveryRESTMapper(cached)}
-	}
-	return t.catalog
 }

@@ -14,7 +14,6 @@ import (
 	"k8s.io/kubectl/pkg/cmd/label"
 	"k8s.io/kubectl/pkg/cmd/options"
 	"k8s.io/kubectl/pkg/cmd/patch"
-	cmdrun "k8s.io/kubectl/pkg/cmd/run"
 	"k8s.io/kubectl/pkg/cmd/set"
 	"k8s.io/kubectl/pkg/cmd/taint"
 	"k8s.io/kubectl/pkg/cmd/top"
@@ -37,7 +36,7 @@ func groups() []group {
 		{"Basic Commands (Beginner):", []command{
 			{"create", (*run).createCommand},
 			{"expose", stock(expose.NewCmdExposeService)},
-			{"run", stock(cmdrun.NewCmdRun)},
+			{"run", (*run).runCommand},
 			{"set", stock(set.NewCmdSet)},
 		}},
 		{"Basic Commands (Intermediate):", []command{
@@ -62,8 +61,14 @@ func groups() []group {
 		}},
 		{"Troubleshooting and Debugging Commands:", []command{
 			{"describe", (*run).describeCommand},
+			{"logs", (*run).logsCommand},
+			{"attach", (*run).attachCommand},
+			{"exec", (*run).execCommand},
+			{"port-forward", (*run).portForwardCommand},
 			refused("proxy", "Run a proxy to the Kubernetes API server", "this kubectl opens no proxy; `starkube serve` offers the API to other programs"),
+			{"cp", (*run).cpCommand},
 			{"auth", (*run).authCommand},
+			{"debug", (*run).debugCommand},
 			{"events", (*run).eventsCommand},
 		}},
 		{"Advanced Commands:", []command{

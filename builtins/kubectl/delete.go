@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/kubectl/pkg/cmd/apply"
 	cmddelete "k8s.io/kubectl/pkg/cmd/delete"
 	"k8s.io/kubectl/pkg/cmd/replace"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
@@ -22,13 +21,6 @@ func (r *run) deleteCommand() *cobra.Command {
 
 func (r *run) replaceCommand() *cobra.Command {
 	return r.awaitingDeletions(replace.NewCmdReplace(r.factory, r.streams))
-}
-
-func (r *run) applyCommand() *cobra.Command {
-	cmd := apply.NewCmdApply("kubectl", r.factory, r.streams)
-	_ = cmd.Flags().Lookup("openapi-patch").Value.Set("false") // the compiled-in types give the same patch, sooner
-	takeOver(child(cmd, "edit-last-applied"), r.editLastApplied)
-	return r.awaitingDeletions(cmd)
 }
 
 // awaitingDeletions moves a command's waiting to the virtual clock. The library starts to wait for an object that it
@@ -50,7 +42,9 @@ func (r *run) awaitingDeletions(cmd *cobra.Command) *cobra.Command {
 			case request.Method == http.MethodGet && w != nil:
 				delete(pending, path)
 				ref, _ := r.objectAt(path)
-				cmdutil.CheckErr(r.awaitDeletion(ref, w, end))
+				if err := r.awaitDeletion(ref, w, end); err != nil {
+					return nil, err
+				}
 			}
 			return next.RoundTrip(request)
 		}

@@ -70,12 +70,12 @@ func (e *editing) builder() *resource.Builder {
 
 func (e *editing) loop() error {
 	format := cmp.Or(textFlag(e.cmd, "output"), "yaml")
-	if format != "json" {
-		format = "yaml"
-	}
 	original, err := e.render(format)
 	if err != nil {
 		return err
+	}
+	if format != "json" {
+		format = "yaml"
 	}
 	text, complaints := original, ""
 	for round := 1; ; round++ {

@@ -78,7 +78,8 @@ func (c *client) identity() (as rest.ImpersonationConfig, err error) {
 	name := cmp.Or(*c.flags.Context, config.CurrentContext)
 	current := config.Contexts[name]
 	if current == nil && name != "" {
-		return as, fmt.Errorf("context %q does not exist", name)
+		_, err = c.loader.ClientConfig() // the library's own complaint, made before it would read any credentials
+		return as, cmp.Or(err, fmt.Errorf("context %q does not exist", name))
 	}
 	current = cmp.Or(current, &clientcmdapi.Context{})
 	target := cmp.Or(config.Clusters[cmp.Or(*c.flags.ClusterName, current.Cluster)], &clientcmdapi.Cluster{})

@@ -54,7 +54,7 @@ func (t *Tool) Run(ctx context.Context, command *cluster.Command) (status int) {
 
 // run is one command line being carried out.
 type run struct {
-	*cluster.Command
+	cluster.Command
 	ctx     context.Context
 	tool    *Tool
 	cluster *cluster.Cluster
@@ -64,6 +64,8 @@ type run struct {
 	files   fileNames
 	// intercept, if set, handles the run's requests in place of the cluster.
 	intercept interceptor
+	// stopped is the error with which intercept refused a request.
+	stopped error
 	// broken is the first failure to write to stdout, which ends a command that follows changes.
 	broken error
 	// returnArgs gives back the process's arguments, if they are borrowed.
@@ -72,7 +74,7 @@ type run struct {
 }
 
 func newRun(ctx context.Context, t *Tool, command *cluster.Command) *run {
-	r := &run{Command: command, ctx: ctx, tool: t, cluster: t.cluster, returnArgs: func() {}}
+	r := &run{Command: *command, ctx: ctx, tool: t, cluster: t.cluster, returnArgs: func() {}}
 	r.client.run = r
 	r.factory = factory{cmdutil.NewFactory(&r.client)}
 	r.streams = genericiooptions.IOStreams{In: input{r}, Out: output{r}, ErrOut: errorOutput{r}}
@@ -104,7 +106,9 @@ type exit struct {
 
 var catchExits = sync.OnceFunc(func() {
 	cmdutil.BehaviorOnFatal(func(message string, status int) { panic(exit{message, status}) })
-	klog.OsExit = func(status int) { panic(exit{status: status}) }
+	klog.OsExit = func(int) { // only sorting ends this way
+		panic(exit{"error: --sort-by needs a field that holds a string, a number or a time", 1})
+	}
 })
 
 // report prints why a command ended, and returns its status.
@@ -115,6 +119,9 @@ func (r *run) report(outcome any) int {
 		return interrupted
 	case r.broken != nil:
 		return brokenPipe
+	case r.stopped != nil:
+		fmt.Fprintln(r.streams.ErrOut, "error:", r.stopped)
+		return 1
 	case outcome == nil:
 		return 0
 	case !orderly:

@@ -1,6 +1,9 @@
 package kubectl_test
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -33,6 +36,16 @@ func (l *lab) try(line, stdin string) (string, int) {
 	status := l.tool.Run(l.Context(), &command)
 	return out.String(), status
 }
+
+func (l *lab) write(name, text string) string {
+	path := filepath.Join(l.command.Dir, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		l.Fatal(err)
+	}
+	return path
+}
+
+const configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {mode: dev}}"
 
 func (l *lab) expect(line string, wantStatus int, want string) string {
 	l.Helper()

@@ -2,6 +2,7 @@ package kubectl
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -10,6 +11,13 @@ import (
 
 // processArgs guards os.Args among the runs of this package.
 var processArgs sync.Mutex
+
+// processName is what the library takes kubectl's name to be.
+func processName() string {
+	processArgs.Lock()
+	defer processArgs.Unlock()
+	return filepath.Base(append(slices.Clip(os.Args), "kubectl")[0])
+}
 
 // borrowArgs makes the command line the process's own, which is the only place where --record looks for it. A command
 // that has the flag reads os.Args before it does anything else, so they are given back at its first request or I/O.

@@ -95,6 +95,7 @@ func (r *run) prepare(cmd *cobra.Command) error {
 		r.completeGlobalFlags(cmd.Root())
 		return nil
 	}
+	r.files.pairs = append(r.files.pairs, [2]string{"'" + processName() + " get resource", "'kubectl get resource"})
 	r.modernizeDryRun(cmd)
 	if err := r.locateFiles(cmd); err != nil {
 		return err

@@ -21,7 +21,9 @@ func (r *run) scaleCommand() *cobra.Command {
 		r.intercept = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 			path, isScale := strings.CutSuffix(request.URL.Path, "/scale")
 			if ref, ok := r.objectAt(path); ok && isScale && request.Method == http.MethodGet && written[path] {
-				cmdutil.CheckErr(r.awaitReplicas(ref, path, r.after(cmdutil.GetFlagDuration(cmd, "timeout")), next))
+				if err := r.awaitReplicas(ref, path, r.after(cmdutil.GetFlagDuration(cmd, "timeout")), next); err != nil {
+					return nil, err
+				}
 			}
 			response, err := next.RoundTrip(request)
 			written[path] = err == nil && isScale && request.Method != http.MethodGet && response.StatusCode == http.StatusOK

@@ -1,10 +1,17 @@
 package kubectl
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
 	"net/http"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/kubectl/pkg/scheme"
 )
 
-// An interceptor stands between a command and the cluster.
+// An interceptor stands between a command and the cluster. Its error is the one that the command ends with.
 type interceptor func(request *http.Request, next http.RoundTripper) (*http.Response, error)
 
 type transport struct {
@@ -26,6 +33,7 @@ func (t transport) RoundTrip(request *http.Request) (response *http.Response, er
 	}
 	if t.intercept != nil {
 		response, err = t.intercept(request, t.server)
+		t.stopped = cmp.Or(t.stopped, err)
 	} else {
 		response, err = t.server.RoundTrip(request)
 	}
@@ -37,4 +45,60 @@ func (t transport) RoundTrip(request *http.Request) (response *http.Response, er
 	}
 	response.Header.Del("Retry-After") // client-go would sleep in real time, for an answer that cannot change
 	return response, nil
+}
+
+// amend changes the object that is sent with every request of a method.
+func amend[T any, P interface {
+	*T
+	runtime.Object
+}](method string, change func(P)) interceptor {
+	return func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if request.Method != method {
+			return next.RoundTrip(request)
+		}
+		body, err := io.ReadAll(request.Body)
+		if err != nil {
+			return nil, err
+		}
+		obj := P(new(T))
+		if _, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, obj); err != nil {
+			return nil, err
+		}
+		change(obj)
+		if body, err = json.Marshal(obj); err != nil {
+			return nil, err
+		}
+		request = request.Clone(request.Context())
+		request.Header.Set("Content-Type", runtime.ContentTypeJSON)
+		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		return next.RoundTrip(request)
+	}
+}
+
+// rewrite changes the JSON body of a response.
+func rewrite[T any](response *http.Response, change func(*T) error) error {
+	var body T
+	if err := json.NewDecoder(response.Body).Decode(&body); err != nil {
+		return err
+	}
+	if err := change(&body); err != nil {
+		return err
+	}
+	data, err := json.Marshal(&body)
+	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(data)), int64(len(data))
+	return err
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+// chain puts outer, if there is one, in front of inner.
+func chain(outer, inner interceptor) interceptor {
+	if outer == nil {
+		return inner
+	}
+	return func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		return outer(request, roundTripper(func(request *http.Request) (*http.Response, error) { return inner(request, next) }))
+	}
 }

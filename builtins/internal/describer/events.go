@@ -28,7 +28,7 @@ func (d *describer) eventTable() string {
 		}
 		w.Write(describe.LEVEL_1, "%s\t%s\t%s\t%s\t%s\n", e.Type, e.Reason, EventAge(&e, d.now), cmp.Or(e.Source.Component, e.ReportingController), message)
 	}
-	w.Flush()
+	_ = columns.Flush() // a Builder does not fail
 	return text.String()
 }
 

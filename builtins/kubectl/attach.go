@@ -1,0 +1,78 @@
+package kubectl
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/kubectl/pkg/cmd/attach"
+	"k8s.io/kubectl/pkg/cmd/util/podcmd"
+
+	"github.com/starkube/starkube/cluster"
+)
+
+func (r *run) attachCommand() *cobra.Command {
+	return takeOver(attach.NewCmdAttach(r.factory, r.streams), func(cmd *cobra.Command, args []string) error {
+		o := attach.NewAttachOptions(r.streams)
+		if err := o.Complete(r.factory, cmd, args); err != nil {
+			return err
+		}
+		if err := o.Validate(); err != nil {
+			return err
+		}
+		owner, err := r.findOwner(args...)
+		if err != nil {
+			return err
+		}
+		pod, err := r.bestPod(r.factory, owner, o.GetPodTimeout)
+		if err != nil {
+			return err
+		}
+		if hasEnded(pod) {
+			return fmt.Errorf("cannot attach a container in a completed pod; current phase is %s", pod.Status.Phase)
+		}
+		return r.attach(cmd, pod, textFlag(cmd, "container"))
+	})
+}
+
+// attach connects the streams to a container's first process, as the command's --stdin, --tty and --quiet say.
+func (r *run) attach(cmd *cobra.Command, pod *corev1.Pod, name string) error {
+	stdin, quiet := isOn(cmd, "stdin"), isOn(cmd, "quiet")
+	container, err := podcmd.FindOrDefaultContainerByName(pod, name, quiet, r.streams.ErrOut)
+	if err != nil {
+		return fmt.Errorf("cannot attach to the container: %w", err)
+	}
+	if isOn(cmd, "tty") && !container.TTY && !quiet {
+		fmt.Fprintf(r.streams.ErrOut, "error: Unable to use a TTY - container %s did not allocate one\n", container.Name)
+	}
+	session := cluster.Exec{
+		Namespace: pod.Namespace, Pod: pod.Name, Container: container.Name,
+		Stdout: r.streams.Out, Stderr: r.Stderr, TTY: r.canUseTTY(stdin && container.TTY, quiet),
+	}
+	if stdin {
+		session.Stdin = r.streams.In
+	}
+	if !quiet {
+		fmt.Fprint(r.streams.ErrOut, "All commands and output from this session will be recorded in container logs, including credentials and sensitive information passed through the command prompt.\n"+
+			"If you don't see a command prompt, try pressing enter.\n")
+	}
+	if _, err := r.cluster.Exec(r.paced(), session); err != nil || quiet || !session.TTY {
+		return err
+	}
+	again := fmt.Sprintf("'kubectl attach %s -c %s -n %s -i -t'", pod.Name, container.Name, pod.Namespace)
+	if _, path := podcmd.FindContainerByName(pod, container.Name); strings.HasPrefix(path, "spec.ephemeralContainers") {
+		fmt.Fprintf(r.streams.Out, "Session ended, the ephemeral container will not be restarted but may be reattached using %s if it is still running\n", again)
+	} else {
+		fmt.Fprintf(r.streams.Out, "Session ended, resume using %s command\n", again)
+	}
+	return nil
+}
+
+// join shows what a new container has printed, and attaches to it if it is still running.
+func (r *run) join(cmd *cobra.Command, pod *corev1.Pod, container string, running bool) error {
+	if err := r.cluster.Logs(r.ctx, pod.Namespace, pod.Name, corev1.PodLogOptions{Container: container}, r.streams.Out); err != nil || !running {
+		return err
+	}
+	return r.attach(cmd, pod, container)
+}

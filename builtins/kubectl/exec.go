@@ -1,0 +1,68 @@
+package kubectl
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/url"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/remotecommand"
+	cmdexec "k8s.io/kubectl/pkg/cmd/exec"
+	"k8s.io/utils/exec"
+
+	"github.com/starkube/starkube/cluster"
+)
+
+func (r *run) execCommand() *cobra.Command {
+	return takeOver(cmdexec.NewCmdExec(r.factory, r.streams), func(cmd *cobra.Command, args []string) error {
+		o := &cmdexec.ExecOptions{FilenameOptions: fileOptions(cmd), StreamOptions: cmdexec.StreamOptions{
+			IOStreams: r.streams, ContainerName: textFlag(cmd, "container"), Stdin: isOn(cmd, "stdin"), Quiet: isOn(cmd, "quiet"),
+		}}
+		if err := o.Complete(r.factory, cmd, args, cmd.ArgsLenAtDash()); err != nil {
+			return err
+		}
+		return r.exec(o, isOn(cmd, "tty"))
+	})
+}
+
+// exec keeps the terminal from the library, which would take the process's own.
+func (r *run) exec(o *cmdexec.ExecOptions, tty bool) error {
+	if err := o.Validate(); err != nil {
+		return err
+	}
+	o.ExecutablePodFn, o.Executor = r.bestPod, executor{r, o, tty}
+	return o.Run()
+}
+
+type executor struct {
+	*run
+	options *cmdexec.ExecOptions
+	tty     bool
+}
+
+func (e executor) Execute(address *url.URL, _ *rest.Config, stdin io.Reader, stdout, stderr io.Writer, _ bool, _ remotecommand.TerminalSizeQueue) error {
+	if _, own := stderr.(errorOutput); own {
+		stderr = e.Stderr // a container's words are not kubectl's messages
+	}
+	status, err := e.cluster.Exec(e.paced(), cluster.Exec{
+		Namespace: e.options.Pod.Namespace, Pod: e.options.Pod.Name, Container: address.Query().Get("container"), Command: e.options.Command,
+		Stdin: stdin, Stdout: stdout, Stderr: stderr, TTY: e.canUseTTY(e.tty && stdin != nil, e.options.Quiet),
+	})
+	if err == nil && status != 0 {
+		return exec.CodeExitError{Err: fmt.Errorf("command terminated with exit code %d", status), Code: status}
+	}
+	return err
+}
+
+func (e executor) ExecuteWithContext(_ context.Context, address *url.URL, config *rest.Config, stdin io.Reader, stdout, stderr io.Writer, tty bool, sizes remotecommand.TerminalSizeQueue) error {
+	return e.Execute(address, config, stdin, stdout, stderr, tty, sizes)
+}
+
+func (r *run) canUseTTY(wanted, quiet bool) bool {
+	if wanted && !r.Terminal && !quiet {
+		fmt.Fprintln(r.streams.ErrOut, "Unable to use a TTY - input is not a terminal or the right kind of file")
+	}
+	return wanted && r.Terminal
+}

@@ -1,0 +1,195 @@
+package kubectl
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/kubectl/pkg/cmd/logs"
+	"k8s.io/kubectl/pkg/cmd/util/podcmd"
+	"k8s.io/kubectl/pkg/polymorphichelpers"
+	"k8s.io/kubectl/pkg/util/podutils"
+)
+
+func (r *run) logsCommand() *cobra.Command {
+	return takeOver(logs.NewCmdLogs(r.factory, r.streams), r.logs)
+}
+
+// logs reads the containers in the order of their pods, where the library's order is random.
+func (r *run) logs(cmd *cobra.Command, args []string) error {
+	o := logs.NewLogsOptions(r.streams)
+	copyFlags(cmd, o.AddFlags)
+	if err := o.Complete(r.factory, cmd, args); err != nil {
+		return err
+	}
+	if err := o.Validate(); err != nil {
+		return err
+	}
+	pods, err := r.loggedPods(o)
+	if err != nil {
+		return err
+	}
+	var sources []*logSource
+	for _, pod := range pods {
+		containers, err := loggedContainers(o, pod)
+		if err != nil {
+			return err
+		}
+		for _, container := range containers {
+			source := &logSource{run: r, pod: pod, options: *o.Options.(*corev1.PodLogOptions)}
+			if source.options.Container = container; o.Prefix {
+				source.prefix = fmt.Sprintf("[pod/%s/%s] ", pod.Name, container)
+			}
+			sources = append(sources, source)
+		}
+	}
+	if o.Follow && len(sources) > max(o.MaxFollowConcurrency, 1) {
+		return fmt.Errorf("you are attempting to follow %d log streams, but maximum allowed concurrency is %d, use --max-log-requests to increase the limit",
+			len(sources), o.MaxFollowConcurrency)
+	}
+	together := o.Follow && len(sources) > 1
+	for i, source := range sources {
+		read := source.print
+		if together {
+			read = source.printNew
+		}
+		if err := r.retryLog(o, read); err != nil && o.IgnoreLogErrors {
+			fmt.Fprintf(o.Out, "error: %v\n", err)
+			sources[i] = nil
+		} else if err != nil {
+			return err
+		}
+	}
+	if !together {
+		return nil
+	}
+	return r.follow(func() (bool, error) {
+		for i, source := range sources {
+			if source != nil && source.printNew() != nil {
+				sources[i] = nil // its pod has gone
+			}
+		}
+		return !slices.ContainsFunc(sources, func(source *logSource) bool { return source != nil }), nil
+	})
+}
+
+// retryLog asks every second for a log that is to be followed, until its container has started.
+func (r *run) retryLog(o *logs.LogsOptions, read func() error) error {
+	for end := r.after(o.GetPodTimeout); ; {
+		err := read()
+		if _, refused := errors.AsType[*apierrors.StatusError](err); !refused || !o.Follow || o.IgnoreLogErrors {
+			return err
+		}
+		fmt.Fprintln(o.ErrOut, err)
+		if err := r.cluster.Advance(r.ctx, time.Second); err != nil {
+			return err
+		}
+		if !r.cluster.Now().Before(end.at) {
+			return context.DeadlineExceeded
+		}
+	}
+}
+
+func (r *run) loggedPods(o *logs.LogsOptions) (pods []*corev1.Pod, err error) {
+	switch obj := o.Object.(type) {
+	case *corev1.Pod:
+		return []*corev1.Pod{obj}, nil
+	case *corev1.PodList:
+		for i := range obj.Items {
+			pods = append(pods, &obj.Items[i])
+		}
+		return pods, nil
+	}
+	if _, _, err := polymorphichelpers.SelectorsForObject(o.Object); err != nil {
+		return nil, fmt.Errorf("cannot get the logs from %T: %w", o.Object, err)
+	}
+	if pods, err = r.awaitPods(o.Object, o.GetPodTimeout); err != nil || o.AllPods || len(pods) == 1 {
+		return pods, err
+	}
+	sort.Stable(podutils.ByLogging(pods))
+	fmt.Fprintf(o.ErrOut, "Found %v pods, using pod/%v\n", len(pods), pods[0].Name)
+	return pods[:1], nil
+}
+
+func loggedContainers(o *logs.LogsOptions, pod *corev1.Pod) (names []string, err error) {
+	if o.AllContainers {
+		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			names = append(names, container.Name)
+		}
+		for _, container := range pod.Spec.EphemeralContainers {
+			names = append(names, container.Name)
+		}
+		return names, nil
+	}
+	if found, _ := podcmd.FindContainerByName(pod, o.Container); found == nil && o.Container != "" {
+		return nil, fmt.Errorf("container %s is not valid for pod %s out of: %s", o.Container, pod.Name, podcmd.AllContainerNames(pod))
+	}
+	container, err := podcmd.FindOrDefaultContainerByName(pod, o.Container, o.AllPods, o.ErrOut)
+	if err != nil {
+		return nil, err
+	}
+	return []string{container.Name}, nil
+}
+
+// logSource is one container's log, and a writer that puts the prefix before each of its lines.
+type logSource struct {
+	*run
+	pod     *corev1.Pod
+	options corev1.PodLogOptions
+	prefix  string
+	midLine bool
+	// printed counts the lines that printNew has printed of those written at options.SinceTime.
+	printed int
+}
+
+func (s *logSource) print() error {
+	return s.cluster.Logs(s.paced(), s.pod.Namespace, s.pod.Name, s.options, s)
+}
+
+func (s *logSource) Write(data []byte) (int, error) {
+	var text []byte
+	for line := range bytes.Lines(data) {
+		if !s.midLine {
+			text = append(text, s.prefix...)
+		}
+		text, s.midLine = append(text, line...), !bytes.HasSuffix(line, []byte("\n"))
+	}
+	_, err := s.streams.Out.Write(text)
+	return len(data), err
+}
+
+// printNew prints the lines that it has not printed before, without waiting.
+func (s *logSource) printNew() error {
+	options, skip := s.options, s.printed
+	options.Follow = false
+	var text strings.Builder
+	if err := s.cluster.Logs(s.ctx, s.pod.Namespace, s.pod.Name, options, &text); err != nil {
+		return err
+	}
+	s.options.TailLines = nil
+	for line := range strings.Lines(text.String()) {
+		if skip--; skip < 0 {
+			io.WriteString(s, line)
+		}
+	}
+	return s.markPrinted()
+}
+
+// markPrinted makes the present the start of the next reading.
+func (s *logSource) markPrinted() error {
+	s.options.SinceTime, s.options.SinceSeconds = &metav1.Time{Time: s.cluster.Now()}, nil
+	var text strings.Builder
+	err := s.cluster.Logs(s.ctx, s.pod.Namespace, s.pod.Name, corev1.PodLogOptions{Container: s.options.Container, SinceTime: s.options.SinceTime}, &text)
+	s.printed = len(slices.Collect(strings.Lines(text.String())))
+	return err
+}

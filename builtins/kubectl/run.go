@@ -1,0 +1,92 @@
+package kubectl
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	cmdrun "k8s.io/kubectl/pkg/cmd/run"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
+	"k8s.io/kubectl/pkg/util/podutils"
+	"k8s.io/utils/exec"
+
+	"github.com/starkube/starkube/cluster"
+)
+
+// runCommand lets the library create the pod, and attaches to it itself.
+func (r *run) runCommand() *cobra.Command {
+	cmd := cmdrun.NewCmdRun(r.factory, r.streams)
+	create := cmd.Run
+	return takeOver(cmd, func(cmd *cobra.Command, args []string) error {
+		attached := isOn(cmd, "attach") || isOn(cmd, "stdin") && !cmd.Flags().Changed("attach")
+		if dryRun, _ := cmdutil.GetDryRunStrategy(cmd); !attached || dryRun != cmdutil.DryRunNone {
+			create(cmd, args)
+			return nil
+		}
+		remove, stdout := isOn(cmd, "rm"), r.Stdout
+		cmdutil.CheckErr(errors.Join(cmd.Flags().Set("attach", "false"), cmd.Flags().Set("rm", "false")))
+		var ref cluster.Ref
+		r.intercept, r.Stdout = r.noteCreation(&ref), io.Discard
+		create(cmd, args)
+		r.intercept, r.Stdout = nil, stdout
+		if remove {
+			defer r.removeRun(cmd, ref)
+		}
+		return r.seeThrough(cmd, ref)
+	})
+}
+
+// noteCreation learns the name of the pod, which --overrides may have changed.
+func (r *run) noteCreation(ref *cluster.Ref) interceptor {
+	return func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		response, err := next.RoundTrip(request)
+		if err != nil || ref.Name != "" || response.StatusCode != http.StatusCreated {
+			return response, err
+		}
+		return response, rewrite(response, func(pod *corev1.Pod) error {
+			*ref = podRef(pod.Namespace, pod.Name)
+			return nil
+		})
+	}
+}
+
+// seeThrough attaches to a new pod and, unless it will be restarted, ends with its status.
+func (r *run) seeThrough(cmd *cobra.Command, ref cluster.Ref) error {
+	timeout := cmdutil.GetFlagDuration(cmd, "pod-running-timeout")
+	pod, err := r.awaitPod(ref, r.after(timeout), func(pod *corev1.Pod) bool { return hasEnded(pod) || podutils.IsPodReady(pod) })
+	if err != nil {
+		return err
+	}
+	if err := r.join(cmd, pod, pod.Spec.Containers[0].Name, !hasEnded(pod)); err != nil {
+		return err
+	}
+	if pod.Spec.RestartPolicy == corev1.RestartPolicyAlways || isOn(cmd, "leave-stdin-open") {
+		return nil
+	}
+	if pod, err = r.awaitPod(ref, r.after(timeout), hasEnded); err != nil || pod.Status.Phase == corev1.PodSucceeded {
+		return err
+	}
+	if statuses := pod.Status.ContainerStatuses; len(statuses) > 0 {
+		if end := statuses[0].State.Terminated; end != nil && end.ExitCode != 0 {
+			return exec.CodeExitError{Err: fmt.Errorf("pod %s/%s terminated (%s)\n%s", pod.Namespace, pod.Name, end.Reason, end.Message), Code: int(end.ExitCode)}
+		}
+	}
+	return fmt.Errorf("pod %s/%s failed with unknown exit code", pod.Namespace, pod.Name)
+}
+
+func (r *run) removeRun(cmd *cobra.Command, pod cluster.Ref) {
+	created := []cluster.Ref{pod}
+	if isOn(cmd, "expose") {
+		created = append(created, cluster.Ref{Kind: corev1.SchemeGroupVersion.WithKind("Service"), Namespace: pod.Namespace, Name: pod.Name})
+	}
+	for _, ref := range created {
+		if r.cluster.Delete(r.ctx, ref, metav1.DeleteOptions{}) == nil && !isOn(cmd, "quiet") {
+			fmt.Fprintf(r.streams.Out, "%s %q deleted from %s namespace\n", strings.ToLower(ref.Kind.Kind), ref.Name, ref.Namespace)
+		}
+	}
+}
