@@ -59,10 +59,15 @@ func isNewOrphan(old, child store.Object) bool {
 // Claim returns the owner's children, after releasing those that stopped matching and adopting matching orphans.
 // It considers only the children for which relevant, unless it is nil, reports true.
 func (f *Family[O, C]) Claim(owner O, relevant func(C) bool) ([]C, error) {
+	return f.ClaimAmong(owner, f.children.OwnedBy(owner.GetUID()), relevant)
+}
+
+// ClaimAmong is Claim for a controller that keeps its own index of the children that still matter.
+func (f *Family[O, C]) ClaimAmong(owner O, children []C, relevant func(C) bool) ([]C, error) {
 	selector, leaving := f.selector(owner), owner.GetDeletionTimestamp() != nil
 	var claimed []C
 	var errs error
-	for _, child := range append(f.children.OwnedBy(owner.GetUID()), f.orphans(owner.GetNamespace())...) {
+	for _, child := range append(children, f.orphans(owner.GetNamespace())...) {
 		if relevant != nil && !relevant(child) {
 			continue
 		}

@@ -1,0 +1,119 @@
+// Package cronjob creates the Jobs of CronJobs when they are due, and deletes old ones.
+package cronjob
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/starkube/starkube/cluster/internal/clock"
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/controllers/job"
+	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
+	"github.com/starkube/starkube/cluster/internal/events"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+type controller struct {
+	clock    *clock.Clock
+	events   events.Source
+	cronJobs control.View[*batchv1.CronJob]
+	jobs     control.View[*batchv1.Job]
+	zones    map[string]*time.Location
+}
+
+// Start runs the controller.
+func Start(env *control.Env) {
+	c := &controller{
+		clock: env.Clock, events: env.Events.From("cronjob-controller"), zones: map[string]*time.Location{},
+		cronJobs: control.ViewOf[*batchv1.CronJob](env, kinds.CronJob), jobs: control.ViewOf[*batchv1.Job](env, kinds.Job),
+	}
+	queue := env.Loop.Register("cronjob-controller", c.reconcile)
+	c.cronJobs.Observe(func(old, cronJob *batchv1.CronJob) {
+		if old == nil || cronJob == nil || old.Generation != cronJob.Generation {
+			queue.Add(store.KeyOf(control.Either(old, cronJob)))
+		}
+	})
+	c.jobs.Observe(func(old, changed *batchv1.Job) {
+		if old != nil && changed != nil && job.Outcome(changed) == nil {
+			return // a job's progress is of no interest until it is over
+		}
+		if key, ok := ownership.ControllerKey(control.Either(old, changed), kinds.CronJob); ok {
+			queue.Add(key)
+		}
+	})
+}
+
+// reconcile takes stock of the jobs, then starts one for the latest scheduled time that has had none.
+func (c *controller) reconcile(key store.Key) (control.Again, error) {
+	stored, ok := c.cronJobs.Get(key)
+	if !ok {
+		return control.Again{}, nil
+	}
+	cronJob := *stored
+	cronJob.Status = *stored.Status.DeepCopy()
+	jobs := slices.DeleteFunc(c.jobs.OwnedBy(cronJob.UID), func(j *batchv1.Job) bool { return !metav1.IsControlledBy(j, stored) })
+	c.takeStock(&cronJob, jobs)
+	err := errors.Join(
+		c.trim(&cronJob, jobs, batchv1.JobComplete, *cronJob.Spec.SuccessfulJobsHistoryLimit),
+		c.trim(&cronJob, jobs, batchv1.JobFailed, *cronJob.Spec.FailedJobsHistoryLimit))
+	var next time.Time
+	if cronJob.DeletionTimestamp == nil && !*cronJob.Spec.Suspend {
+		var due time.Time
+		if due, next = c.timetable(&cronJob); !due.IsZero() {
+			err = errors.Join(err, c.start(&cronJob, due))
+		}
+	}
+	return control.At(next), errors.Join(err, c.cronJobs.UpdateStatus(&cronJob))
+}
+
+func (c *controller) start(cronJob *batchv1.CronJob, due time.Time) error {
+	status, policy := &cronJob.Status, cronJob.Spec.ConcurrencyPolicy
+	name := fmt.Sprintf("%s-%d", cronJob.Name, due.Unix()/60)
+	if _, ran := c.jobs.Named(cronJob.Namespace, name); ran { // a schedule such as "@every 10s" comes round within the minute
+		return nil
+	}
+	if policy == batchv1.ForbidConcurrent && len(status.Active) > 0 {
+		c.events.Normal(cronJob, "JobAlreadyActive", "Not starting job because prior execution is running and concurrency policy is Forbid")
+		return nil
+	}
+	for policy == batchv1.ReplaceConcurrent && len(status.Active) > 0 {
+		running, _ := c.jobs.Named(cronJob.Namespace, status.Active[0].Name)
+		if err := c.delete(cronJob, running); err != nil {
+			return err
+		}
+		status.Active = status.Active[1:]
+	}
+	created, err := c.jobs.Create(newJob(cronJob, name, due))
+	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		return nil
+	}
+	if err != nil {
+		c.events.Warning(cronJob, "FailedCreate", fmt.Sprintf("Error creating job: %v", err))
+		return err
+	}
+	c.events.Normal(cronJob, "SuccessfulCreate", "Created job "+name)
+	status.LastScheduleTime = &metav1.Time{Time: due.UTC()}
+	status.Active = append(status.Active, corev1.ObjectReference{
+		APIVersion: created.APIVersion, Kind: created.Kind, Namespace: created.Namespace, Name: name,
+		UID: created.UID, ResourceVersion: created.ResourceVersion,
+	})
+	return nil
+}
+
+func newJob(cronJob *batchv1.CronJob, name string, due time.Time) *batchv1.Job {
+	template := cronJob.Spec.JobTemplate.DeepCopy()
+	created := &batchv1.Job{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
+		Namespace: cronJob.Namespace, Name: name, Labels: template.Labels, Annotations: template.Annotations,
+	}}
+	metav1.SetMetaDataAnnotation(&created.ObjectMeta, batchv1.CronJobScheduledTimestampAnnotation, due.Format(time.RFC3339))
+	ownership.Own(created, cronJob)
+	return created
+}

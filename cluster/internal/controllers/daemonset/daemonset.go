@@ -1,0 +1,149 @@
+// Package daemonset keeps one pod of each DaemonSet on every node that the pod selects and tolerates.
+package daemonset
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/clock"
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
+	"github.com/starkube/starkube/cluster/internal/controllers/revision"
+	"github.com/starkube/starkube/cluster/internal/events"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/podstate"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+const hashLabel = appsv1.DefaultDaemonSetUniqueLabelKey
+
+type controller struct {
+	clock     *clock.Clock
+	events    events.Source
+	sets      control.View[*appsv1.DaemonSet]
+	pods      control.View[*corev1.Pod]
+	nodes     control.View[*corev1.Node]
+	family    *ownership.Family[*appsv1.DaemonSet, *corev1.Pod]
+	revisions *revision.Keeper[*appsv1.DaemonSet]
+	// failures are kept by the set's UID and the node's name.
+	failures map[types.UID]map[string]failure
+}
+
+// pass is one look at one set.
+type pass struct {
+	*controller
+	set *appsv1.DaemonSet
+	// hash is that of the set's present template.
+	hash  string
+	posts []post
+	wrote bool
+	again control.Again
+	errs  error
+}
+
+// Start runs the controller.
+func Start(env *control.Env) {
+	c := &controller{
+		clock: env.Clock, events: env.Events.From("daemonset-controller"), failures: map[types.UID]map[string]failure{},
+		sets: control.ViewOf[*appsv1.DaemonSet](env, kinds.DaemonSet), pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		nodes: control.ViewOf[*corev1.Node](env, kinds.Node),
+	}
+	env.Memory["daemonFailures"] = &c.failures
+	queue := env.Loop.Register("daemonset-controller", c.reconcile)
+	selector := func(set *appsv1.DaemonSet) labels.Selector { return ownership.Selector(set.Spec.Selector) }
+	c.family = ownership.NewFamily(queue, c.sets, c.pods, selector)
+	c.revisions = revision.NewKeeper(env, queue, c.sets, selector, hashLabel)
+	c.sets.Observe(func(old, set *appsv1.DaemonSet) {
+		if old != nil && (set == nil || set.Generation != old.Generation) {
+			delete(c.failures, old.UID)
+		}
+	})
+	c.nodes.Observe(func(old, node *corev1.Node) {
+		if old != nil && node != nil && maps.Equal(old.Labels, node.Labels) && equality.Semantic.DeepEqual(old.Spec.Taints, node.Spec.Taints) {
+			return
+		}
+		for _, set := range c.sets.List("") {
+			queue.Add(store.KeyOf(set))
+		}
+	})
+}
+
+// reconcile gives each node the pods that it should have and, once they all do, replaces those that are out of date.
+func (c *controller) reconcile(key store.Key) (control.Again, error) {
+	set, ok := c.sets.Get(key)
+	if !ok || set.DeletionTimestamp != nil {
+		return control.Again{}, nil
+	}
+	collisions := ptr.Deref(set.Status.CollisionCount, 0)
+	history, err := c.revisions.Record(set, &set.Spec.Template, &collisions)
+	if err != nil {
+		return control.Again{}, err
+	}
+	pods, err := c.family.Claim(set, nil)
+	if err != nil {
+		return control.Again{}, err
+	}
+	p := &pass{controller: c, set: set, hash: history[len(history)-1].Labels[hashLabel]}
+	p.posts = p.survey(pods)
+	for _, post := range p.posts {
+		p.staff(post)
+	}
+	if !p.wrote && set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
+		p.roll()
+	}
+	status := p.status()
+	if collisions > 0 {
+		status.CollisionCount = &collisions
+	}
+	return p.again, errors.Join(p.errs, c.sets.UpdateStatus(&appsv1.DaemonSet{ObjectMeta: set.ObjectMeta, Status: status}),
+		c.revisions.Trim(history, *set.Spec.RevisionHistoryLimit, func(r *revision.Revision) bool {
+			return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Labels[hashLabel] == r.Labels[hashLabel] })
+		}))
+}
+
+func (p *pass) isCurrent(pod *corev1.Pod) bool { return pod.Labels[hashLabel] == p.hash }
+
+// isAvailable also asks for a timer if the pod soon will be.
+func (p *pass) isAvailable(pod *corev1.Pod) bool {
+	available, at := podstate.Availability(pod, p.set.Spec.MinReadySeconds, p.clock.Now())
+	if !at.IsZero() {
+		p.again = p.again.And(control.BusyUntil(at))
+	}
+	return available
+}
+
+// status judges each node by its oldest pod that is not being deleted.
+func (p *pass) status() appsv1.DaemonSetStatus {
+	status := appsv1.DaemonSetStatus{ObservedGeneration: p.set.Generation, Conditions: p.set.Status.Conditions}
+	for _, post := range p.posts {
+		if post.wanted {
+			status.DesiredNumberScheduled++
+		}
+		switch {
+		case len(post.pods) == 0:
+		case !post.wanted:
+			status.NumberMisscheduled++
+		default:
+			status.CurrentNumberScheduled++
+			if podstate.IsReady(post.pods[0]) {
+				status.NumberReady++
+			}
+			if p.isAvailable(post.pods[0]) {
+				status.NumberAvailable++
+			}
+			if p.isCurrent(post.pods[0]) {
+				status.UpdatedNumberScheduled++
+			}
+		}
+	}
+	status.NumberUnavailable = status.DesiredNumberScheduled - status.NumberAvailable
+	return status
+}
