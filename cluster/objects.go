@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/warning"
 
+	"github.com/starkube/starkube/cluster/internal/access"
 	"github.com/starkube/starkube/cluster/internal/apiserver"
 	"github.com/starkube/starkube/cluster/internal/core"
 	"github.com/starkube/starkube/cluster/internal/kinds"
@@ -80,7 +81,7 @@ func (c *Cluster) Patch(ctx context.Context, ref Ref, patchType types.PatchType,
 // Delete starts the deletion of an object. It does not wait for grace periods or finalizers.
 func (c *Cluster) Delete(_ context.Context, ref Ref, options metav1.DeleteOptions) error {
 	_, err := withKind(c, ref.Kind, func(p *core.Parts, kind *kinds.Kind) (Object, error) {
-		last, _, err := p.API.Delete(kind, ref.key(), options)
+		last, _, err := p.API.DeleteAs(apiserver.Options{User: access.Administrator()}, kind, ref.key(), options)
 		return last, err
 	})
 	return err
@@ -113,7 +114,7 @@ func (c *Cluster) write(ctx context.Context, gvk schema.GroupVersionKind, option
 }
 
 func writeOptions(dryRun []string, manager, validation string) apiserver.Options {
-	return apiserver.Options{DryRun: len(dryRun) > 0, FieldManager: cmp.Or(manager, "starkube"), FieldValidation: validation}
+	return apiserver.Options{DryRun: len(dryRun) > 0, FieldManager: cmp.Or(manager, "starkube"), FieldValidation: validation, User: access.Administrator()}
 }
 
 // kindOf spares Go callers from filling in the TypeMeta of a typed object.

@@ -71,7 +71,7 @@ func (c *client) ToRESTConfig() (*rest.Config, error) {
 	}
 	config := httpapi.Config(c.cluster)
 	config.Transport = transport{c.run, config.Transport}
-	config.UserAgent, config.WarningHandler, config.Impersonate = userAgent, c.warnings, user
+	config.UserAgent, config.WarningHandler, config.Impersonate, config.BearerToken = userAgent, c.warnings, user.ImpersonationConfig, user.token
 	return config, nil
 }
 

@@ -68,9 +68,15 @@ func (c *client) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 	return c.loader
 }
 
+// credentials without a token are the administrator's.
+type credentials struct {
+	token string
+	rest.ImpersonationConfig
+}
+
 // identity checks that the context leads to the lab, and returns whom the requests are made as. A kubeconfig's
 // certificates and credential plugins are never used.
-func (c *client) identity() (as rest.ImpersonationConfig, err error) {
+func (c *client) identity() (as credentials, err error) {
 	config, err := c.ToRawKubeConfigLoader().RawConfig()
 	if err != nil {
 		return as, err
@@ -88,10 +94,14 @@ func (c *client) identity() (as rest.ImpersonationConfig, err error) {
 	}
 	userName := cmp.Or(*c.flags.AuthInfoName, current.AuthInfo)
 	user := cmp.Or(config.AuthInfos[userName], &clientcmdapi.AuthInfo{})
-	if cmp.Or(*c.flags.BearerToken, user.Token) != labToken {
-		return as, fmt.Errorf("credentials other than those of the user %q are not simulated", labName)
+	switch token := cmp.Or(*c.flags.BearerToken, user.Token); token {
+	case "":
+		return as, fmt.Errorf("the user %q has no token, and other credentials are not simulated; act as a user with --as", userName)
+	case labToken:
+	default:
+		as.token = token
 	}
-	as = rest.ImpersonationConfig{UserName: cmp.Or(*c.flags.Impersonate, user.Impersonate), UID: *c.flags.ImpersonateUID, Groups: *c.flags.ImpersonateGroup}
+	as.ImpersonationConfig = rest.ImpersonationConfig{UserName: cmp.Or(*c.flags.Impersonate, user.Impersonate), UID: *c.flags.ImpersonateUID, Groups: *c.flags.ImpersonateGroup}
 	if as.UserName == "" && (as.UID != "" || len(as.Groups) > 0) {
 		return as, fmt.Errorf("requesting uid, groups or user-extra for %s without impersonating a user", userName)
 	}

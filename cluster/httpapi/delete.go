@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
+	"github.com/starkube/starkube/cluster/internal/apiserver"
 	"github.com/starkube/starkube/cluster/internal/core"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/store"
@@ -18,7 +19,7 @@ func (r *request) delete() (*http.Response, error) {
 	}
 	var gone bool
 	last, err := core.Get(r.cluster, func(p *core.Parts) (last kinds.Object, err error) {
-		last, gone, err = p.API.Delete(r.kind, r.key, options)
+		last, gone, err = p.API.DeleteAs(apiserver.Options{User: r.user, Warn: r.warn}, r.kind, r.key, options)
 		return last, err
 	})
 	switch {
@@ -53,7 +54,7 @@ func (r *request) deleteCollection() (*http.Response, error) {
 		metadata.ResourceVersion = store.FormatVersion(p.Store.Version())
 		objects := p.API.List(query)
 		for _, obj := range objects {
-			if _, _, err := p.API.Delete(r.kind, store.KeyOf(obj), options); err != nil {
+			if _, _, err := p.API.DeleteAs(apiserver.Options{User: r.user, Warn: r.warn}, r.kind, store.KeyOf(obj), options); err != nil {
 				return nil, err
 			}
 		}

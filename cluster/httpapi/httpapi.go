@@ -24,13 +24,13 @@ func Config(c *cluster.Cluster) *rest.Config {
 	return &rest.Config{Host: "https://127.0.0.1:6443", Transport: server{cluster: (*core.Cluster)(c)}, QPS: -1}
 }
 
-// Handler returns the API for an HTTP server. It does not authenticate: whoever reaches it is the administrator.
+// Handler returns the API for an HTTP server. Whoever reaches it without a token is the administrator.
 func Handler(c *cluster.Cluster) http.Handler { return server{cluster: (*core.Cluster)(c)} }
 
 // server keeps no state: a watch is a response whose body blocks.
 type server struct {
 	cluster *core.Cluster
-	// token, if set, must come with every request.
+	// token, if set, is the administrator's, and a request without any is refused.
 	token string
 }
 

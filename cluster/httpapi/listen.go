@@ -4,7 +4,6 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/subtle"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -17,7 +16,6 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -26,7 +24,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/core"
 )
 
-// Listener serves a cluster's API on loopback, over TLS, to the holders of a random token.
+// Listener serves a cluster's API on loopback, over TLS, to the holders of a random token and of the service
+// account tokens issued since it started.
 type Listener struct {
 	http       *http.Server
 	config     rest.Config
@@ -49,6 +48,10 @@ func Listen(c *cluster.Cluster, port uint16) (*Listener, error) {
 		_ = socket.Close()
 		return nil, err
 	}
+	_ = (*core.Cluster)(c).Do(func(p *core.Parts) error {
+		p.API.Tokens.UseSecretKey()
+		return nil
+	})
 	l.http = &http.Server{
 		Handler:           server{cluster: (*core.Cluster)(c), token: l.config.BearerToken},
 		TLSConfig:         &tls.Config{Certificates: []tls.Certificate{certificate}},
@@ -67,13 +70,6 @@ func (l *Listener) Kubeconfig() []byte { return slices.Clone(l.kubeconfig) }
 
 // Close stops serving and drops every connection.
 func (l *Listener) Close() error { return l.http.Close() }
-
-func (s server) authenticate(r *http.Request) error {
-	if s.token != "" && subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.token)) != 1 {
-		return apierrors.NewUnauthorized("Unauthorized")
-	}
-	return nil
-}
 
 func kubeconfigFor(config *rest.Config) ([]byte, error) {
 	const name = "lab"

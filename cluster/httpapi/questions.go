@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
+	"github.com/starkube/starkube/cluster/internal/core"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 )
 
@@ -23,36 +24,23 @@ type question struct {
 
 var questions = sync.OnceValue(func() []question {
 	authentication, authorization := authenticationv1.SchemeGroupVersion, authorizationv1.SchemeGroupVersion
-	binding := ask(corev1.SchemeGroupVersion.WithKind("Binding"), true, func(*corev1.Binding) error { return nil })
+	binding := ask(corev1.SchemeGroupVersion.WithKind("Binding"), true, func(*request, *core.Parts, *corev1.Binding) error { return nil })
 	binding.answer = (*request).bind
 	return []question{
 		binding,
-		ask(authentication.WithKind("SelfSubjectReview"), false, func(review *authenticationv1.SelfSubjectReview) error {
-			review.Status.UserInfo = authenticationv1.UserInfo{Username: "kubernetes-admin", Groups: []string{"system:masters", "system:authenticated"}}
-			return nil
-		}),
-		ask(authentication.WithKind("TokenReview"), false, func(*authenticationv1.TokenReview) error { return notSimulated("checking a token") }),
-		ask(authorization.WithKind("LocalSubjectAccessReview"), true, func(*authorizationv1.LocalSubjectAccessReview) error { return noAuthorization() }),
-		ask(authorization.WithKind("SelfSubjectAccessReview"), false, func(review *authorizationv1.SelfSubjectAccessReview) error {
-			review.Status.Allowed = true
-			return nil
-		}),
-		ask(authorization.WithKind("SelfSubjectRulesReview"), false, func(review *authorizationv1.SelfSubjectRulesReview) error {
-			all := []string{"*"}
-			review.Status.ResourceRules = []authorizationv1.ResourceRule{{Verbs: all, APIGroups: all, Resources: all}}
-			review.Status.NonResourceRules = []authorizationv1.NonResourceRule{{Verbs: all, NonResourceURLs: all}}
-			return nil
-		}),
-		ask(authorization.WithKind("SubjectAccessReview"), false, func(*authorizationv1.SubjectAccessReview) error { return noAuthorization() }),
+		ask(authentication.WithKind("SelfSubjectReview"), false, (*request).reviewSelf),
+		ask(authentication.WithKind("TokenReview"), false, (*request).reviewToken),
+		ask(authorization.WithKind("LocalSubjectAccessReview"), true, (*request).reviewLocalAccess),
+		ask(authorization.WithKind("SelfSubjectAccessReview"), false, (*request).reviewOwnAccess),
+		ask(authorization.WithKind("SelfSubjectRulesReview"), false, (*request).reviewOwnRules),
+		ask(authorization.WithKind("SubjectAccessReview"), false, (*request).reviewAccess),
 	}
 })
-
-func noAuthorization() error { return notSimulated("any user but the administrator") }
 
 func ask[T any, P interface {
 	*T
 	kinds.Object
-}](gvk schema.GroupVersionKind, namespaced bool, fill func(P) error) question {
+}](gvk schema.GroupVersionKind, namespaced bool, fill func(*request, *core.Parts, P) error) question {
 	singular := strings.ToLower(gvk.Kind)
 	kind := &kinds.Kind{GroupVersionKind: gvk, Plural: singular + "s", Singular: singular, Namespaced: namespaced, Verbs: []string{"create"}}
 	kind.New = func() kinds.Object { return P(new(T)) }
@@ -61,7 +49,7 @@ func ask[T any, P interface {
 		if err := r.readInto(obj); err != nil {
 			return nil, err
 		}
-		if err := fill(obj); err != nil {
+		if err := r.cluster.Do(func(p *core.Parts) error { return fill(r, p, obj) }); err != nil {
 			return nil, err
 		}
 		obj.GetObjectKind().SetGroupVersionKind(gvk)

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/conversion"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
 	"github.com/starkube/starkube/cluster/internal/core"
@@ -28,6 +29,7 @@ type request struct {
 	*http.Request
 	cluster *core.Cluster
 	query   url.Values
+	user    user.Info
 	// connection is nil for a request made in process.
 	connection http.ResponseWriter
 

@@ -26,7 +26,7 @@ func (s server) respond(httpRequest *http.Request, connection http.ResponseWrite
 			response = r.refuse(apierrors.NewInternalError(fmt.Errorf("a bug in starkube: %v", bug)))
 		}
 	}()
-	if err := s.authenticate(httpRequest); err != nil {
+	if err := s.admit(r); err != nil {
 		return r.refuse(err)
 	}
 	response, err := r.route()

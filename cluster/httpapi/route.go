@@ -18,8 +18,6 @@ type handler func(*request) (*http.Response, error)
 
 func (r *request) route() (*http.Response, error) {
 	switch path := strings.Split(strings.Trim(r.URL.Path, "/"), "/"); {
-	case r.Header.Get("Impersonate-User") != "" && r.Header.Get("Impersonate-User") != "kubernetes-admin":
-		return nil, noAuthorization()
 	case path[0] == "api" && len(path) > 2:
 		return r.routeResource(schema.GroupVersion{Version: path[1]}, path[2:])
 	case path[0] == "apis" && len(path) > 3:

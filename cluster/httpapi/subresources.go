@@ -49,8 +49,7 @@ func subresourcesOf(kind *kinds.Kind) (all []subresource) {
 	case "namespaces":
 		all = []subresource{{"finalize", schema.GroupVersionKind{Kind: kind.Kind}, map[string]handler{"update": (*request).update}}}
 	case "serviceaccounts":
-		all = []subresource{unsimulated("token", "TokenRequest", "issuing a token", "create")}
-		all[0].body.Group, all[0].body.Version = "authentication.k8s.io", "v1"
+		all = []subresource{{"token", tokenRequestKind, map[string]handler{"create": (*request).issueToken}}}
 	case "certificatesigningrequests.certificates.k8s.io":
 		all = []subresource{part("approval")}
 	}

@@ -89,7 +89,7 @@ func (r *request) writeOptions(kind string) (apiserver.Options, error) {
 	}
 	return apiserver.Options{
 		DryRun: len(sent.DryRun) > 0, Subresource: r.subresource, Force: sent.Force != nil && *sent.Force,
-		FieldManager: cmp.Or(sent.FieldManager, r.manager()), FieldValidation: sent.FieldValidation, Warn: r.warn,
+		FieldManager: cmp.Or(sent.FieldManager, r.manager()), FieldValidation: sent.FieldValidation, User: r.user, Warn: r.warn,
 	}, err
 }
 

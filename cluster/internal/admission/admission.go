@@ -5,9 +5,14 @@ import (
 	"cmp"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/starkube/starkube/cluster/internal/access"
 	"github.com/starkube/starkube/cluster/internal/dice"
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/quota"
 	"github.com/starkube/starkube/cluster/internal/store"
 )
 
@@ -20,45 +25,69 @@ type Request struct {
 	Old         kinds.Object
 	Subresource string
 	DryRun      bool
+	// User is nil for a controller.
+	User user.Info
 	// Warn may be nil.
 	Warn func(string)
+
+	deletion bool
 }
 
 // Chain runs the rules of one cluster.
 type Chain struct {
-	store *store.Store
-	dice  *dice.Dice
+	RBAC   access.RBAC
+	Quotas *quota.Ledger
+	// Webhooks, if set, serves the webhooks that simulated pods provide.
+	Webhooks WebhookServer
+
+	store  *store.Store
+	dice   *dice.Dice
+	kindOf func(schema.GroupVersionKind) *kinds.Kind
 
 	serviceHoldings, defaultPriorities *store.Index
+	// programs holds compiled CEL, by the UID of the policy or configuration and the name of the webhook.
+	programs map[types.UID]map[string]*program
 }
 
 type rule func(*Chain, *Request) error
 
-// New returns the rules for a store.
-func New(s *store.Store, d *dice.Dice) *Chain {
-	return &Chain{
-		store:             s,
-		dice:              d,
+// New returns the rules for a store. kindOf finds a kind that the cluster serves, or returns nil.
+func New(s *store.Store, d *dice.Dice, kindOf func(schema.GroupVersionKind) *kinds.Kind) *Chain {
+	c := &Chain{
+		RBAC: access.RBAC{Store: s}, Quotas: quota.NewLedger(s), store: s, dice: d, kindOf: kindOf,
 		serviceHoldings:   s.Table(kinds.Service.Resource()).Index(heldByService),
 		defaultPriorities: s.Table(kinds.PriorityClass.Resource()).Index(isGlobalDefault),
+		programs:          map[types.UID]map[string]*program{},
 	}
+	for _, kind := range []*kinds.Kind{kinds.ValidatingAdmissionPolicy, kinds.ValidatingWebhookConfiguration, kinds.MutatingWebhookConfiguration} {
+		s.Table(kind.Resource()).Observe(func(old, _ store.Object) {
+			if old != nil {
+				delete(c.programs, old.GetUID())
+			}
+		})
+	}
+	return c
 }
 
 // Mutate runs after defaulting and before validation, and may change the object.
 func (c *Chain) Mutate(r *Request) error {
-	return c.run(r, (*Chain).requireLiveDefinition, (*Chain).requireLiveNamespace, (*Chain).mountServiceAccount, (*Chain).resolvePriority,
-		(*Chain).tolerateNodeFailure, (*Chain).defaultStorageClass, (*Chain).protectStorage,
-		(*Chain).applyRuntimeClass, (*Chain).defaultIngressClass, (*Chain).allocateService)
+	return c.run(r, (*Chain).authorizeCreation, (*Chain).requireLiveDefinition, (*Chain).requireLiveNamespace, (*Chain).applyDefaultLimits,
+		(*Chain).mountServiceAccount, (*Chain).taintNewNode, (*Chain).resolvePriority, (*Chain).tolerateNodeFailure,
+		(*Chain).defaultStorageClass, (*Chain).protectStorage, (*Chain).applyRuntimeClass, (*Chain).defaultIngressClass,
+		(*Chain).callMutatingWebhooks, (*Chain).preventEscalation, (*Chain).allocateService)
 }
 
 // Validate runs last, on an object that is valid in itself.
 func (c *Chain) Validate(r *Request) error {
-	return c.run(r, (*Chain).allowOneDefaultPriority, (*Chain).requireExpandableClass)
+	return c.run(r, (*Chain).enforceLimitRanges, (*Chain).enforcePodSecurity, (*Chain).allowOneDefaultPriority,
+		(*Chain).requireExpandableClass, (*Chain).enforcePolicies, (*Chain).callValidatingWebhooks, (*Chain).enforceQuotas)
 }
 
 // Delete runs before an object is deleted.
 func (c *Chain) Delete(r *Request) error {
-	return c.run(r, (*Chain).keepSystemNamespaces, (*Chain).keepSystemPriorities, (*Chain).holdDefinition)
+	r.deletion = true
+	return c.run(r, (*Chain).keepSystemNamespaces, (*Chain).keepSystemPriorities, (*Chain).callMutatingWebhooks,
+		(*Chain).enforcePolicies, (*Chain).callValidatingWebhooks, (*Chain).holdDefinition)
 }
 
 func (c *Chain) run(r *Request, rules ...rule) error {
@@ -80,6 +109,15 @@ func get[T kinds.Object](c *Chain, kind *kinds.Kind, namespace, name string) (T,
 	obj, _ := c.store.Table(kind.Resource()).Get(store.Key{Namespace: namespace, Name: name})
 	typed, ok := obj.(T)
 	return typed, ok
+}
+
+func list[T kinds.Object](c *Chain, kind *kinds.Kind, namespace string) (objects []T) {
+	if table := c.store.Table(kind.Resource()); table.Len() > 0 {
+		for _, obj := range table.List(namespace) {
+			objects = append(objects, obj.(T))
+		}
+	}
+	return objects
 }
 
 func (r *Request) forbid(err error) *apierrors.StatusError {

@@ -65,8 +65,8 @@ func tokenVolume(name string) corev1.Volume {
 
 // tolerateNodeFailure gives a pod five minutes on a node that has stopped answering.
 func (c *Chain) tolerateNodeFailure(r *Request) error {
-	pod, ok := created[*corev1.Pod](r)
-	if !ok {
+	pod, ok := r.Object.(*corev1.Pod)
+	if !ok || r.Subresource != "" {
 		return nil
 	}
 	for _, taint := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {

@@ -151,7 +151,11 @@ func (a allocation) assignNodePorts() {
 		if port.NodePort == 0 && !ptr.Deref(spec.AllocateLoadBalancerNodePorts, true) {
 			continue
 		}
-		if !a.claimNodePort(a.spec.In("ports").Index(i).In("nodePort"), &port.NodePort) {
+		at := a.spec.In("ports").Index(i).In("nodePort")
+		if port.NodePort != 0 && slices.ContainsFunc(spec.Ports[:i], func(p corev1.ServicePort) bool { return p.NodePort == port.NodePort && p.Port != port.Port }) {
+			at.Invalid(port.NodePort, "provided port is already allocated")
+		}
+		if !a.claimNodePort(at, &port.NodePort) {
 			return
 		}
 	}

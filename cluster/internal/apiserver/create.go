@@ -18,8 +18,8 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	kind := asked.Stored()
 	obj = stored(asked, obj)
 	claim := s.claimFields(kind, nil, obj, options)
-	request := &admission.Request{Kind: kind, Object: obj, DryRun: options.DryRun, Warn: options.Warn}
-	if err := s.admission.Mutate(request); err != nil {
+	request := &admission.Request{Kind: kind, Object: obj, DryRun: options.DryRun, User: options.User, Warn: options.Warn}
+	if err := s.Admission.Mutate(request); err != nil {
 		return nil, err
 	}
 	s.identify(kind, obj, options.DryRun)
@@ -28,14 +28,14 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 		return nil, apierrors.NewInvalid(kind.GroupKind(), obj.GetName(), errs)
 	}
 	options.warn(kind, obj, nil)
-	if err := s.admission.Validate(request); err != nil {
+	if err := s.Admission.Validate(request); err != nil {
 		return nil, err
 	}
 	if existing, ok := s.table(kind).Get(store.KeyOf(obj)); ok {
 		return nil, alreadyExists(kind, existing)
 	}
 	if obj.GetResourceVersion() != "" {
-		return nil, apierrors.NewInternalError(errors.New("resourceVersion should not be set on objects to be created"))
+		return nil, errors.New("resourceVersion should not be set on objects to be created")
 	}
 	s.commit(kind, nil, obj, claim, options)
 	return served(asked, obj), nil

@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"fmt"
+	"regexp"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,8 +32,12 @@ func CheckKind(kind *kinds.Kind, obj kinds.Object) error {
 	return nil
 }
 
+// embeddedStruct finds the Go names that the decoder, unlike that of Kubernetes 1.34, leaves in the path of a field.
+var embeddedStruct = regexp.MustCompile(`(\.[a-z]\w*)\.(?:IngressRuleValue|ProbeHandler|VolumeSource|PersistentVolumeSource|LocalObjectReference)\.`)
+
 func unhandled(sent string, kind *kinds.Kind, err error) error {
-	return apierrors.NewBadRequest(fmt.Sprintf("%s in version %q cannot be handled as a %s: %v", sent, kind.Version, kind.Kind, err))
+	return apierrors.NewBadRequest(fmt.Sprintf("%s in version %q cannot be handled as a %s: %v", sent, kind.Version, kind.Kind,
+		embeddedStruct.ReplaceAllString(err.Error(), "$1.")))
 }
 
 func decode(kind *kinds.Kind, data []byte, options Options) (kinds.Object, error) {

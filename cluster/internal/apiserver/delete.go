@@ -21,6 +21,11 @@ import (
 // Delete removes an object, or marks it as being deleted if a grace period or a finalizer holds it.
 // It returns the object's last state, and whether it is gone.
 func (s *Server) Delete(asked *kinds.Kind, key store.Key, options metav1.DeleteOptions) (last kinds.Object, gone bool, err error) {
+	return s.DeleteAs(Options{}, asked, key, options)
+}
+
+// DeleteAs is Delete by the user that writer names, who also gets the warnings.
+func (s *Server) DeleteAs(writer Options, asked *kinds.Kind, key store.Key, options metav1.DeleteOptions) (last kinds.Object, gone bool, err error) {
 	if errs := metavalidation.ValidateDeleteOptions(&options); len(errs) > 0 {
 		return nil, false, apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "DeleteOptions"}, "", errs)
 	}
@@ -33,7 +38,7 @@ func (s *Server) Delete(asked *kinds.Kind, key store.Key, options metav1.DeleteO
 		return nil, false, err
 	}
 	obj := clone(old)
-	if err := s.admission.Delete(&admission.Request{Kind: kind, Object: obj, Old: old, DryRun: dryRun}); err != nil {
+	if err := s.Admission.Delete(&admission.Request{Kind: kind, Object: obj, Old: old, DryRun: dryRun, User: writer.User, Warn: writer.Warn}); err != nil {
 		return nil, false, err
 	}
 	setCascadeFinalizer(obj, options)

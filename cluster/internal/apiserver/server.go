@@ -6,7 +6,9 @@ package apiserver
 
 import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/starkube/starkube/cluster/internal/access"
 	"github.com/starkube/starkube/cluster/internal/admission"
 	"github.com/starkube/starkube/cluster/internal/apiserver/ownership"
 	"github.com/starkube/starkube/cluster/internal/clock"
@@ -17,13 +19,14 @@ import (
 
 // Server applies the API's rules to a store.
 type Server struct {
-	Catalog *Catalog
-	Owners  *ownership.Ledger
+	Catalog   *Catalog
+	Owners    *ownership.Ledger
+	Admission *admission.Chain
+	Tokens    *access.Tokens
 
-	store     *store.Store
-	clock     *clock.Clock
-	dice      *dice.Dice
-	admission *admission.Chain
+	store *store.Store
+	clock *clock.Clock
+	dice  *dice.Dice
 }
 
 // Options say how to write. The zero value is a controller's write.
@@ -34,6 +37,8 @@ type Options struct {
 	Subresource string
 	// FieldManager names the writer in managed fields. Controllers leave it empty.
 	FieldManager string
+	// User is who writes, for admission to judge. Controllers leave it nil.
+	User user.Info
 	// FieldValidation is Strict, Warn or Ignore; empty means Warn.
 	FieldValidation string
 	// Warn receives warnings. If it is nil, none are worked out.
@@ -54,7 +59,10 @@ func New(s *store.Store, c *clock.Clock, d *dice.Dice) *Server {
 			owners.Forget(old.GetUID())
 		}
 	})
-	return &Server{Catalog: catalog, Owners: owners, store: s, clock: c, dice: d, admission: admission.New(s, d)}
+	return &Server{
+		Catalog: catalog, Owners: owners, Admission: admission.New(s, d, catalog.ByKind), Tokens: access.NewTokens(s, c, d),
+		store: s, clock: c, dice: d,
+	}
 }
 
 // Get returns one object.

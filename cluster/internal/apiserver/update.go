@@ -38,8 +38,8 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 			field.ErrorList{field.Invalid(field.NewPath("metadata", "resourceVersion"), uint64(0), "must be specified for an update")})
 	}
 	claim := s.claimFields(kind, old, obj, options)
-	request := &admission.Request{Kind: kind, Object: obj, Old: old, Subresource: options.Subresource, DryRun: options.DryRun, Warn: options.Warn}
-	if err := s.admission.Mutate(request); err != nil {
+	request := &admission.Request{Kind: kind, Object: obj, Old: old, Subresource: options.Subresource, DryRun: options.DryRun, User: options.User, Warn: options.Warn}
+	if err := s.Admission.Mutate(request); err != nil {
 		return nil, err
 	}
 	obj, errs := revise(kind, obj, old, options)
@@ -47,7 +47,7 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 		return nil, apierrors.NewInvalid(kind.GroupKind(), obj.GetName(), errs)
 	}
 	request.Object = obj
-	if err := s.admission.Validate(request); err != nil {
+	if err := s.Admission.Validate(request); err != nil {
 		return nil, err
 	}
 	switch {

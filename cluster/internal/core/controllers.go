@@ -1,13 +1,21 @@
 package core
 
 import (
+	"github.com/starkube/starkube/cluster/internal/controllers/clusterrole"
 	"github.com/starkube/starkube/cluster/internal/controllers/crd"
+	"github.com/starkube/starkube/cluster/internal/controllers/cronjob"
+	"github.com/starkube/starkube/cluster/internal/controllers/daemonset"
 	"github.com/starkube/starkube/cluster/internal/controllers/deployment"
+	"github.com/starkube/starkube/cluster/internal/controllers/disruption"
 	"github.com/starkube/starkube/cluster/internal/controllers/garbage"
+	"github.com/starkube/starkube/cluster/internal/controllers/job"
 	"github.com/starkube/starkube/cluster/internal/controllers/namespace"
 	"github.com/starkube/starkube/cluster/internal/controllers/node"
 	"github.com/starkube/starkube/cluster/internal/controllers/replicaset"
+	"github.com/starkube/starkube/cluster/internal/controllers/resourcequota"
 	"github.com/starkube/starkube/cluster/internal/controllers/service"
+	"github.com/starkube/starkube/cluster/internal/controllers/statefulset"
+	"github.com/starkube/starkube/cluster/internal/controllers/token"
 	"github.com/starkube/starkube/cluster/internal/controllers/volume"
 	"github.com/starkube/starkube/cluster/internal/kubelet"
 	"github.com/starkube/starkube/cluster/internal/network"
@@ -21,6 +29,14 @@ func (p *Parts) startControllers() {
 	garbage.Start(p.Env)
 	deployment.Start(p.Env)
 	replicaset.Start(p.Env)
+	statefulset.Start(p.Env)
+	daemonset.Start(p.Env)
+	job.Start(p.Env)
+	cronjob.Start(p.Env)
+	disruption.Start(p.Env)
+	resourcequota.Start(p.Env)
+	clusterrole.Start(p.Env)
+	token.Start(p.Env)
 	service.Start(p.Env)
 	node.Start(p.Env)
 

@@ -3,7 +3,6 @@ package kinds
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -25,30 +24,8 @@ var ValidatingAdmissionPolicy = define(definition[admissionregistrationv1.Valida
 		check.Default(&policy.Spec.FailurePolicy, admissionregistrationv1.Fail)
 		defaultMatchResources(policy.Spec.MatchConstraints)
 	},
-	validate: func(root check.At, policy *admissionregistrationv1.ValidatingAdmissionPolicy) {
-		at, spec := root.In("spec"), &policy.Spec
-		check.OptionalOneOf(at.In("failurePolicy"), spec.FailurePolicy, "Fail", "Ignore")
-		if spec.MatchConstraints == nil {
-			at.In("matchConstraints").Required("")
-		} else if len(spec.MatchConstraints.ResourceRules) == 0 {
-			at.In("matchConstraints", "resourceRules").Required("")
-		} else {
-			for i, rule := range spec.MatchConstraints.ResourceRules {
-				checkOperationRule(at.In("matchConstraints", "resourceRules").Index(i), rule.RuleWithOperations)
-			}
-		}
-		if len(spec.Validations)+len(spec.AuditAnnotations) == 0 {
-			const empty = "validations or auditAnnotations must contain at least one item"
-			at.In("validations").Required(empty)
-			at.In("auditAnnotations").Required(empty)
-		}
-		for i, rule := range spec.Validations {
-			if strings.TrimSpace(rule.Expression) == "" {
-				at.In("validations").Index(i).In("expression").Required("expression is not specified")
-			}
-		}
-	},
-	columns: "Name, Validations:integer, ParamKind, Age",
+	validate: validateAdmissionPolicy,
+	columns:  "Name, Validations:integer, ParamKind, Age",
 	cells: func(policy *admissionregistrationv1.ValidatingAdmissionPolicy, now time.Time) []any {
 		parameters := unset
 		if kind := policy.Spec.ParamKind; kind != nil {
@@ -75,6 +52,9 @@ var ValidatingAdmissionPolicyBinding = define(definition[admissionregistrationv1
 		}
 		if spec.ParamRef != nil && spec.ParamRef.ParameterNotFoundAction == nil {
 			at.In("paramRef", "parameterNotFoundAction").Required("")
+		}
+		if spec.MatchResources != nil {
+			checkMatchResources(at.In("matchResources"), spec.MatchResources)
 		}
 		actions := spec.ValidationActions
 		for i, action := range actions {

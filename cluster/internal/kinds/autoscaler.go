@@ -69,6 +69,7 @@ func defaultAutoscaler(hpa *autoscalingv2.HorizontalPodAutoscaler) {
 	four := autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PodsScalingPolicy, Value: 4, PeriodSeconds: 15}
 	fill := func(rules **autoscalingv2.HPAScalingRules, policies ...autoscalingv2.HPAScalingPolicy) {
 		check.Default(rules, autoscalingv2.HPAScalingRules{})
+		(*rules).Tolerance = nil // behind a feature gate that is off
 		check.Default(&(*rules).SelectPolicy, autoscalingv2.MaxChangePolicySelect)
 		if (*rules).Policies == nil {
 			(*rules).Policies = policies

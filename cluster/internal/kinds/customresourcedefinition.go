@@ -2,13 +2,17 @@ package kinds
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	crdvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	schemavalidation "k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/cel/environment"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
 )
@@ -33,15 +37,24 @@ var CustomResourceDefinition = define(definition[apiextensionsv1.CustomResourceD
 			crd.Status.StoredVersions = append(slices.Clip(crd.Status.StoredVersions), version)
 		}
 	},
+	warnings: func(crd, _ *apiextensionsv1.CustomResourceDefinition) (warnings []string) {
+		for _, version := range crd.Spec.Versions {
+			var schema apiextensions.JSONSchemaProps
+			if apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &schema, nil) == nil {
+				warnings = append(warnings, unrecognizedFormats(&schema)...)
+			}
+		}
+		return slices.Compact(slices.Sorted(slices.Values(warnings)))
+	},
 	validateNew: func(root check.At, crd *apiextensionsv1.CustomResourceDefinition) {
 		if internal, ok := internalDefinition(root, crd); ok {
-			root.AddSorted(crdvalidation.ValidateCustomResourceDefinition(context.Background(), internal))
+			root.AddOrdered(crdvalidation.ValidateCustomResourceDefinition(context.Background(), internal))
 		}
 	},
 	validateChange: func(root check.At, crd, old *apiextensionsv1.CustomResourceDefinition) {
 		was, _ := internalDefinition(root, old)
 		if internal, ok := internalDefinition(root, crd); ok {
-			root.AddSorted(crdvalidation.ValidateCustomResourceDefinitionUpdate(context.Background(), internal, was))
+			root.AddOrdered(crdvalidation.ValidateCustomResourceDefinitionUpdate(context.Background(), internal, was))
 		}
 	},
 })
@@ -54,4 +67,15 @@ func internalDefinition(root check.At, crd *apiextensionsv1.CustomResourceDefini
 		root.In("spec").Invalid(field.OmitValueType{}, err.Error())
 	}
 	return internal, err == nil
+}
+
+func unrecognizedFormats(schema *apiextensions.JSONSchemaProps) (warnings []string) {
+	crdvalidation.SchemaHas(schema, func(part *apiextensions.JSONSchemaProps) bool {
+		formatted := &spec.Schema{SchemaProps: spec.SchemaProps{Type: []string{part.Type}, Format: part.Format}}
+		for _, format := range schemavalidation.GetUnrecognizedFormats(formatted, environment.DefaultCompatibilityVersion()) {
+			warnings = append(warnings, fmt.Sprintf("unrecognized format %q", format))
+		}
+		return false
+	})
+	return warnings
 }

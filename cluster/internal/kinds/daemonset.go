@@ -33,10 +33,11 @@ var DaemonSet = define(definition[appsv1.DaemonSet]{
 		check.Default(&set.Spec.RevisionHistoryLimit, 10)
 		podspec.Default(&set.Spec.Template.Spec)
 	},
-	prepare:  countTemplateGeneration,
-	validate: validateDaemonSet,
+	prepare:     countTemplateGeneration,
+	validateNew: validateDaemonSet,
 	validateChange: func(root check.At, set, old *appsv1.DaemonSet) {
 		root.In("spec", "selector").Immutable(set.Spec.Selector, old.Spec.Selector)
+		validateDaemonSet(root, set)
 	},
 	warnings: func(set, old *appsv1.DaemonSet) []string {
 		if old != nil && old.Generation == set.Generation {

@@ -25,9 +25,11 @@ var EndpointSlice = define(definition[discoveryv1.EndpointSlice]{
 			check.Default(&slice.Ports[i].Protocol, corev1.ProtocolTCP)
 		}
 	},
-	validate: validateEndpointSlice,
+	validateNew: validateEndpointSlice,
 	validateChange: func(root check.At, slice, old *discoveryv1.EndpointSlice) {
-		root.In("addressType").Immutable(slice.AddressType, old.AddressType)
+		if root.In("addressType").Immutable(slice.AddressType, old.AddressType); slice.AddressType == old.AddressType {
+			validateEndpointSlice(root, slice)
+		}
 	},
 	warnings: func(slice, _ *discoveryv1.EndpointSlice) []string {
 		if slice.AddressType == discoveryv1.AddressTypeFQDN {
@@ -63,7 +65,7 @@ func validateEndpointSlice(root check.At, slice *discoveryv1.EndpointSlice) {
 			at.In("addresses").Required("must contain at least 1 address")
 		}
 		for j, address := range endpoint.Addresses {
-			checkSliceAddress(at.In("addresses").Index(j), address, slice.AddressType)
+			checkSliceAddress(at.In("addresses"), j, address, slice.AddressType)
 		}
 		if endpoint.Hostname != nil {
 			at.In("hostname").DNSLabel(*endpoint.Hostname)
@@ -82,15 +84,14 @@ func validateEndpointSlice(root check.At, slice *discoveryv1.EndpointSlice) {
 	}
 }
 
-func checkSliceAddress(at check.At, address string, family discoveryv1.AddressType) {
-	switch family {
+func checkSliceAddress(list check.At, i int, address string, family discoveryv1.AddressType) {
+	switch at := list.Index(i); family {
 	case discoveryv1.AddressTypeFQDN:
 		at.Add(validation.IsFullyQualifiedDomainName(at.Path(), address))
 	case discoveryv1.AddressTypeIPv4, discoveryv1.AddressTypeIPv6:
 		if ip, err := netip.ParseAddr(address); err == nil && ip.Is4() != (family == discoveryv1.AddressTypeIPv4) {
-			at.Invalidf(address, "must be an %s address", family)
-		} else {
-			checkRoutable(at, address)
+			list.Invalidf(address, "must be an %s address", family)
 		}
+		checkRoutable(at, address)
 	}
 }

@@ -6,12 +6,14 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
@@ -88,7 +90,7 @@ func prepareJob(job, old *batchv1.Job) {
 			metav1.AddLabelToSelector(spec.Selector, batchv1.ControllerUidLabel, string(job.UID))
 		}
 	}
-	if len(job.Labels) == 0 {
+	if len(job.Labels) == 0 && len(job.Name) <= validation.LabelValueMaxLength { // a name too long is reported once, in the template
 		job.Labels = maps.Clone(spec.Template.Labels)
 	}
 }
@@ -122,4 +124,32 @@ func jobStatus(job *batchv1.Job) string {
 		firstTrue(batchv1.JobComplete, batchv1.JobFailed),
 		phaseOrTerminating(job, firstTrue(batchv1.JobSuspended, batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet)),
 		"Running")
+}
+
+// countIndexes checks and counts a list such as "1,3-5".
+func countIndexes(text string, completions int) (count int, err error) {
+	previous := -1
+	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
+		ends := strings.Split(part, "-")
+		if len(ends) > 2 {
+			return 0, fmt.Errorf("the fragment %q violates the requirement that an index interval can have at most two parts separated by '-'", part)
+		}
+		for i, end := range ends {
+			index, err := strconv.Atoi(end)
+			switch {
+			case err != nil:
+				return 0, fmt.Errorf("cannot convert string to integer for index: %q", end)
+			case index >= completions:
+				return 0, fmt.Errorf("too large index: %q", end)
+			case index <= previous:
+				return 0, fmt.Errorf("non-increasing order, previous: %d, current: %d", previous, index)
+			case i == 0:
+				count++
+			default:
+				count += index - previous
+			}
+			previous = index
+		}
+	}
+	return count, nil
 }

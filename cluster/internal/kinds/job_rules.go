@@ -180,6 +180,14 @@ func checkSuccessPolicy(at check.At, spec *batchv1.JobSpec) {
 		if rule.SucceededCount == nil && rule.SucceededIndexes == nil {
 			at.Required("at least one of succeededCount or succeededIndexes must be specified")
 		}
+		if rule.SucceededIndexes != nil {
+			listed, err := countIndexes(*rule.SucceededIndexes, int(ptr.Deref(spec.Completions, 0)))
+			if err != nil {
+				at.In("succeededIndexes").Invalidf(*rule.SucceededIndexes, "error parsing succeededIndexes: %v", err)
+			} else if count := ptr.Deref(rule.SucceededCount, 0); int(count) > listed {
+				at.In("succeededCount").Invalidf(count, "must be less than or equal to %d (the number of indexes in the specified succeededIndexes field)", listed)
+			}
+		}
 		check.NotNegative(at.In("succeededCount"), rule.SucceededCount)
 		if count, total := ptr.Deref(rule.SucceededCount, 0), ptr.Deref(spec.Completions, 0); count > total {
 			at.In("succeededCount").Invalidf(count, "must be less than or equal to %d (the number of specified completions)", total)

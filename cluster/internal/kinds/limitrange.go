@@ -86,21 +86,27 @@ func checkLimitNames(at check.At, item corev1.LimitRangeItem) {
 
 func checkLimitOrder(at check.At, item corev1.LimitRangeItem, name corev1.ResourceName) {
 	lists := map[string]corev1.ResourceList{"min": item.Min, "max": item.Max, "default": item.Default, "defaultRequest": item.DefaultRequest}
-	for _, rule := range [...]struct{ low, high, blamed, format string }{
-		{"min", "max", "min", "min value %s is greater than max value %s"},
-		{"min", "defaultRequest", "defaultRequest", "min value %s is greater than default request value %s"},
-		{"defaultRequest", "max", "defaultRequest", "default request value %s is greater than max value %s"},
-		{"defaultRequest", "default", "defaultRequest", "default request value %s is greater than default limit value %s"},
-		{"min", "default", "default", "min value %s is greater than default value %s"},
-		{"default", "max", "default", "default value %s is greater than max value %s"},
+	for _, rule := range [...]struct{ low, high, blamed, shown, format string }{
+		{"min", "max", "min", "min", "min value %s is greater than max value %s"},
+		{"min", "defaultRequest", "defaultRequest", "defaultRequest", "min value %s is greater than default request value %s"},
+		{"defaultRequest", "max", "defaultRequest", "defaultRequest", "default request value %s is greater than max value %s"},
+		{"defaultRequest", "default", "defaultRequest", "defaultRequest", "default request value %s is greater than default limit value %s"},
+		{"min", "default", "default", "min", "min value %s is greater than default value %s"},
+		{"default", "max", "default", "max", "default value %s is greater than max value %s"},
 	} {
 		low, hasLow := lists[rule.low][name]
 		high, hasHigh := lists[rule.high][name]
 		if hasLow && hasHigh && low.Cmp(high) > 0 {
-			at.In(rule.blamed).Key(string(name)).Invalidf(lists[rule.blamed][name], rule.format, low.String(), high.String())
+			at.In(rule.blamed).Key(string(name)).Invalidf(lists[rule.shown][name], rule.format, low.String(), high.String())
 		}
 	}
-	if ratio, set := item.MaxLimitRequestRatio[name]; set && ratio.CmpInt64(1) < 0 {
-		at.In("maxLimitRequestRatio").Key(string(name)).Invalidf(ratio, "ratio %s is less than 1", ratio.String())
+	ratio, set := item.MaxLimitRequestRatio[name]
+	at = at.In("maxLimitRequestRatio").Key(string(name))
+	if set && ratio.CmpInt64(1) < 0 {
+		at.Invalidf(ratio, "ratio %s is less than 1", ratio.String())
+	}
+	low, high := item.Min[name], item.Max[name]
+	if widest := high.AsApproximateFloat64() / low.AsApproximateFloat64(); !high.IsZero() && ratio.AsApproximateFloat64() > widest {
+		at.Invalidf(ratio, "ratio %s is greater than max/min = %f", ratio.String(), widest)
 	}
 }

@@ -126,6 +126,12 @@ func checkPersistentSource(at check.At, spec *corev1.PersistentVolumeSpec) {
 	if choice.Takes("nfs", spec.NFS != nil) {
 		podspec.CheckNFS(at.In("nfs"), spec.NFS)
 	}
+	if choice.Takes("iscsi", spec.ISCSI != nil) {
+		at.In("iscsi", "targetPortal").Present(spec.ISCSI.TargetPortal)
+		if name := spec.ISCSI.IQN; at.In("iscsi", "iqn").Present(name) && !slices.Contains([]string{"iqn", "eui", "naa"}, name[:min(3, len(name))]) {
+			at.In("iscsi", "iqn").Invalid(name, "must be valid format")
+		}
+	}
 	if choice.Takes("local", spec.Local != nil) {
 		if at.In("local", "path").Present(spec.Local.Path) {
 			at.In("local", "path").NoBacksteps(spec.Local.Path)
@@ -160,6 +166,9 @@ func persistentVolumeWarnings(pv, _ *corev1.PersistentVolume) []string {
 	}
 	if affinity := pv.Spec.NodeAffinity; affinity != nil {
 		warnings = append(warnings, podspec.NodeSelectorWarnings(field.NewPath("spec", "nodeAffinity", "required"), affinity.Required)...)
+	}
+	if name, note := podspec.RetiredPlugin(pv.Spec.Glusterfs != nil, pv.Spec.CephFS != nil, pv.Spec.RBD != nil); name != "" {
+		warnings = append(warnings, "spec."+name+": "+note)
 	}
 	return warnings
 }

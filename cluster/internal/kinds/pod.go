@@ -49,6 +49,7 @@ func preparePod(pod, old *corev1.Pod) {
 	if old != nil {
 		return
 	}
+	podspec.AdoptAppArmorAnnotations(pod)
 	pod.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: podspec.QOSClass(&pod.Spec)}
 	if len(pod.Spec.SchedulingGates) > 0 {
 		pod.Status.Conditions = []corev1.PodCondition{{

@@ -26,20 +26,6 @@ var ResourceQuota = define(definition[corev1.ResourceQuota]{
 			root.In("spec", "scopes").Invalid(quota.Spec.Scopes, "field is immutable")
 		}
 	},
-	warnings: func(quota, old *corev1.ResourceQuota) []string {
-		var warnings []string
-		for _, name := range [...]corev1.ResourceName{"cpu", "memory", "storage", "ephemeral-storage"} {
-			requests, limits := "requests."+name, "limits."+name
-			if _, set := quota.Spec.Hard[requests]; !set {
-				requests = name
-			}
-			request := quota.Spec.Hard[requests]
-			if limit, set := quota.Spec.Hard[limits]; set && old == nil && request.Cmp(limit) > 0 {
-				warnings = append(warnings, fmt.Sprintf("ResourceQuota %s (%s) should be less than %s (%s)", requests, request.String(), limits, limit.String()))
-			}
-		}
-		return warnings
-	},
 	columns: "Name, Request, Limit, Age",
 	cells: func(quota *corev1.ResourceQuota, now time.Time) []any {
 		var requests, limits []string
@@ -77,6 +63,10 @@ func validateResourceQuota(root check.At, quota *corev1.ResourceQuota) {
 	at = at.In("scopeSelector", "matchExpressions")
 	for _, rule := range spec.ScopeSelector.MatchExpressions {
 		checkScope(at, check.Internal(spec.ScopeSelector), rule.ScopeName, spec.Hard)
+		if rule.Operator != corev1.ScopeSelectorOpExists && rule.ScopeName != "PriorityClass" && rule.ScopeName != "VolumeAttributesClass" {
+			at.In("operator").Invalid(rule.Operator, "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, ResourceQuotaScopeNotTerminating, "+
+				"ResourceQuotaScopeBestEffort, ResourceQuotaScopeNotBestEffort or ResourceQuotaScopeCrossNamespacePodAffinity")
+		}
 		switch rule.Operator {
 		case corev1.ScopeSelectorOpIn, corev1.ScopeSelectorOpNotIn:
 			if len(rule.Values) == 0 {

@@ -2,6 +2,7 @@ package kinds
 
 import (
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
 )
@@ -31,6 +32,9 @@ var ClusterRole = define(definition[rbacv1.ClusterRole]{
 		}
 		for i := range selectors {
 			at.Index(i).Selector(&selectors[i])
+			if _, err := metav1.LabelSelectorAsSelector(&selectors[i]); err != nil {
+				at.Index(i).Invalid(nil, "invalid label selector.")
+			}
 		}
 	},
 })

@@ -35,7 +35,9 @@ func validateService(root check.At, svc *corev1.Service) {
 	}
 	CheckClusterIPs(at, spec)
 	for i, address := range spec.ExternalIPs {
-		checkRoutable(at.In("externalIPs").Index(i), address)
+		if at := at.In("externalIPs").Index(i); at.IP(address) {
+			checkRoutable(at, address)
+		}
 	}
 	check.OneOf(at.In("type"), spec.Type, "ClusterIP", "ExternalName", "LoadBalancer", "NodePort")
 	checkServicePortsTogether(at.In("ports"), spec)
@@ -131,16 +133,24 @@ func CheckClusterIPs(at check.At, spec *corev1.ServiceSpec) {
 	check.OptionalOneOf(at.In("ipFamilyPolicy"), spec.IPFamilyPolicy, "PreferDualStack", "RequireDualStack", "SingleStack")
 	for i, address := range spec.ClusterIPs {
 		if i > 0 || address != corev1.ClusterIPNone {
-			at.In("clusterIPs").Index(i).IP(address)
+			checkClusterIP(at, i, address, spec.IPFamilies)
 		} else if len(spec.ClusterIPs) > 1 {
 			at.In("clusterIPs").Invalid(spec.ClusterIPs, "'None' must be the first and only value")
 		}
 	}
 }
 
+func checkClusterIP(spec check.At, i int, address string, families []corev1.IPFamily) {
+	at := spec.In("clusterIPs").Index(i)
+	if at.IP(address) && i < len(families) && strings.Contains(address, ":") != (families[i] == corev1.IPv6Protocol) {
+		at.Invalidf(address, "expected an %s value as indicated by `ipFamilies[%d]`", families[i], i)
+	}
+}
+
 // checkRoutable requires an address that another machine could have.
 func checkRoutable(at check.At, address string) {
 	if !at.IP(address) {
+		at.Invalid(address, "must be a valid IP address")
 		return
 	}
 	switch ip, _ := netip.ParseAddr(address); {

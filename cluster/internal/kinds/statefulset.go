@@ -37,8 +37,14 @@ var StatefulSet = define(definition[appsv1.StatefulSet]{
 				"'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden")
 		}
 	},
-	warnings: workloadWarnings(func(set *appsv1.StatefulSet) *corev1.PodTemplateSpec { return &set.Spec.Template }),
-	columns:  "Name, Ready, Age, Containers*, Images*",
+	warnings: func(set, old *appsv1.StatefulSet) []string {
+		warnings := workloadWarnings(func(set *appsv1.StatefulSet) *corev1.PodTemplateSpec { return &set.Spec.Template })(set, old)
+		if *set.Spec.RevisionHistoryLimit < 0 {
+			warnings = append(warnings, "spec.revisionHistoryLimit: a negative value retains all historical revisions; a value >= 0 is recommended")
+		}
+		return warnings
+	},
+	columns: "Name, Ready, Age, Containers*, Images*",
 	cells: func(set *appsv1.StatefulSet, now time.Time) []any {
 		pod := &set.Spec.Template.Spec
 		return []any{set.Name, fmt.Sprintf("%d/%d", set.Status.ReadyReplicas, *set.Spec.Replicas), age(set, now), containerNames(pod), containerImages(pod)}

@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
+	"github.com/starkube/starkube/cluster/internal/kinds/podspec"
 )
 
 // StorageClass says how volumes are provisioned for the claims that name it.
@@ -40,6 +42,16 @@ var StorageClass = define(definition[storagev1.StorageClass]{
 				at.In("key").QualifiedName(expression.Key)
 			}
 		}
+	},
+	warnings: func(class, _ *storagev1.StorageClass) (warnings []string) {
+		for i, term := range class.AllowedTopologies {
+			for j, expression := range term.MatchLabelExpressions {
+				if note := podspec.LabelDeprecation(expression.Key); note != "" {
+					warnings = append(warnings, fmt.Sprintf("allowedTopologies[%d].matchLabelExpressions[%d].key: %s", i, j, note))
+				}
+			}
+		}
+		return warnings
 	},
 	validateChange: func(root check.At, class, old *storagev1.StorageClass) {
 		if !same(class.Parameters, old.Parameters) {

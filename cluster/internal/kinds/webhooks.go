@@ -11,6 +11,7 @@ import (
 	"k8s.io/apiserver/pkg/util/webhook"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
+	"github.com/starkube/starkube/cluster/internal/kinds/expression"
 )
 
 // ValidatingWebhookConfiguration registers services that may refuse writes.
@@ -55,11 +56,7 @@ var MutatingWebhookConfiguration = define(definition[admissionregistrationv1.Mut
 		var hooks []admissionregistrationv1.ValidatingWebhook
 		for i, h := range c.Webhooks {
 			check.OptionalOneOf(root.In("webhooks").Index(i).In("reinvocationPolicy"), h.ReinvocationPolicy, "IfNeeded", "Never")
-			hooks = append(hooks, admissionregistrationv1.ValidatingWebhook{
-				Name: h.Name, ClientConfig: h.ClientConfig, Rules: h.Rules, FailurePolicy: h.FailurePolicy, MatchPolicy: h.MatchPolicy,
-				NamespaceSelector: h.NamespaceSelector, ObjectSelector: h.ObjectSelector, SideEffects: h.SideEffects,
-				TimeoutSeconds: h.TimeoutSeconds, AdmissionReviewVersions: h.AdmissionReviewVersions,
-			})
+			hooks = append(hooks, CommonToWebhooks(h))
 		}
 		checkWebhooks(root.In("webhooks"), hooks)
 	},
@@ -68,6 +65,15 @@ var MutatingWebhookConfiguration = define(definition[admissionregistrationv1.Mut
 		return []any{c.Name, int64(len(c.Webhooks)), age(c, now)}
 	},
 })
+
+// CommonToWebhooks returns the fields of a mutating webhook that a validating one also has.
+func CommonToWebhooks(h admissionregistrationv1.MutatingWebhook) admissionregistrationv1.ValidatingWebhook {
+	return admissionregistrationv1.ValidatingWebhook{
+		Name: h.Name, ClientConfig: h.ClientConfig, Rules: h.Rules, FailurePolicy: h.FailurePolicy, MatchPolicy: h.MatchPolicy,
+		NamespaceSelector: h.NamespaceSelector, ObjectSelector: h.ObjectSelector, SideEffects: h.SideEffects,
+		TimeoutSeconds: h.TimeoutSeconds, AdmissionReviewVersions: h.AdmissionReviewVersions, MatchConditions: h.MatchConditions,
+	}
+}
 
 func defaultCall(
 	onFailure **admissionregistrationv1.FailurePolicyType, timeout **int32,
@@ -111,7 +117,7 @@ func checkWebhooks(list check.At, hooks []admissionregistrationv1.ValidatingWebh
 		if config := hook.ClientConfig; (config.URL == nil) == (config.Service == nil) {
 			at.In("clientConfig").Required("exactly one of url or service is required")
 		} else if config.URL != nil {
-			at.Add(webhook.ValidateWebhookURL(at.In("clientConfig", "url").Path(), *config.URL, true))
+			at.AddOrdered(webhook.ValidateWebhookURL(at.In("clientConfig", "url").Path(), *config.URL, true))
 		} else {
 			service := config.Service
 			at.Add(webhook.ValidateWebhookService(at.In("clientConfig", "service").Path(), service.Name, service.Namespace, service.Path, *service.Port))
@@ -120,6 +126,9 @@ func checkWebhooks(list check.At, hooks []admissionregistrationv1.ValidatingWebh
 			at.In("admissionReviewVersions").Required("must specify one of v1, v1beta1")
 		} else if !slices.Contains(versions, "v1") && !slices.Contains(versions, "v1beta1") {
 			at.In("admissionReviewVersions").Invalid(versions, "must include at least one of v1, v1beta1")
+		}
+		if len(hook.MatchConditions) > 0 {
+			checkMatchConditions(at.In("matchConditions"), expression.NewScope(false), hook.MatchConditions)
 		}
 		if hook.Name != "" && names.Again(hook.Name) {
 			at.In("name").Duplicate(hook.Name)
@@ -131,6 +140,9 @@ func checkOperationRule(at check.At, rule admissionregistrationv1.RuleWithOperat
 	if len(rule.Operations) == 0 {
 		at.In("operations").Required("")
 	}
+	if len(rule.Operations) > 1 && slices.Contains(rule.Operations, "*") {
+		at.In("operations").Invalid(rule.Operations, "if '*' is present, must not specify other operations")
+	}
 	for i, operation := range rule.Operations {
 		check.OneOf(at.In("operations").Index(i), operation, "*", "CONNECT", "CREATE", "DELETE", "UPDATE")
 	}
@@ -139,5 +151,8 @@ func checkOperationRule(at check.At, rule admissionregistrationv1.RuleWithOperat
 	}
 	at.In("apiVersions").Present(strings.Join(rule.APIVersions, ""))
 	at.In("resources").Present(strings.Join(rule.Resources, ""))
+	if slices.Contains(rule.Resources, "*") && slices.ContainsFunc(rule.Resources, func(r string) bool { return r != "*" && !strings.Contains(r, "/") }) {
+		at.In("resources").Invalid(rule.Resources, "if '*' is present, must not specify other resources without subresources")
+	}
 	check.OptionalOneOf(at.In("scope"), rule.Scope, "*", "Cluster", "Namespaced")
 }

@@ -64,7 +64,7 @@ type memory struct {
 // Start runs the kubelets. admit is their check of a pod that arrives.
 func Start(env *control.Env, storage *volume.Storage, fabric *network.Fabric, admit func(*corev1.Pod) (reason, message string)) *Kubelets {
 	k := &Kubelets{
-		Images: &images.Catalog{}, Network: fabric, Token: placeholderToken, env: env, storage: storage, admit: admit,
+		Images: &images.Catalog{}, Network: fabric, Token: env.API.Tokens.ForPod, env: env, storage: storage, admit: admit,
 		pods: control.ViewOf[*corev1.Pod](env, kinds.Pod), nodes: control.ViewOf[*corev1.Node](env, kinds.Node),
 		services:   control.ViewOf[*corev1.Service](env, kinds.Service),
 		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap), secrets: control.ViewOf[*corev1.Secret](env, kinds.Secret),

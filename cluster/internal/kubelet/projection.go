@@ -2,7 +2,6 @@ package kubelet
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -165,10 +164,4 @@ func (s *sync) refreshVolumes() {
 			s.run.sandbox.Volumes[spec.Name].Volume.Replace(s.treeOf(*content))
 		}
 	}
-}
-
-// placeholderToken has the shape of a token and names the account, but proves nothing.
-func placeholderToken(pod *corev1.Pod, _ *corev1.ServiceAccountTokenProjection) string {
-	encode := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
-	return encode(`{"alg":"none"}`) + "." + encode(fmt.Sprintf(`{"sub":"system:serviceaccount:%s:%s"}`, pod.Namespace, pod.Spec.ServiceAccountName)) + "."
 }

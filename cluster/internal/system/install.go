@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/starkube/starkube/cluster/internal/access"
 	"github.com/starkube/starkube/cluster/internal/apiserver"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/controllers/volume"
@@ -29,6 +30,7 @@ func Install(env *control.Env, kubelets *kubelet.Kubelets, nodes []Node) (err er
 	for _, name := range []string{metav1.NamespaceDefault, corev1.NamespaceNodeLease, metav1.NamespacePublic, metav1.NamespaceSystem} {
 		create(kinds.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
+	access.Install(env.Store, env.Clock, env.Dice)
 	create(kinds.PriorityClass, &schedulingv1.PriorityClass{
 		ObjectMeta: metav1.ObjectMeta{Name: "system-cluster-critical"}, Value: 2_000_000_000,
 		Description: "Used for system critical pods that must run in the cluster, but can be moved to another node if necessary.",

@@ -121,6 +121,15 @@ func (at At) AddSorted(errs field.ErrorList) {
 	at.Add(errs)
 }
 
+// AddOrdered is Add for a validator whose order is fixed, except among the errors about a schema.
+func (at At) AddOrdered(errs field.ErrorList) {
+	inSchema := func(err *field.Error) bool { return strings.Contains(err.Field, "openAPIV3Schema") }
+	for _, err := range slices.DeleteFunc(slices.Clone(errs), inSchema) {
+		at.Add(field.ErrorList{err})
+	}
+	at.AddSorted(slices.DeleteFunc(errs, func(err *field.Error) bool { return !inSchema(err) }))
+}
+
 // reword undoes the changes of wording between Kubernetes 1.34, whose messages these are, and the libraries.
 func reword(message string) string {
 	if limit, ok := strings.CutSuffix(message, " bytes"); ok && strings.Contains(limit, "must be no more than") {

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"reflect"
 	"strings"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/diff"
 )
 
@@ -33,6 +35,8 @@ func twin(v reflect.Value) any {
 	switch {
 	case !untagged(v.Type()):
 		return v.Interface()
+	case v.Type() == reflect.TypeFor[corev1.PodSpec]():
+		return membersOf(v).asPodSpec()
 	case v.Kind() == reflect.Struct:
 		return membersOf(v)
 	case v.IsNil():
@@ -59,6 +63,7 @@ func membersOf(v reflect.Value) members {
 	list := members{}
 	for declared, value := range v.Fields() {
 		switch {
+		case slices.Contains(newerFields, v.Type().Name()+"."+declared.Name):
 		case declared.Anonymous && untagged(declared.Type):
 			list = append(list, membersOf(value)...)
 		case declared.Anonymous:

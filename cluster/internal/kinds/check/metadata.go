@@ -11,7 +11,17 @@ import (
 
 // Metadata checks an object's metadata, given the rule for its name.
 func (at At) Metadata(obj metav1.Object, namespaced bool, name apivalidation.ValidateNameFunc) {
-	at.Add(apivalidation.ValidateObjectMetaAccessor(obj, namespaced, name, at.path))
+	errs := apivalidation.ValidateObjectMetaAccessor(obj, namespaced, name, at.path)
+	for i, err := range errs {
+		// Kubernetes 1.34 words these differently from the library.
+		if _, part, ok := strings.Cut(err.Field, "]."); ok && strings.Contains(err.Field, "ownerReferences[") && err.Type == field.ErrorTypeRequired {
+			errs[i] = field.Invalid(at.path.Child("ownerReferences", part), "", "must not be empty")
+			if part == "apiVersion" {
+				errs[i].Detail = "version must not be empty"
+			}
+		}
+	}
+	at.Add(errs)
 }
 
 // MetadataChange checks what an update does to metadata. The resource version is left to the store.

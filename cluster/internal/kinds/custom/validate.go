@@ -3,7 +3,9 @@ package custom
 import (
 	"context"
 	"slices"
+	"strings"
 
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
@@ -56,6 +58,8 @@ func (v *version) validate(obj, old kinds.Object) field.ErrorList {
 			root.AddSorted(listtype.ValidateListSetsAndMaps(nil, structural, object))
 		}
 	})
+	// The library says twice that a fraction is no integer, where Kubernetes 1.34 says it once.
+	errs = slices.DeleteFunc(errs, func(err *field.Error) bool { return strings.HasPrefix(err.Detail, "Checked value must be of type") })
 	switch {
 	case validators.rules == nil:
 		return errs
@@ -64,7 +68,28 @@ func (v *version) validate(obj, old kinds.Object) field.ErrorList {
 			"some validation rules were not checked because the object was invalid; correct the existing errors to complete validation"))
 	}
 	broken, _ := validators.rules.Validate(ctx, nil, structural, object, before, celconfig.RuntimeCELCostBudget, ratchet...)
+	for _, err := range broken {
+		if err.Type == field.ErrorTypeInvalid {
+			err.BadValue = typeAt(structural, err.Field)
+		}
+	}
 	return append(errs, check.Run(func(root check.At) { root.AddSorted(broken) })...)
+}
+
+// typeAt is the type of the field at a path such as "spec.steps[0].name", which is what Kubernetes 1.34 shows in place
+// of a value that breaks a rule.
+func typeAt(s *structuralschema.Structural, path string) string {
+	for step := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
+		switch property, ok := s.Properties[step]; {
+		case ok:
+			s = &property
+		case s.Items != nil:
+			s = s.Items
+		case s.AdditionalProperties != nil && s.AdditionalProperties.Structural != nil:
+			s = s.AdditionalProperties.Structural
+		}
+	}
+	return s.Type
 }
 
 // hindersRules reports whether an error breaks what CEL rules assume about the types and sizes of values.

@@ -39,9 +39,6 @@ func checkContainers(at check.At, spec *corev1.PodSpec, volumes []*corev1.Volume
 			at.In("name").Duplicate(c.Name)
 		}
 		pod.checkHandlers(at, c)
-		if c.RestartPolicy != nil {
-			at.In("restartPolicy").Forbidden("may not be set for non-init containers")
-		}
 	}
 	for i := range spec.Containers {
 		checkHostPorts(at, place{"containers", i}, &spec.Containers[i], &hostPorts)
@@ -49,7 +46,6 @@ func checkContainers(at check.At, spec *corev1.PodSpec, volumes []*corev1.Volume
 	for i := range spec.InitContainers {
 		c, at := &spec.InitContainers[i], at.In("initContainers").Index(i)
 		pod.checkContainer(at, c)
-		check.OptionalOneOf(at.In("restartPolicy"), c.RestartPolicy, "Always")
 		if c.Name != "" && names.Again(c.Name) {
 			at.In("name").Duplicate(c.Name)
 		}

@@ -13,6 +13,7 @@ import (
 
 // Default fills in the spec of a pod or of a template.
 func Default(spec *corev1.PodSpec) {
+	dropGated(spec)
 	check.Fill(&spec.DNSPolicy, corev1.DNSClusterFirst)
 	check.Fill(&spec.RestartPolicy, corev1.RestartPolicyAlways)
 	check.Fill(&spec.SchedulerName, corev1.DefaultSchedulerName)
@@ -92,7 +93,6 @@ func defaultContainer(c *corev1.Container) {
 	}
 	for _, variable := range c.Env {
 		if variable.ValueFrom != nil {
-			variable.ValueFrom.FileKeyRef = nil // behind a feature gate that is off
 			defaultFieldRef(variable.ValueFrom.FieldRef)
 		}
 	}

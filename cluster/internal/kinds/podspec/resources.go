@@ -79,6 +79,10 @@ func (s surroundings) checkResources(at check.At, resources *corev1.ResourceRequ
 		entry := at.In(list).Key(string(name))
 		CheckContainerResourceName(entry, name)
 		CheckAmount(entry, name, amount)
+		if page, err := resource.ParseQuantity(strings.TrimPrefix(string(name), corev1.ResourceHugePagesPrefix)); isHugePages(name) &&
+			(err != nil || page.Sign() <= 0 || amount.Value()%page.Value() != 0) {
+			entry.Invalidf(amount.String(), "%s is not positive integer multiple of %s", amount.String(), name)
+		}
 		hugePages = hugePages || isHugePages(name)
 		cpuOrMemory = cpuOrMemory || name == corev1.ResourceCPU || name == corev1.ResourceMemory
 	}
@@ -145,6 +149,11 @@ func checkPodResources(spec check.At, pod *corev1.PodSpec) {
 		return
 	}
 	at := spec.In("resources")
+	for _, name := range check.Keys(pod.Resources.Limits) {
+		if name != corev1.ResourceCPU && name != corev1.ResourceMemory && !isHugePages(name) {
+			at.In("limits").Key(string(name)).Unsupported(name, "cpu", "hugepages-", "memory")
+		}
+	}
 	surroundings{spec: pod}.checkResources(at, pod.Resources)
 	needed := containerRequests(pod)
 	for _, name := range check.Keys(pod.Resources.Requests) {

@@ -35,7 +35,7 @@ func CheckTolerations(list check.At, tolerations []corev1.Toleration) {
 			}
 		case corev1.TolerationOpExists:
 			if toleration.Value != "" {
-				at.In("operator").Invalid(check.Internal(toleration), "value must be empty when `operator` is 'Exists'")
+				at.In("operator").Invalid(toleration.Value, "value must be empty when `operator` is 'Exists'")
 			}
 		default:
 			at.In("operator").Unsupported(toleration.Operator, "Equal", "Exists")

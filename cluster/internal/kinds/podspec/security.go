@@ -58,6 +58,11 @@ func checkPodSecurity(spec check.At, pod *corev1.PodSpec) {
 	if policy := context.SupplementalGroupsPolicy; policy != nil {
 		check.OneOf(at.In("supplementalGroupsPolicy"), *policy, "Merge", "Strict")
 	}
+	for c, where := range containersOf(pod) {
+		if own := c.SecurityContext; own != nil && ptr.Deref(own.ProcMount, "") == corev1.UnmaskedProcMount && ptr.Deref(pod.HostUsers, true) {
+			where.in(spec).In("securityContext", "procMount").Invalid(own.ProcMount, "`hostUsers` must be false to use `Unmasked`")
+		}
+	}
 	if !ptr.Deref(pod.HostUsers, true) {
 		const reason = "when `hostUsers` is false"
 		if pod.HostNetwork {

@@ -37,7 +37,7 @@ func CheckPod(root check.At, pod *corev1.Pod) {
 // CheckNewPod checks what may be added to a pod only later.
 func CheckNewPod(root check.At, pod *corev1.Pod) {
 	if len(pod.Spec.EphemeralContainers) > 0 {
-		root.In("spec", "ephemeralContainers").Forbidden("cannot be set on create; use the ephemeralcontainers updates instead")
+		root.In("spec", "ephemeralContainers").Forbidden("cannot be set on create")
 	}
 	if pod.Spec.NodeName != "" && len(pod.Spec.SchedulingGates) > 0 {
 		root.In("spec", "nodeName").Forbidden("cannot be set until all schedulingGates have been cleared")
@@ -133,6 +133,9 @@ func checkSpec(at check.At, spec *corev1.PodSpec) {
 			at.In("os", "name").Required("")
 		} else {
 			check.OneOf(at.In("os"), spec.OS.Name, "linux", "windows")
+		}
+		if spec.OS.Name == corev1.Windows {
+			checkWindows(at, spec)
 		}
 	}
 }

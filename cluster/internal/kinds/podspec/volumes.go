@@ -113,9 +113,7 @@ func CheckNFS(at check.At, source *corev1.NFSVolumeSource) {
 
 // CheckDriverName checks the name of a CSI driver, in which capitals are allowed.
 func CheckDriverName(at check.At, name string) {
-	if !at.Present(name) {
-		return
-	}
+	at.Present(name)
 	if len(name) > 63 {
 		at.TooLong(63)
 	}

@@ -26,6 +26,7 @@ func Warnings(root *field.Path, meta *metav1.ObjectMeta, spec *corev1.PodSpec) [
 	for i := range spec.Volumes {
 		a.onVolume(at, i, &spec.Volumes[i].VolumeSource)
 	}
+	a.onOverlaps(spec.Volumes)
 	var addresses, secrets check.Seen[string]
 	for i, alias := range spec.HostAliases {
 		if addresses.Again(alias.IP) {
@@ -136,16 +137,25 @@ func (a *advice) onEmptySelectors(at *field.Path, rules *corev1.PodAffinity) {
 
 func (a *advice) onVolume(spec *field.Path, index int, v *corev1.VolumeSource) {
 	note := func(name, text string) { a.add(spec.Child("volumes").Index(index).Child(name), "%s", text) }
-	switch {
-	case v.GitRepo != nil:
+	if v.GitRepo != nil {
 		note("gitRepo", "deprecated in v1.11, and disabled by default in v1.33+")
-	case v.Glusterfs != nil:
-		note("glusterfs", "deprecated in v1.25, non-functional in v1.26+")
-	case v.CephFS != nil:
-		note("cephfs", "deprecated in v1.28, non-functional in v1.31+")
-	case v.RBD != nil:
-		note("rbd", "deprecated in v1.28, non-functional in v1.31+")
 	}
+	if name, text := RetiredPlugin(v.Glusterfs != nil, v.CephFS != nil, v.RBD != nil); name != "" {
+		note(name, text)
+	}
+}
+
+// RetiredPlugin names the volume plug-in in use, if it is one that has been removed, and says since when.
+func RetiredPlugin(glusterfs, cephfs, rbd bool) (name, note string) {
+	switch {
+	case glusterfs:
+		return "glusterfs", "deprecated in v1.25, non-functional in v1.26+"
+	case cephfs:
+		return "cephfs", "deprecated in v1.28, non-functional in v1.31+"
+	case rbd:
+		return "rbd", "deprecated in v1.28, non-functional in v1.31+"
+	}
+	return "", ""
 }
 
 func (a *advice) onAnnotations(root *field.Path, annotations map[string]string) {
@@ -211,6 +221,9 @@ func (a *advice) onPorts(spec *field.Path, pod *corev1.PodSpec) {
 	for c, where := range containersOf(pod) {
 		for i, port := range c.Ports {
 			at := spec.Child(where.list).Index(where.index).Child("ports").Index(i)
+			if port.HostIP != "" && port.HostPort == 0 {
+				a.add(at, "hostIP set without hostPort: %+v", port)
+			}
 			for _, other := range earlier {
 				if other.port.ContainerPort == port.ContainerPort && other.port.Protocol == port.Protocol &&
 					other.port.HostIP == port.HostIP && other.port.HostPort == port.HostPort {

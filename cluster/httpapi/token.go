@@ -1,0 +1,81 @@
+package httpapi
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/starkube/starkube/cluster/internal/access"
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/kinds/check"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+var tokenRequestKind = authenticationv1.SchemeGroupVersion.WithKind("TokenRequest")
+
+func (r *request) issueToken() (*http.Response, error) {
+	var asked authenticationv1.TokenRequest
+	if err := r.readInto(&asked); err != nil {
+		return nil, err
+	}
+	asked.SetGroupVersionKind(tokenRequestKind)
+	asked.Namespace, asked.Name = r.key.Namespace, r.key.Name
+	if len(asked.Spec.Audiences) == 0 {
+		asked.Spec.Audiences = []string{access.Issuer}
+	}
+	check.Default(&asked.Spec.ExpirationSeconds, 3600)
+	if err := r.cluster.Do(func(p *core.Parts) error { return r.fillToken(p, &asked) }); err != nil {
+		return nil, err
+	}
+	return r.reply(http.StatusCreated, &asked)
+}
+
+func (r *request) fillToken(p *core.Parts, asked *authenticationv1.TokenRequest) error {
+	account, err := p.API.Get(kinds.ServiceAccount, r.key)
+	if err != nil {
+		return err
+	}
+	seconds, fault := *asked.Spec.ExpirationSeconds, ""
+	if seconds < 600 {
+		fault = "may not specify a duration less than 10 minutes"
+	} else if seconds > 1<<32 {
+		fault = "may not specify a duration larger than 2^32 seconds"
+	}
+	if fault != "" {
+		return apierrors.NewInvalid(tokenRequestKind.GroupKind(), "", field.ErrorList{field.Invalid(field.NewPath("spec", "expirationSeconds"), seconds, fault)})
+	}
+	bound, err := r.boundObject(p, asked.Spec.BoundObjectRef)
+	if err != nil {
+		return err
+	}
+	asked.CreationTimestamp = p.Clock.Stamp()
+	expiry := asked.CreationTimestamp.Add(time.Duration(seconds) * time.Second)
+	asked.Status.ExpirationTimestamp = metav1.NewTime(expiry)
+	asked.Status.Token = p.API.Tokens.Issue(account.(*corev1.ServiceAccount), bound, asked.Spec.Audiences, expiry)
+	return nil
+}
+
+// boundObject returns what a token is to expire with, or nil.
+func (r *request) boundObject(p *core.Parts, ref *authenticationv1.BoundObjectReference) (kinds.Object, error) {
+	if ref == nil {
+		return nil, nil
+	}
+	gvk := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
+	kind := p.API.Catalog.ByKind(gvk)
+	if kind != kinds.Pod && kind != kinds.Secret && kind != kinds.Node {
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("cannot bind token to object of type %s", gvk))
+	}
+	bound, err := p.API.Get(kind, store.Key{Namespace: r.key.Namespace, Name: ref.Name})
+	if pod, ok := bound.(*corev1.Pod); ok && pod.Spec.ServiceAccountName != r.key.Name {
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("cannot bind token for serviceaccount %q to pod running with different serviceaccount name.", r.key.Name))
+	}
+	return bound, err
+}

@@ -1,0 +1,34 @@
+// Package clusterrole fills each ClusterRole that has an aggregation rule with the rules of the roles that it selects.
+package clusterrole
+
+import (
+	"slices"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/starkube/starkube/cluster/internal/access"
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+// Start runs the controller.
+func Start(env *control.Env) {
+	roles := control.ViewOf[*rbacv1.ClusterRole](env, kinds.ClusterRole)
+	// Any role may be part of any other, so there is one key for them all.
+	queue := env.Loop.Register("clusterrole-aggregation-controller", func(store.Key) (control.Again, error) {
+		all := roles.List("")
+		for _, role := range all {
+			if role.AggregationRule == nil {
+				continue
+			}
+			if rules := access.Aggregate(role, all); !slices.EqualFunc(rules, role.Rules, access.SameRule) {
+				if _, err := roles.Edit(role, func(role *rbacv1.ClusterRole) { role.Rules = rules }); err != nil {
+					return control.Again{}, err
+				}
+			}
+		}
+		return control.Again{}, nil
+	})
+	roles.Observe(func(_, _ *rbacv1.ClusterRole) { queue.Add(store.Key{}) })
+}

@@ -1,0 +1,25 @@
+// Package resourcequota shows in each ResourceQuota's status how much of it is used.
+package resourcequota
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+// Start runs the controller.
+func Start(env *control.Env) {
+	quotas, ledger := control.ViewOf[*corev1.ResourceQuota](env, kinds.ResourceQuota), env.API.Admission.Quotas
+	queue := env.Loop.Register("resourcequota-controller", func(key store.Key) (control.Again, error) {
+		quota, ok := quotas.Get(key)
+		if !ok {
+			return control.Again{}, nil
+		}
+		status := corev1.ResourceQuotaStatus{Hard: quota.Spec.Hard, Used: ledger.Used(quota)}
+		return control.Again{}, quotas.UpdateStatus(&corev1.ResourceQuota{ObjectMeta: quota.ObjectMeta, Status: status})
+	})
+	queue.Follow(quotas.Table)
+	ledger.Changed = queue.Add
+}

@@ -1,0 +1,69 @@
+// Package token fills in the Secrets that ask for a service account's long-lived token.
+package token
+
+import (
+	"cmp"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+type controller struct {
+	env        *control.Env
+	secrets    control.View[*corev1.Secret]
+	accounts   control.View[*corev1.ServiceAccount]
+	configMaps control.View[*corev1.ConfigMap]
+}
+
+// Start runs the controller.
+func Start(env *control.Env) {
+	c := &controller{
+		env: env, secrets: control.ViewOf[*corev1.Secret](env, kinds.Secret),
+		accounts:   control.ViewOf[*corev1.ServiceAccount](env, kinds.ServiceAccount),
+		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap),
+	}
+	queue := env.Loop.Register("token-controller", c.reconcile)
+	c.secrets.Observe(func(_, secret *corev1.Secret) {
+		if secret != nil && secret.Type == corev1.SecretTypeServiceAccountToken {
+			queue.Add(store.KeyOf(secret))
+		}
+	})
+	c.accounts.Observe(func(old, account *corev1.ServiceAccount) {
+		if account != nil {
+			return
+		}
+		for _, secret := range c.secrets.List(old.Namespace) {
+			queue.Add(store.KeyOf(secret))
+		}
+	})
+}
+
+// reconcile gives a secret its token, or deletes it if its account does not exist.
+func (c *controller) reconcile(key store.Key) (control.Again, error) {
+	secret, ok := c.secrets.Get(key)
+	if !ok || secret.Type != corev1.SecretTypeServiceAccountToken {
+		return control.Again{}, nil
+	}
+	account, ok := c.accounts.Named(secret.Namespace, secret.Annotations[corev1.ServiceAccountNameKey])
+	if !ok || cmp.Or(secret.Annotations[corev1.ServiceAccountUIDKey], string(account.UID)) != string(account.UID) {
+		return control.Again{}, c.secrets.Delete(secret)
+	}
+	if len(secret.Data[corev1.ServiceAccountTokenKey]) > 0 {
+		return control.Again{}, nil
+	}
+	_, err := c.secrets.Edit(secret, func(secret *corev1.Secret) {
+		secret.Annotations[corev1.ServiceAccountUIDKey] = string(account.UID)
+		secret.StringData = map[string]string{
+			corev1.ServiceAccountTokenKey:     c.env.API.Tokens.Issue(account, secret, nil, time.Time{}),
+			corev1.ServiceAccountNamespaceKey: secret.Namespace,
+		}
+		if root, ok := c.configMaps.Named(secret.Namespace, "kube-root-ca.crt"); ok {
+			secret.StringData[corev1.ServiceAccountRootCAKey] = root.Data[corev1.ServiceAccountRootCAKey]
+		}
+	})
+	return control.Again{}, err
+}
