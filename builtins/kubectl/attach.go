@@ -51,13 +51,13 @@ func (r *run) attach(cmd *cobra.Command, pod *corev1.Pod, name string) error {
 		Stdout: r.streams.Out, Stderr: r.Stderr, TTY: r.canUseTTY(stdin && container.TTY, quiet),
 	}
 	if stdin {
-		session.Stdin = r.streams.In
+		session.Stdin = r.containerInput()
 	}
 	if !quiet {
 		fmt.Fprint(r.streams.ErrOut, "All commands and output from this session will be recorded in container logs, including credentials and sensitive information passed through the command prompt.\n"+
 			"If you don't see a command prompt, try pressing enter.\n")
 	}
-	if _, err := r.cluster.Exec(r.paced(), session); err != nil || quiet || !session.TTY {
+	if _, err := r.enter(session); err != nil || quiet || !session.TTY {
 		return err
 	}
 	again := fmt.Sprintf("'kubectl attach %s -c %s -n %s -i -t'", pod.Name, container.Name, pod.Namespace)

@@ -2,11 +2,14 @@ package kubectl
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
+	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/remotecommand"
 	cmdexec "k8s.io/kubectl/pkg/cmd/exec"
@@ -46,7 +49,10 @@ func (e executor) Execute(address *url.URL, _ *rest.Config, stdin io.Reader, std
 	if _, own := stderr.(errorOutput); own {
 		stderr = e.Stderr // a container's words are not kubectl's messages
 	}
-	status, err := e.cluster.Exec(e.paced(), cluster.Exec{
+	if _, own := stdin.(input); own {
+		stdin = e.containerInput()
+	}
+	status, err := e.enter(cluster.Exec{
 		Namespace: e.options.Pod.Namespace, Pod: e.options.Pod.Name, Container: address.Query().Get("container"), Command: e.options.Command,
 		Stdin: stdin, Stdout: stdout, Stderr: stderr, TTY: e.canUseTTY(e.tty && stdin != nil, e.options.Quiet),
 	})
@@ -58,6 +64,25 @@ func (e executor) Execute(address *url.URL, _ *rest.Config, stdin io.Reader, std
 
 func (e executor) ExecuteWithContext(_ context.Context, address *url.URL, config *rest.Config, stdin io.Reader, stdout, stderr io.Writer, tty bool, sizes remotecommand.TerminalSizeQueue) error {
 	return e.Execute(address, config, stdin, stdout, stderr, tty, sizes)
+}
+
+// containerInput is stdin without the run, which a reader of a person's keys may outlive.
+func (r *run) containerInput() io.Reader {
+	if r.Stdin == nil {
+		return strings.NewReader("")
+	}
+	return r.Stdin
+}
+
+// enter runs a session in a container. Its errors are worded as those that come over an upgraded connection.
+func (r *run) enter(session cluster.Exec) (status int, err error) {
+	status, err = r.cluster.Exec(r.paced(), session)
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsInternalError(refusal) {
+		return 0, errors.New(refusal.Error())
+	} else if ok {
+		return 0, errors.New("unable to upgrade connection: " + refusal.Error())
+	}
+	return status, err
 }
 
 func (r *run) canUseTTY(wanted, quiet bool) bool {

@@ -71,7 +71,7 @@ func (r *request) logOptions() (corev1.PodLogOptions, error) {
 		}
 		value, err := strconv.ParseInt(r.query.Get(name), 10, 64)
 		if err != nil || value < least {
-			errs = append(errs, field.Invalid(field.NewPath(name), r.query.Get(name), rule))
+			errs = append(errs, field.Invalid(field.NewPath(name), value, rule))
 		}
 		return &value
 	}
@@ -106,7 +106,7 @@ func (r *request) exec() (*http.Response, error) {
 		_, err := p.Kubelets.Running(r.key, command.Container)
 		return err
 	})
-	if err != nil {
+	if err != nil && !apierrors.IsInternalError(err) { // the kubelet's own failures come after the upgrade
 		return nil, err
 	}
 	return r.upgrade(func(w http.ResponseWriter) {

@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	protocol "k8s.io/apimachinery/pkg/util/remotecommand"
 	"k8s.io/cri-streaming/pkg/streaming/remotecommand"
@@ -117,7 +116,7 @@ func (s session) serveWebSocket(w http.ResponseWriter, r *http.Request) {
 func outcomeOf(status int, err error) metav1.Status {
 	switch {
 	case err != nil:
-		return apierrors.NewInternalError(fmt.Errorf("Internal error occurred: error executing command in container: %w", err)).ErrStatus
+		return metav1.Status{Status: metav1.StatusFailure, Reason: metav1.StatusReasonInternalError, Message: err.Error()}
 	case status != 0:
 		return metav1.Status{
 			Status: metav1.StatusFailure, Reason: protocol.NonZeroExitCodeReason,
