@@ -10,7 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/starkube/starkube/cluster/httpapi/internal/openapi"
+	"github.com/starkube/starkube/cluster/internal/openapi"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 )
 

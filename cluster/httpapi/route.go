@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -71,11 +70,8 @@ func (r *request) handler() (handler, error) {
 	if r.subresource != "" {
 		return subresourceHandler(r.kind, r.subresource, verb)
 	}
-	switch {
-	case verb == "" || r.kind.Namespaced && r.key.Namespace == "" && r.Method != http.MethodGet:
+	if !slices.Contains(r.kind.Verbs, verb) || r.kind.Namespaced && r.key.Namespace == "" && r.Method != http.MethodGet {
 		return nil, wrongMethod()
-	case !slices.Contains(r.kind.Verbs, verb):
-		return nil, apierrors.NewMethodNotSupported(r.kind.Resource(), verb)
 	}
 	switch verb {
 	case "get":

@@ -2,7 +2,7 @@ package kinds
 
 // Builtin lists the kinds that every cluster serves, a group to a line, in the order of discovery.
 var Builtin = []*Kind{
-	ConfigMap, Endpoints, Event, LimitRange, Namespace, Node, PersistentVolumeClaim, PersistentVolume, Pod, PodTemplate,
+	ComponentStatus, ConfigMap, Endpoints, Event, LimitRange, Namespace, Node, PersistentVolumeClaim, PersistentVolume, Pod, PodTemplate,
 	ReplicationController, ResourceQuota, Secret, ServiceAccount, Service,
 	APIService,
 	ControllerRevision, DaemonSet, Deployment, ReplicaSet, StatefulSet,

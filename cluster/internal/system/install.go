@@ -39,6 +39,10 @@ func Install(env *control.Env, kubelets *kubelet.Kubelets, nodes []Node) (err er
 		ObjectMeta: metav1.ObjectMeta{Name: "system-node-critical"}, Value: 2_000_001_000,
 		Description: "Used for system critical pods that must not be moved from their current node.",
 	})
+	for _, name := range []string{"controller-manager", "scheduler", "etcd-0"} {
+		healthy := corev1.ComponentCondition{Type: corev1.ComponentHealthy, Status: corev1.ConditionTrue, Message: "ok"}
+		create(kinds.ComponentStatus, &corev1.ComponentStatus{ObjectMeta: metav1.ObjectMeta{Name: name}, Conditions: []corev1.ComponentCondition{healthy}}) //nolint:staticcheck // still served
+	}
 	create(kinds.StorageClass, volume.StandardClass())
 	service, endpoints, slice := apiService()
 	create(kinds.Service, service)

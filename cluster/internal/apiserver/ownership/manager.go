@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/openapi"
 )
 
 type managerKey struct {
@@ -90,7 +91,7 @@ func (l *Ledger) manager(kind *kinds.Kind, subresource string) fieldManager {
 }
 
 func newManager(kind *kinds.Kind, subresource string, all versions) (*managedfields.FieldManager, error) {
-	types, err := all.types()
+	types, err := openapi.Types(all)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/managedfields"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
 )
@@ -72,8 +71,4 @@ func (v versions) Convert(_, _, _ any) error { return errUnused }
 
 func (v versions) ConvertFieldLabel(schema.GroupVersionKind, string, string) (string, string, error) {
 	return "", "", errUnused
-}
-
-func (v versions) types() (managedfields.TypeConverter, error) {
-	return managedfields.NewDeducedTypeConverter(), nil
 }

@@ -55,6 +55,9 @@ func (m models) define(t reflect.Type) (name string) {
 	case interface{ MarshalJSON() ([]byte, error) }: // free-form, such as RawExtension
 	default:
 		m.addFields(&model, t)
+		if mapType := markers()[name].MapType; mapType != "" {
+			model.AddExtension("x-kubernetes-map-type", mapType)
+		}
 	}
 	m.definitions[name] = model
 	return name
@@ -97,9 +100,12 @@ func (m models) addFields(model *spec.Schema, t reflect.Type) {
 		if len(marked.ListMapKeys) > 0 {
 			property.AddExtension("x-kubernetes-list-map-keys", marked.ListMapKeys)
 		}
-		property.Default = marked.Default
+		omitted := slices.Contains(strings.Split(options, ","), "omitempty")
+		if property.Default = marked.Default; marked.Default == nil && !omitted { // it completes the key of a list's item
+			property.Default = map[reflect.Kind]any{reflect.String: "", reflect.Int32: 0, reflect.Int64: 0, reflect.Bool: false}[field.Type.Kind()]
+		}
 		model.SetProperty(name, property)
-		if marked.Required || !marked.Optional && !slices.Contains(strings.Split(options, ","), "omitempty") {
+		if marked.Required || !marked.Optional && !omitted {
 			model.Required = append(model.Required, name)
 		}
 	}

@@ -18,14 +18,29 @@ func (m models) defineCustom(kind *kinds.Kind) (name string) {
 	domain := strings.Split(kind.Group, ".")
 	slices.Reverse(domain)
 	name = strings.Join(append(domain, kind.Version, kind.Kind), ".")
-	model := *kind.Schema()
-	model.Properties, model.Extensions = maps.Clone(model.Properties), maps.Clone(model.Extensions)
-	m.addFields(&model, reflect.TypeFor[metav1.PartialObjectMetadata]())
+	model := m.asObject(walk(kind.Schema(), func(s *spec.Schema) *spec.Schema {
+		if embedded, _ := s.Extensions.GetBool("x-kubernetes-embedded-resource"); embedded {
+			return m.asObject(s)
+		}
+		return s
+	}))
 	if m.v2 {
-		model = *(&schemamutation.Walker{SchemaCallback: forV2, RefCallback: schemamutation.RefCallbackNoop}).WalkSchema(&model)
+		model = walk(model, forV2)
 	}
-	m.definitions[name] = model
+	m.definitions[name] = *model
 	return name
+}
+
+// walk applies change, which copies what it alters, to a schema and all those in it.
+func walk(s *spec.Schema, change func(*spec.Schema) *spec.Schema) *spec.Schema {
+	return (&schemamutation.Walker{SchemaCallback: change, RefCallback: schemamutation.RefCallbackNoop}).WalkSchema(s)
+}
+
+func (m models) asObject(original *spec.Schema) *spec.Schema {
+	s := *original
+	s.Properties, s.Extensions = maps.Clone(s.Properties), maps.Clone(s.Extensions)
+	m.addFields(&s, reflect.TypeFor[metav1.PartialObjectMetadata]())
+	return &s
 }
 
 // forV2 drops what OpenAPI 2 cannot say, so that a client accepts at least what the server does.
@@ -36,8 +51,7 @@ func forV2(original *spec.Schema) *spec.Schema {
 		return s.Properties[name].Nullable || s.Properties[name].Default != nil
 	})
 	open, _ := s.Extensions.GetBool("x-kubernetes-preserve-unknown-fields")
-	embedded, _ := s.Extensions.GetBool("x-kubernetes-embedded-resource")
-	if open || embedded || s.Nullable {
+	if open || s.Nullable {
 		s.Type, s.Properties, s.Items, s.Nullable = nil, nil, nil, false
 	}
 	return &s

@@ -72,6 +72,7 @@ func collect(file *ast.File, prefix string, found map[string]marker) {
 			for _, s := range node.Specs {
 				if s, ok := s.(*ast.TypeSpec); ok {
 					marked := tags(cmp.Or(s.Doc, node.Doc))
+					found[prefix+s.Name.Name] = marker{MapType: cmp.Or(marked["structType"]...)}
 					enums[s.Name.Name] = marked["enum"] != nil || marked["k8s:enum"] != nil
 				}
 			}
@@ -114,7 +115,7 @@ func markerOf(field *ast.Field) marker {
 	marked, omitted := tags(field.Doc), strings.Contains(field.Tag.Value, ",omitempty")
 	m := marker{
 		Required: omitted && marked["required"] != nil, Optional: !omitted && marked["optional"] != nil,
-		ListType: cmp.Or(marked["listType"]...), ListMapKeys: marked["listMapKey"], MapType: cmp.Or(marked["mapType"]...),
+		ListType: cmp.Or(marked["listType"]...), ListMapKeys: marked["listMapKey"], MapType: cmp.Or(append(marked["mapType"], marked["structType"]...)...),
 	}
 	_ = json.Unmarshal([]byte(cmp.Or(marked["default"]...)), &m.Default) // one that names a constant is left out
 	return m
