@@ -2,6 +2,7 @@ package kubectl
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -46,6 +47,9 @@ func (r *run) attach(cmd *cobra.Command, pod *corev1.Pod, name string) error {
 	if isOn(cmd, "tty") && !container.TTY && !quiet {
 		fmt.Fprintf(r.streams.ErrOut, "error: Unable to use a TTY - container %s did not allocate one\n", container.Name)
 	}
+	if err := r.mayUse(http.MethodPost, pod, "attach"); err != nil {
+		return err
+	}
 	session := cluster.Exec{
 		Namespace: pod.Namespace, Pod: pod.Name, Container: container.Name,
 		Stdout: r.streams.Out, Stderr: r.Stderr, TTY: r.canUseTTY(stdin && container.TTY, quiet),
@@ -71,6 +75,9 @@ func (r *run) attach(cmd *cobra.Command, pod *corev1.Pod, name string) error {
 
 // join shows what a new container has printed, and attaches to it if it is still running.
 func (r *run) join(cmd *cobra.Command, pod *corev1.Pod, container string, running bool) error {
+	if err := r.mayUse(http.MethodGet, pod, "log"); err != nil {
+		return err
+	}
 	if err := r.cluster.Logs(r.ctx, pod.Namespace, pod.Name, corev1.PodLogOptions{Container: container}, r.streams.Out); err != nil || !running {
 		return err
 	}

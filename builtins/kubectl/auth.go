@@ -1,7 +1,12 @@
 package kubectl
 
 import (
+	"errors"
+	"net/http"
+
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/kubectl/pkg/cmd/auth"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 )
@@ -26,4 +31,24 @@ func (r *run) authCommand() *cobra.Command {
 		return err
 	})
 	return cmd
+}
+
+// mayUse has the API server authorize a pod's subresource, for the commands that go on to reach the pod directly.
+// The request is one that a permitted user gets nothing from.
+func (r *run) mayUse(method string, pod *corev1.Pod, subresource string) error {
+	if as, err := r.client.identity(); err != nil || as.token == "" && as.UserName == "" {
+		return err
+	}
+	client, err := r.factory.RESTClient()
+	if err != nil {
+		return err
+	}
+	err = client.Verb(method).AbsPath("/api/v1/namespaces", pod.Namespace, "pods", pod.Name, subresource).Param("limitBytes", "1").Do(r.ctx).Error()
+	switch {
+	case !apierrors.IsForbidden(err):
+		return nil
+	case method == http.MethodGet:
+		return err
+	}
+	return errors.New("unable to upgrade connection: " + err.Error())
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -46,6 +47,9 @@ type executor struct {
 }
 
 func (e executor) Execute(address *url.URL, _ *rest.Config, stdin io.Reader, stdout, stderr io.Writer, _ bool, _ remotecommand.TerminalSizeQueue) error {
+	if err := e.mayUse(http.MethodPost, e.options.Pod, "exec"); err != nil {
+		return err
+	}
 	if _, own := stderr.(errorOutput); own {
 		stderr = e.Stderr // a container's words are not kubectl's messages
 	}

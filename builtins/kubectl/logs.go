@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"sort"
 	"strings"
@@ -43,6 +44,9 @@ func (r *run) logs(cmd *cobra.Command, args []string) error {
 	for _, pod := range pods {
 		containers, err := loggedContainers(o, pod)
 		if err != nil {
+			return err
+		}
+		if err := r.mayUse(http.MethodGet, pod, "log"); err != nil {
 			return err
 		}
 		for _, container := range containers {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -50,6 +51,9 @@ func (r *run) portForward(cmd *cobra.Command, args []string) error {
 	}
 	if pod.Status.Phase != corev1.PodRunning {
 		return fmt.Errorf("unable to forward port because pod is not running. Current status=%v", pod.Status.Phase)
+	}
+	if err := r.mayUse(http.MethodPost, pod, "portforward"); err != nil {
+		return err
 	}
 	w, err := r.watchObject(ref)
 	if err != nil {
