@@ -35,7 +35,7 @@ func (c *Call) Unpack(variables ...any) error {
 	var pairs []any
 	for i, p := range c.builtin.params() {
 		if p.keywordOnly && i < len(c.args) {
-			return fmt.Errorf("got %d arguments without a name, want at most %d; the call is %s", len(c.args), i, c.builtin.signature())
+			return fmt.Errorf("got %d arguments without a name, want at most %d\nthe call is %s", len(c.args), i, c.builtin.signature())
 		}
 		if i < len(variables) {
 			pairs = append(pairs, p.spelling(), variables[i])
@@ -43,7 +43,11 @@ func (c *Call) Unpack(variables ...any) error {
 			pairs = append(pairs, p.spelling(), c.shared(p.name))
 		}
 	}
-	return starlark.UnpackArgs(c.builtin.Name, c.args, c.kwargs, pairs...)
+	err := starlark.UnpackArgs(c.builtin.Name, c.args, c.kwargs, pairs...)
+	if err != nil && !strings.Contains(err.Error(), "for parameter") {
+		return fmt.Errorf("%w\nthe call is %s", err, c.builtin.signature())
+	}
+	return err
 }
 
 // shared returns the variable of a parameter for which a verb gave none.
@@ -104,6 +108,13 @@ func (c *Call) run() (starlark.Value, error) {
 
 // afterChange does what cannot be done inside the cluster: it prints, and calls back into Starlark.
 func (c *Call) afterChange() error {
+	if c.thread.Local(handlerKey) != nil {
+		return nil
+	}
+	if err := c.set.handlerFailure; err != nil {
+		c.set.handlerFailure = nil
+		return sideFailure{err}
+	}
 	c.set.Flush(c.set.env.Stdout, c.set.env.Stderr)
 	return c.checkInvariants()
 }

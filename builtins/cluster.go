@@ -1,24 +1,40 @@
 package builtins
 
 import (
+	"encoding/json"
+	"errors"
+
 	"go.starlark.net/starlark"
 
+	"github.com/starkube/starkube/builtins/internal/files"
 	"github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/builtins/internal/value"
 	"github.com/starkube/starkube/cluster"
 )
 
 var clusterBuiltin = Builtin{
-	Name: "cluster", Group: "nodes", Params: "*, workers=None, seed=None",
+	Name: "cluster", Group: "nodes", Params: "*, workers=None, config=None, seed=None",
 	Doc: `Replaces the cluster with a new one, and returns its nodes.
-With workers=0, pods run on the control plane's node. Without any argument it replaces nothing.`,
+config is a kind config: YAML, a dict, or a path relative to the script. With workers=0, pods run on the control
+plane's node. Without any argument it replaces nothing.`,
 	Example: `cluster(workers=5)
 assert.eq(len(get("nodes")), 6)`,
 	Run: func(c *Call) (starlark.Value, error) {
 		var workers, seed optionalInt
-		if err := c.Unpack(&workers, &seed); err != nil {
+		var config starlark.Value
+		if err := c.Unpack(&workers, &config, &seed); err != nil {
 			return nil, err
 		}
 		var options []cluster.Option
+		if config != nil && workers.given {
+			return nil, errors.New("a kind config lists the nodes itself, so it cannot be given with workers")
+		} else if config != nil {
+			text, err := c.kindConfig(config)
+			if err != nil {
+				return nil, err
+			}
+			options = append(options, cluster.WithKindConfig(text))
+		}
 		if workers.given {
 			options = append(options, cluster.WithWorkers(workers.value))
 		}
@@ -37,6 +53,19 @@ assert.eq(len(get("nodes")), 6)`,
 		nodes, err := c.find(t, false)
 		return c.present(t, nodes, kube.Format{}), err
 	},
+}
+
+func (c *Call) kindConfig(v starlark.Value) ([]byte, error) {
+	if text, ok := v.(starlark.String); ok && isPath(string(text)) {
+		return c.set.files.ReadFile(files.Beside(c.script(), string(text)))
+	} else if ok {
+		return unindented(string(text)), nil
+	}
+	plain, err := value.ToJSON(v)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(plain)
 }
 
 // optionalInt tells a zero from a parameter that was left out.

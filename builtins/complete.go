@@ -32,6 +32,8 @@ func (s *Set) Choices(ctx context.Context, builtin, parameter string, arguments 
 		if builtin != "expose" {
 			return s.objectNames(ctx, arguments["target"], namespace, "")
 		}
+	case "pod", "from_pod":
+		return s.objectNames(ctx, "pods", namespace, "")
 	case "node":
 		return s.objectNames(ctx, "nodes", "", "")
 	case "namespace":

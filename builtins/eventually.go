@@ -81,19 +81,23 @@ rollout_status("deploy/web")`,
 
 type invariant struct{ fn starlark.Callable }
 
-func (inv *invariant) String() string {
-	if fn, ok := inv.fn.(*starlark.Function); ok {
-		return fmt.Sprintf("the invariant at %s:%d", fn.Position().Filename(), fn.Position().Line)
+func (inv *invariant) String() string { return "the invariant " + place(inv.fn) }
+
+// place says where a function was written.
+func place(callable starlark.Callable) string {
+	if fn, ok := callable.(*starlark.Function); ok {
+		return fmt.Sprintf("at %s:%d", fn.Position().Filename(), fn.Position().Line)
 	}
-	return "the invariant " + inv.fn.Name()
+	return callable.Name()
 }
 
 func (s *Set) drop(inv *invariant) {
 	s.invariants = slices.DeleteFunc(s.invariants, func(other *invariant) bool { return other == inv })
 }
 
-// brokenInvariant is not a failure of the call that it interrupts, so eventually and wait do not try again after one.
-type brokenInvariant struct{ error }
+// sideFailure is that of an invariant or a handler. The call that it interrupts is not at fault, so eventually and wait
+// do not try that again.
+type sideFailure struct{ error }
 
 // checkInvariants reports a broken invariant once, and then drops it, so that the cluster can be inspected.
 func (c *Call) checkInvariants() error {
@@ -108,7 +112,7 @@ func (c *Call) checkInvariants() error {
 			return c.Context().Err()
 		} else if reason != nil {
 			c.set.drop(inv)
-			return brokenInvariant{fmt.Errorf("%v does not hold at %s\n%s", inv, c.client().Now().Format(time.TimeOnly), messageOf(reason))}
+			return sideFailure{fmt.Errorf("%v does not hold at %s\n%s", inv, c.client().Now().Format(time.TimeOnly), messageOf(reason))}
 		}
 	}
 	return nil
@@ -116,7 +120,7 @@ func (c *Call) checkInvariants() error {
 
 // fatal returns the errors after which a function is not tried again.
 func (c *Call) fatal(reason error) error {
-	if _, broken := errors.AsType[brokenInvariant](reason); broken {
+	if _, broken := errors.AsType[sideFailure](reason); broken {
 		return reason
 	}
 	return c.Context().Err()

@@ -56,21 +56,16 @@ func (s *Set) groups() (groups []string) {
 }
 
 func (s *Set) overview() string {
-	const indent, width = 12, 80
+	const indent = 12
 	var out strings.Builder
 	for _, group := range s.groups() {
-		line := fmt.Sprintf("%-*s", indent, group)
+		var names []string
 		for _, b := range s.table {
-			if b.Group != group {
-				continue
+			if b.Group == group {
+				names = append(names, b.Name)
 			}
-			if len(line)+len(b.Name) > width {
-				fmt.Fprintln(&out, strings.TrimRight(line, " "))
-				line = strings.Repeat(" ", indent)
-			}
-			line += b.Name + " "
 		}
-		fmt.Fprintln(&out, strings.TrimRight(line, " "))
+		fmt.Fprintln(&out, filled(fmt.Sprintf("%-*s", indent, group), names, strings.Repeat(" ", indent)))
 	}
 	return out.String() + `
 A target is "kind/name", an object, a list of objects, or "kind" with selector=.
@@ -86,7 +81,7 @@ func (s *Set) helpOn(name string) (string, error) {
 	var summaries strings.Builder
 	for _, b := range s.table {
 		if b.Name == name {
-			return fmt.Sprintf("%s\n\n%s\n\n%s\n", b.signature(), b.Doc, indented(b.Example)), nil
+			return fmt.Sprintf("%s\n\n%s\n\n%s\n", wrapped(b.signature(), "    "), wrapped(b.Doc, ""), indented(b.Example)), nil
 		}
 		if b.Group == name || strings.HasPrefix(b.Name, name+".") {
 			summary, _, _ := strings.Cut(b.Doc, "\n")
@@ -125,6 +120,29 @@ func functionHelp(fn *starlark.Function) string {
 		params = append(params, name)
 	}
 	return strings.TrimSpace(fmt.Sprintf("%s(%s)\n\n%s", fn.Name(), strings.Join(params, ", "), fn.Doc())) + "\n"
+}
+
+// wrapped fills each paragraph of a text to the width of a small terminal.
+func wrapped(text, margin string) string {
+	paragraphs := strings.Split(text, "\n\n")
+	for i, paragraph := range paragraphs {
+		paragraphs[i] = filled("", strings.Fields(paragraph), margin)
+	}
+	return strings.Join(paragraphs, "\n\n")
+}
+
+// filled adds words to a text, and starts each further line with the margin.
+func filled(text string, words []string, margin string) string {
+	const width = 80
+	for i, word := range words {
+		if column := len(text) - strings.LastIndex(text, "\n"); i > 0 && column+len(word) > width {
+			text += "\n" + margin
+		} else if i > 0 {
+			text += " "
+		}
+		text += word
+	}
+	return text
 }
 
 func indented(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") }

@@ -43,6 +43,10 @@ type Set struct {
 	checking bool
 	// assertions and steps count the calls of assert.* and of step.
 	assertions, steps int
+	// assumedNoted counts the assumed images that the user has been told of.
+	assumedNoted int
+	// handlerFailure waits for a builtin of the script to report it.
+	handlerFailure error
 }
 
 // New binds the builtins, and those of the tools, to env. It creates a cluster if env has none.
@@ -89,7 +93,7 @@ func (s *Set) leaveCluster() {
 
 func (s *Set) use(c *cluster.Cluster) {
 	s.env.Cluster, s.client = c, kube.Simulated(c)
-	s.kinds = kube.NewKinds(s.client)
+	s.kinds, s.assumedNoted = kube.NewKinds(s.client), len(c.AssumedImages())
 }
 
 func (s *Set) bind(b *Builtin) {
@@ -106,6 +110,9 @@ func (s *Set) bind(b *Builtin) {
 	}
 	s.globals[module].(*starlarkstruct.Module).Members[member] = bound
 }
+
+// Declarations lists the builtins, those of the tools included.
+func (s *Set) Declarations() []Builtin { return slices.Clone(s.table) }
 
 // Globals returns the builtins and modules by name. They work only on a thread from [Set.NewThread].
 func (s *Set) Globals() starlark.StringDict { return s.globals }

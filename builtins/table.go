@@ -11,7 +11,9 @@ func table() []Builtin {
 
 		nowBuiltin, sleepBuiltin, settleBuiltin, waitBuiltin, eventuallyBuiltin, alwaysBuiltin,
 
-		clusterBuiltin, taintBuiltin, cordonBuiltin, uncordonBuiltin,
+		clusterBuiltin, addNodeBuiltin, taintBuiltin, cordonBuiltin, uncordonBuiltin,
+
+		imageBuiltin, logsBuiltin, execBuiltin, curlBuiltin,
 
 		assertEqBuiltin, assertNeBuiltin, assertTrueBuiltin, assertLtBuiltin, assertContainsBuiltin, assertMatchesBuiltin,
 		assertFailsBuiltin, catchBuiltin, stepBuiltin, helpBuiltin,

@@ -120,30 +120,11 @@ func (c *Call) setUnschedulable(verb string, wanted bool) (starlark.Value, error
 }
 
 func (c *Call) changeNodes(v starlark.Value, verb string, arguments []string, patchNode func(*corev1.Node) (*patch, string, error)) (starlark.Value, error) {
-	return c.change(c.nodeTarget(v), change{verb, arguments, func(obj cluster.Object) (*patch, string, error) {
+	return c.change(c.namesOf("node", v), change{verb, arguments, func(obj cluster.Object) (*patch, string, error) {
 		node, ok := obj.(*corev1.Node)
 		if !ok {
 			return nil, "", fmt.Errorf("%s is not a node", kube.ShortName(obj))
 		}
 		return patchNode(node)
 	}})
-}
-
-// nodeTarget reads a word without a slash as the name of a node, unless a selector shows that it is the kind.
-func (c *Call) nodeTarget(v starlark.Value) starlark.Value {
-	named := func(v starlark.Value) starlark.Value {
-		if name, ok := v.(starlark.String); ok && !strings.Contains(string(name), "/") && !c.selects() {
-			return "node/" + name
-		}
-		return v
-	}
-	list, ok := v.(*starlark.List)
-	if !ok {
-		return named(v)
-	}
-	var nodes starlark.Tuple
-	for item := range list.Elements() {
-		nodes = append(nodes, named(item))
-	}
-	return nodes
 }

@@ -198,3 +198,22 @@ func refsTo(objects []cluster.Object) []cluster.Ref {
 	}
 	return refs
 }
+
+// namesOf reads a word without a slash as a name within a kind, unless a selector shows that it is the kind.
+func (c *Call) namesOf(kind starlark.String, v starlark.Value) starlark.Value {
+	named := func(v starlark.Value) starlark.Value {
+		if name, ok := v.(starlark.String); ok && !strings.Contains(string(name), "/") && !c.selects() {
+			return kind + "/" + name
+		}
+		return v
+	}
+	list, ok := v.(*starlark.List)
+	if !ok {
+		return named(v)
+	}
+	var targets starlark.Tuple
+	for item := range list.Elements() {
+		targets = append(targets, named(item))
+	}
+	return targets
+}

@@ -167,6 +167,7 @@ func (w *watcher) events() (starlark.Value, error) {
 
 // Flush writes what has happened without a call to show it: the rows of followed watches, and notices.
 func (s *Set) Flush(stdout, stderr io.Writer) {
+	s.noteAssumedImages(stderr)
 	for _, w := range s.watches {
 		if w.following {
 			if w.collect(); w.unshown.Len() > 0 {
@@ -178,9 +179,9 @@ func (s *Set) Flush(stdout, stderr io.Writer) {
 }
 
 // Unfollow stops the printing of watches, which go on recording, and reports whether any was followed.
-func (s *Set) Unfollow() (any bool) {
+func (s *Set) Unfollow() (followed bool) {
 	for _, w := range s.watches {
-		any, w.following = any || w.following, false
+		followed, w.following = followed || w.following, false
 	}
-	return any
+	return followed
 }

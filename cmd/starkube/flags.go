@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/starkube/starkube/cluster"
@@ -8,21 +11,53 @@ import (
 
 // commonFlags are the flags of every command.
 type commonFlags struct {
-	seed      int64
-	allowHost bool
+	seed                    int64
+	allowHost, strictImages bool
+	kindConfig              string
+	state                   stateFile
+	// unsaved says why the state could not be saved, which is known only after the command has ended.
+	unsaved error
 }
 
 func (f *commonFlags) addTo(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.Int64Var(&f.seed, "seed", 1, "decides generated names, start-up times and ties")
+	flags.StringVar(&f.kindConfig, "cluster", "", "shape the cluster as this kind config `FILE` says")
+	flags.StringVar(&f.state.path, "state", "", "keep the cluster in this `FILE` between runs")
+	flags.BoolVar(&f.strictImages, "strict-images", false, "fail to pull an image that has no model, instead of assuming that it works")
 	flags.BoolVar(&f.allowHost, "allow-host", false, "let scripts read any file, use the network and run the host's programs")
 }
 
+// clusterOptions describe a new cluster, apart from its nodes.
 func (f *commonFlags) clusterOptions() []cluster.Option {
-	return []cluster.Option{cluster.WithSeed(f.seed)}
+	options := []cluster.Option{cluster.WithSeed(f.seed)}
+	if f.strictImages {
+		options = append(options, cluster.WithStrictImages())
+	}
+	return options
 }
 
-// newCluster returns the cluster that the flags describe. The caller closes it.
-func (f *commonFlags) newCluster() (*cluster.Cluster, error) {
-	return cluster.New(f.clusterOptions()...)
+// newCluster returns the saved cluster, or else the one that the flags describe. The caller releases it.
+func (f *commonFlags) newCluster(options ...cluster.Option) (*cluster.Cluster, error) {
+	if c, err := f.state.open(); c != nil || err != nil {
+		return c, err
+	}
+	if options = append(options, f.clusterOptions()...); f.kindConfig == "" {
+		return cluster.New(options...)
+	}
+	config, err := os.ReadFile(f.kindConfig)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	c, err := cluster.New(append(options, cluster.WithKindConfig(config))...)
+	if err != nil {
+		return nil, usageError{fmt.Errorf("%s: %w", f.kindConfig, err)}
+	}
+	return c, nil
+}
+
+// release saves a cluster if the flags ask for that, and closes it.
+func (f *commonFlags) release(c *cluster.Cluster) {
+	f.unsaved = f.state.save(c)
+	c.Close()
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/spf13/cobra"
 )
 
 func main() { os.Exit(execute(os.Args[1:])) }
@@ -24,9 +26,20 @@ type usageError struct{ error }
 const interruptedStatus = 128 + int(syscall.SIGINT)
 
 func execute(args []string) int {
-	root := newRootCommand()
+	flags := &commonFlags{}
+	root := newRootCommand(flags)
 	root.SetArgs(args)
 	command, err := root.ExecuteC()
+	status := report(command, err)
+	if flags.unsaved != nil {
+		fmt.Fprintln(os.Stderr, flags.unsaved)
+		return max(status, 1)
+	}
+	return status
+}
+
+// report prints a command's error, and returns its exit status.
+func report(command *cobra.Command, err error) int {
 	if err == nil {
 		return 0
 	}

@@ -10,23 +10,19 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/starkube/starkube/interp"
 	"github.com/starkube/starkube/interp/repl"
 )
 
-func runREPL(flags *commonFlags) error {
-	session, err := flags.newSession()
-	if err != nil {
-		return err
-	}
-	defer session.Close()
+func runREPL(session *interp.Session) error {
 	ctx := context.Background()
 	if term.IsTerminal(int(os.Stdin.Fd())) {
-		// The REPL must get to restore the terminal's mode. It handles Ctrl-C itself.
+		// The REPL must get to restore the terminal's mode, and the state to be saved. It handles Ctrl-C itself.
 		var stop func()
-		ctx, stop = signal.NotifyContext(ctx, syscall.SIGTERM)
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 	}
-	err = repl.Run(ctx, session, repl.Config{Stdin: os.Stdin, HistoryFile: historyFile()})
+	err := repl.Run(ctx, session, repl.Config{Stdin: os.Stdin, HistoryFile: historyFile()})
 	if errors.Is(err, repl.ErrFailed) {
 		return exitStatus(1)
 	}

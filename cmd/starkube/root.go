@@ -7,8 +7,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func newRootCommand() *cobra.Command {
-	flags := &commonFlags{}
+func newRootCommand(flags *commonFlags) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "starkube",
 		Short: "Run Starlark scripts on an in-memory Kubernetes cluster",
@@ -16,7 +15,7 @@ func newRootCommand() *cobra.Command {
 
 With no command it starts the REPL, or evaluates what is piped to it.`,
 		Args:                       noSuchCommand,
-		RunE:                       func(*cobra.Command, []string) error { return runREPL(flags) },
+		RunE:                       func(*cobra.Command, []string) error { return flags.withSession(runREPL) },
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/starkube/starkube/interp"
 	"github.com/starkube/starkube/scripts"
 )
 
@@ -83,12 +84,7 @@ func labList() string {
 }
 
 func runScript(flags *commonFlags, name, source string) error {
-	session, err := flags.newSession()
-	if err != nil {
-		return err
-	}
-	defer session.Close()
 	ctx, stop := interruptible()
 	defer stop()
-	return session.Exec(ctx, name, source)
+	return flags.withSession(func(session *interp.Session) error { return session.Exec(ctx, name, source) })
 }

@@ -61,11 +61,11 @@ func (f *serveFlags) serve(command []string) error {
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)
 	// Clients work out ages from their own clocks, so the cluster's starts at the real time.
-	c, err := cluster.New(append(f.clusterOptions(), cluster.WithStartTime(time.Now()))...)
+	c, err := f.newCluster(cluster.WithStartTime(time.Now()))
 	if err != nil {
 		return err
 	}
-	defer c.Close()
+	defer f.release(c)
 	server, err := httpapi.Listen(c, f.port)
 	if err != nil {
 		return err

@@ -10,11 +10,23 @@ func tools() []builtins.Tool {
 	return []builtins.Tool{}
 }
 
-// newSession returns a session on a new cluster. The caller closes it.
-func (f *commonFlags) newSession(options ...interp.Option) (*interp.Session, error) {
-	options = append(options, interp.WithClusterOptions(f.clusterOptions()...), interp.WithTools(tools()...))
+// withSession gives use a session on the cluster that the flags describe.
+func (f *commonFlags) withSession(use func(*interp.Session) error) error {
+	c, err := f.newCluster()
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	options := []interp.Option{interp.WithCluster(c), interp.WithClusterOptions(f.clusterOptions()...), interp.WithTools(tools()...)}
 	if f.allowHost {
 		options = append(options, interp.WithHostAccess())
 	}
-	return interp.New(options...)
+	session, err := interp.New(options...)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	err = use(session)
+	f.release(session.Cluster())
+	return err
 }

@@ -46,7 +46,7 @@ func Run(ctx context.Context, session *interp.Session, config Config) error {
 	r.terminal, r.interrupts = t, make(chan os.Signal, 1)
 	signal.Notify(r.interrupts, os.Interrupt)
 	defer signal.Stop(r.interrupts)
-	fmt.Fprintln(r.stdout, "starkube: Starlark on an in-memory Kubernetes cluster. help() lists the builtins; Ctrl-D exits.")
+	fmt.Fprintln(r.stdout, "Starlark on an in-memory Kubernetes cluster. Try help(). Ctrl-D exits.")
 	return r.loop(ctx, t)
 }
 
@@ -123,7 +123,8 @@ func (r *repl) runShell(ctx context.Context, source string) error {
 	if r.terminal == nil {
 		status = shell.Run(ctx, source, nil, false)
 	} else {
-		stop := r.followWallClock(ctx)
+		c := r.engine.Builtins().Cluster()
+		stop := inBackground(ctx, func(ctx context.Context) { c.FollowWallClock(ctx, 1) })
 		status = shell.Run(ctx, source, r.terminal.stdin, true)
 		stop()
 		r.terminal.screen.endLine()
@@ -149,11 +150,6 @@ func (r *repl) interruptible(ctx context.Context) (context.Context, func()) {
 		case <-ctx.Done():
 		}
 	})
-}
-
-func (r *repl) followWallClock(ctx context.Context) (stop func()) {
-	c := r.engine.Builtins().Cluster()
-	return inBackground(ctx, func(ctx context.Context) { c.FollowWallClock(ctx, 1) })
 }
 
 // inBackground starts work, and returns a function that ends its context and waits for it.

@@ -35,7 +35,7 @@ type terminal struct {
 	// earlier holds the lines of the input that is being continued.
 	earlier string
 	ended   bool
-	// session guards earlier and the session, which completion and followed watches both use during a prompt.
+	// session guards earlier and the session, which completion and passTime both use during a prompt.
 	session sync.Mutex
 }
 
@@ -93,10 +93,9 @@ func (t *terminal) read(continued bool) (string, error) {
 		t.withSession(func() { t.earlier = "" })
 	}
 	t.editor.SetPrompt(paint(t.screen.out, color.FgGreen, text))
-	stopClock, stopFlushing := t.repl.followWallClock(t.ctx), inBackground(t.ctx, t.flushWatches)
+	stop := inBackground(t.ctx, t.passTime)
 	line, err := t.editor.Readline()
-	stopClock()
-	stopFlushing()
+	stop()
 	switch {
 	case errors.Is(err, readline.ErrInterrupt):
 		if line == "" && !continued && t.repl.engine.Builtins().Unfollow() {
@@ -122,18 +121,25 @@ func (t *terminal) withSession(use func()) {
 	use()
 }
 
-// flushWatches prints above the line that is being edited.
-func (t *terminal) flushWatches(ctx context.Context) {
+// passTime keeps the cluster going during a prompt, and prints its news above the line that is being edited.
+// It holds the session meanwhile, because a container's handler may be Starlark.
+func (t *terminal) passTime(ctx context.Context) {
 	ticker := time.NewTicker(flushInterval)
 	defer ticker.Stop()
-	for {
+	for last := time.Now(); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
 		var news strings.Builder
-		if t.withSession(func() { t.repl.engine.Builtins().Flush(&news, &news) }); news.Len() > 0 {
+		t.withSession(func() {
+			set, passed := t.repl.engine.Builtins(), time.Since(last)
+			last = last.Add(passed)
+			_ = set.Cluster().Advance(ctx, passed) // It fails only when the prompt is over.
+			set.Flush(&news, &news)
+		})
+		if news.Len() > 0 {
 			io.WriteString(t.editor.Stdout(), news.String())
 		}
 	}

@@ -3,8 +3,10 @@ package kube
 
 import (
 	"context"
+	"io"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -25,6 +27,9 @@ type Client interface {
 	Create(context.Context, cluster.Object, metav1.CreateOptions) (cluster.Object, error)
 	Patch(context.Context, cluster.Ref, types.PatchType, []byte, metav1.PatchOptions) (cluster.Object, error)
 	Delete(context.Context, cluster.Ref, metav1.DeleteOptions) error
+
+	Logs(ctx context.Context, namespace, pod string, options corev1.PodLogOptions, w io.Writer) error
+	Exec(context.Context, cluster.Exec) (status int, err error)
 
 	Now() time.Time
 	Advance(context.Context, time.Duration) error

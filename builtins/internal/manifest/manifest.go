@@ -30,6 +30,8 @@ func Parse(data []byte, source Source) ([]Manifest, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: the text is not UTF-8; save it as UTF-8", source.at(bytes.Count(text, []byte("\n"))+1))
 	}
+	// YAML takes a lone CR for a line break, but kubectl's splitter would lose every document after the first.
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	documents, err := Documents(text)
 	if err != nil {
 		return nil, source.syntaxError(text, err)

@@ -124,12 +124,25 @@ func (s Source) syntaxError(text []byte, err error) error {
 		}
 	}
 	problem := lineNumber.ReplaceAllString(err.Error(), "")
-	if lines := bytes.Split(text, []byte("\n")); line > 0 && line <= len(lines) {
-		for i, near := range lines[line-1 : min(line+1, len(lines))] {
-			if bytes.HasPrefix(bytes.TrimLeft(near, " "), []byte("\t")) {
-				return fmt.Errorf("%s: %s; indent with spaces, not tabs", s.at(line+i), problem)
-			}
+	// The parser notices a fault up to a line before or after it, and gives no number for the first line.
+	lines := strings.Split(string(text), "\n")
+	for i := max(line-2, 0); i < min(line+1, len(lines)); i++ {
+		if advice := pasteAdvice(lines[i]); advice != "" {
+			return fmt.Errorf("%s: %s; %s", s.at(i+1), problem, advice)
 		}
 	}
 	return fmt.Errorf("%s: %s", s.at(line), problem)
+}
+
+// pasteAdvice names the faults that come with copying from a web page, most of which cannot be seen.
+func pasteAdvice(line string) string {
+	switch start := strings.TrimLeft(line, " "); {
+	case strings.HasPrefix(start, "\t"):
+		return "indent with spaces, not tabs"
+	case strings.HasPrefix(start, "```"):
+		return "remove the Markdown fence"
+	case strings.ContainsAny(line, "\u00a0\u3000"):
+		return "the line has a no-break or full-width space"
+	}
+	return ""
 }

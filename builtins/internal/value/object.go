@@ -73,6 +73,20 @@ func (o *Object) String() string       { return o.print([]*Object{o}) }
 func (o *Object) Type() string         { return o.Raw.GetObjectKind().GroupVersionKind().Kind }
 func (o *Object) Truth() starlark.Bool { return true }
 
+// Attr points to the right section for a field, such as name or phase, that is one level further in.
+func (o *Object) Attr(name string) (starlark.Value, error) {
+	field, err := o.Fields.Attr(name)
+	for _, section := range []string{"metadata", "spec", "status"} {
+		if field != nil || err != nil {
+			break
+		}
+		if inner, ok := o.field(section).(Fields); ok && inner.field(name) != nil {
+			err = fmt.Errorf("%s has no .%s field or method (did you mean .%s.%[2]s?)", o.Type(), name, section)
+		}
+	}
+	return field, err
+}
+
 // List is a read-only list that prints as kubectl's output. Slicing or adding to one gives an ordinary list.
 type List struct {
 	*starlark.List

@@ -33,18 +33,45 @@ func Echo(v starlark.Value) string {
 	switch v := v.(type) {
 	case starlark.String:
 		if !strings.Contains(string(v), "\n") {
-			return v.String()
+			return quoted(v)
+		}
+	case *starlark.List:
+		if v.Len() > 0 && isStruct(v.Index(0)) {
+			return asYAML(v)
 		}
 	case *Record:
 		if v.Echo != nil {
 			return v.Echo()
 		}
 	case Fields:
-		if text, err := yaml.Marshal(v.content()); err == nil && v.isStruct() {
-			return string(text)
+		if v.isStruct() {
+			return asYAML(v)
 		}
 	}
 	return Text(v)
+}
+
+// quoted spares the reader of kubectl's messages a backslash at each of their quotation marks.
+func quoted(text starlark.String) string {
+	escaped := text.String()
+	if !strings.Contains(string(text), `"`) || strings.ContainsAny(string(text), `'\`) {
+		return escaped
+	}
+	return "'" + strings.ReplaceAll(escaped[1:len(escaped)-1], `\"`, `"`) + "'"
+}
+
+func isStruct(v starlark.Value) bool {
+	fields, ok := v.(Fields)
+	return ok && fields.isStruct()
+}
+
+func asYAML(v starlark.Value) string {
+	plain, err := ToJSON(v)
+	if err != nil {
+		return v.String()
+	}
+	text, _ := yaml.Marshal(plain)
+	return string(text)
 }
 
 // objectsIn returns the items of an ordinary list, if all of them are objects that print in the same way.

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"errors"
+
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
@@ -11,7 +13,10 @@ import (
 // `pod.metadata.labels == {"app": "web"}` and `get("pods") == []` silently false.
 func parse(filename, text string) (*syntax.File, error) {
 	file, err := dialect().Parse(filename, text, 0)
-	if err != nil {
+	if fault, ok := errors.AsType[syntax.Error](err); ok {
+		fault.Msg += advice(lineAt(text, fault.Pos))
+		return nil, fault
+	} else if err != nil {
 		return nil, err
 	}
 	rewriter{expr: func(expr syntax.Expr) syntax.Expr {

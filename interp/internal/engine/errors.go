@@ -82,9 +82,16 @@ func innermost(err error) (message string, stack []syntax.Position) {
 
 // quote returns the source line at a position, on a line of its own.
 func (e *Engine) quote(at syntax.Position) string {
-	lines := strings.Split(e.builtins.Source(at.Filename()), "\n")
-	if int(at.Line) > len(lines) || strings.TrimSpace(lines[at.Line-1]) == "" {
+	line := strings.TrimSpace(lineAt(e.builtins.Source(at.Filename()), at))
+	if line == "" {
 		return ""
 	}
-	return fmt.Sprintf("\n  %d | %.*s", at.Line, maxQuotedLine, strings.TrimSpace(lines[at.Line-1]))
+	return fmt.Sprintf("\n  %d | %.*s", at.Line, maxQuotedLine, line)
+}
+
+func lineAt(text string, at syntax.Position) string {
+	if lines := strings.Split(text, "\n"); at.Line > 0 && int(at.Line) <= len(lines) {
+		return lines[at.Line-1]
+	}
+	return ""
 }

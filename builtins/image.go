@@ -1,0 +1,133 @@
+package builtins
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/starkube/starkube/builtins/internal/value"
+	"github.com/starkube/starkube/cluster"
+)
+
+var imageBuiltin = Builtin{
+	Name: "image", Group: "containers",
+	Params: "name, like=None, *, command=None, startup_time=None, run_time=None, exit_code=None, ports=None, cpu=None, memory=None, handler=None, missing=False",
+	Doc: `Says how containers of an image behave, from now on.
+A name without a tag covers every tag. like names a built-in image whose files and command it has. Otherwise it is a
+server that listens on its ports after startup_time, and answers with its pod's name. With exit_code or run_time it
+ends. cpu and memory are what it uses, and missing=True makes it fail to pull.
+
+handler answers its requests, probes included. It gets a request with method, url, path, headers, body and pod, and
+returns a body, a status, or a tuple of status, body and perhaps headers.`,
+	Example: `image("shop", ports=[8080], handler=lambda request: "you asked for " + request.path)
+run("shop", "shop:1.0")
+expose(wait("pod/shop"), 8080)
+assert.eq(curl("http://shop:8080/cart", from_pod="shop").body, "you asked for /cart")`,
+	Run: func(c *Call) (starlark.Value, error) {
+		var image cluster.Image
+		var startup, run duration
+		var exitCode optionalInt
+		var cpu, memory quantity
+		var handler starlark.Callable
+		err := c.Unpack(&image.Name, &image.Like, (*texts)(&image.Command), &startup, &run, &exitCode, (*ports)(&image.Ports), &cpu, &memory, &handler, &image.Missing)
+		if err != nil {
+			return nil, err
+		}
+		image.StartupTime, image.RunTime, image.MilliCPU, image.Memory = startup.Duration, run.Duration, cpu.MilliValue(), memory.Value()
+		if exitCode.given {
+			image.ExitCode = &exitCode.value
+		}
+		if handler != nil {
+			image.Handler = c.set.serveWith(handler)
+		}
+		return nil, c.set.env.Cluster.DefineImage(image)
+	},
+}
+
+type ports []int32
+
+func (p *ports) Unpack(v starlark.Value) error {
+	items, ok := v.(starlark.Iterable)
+	if !ok {
+		return fmt.Errorf("got %s, want a list of numbers", v.Type())
+	}
+	for item := range starlark.Elements(items) {
+		var port int32
+		if err := starlark.AsInt(item, &port); err != nil {
+			return err
+		}
+		*p = append(*p, port)
+	}
+	return nil
+}
+
+const (
+	// handlerSteps ends a handler that loops, since Ctrl-C does not reach a container.
+	handlerSteps = 10_000_000
+	handlerKey   = "starkube.handler"
+)
+
+// serveWith calls a handler as a task of the cluster, while the script waits. Its error is a 500 to the client, and
+// fails the builtin during which it happened.
+func (s *Set) serveWith(handler starlark.Callable) func(context.Context, cluster.Ref, *cluster.Request) *cluster.Response {
+	return func(ctx context.Context, pod cluster.Ref, request *cluster.Request) *cluster.Response {
+		thread := s.NewThread(ctx)
+		thread.SetLocal(handlerKey, true)
+		thread.SetMaxExecutionSteps(handlerSteps)
+		result, err := starlark.Call(thread, handler, starlark.Tuple{requestRecord(pod, request)}, nil)
+		var response *cluster.Response
+		if err == nil {
+			response, err = responseFrom(result)
+		}
+		if err != nil {
+			s.handlerFailure = fmt.Errorf("the handler %s failed for %s %s\n%s", place(handler), request.Method, request.URL, messageOf(err))
+			return &cluster.Response{Status: http.StatusInternalServerError}
+		}
+		return response
+	}
+}
+
+func requestRecord(pod cluster.Ref, request *cluster.Request) *value.Record {
+	path := ""
+	if address, err := url.Parse(request.URL); err == nil {
+		path = address.Path
+	}
+	return &value.Record{Name: "request", Text: func() string { return request.Method + " " + request.URL }, Fields: starlark.StringDict{
+		"method": starlark.String(request.Method), "url": starlark.String(request.URL), "path": starlark.String(path),
+		"headers": headerDict(request.Header), "body": starlark.String(request.Body), "pod": starlark.String(pod.Name),
+	}}
+}
+
+func responseFrom(result starlark.Value) (*cluster.Response, error) {
+	parts, _ := result.(starlark.Tuple)
+	switch result.(type) {
+	case starlark.String:
+		parts = starlark.Tuple{starlark.MakeInt(http.StatusOK), result}
+	case starlark.Int:
+		parts = starlark.Tuple{result}
+	}
+	var status int
+	var body string
+	var headers pairs
+	if starlark.UnpackPositionalArgs("", parts, nil, 1, &status, &body, &headers) != nil {
+		return nil, fmt.Errorf("it returned %s, want a body, a status, or (status, body, headers)", value.Brief(result))
+	} else if status < http.StatusOK || status > 599 {
+		return nil, errors.New("a status is between 200 and 599")
+	}
+	return &cluster.Response{Status: status, Body: []byte(body), Header: headers.toHeader()}, nil
+}
+
+// noteAssumedImages names each image once, so that nobody trusts a result that was only assumed.
+func (s *Set) noteAssumedImages(to io.Writer) {
+	if assumed := s.env.Cluster.AssumedImages(); len(assumed) > s.assumedNoted {
+		fmt.Fprintf(to, "Note: no model of %s; assuming a server that answers on its declared ports. See help(image).\n",
+			strings.Join(assumed[s.assumedNoted:], ", "))
+		s.assumedNoted = len(assumed)
+	}
+}

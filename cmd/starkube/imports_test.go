@@ -1,0 +1,66 @@
+package main
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/starkube/starkube/"
+
+// mayImport lists, for each top-level folder, the others that it may use.
+var mayImport = map[string][]string{
+	"cmd":      {"interp", "builtins", "cluster", "scripts"},
+	"interp":   {"builtins", "cluster", "stdlib"},
+	"builtins": {"cluster"},
+}
+
+// optionalTools are heavy, so only the command and they themselves import them.
+var optionalTools = []string{"builtins/kubectl", "builtins/shell", "builtins/helm"}
+
+func isTool(pkg string) bool {
+	return slices.ContainsFunc(optionalTools, func(tool string) bool { return strings.HasPrefix(pkg+"/", tool+"/") })
+}
+
+func importFault(pkg, imported string) string {
+	from, _, _ := strings.Cut(pkg, "/")
+	own, isOwn := strings.CutPrefix(imported, module)
+	to, _, _ := strings.Cut(own, "/")
+	switch {
+	case from == "cluster" && strings.HasPrefix(imported, "go.starlark.net"):
+		return "the cluster knows nothing of Starlark"
+	case isOwn && from != to && !slices.Contains(mayImport[from], to):
+		return "imports point from cmd to interp to builtins to cluster"
+	case isOwn && isTool(own) && !isTool(pkg) && from != "cmd":
+		return "only the command wires in the optional tools"
+	}
+	return ""
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	root, checked := os.DirFS("../.."), 0
+	err := fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || strings.HasPrefix(name, ".") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), "../../"+name, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		for _, spec := range file.Imports {
+			checked++
+			if fault := importFault(path.Dir(name), strings.Trim(spec.Path.Value, `"`)); fault != "" {
+				t.Errorf("%s imports %s: %s", name, spec.Path.Value, fault)
+			}
+		}
+		return nil
+	})
+	if err != nil || checked == 0 {
+		t.Fatalf("checked %d imports: %v", checked, err)
+	}
+}
