@@ -167,10 +167,7 @@ func persistentVolumeWarnings(pv, _ *corev1.PersistentVolume) []string {
 	if affinity := pv.Spec.NodeAffinity; affinity != nil {
 		warnings = append(warnings, podspec.NodeSelectorWarnings(field.NewPath("spec", "nodeAffinity", "required"), affinity.Required)...)
 	}
-	if name, note := podspec.RetiredPlugin(pv.Spec.Glusterfs != nil, pv.Spec.CephFS != nil, pv.Spec.RBD != nil); name != "" {
-		warnings = append(warnings, "spec."+name+": "+note)
-	}
-	return warnings
+	return append(warnings, podspec.RetiredPlugins(field.NewPath("spec"), &pv.Spec.PersistentVolumeSource)...)
 }
 
 func betaClassWarning(obj Object) []string {

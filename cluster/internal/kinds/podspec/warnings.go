@@ -24,7 +24,7 @@ func Warnings(root *field.Path, meta *metav1.ObjectMeta, spec *corev1.PodSpec) [
 	at := root.Child("spec")
 	a.onNodeLabels(at, spec)
 	for i := range spec.Volumes {
-		a.onVolume(at, i, &spec.Volumes[i].VolumeSource)
+		a = append(a, RetiredPlugins(at.Child("volumes").Index(i), &spec.Volumes[i].VolumeSource)...)
 	}
 	a.onOverlaps(spec.Volumes)
 	var addresses, secrets check.Seen[string]
@@ -133,29 +133,6 @@ func (a *advice) onEmptySelectors(at *field.Path, rules *corev1.PodAffinity) {
 			a.add(at.Child(preferredTerms).Index(i).Child("podAffinityTerm", "labelSelector"), matchesNoPod)
 		}
 	}
-}
-
-func (a *advice) onVolume(spec *field.Path, index int, v *corev1.VolumeSource) {
-	note := func(name, text string) { a.add(spec.Child("volumes").Index(index).Child(name), "%s", text) }
-	if v.GitRepo != nil {
-		note("gitRepo", "deprecated in v1.11, and disabled by default in v1.33+")
-	}
-	if name, text := RetiredPlugin(v.Glusterfs != nil, v.CephFS != nil, v.RBD != nil); name != "" {
-		note(name, text)
-	}
-}
-
-// RetiredPlugin names the volume plug-in in use, if it is one that has been removed, and says since when.
-func RetiredPlugin(glusterfs, cephfs, rbd bool) (name, note string) {
-	switch {
-	case glusterfs:
-		return "glusterfs", "deprecated in v1.25, non-functional in v1.26+"
-	case cephfs:
-		return "cephfs", "deprecated in v1.28, non-functional in v1.31+"
-	case rbd:
-		return "rbd", "deprecated in v1.28, non-functional in v1.31+"
-	}
-	return "", ""
 }
 
 func (a *advice) onAnnotations(root *field.Path, annotations map[string]string) {
