@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/resource"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
@@ -111,7 +110,7 @@ func (e *editing) loop() error {
 }
 
 func (e *editing) render(format string) ([]byte, error) {
-	var obj runtime.Object = e.originals[0].Object
+	obj := e.originals[0].Object
 	if len(e.originals) > 1 {
 		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List", "metadata": map[string]any{}}}
 		for _, info := range e.originals {

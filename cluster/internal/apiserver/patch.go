@@ -79,9 +79,10 @@ func patched(kind *kinds.Kind, old kinds.Object, patchType types.PatchType, patc
 			err = apierrors.NewBadRequest(fmt.Sprintf("error decoding patch: %v", errors.Join(json.Unmarshal(patch, &map[string]any{}))))
 		}
 	default:
-		err = apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, "", schema.GroupResource{}, "", "", 0, false)
-		err.(*apierrors.StatusError).ErrStatus.Message = "the body of the request was in an unknown format - accepted media types include: " +
+		refusal := apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, "", schema.GroupResource{}, "", "", 0, false)
+		refusal.ErrStatus.Message = "the body of the request was in an unknown format - accepted media types include: " +
 			"application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml"
+		err = refusal
 	}
 	if err != nil {
 		return nil, err
