@@ -58,7 +58,7 @@ func (p *pass) hasStaleClaim(ordinal int) bool {
 }
 
 // assignClaims carries out the retention policy, by giving a pod's claims to whatever they should be deleted with.
-func (p *pass) assignClaims(ordinal int) error {
+func (p *pass) assignClaims(ordinal int) (changed bool, err error) {
 	const deletes = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
 	pod, policy := p.members[ordinal], p.set.Spec.PersistentVolumeClaimRetentionPolicy
 	var heir kinds.Object
@@ -80,8 +80,9 @@ func (p *pass) assignClaims(ordinal int) error {
 			}
 		})
 		if err != nil {
-			return err
+			return true, err
 		}
+		changed = true
 	}
-	return nil
+	return changed, nil
 }

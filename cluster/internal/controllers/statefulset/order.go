@@ -50,7 +50,7 @@ func (p *pass) shrink() (bool, error) {
 	condemned := slices.DeleteFunc(slices.Collect(maps.Keys(p.members)), p.wants)
 	slices.Sort(condemned)
 	for _, ordinal := range condemned {
-		if err := p.assignClaims(ordinal); err != nil {
+		if err := p.maintain(ordinal); err != nil {
 			return false, err
 		}
 	}

@@ -68,6 +68,7 @@ func (p *pass) createPod(ordinal int) error {
 	}
 	if err == nil {
 		p.members[ordinal] = pod
+		_, err = p.assignClaims(ordinal)
 	}
 	return p.announce("Create", "Pod "+p.podName(ordinal), "successful", err)
 }
@@ -82,19 +83,21 @@ func (p *pass) deletePod(ordinal int) error {
 	return p.announce("Delete", "Pod "+p.podName(ordinal), "successful", err)
 }
 
-// maintain restores what identifies a live pod, and the claims that it is waiting for.
-func (p *pass) maintain(ordinal int) (err error) {
+// maintain restores what identifies a pod, the claims that it is waiting for, and who owns them.
+func (p *pass) maintain(ordinal int) error {
 	pod := p.members[ordinal]
-	if pod.Status.Phase == corev1.PodPending {
+	if pod.Status.Phase == corev1.PodPending && p.wants(ordinal) {
 		if err := p.createClaims(ordinal); err != nil {
 			return err
 		}
 	}
-	if pod.Labels[appsv1.StatefulSetPodNameLabel] != pod.Name {
+	changed, err := p.assignClaims(ordinal)
+	if err == nil && pod.Labels[appsv1.StatefulSetPodNameLabel] != pod.Name {
 		p.members[ordinal], err = p.pods.Edit(pod, func(pod *corev1.Pod) { maps.Copy(pod.Labels, p.identity(ordinal)) })
-		return p.announce("Update", "Pod "+pod.Name, "successful", err)
+	} else if !changed {
+		return nil
 	}
-	return p.assignClaims(ordinal)
+	return p.announce("Update", "Pod "+pod.Name, "successful", err)
 }
 
 // announce reports the outcome of an action as an event, and passes on its error.
