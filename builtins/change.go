@@ -3,6 +3,7 @@ package builtins
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -91,7 +92,10 @@ func (c *Call) change(v starlark.Value, ch change) (starlark.Value, error) {
 	})
 }
 
-// writeEach goes on past a refusal, as kubectl does, and then reports every refusal and what was done all the same.
+// maxReported keeps the error of a write to many objects readable.
+const maxReported = 10
+
+// writeEach goes on past a refusal, as kubectl does, and then reports the refusals and what was done all the same.
 func writeEach[T any](items []T, single bool, write func(T) (*value.Object, error)) (starlark.Value, error) {
 	var written []*value.Object
 	var refusals []error
@@ -105,7 +109,12 @@ func writeEach[T any](items []T, single bool, write func(T) (*value.Object, erro
 			written = append(written, result)
 		}
 	}
+	if len(refusals) > maxReported {
+		refusals = append(refusals[:maxReported], fmt.Errorf("and %d more were refused", len(refusals)-maxReported))
+	}
 	switch {
+	case len(refusals) > 0 && len(written) > maxReported:
+		return nil, joined(append(refusals, fmt.Errorf("the other %d were done", len(written))))
 	case len(refusals) > 0 && len(written) > 0:
 		return nil, joined(append(refusals, errors.New("the rest was done:\n"+value.Outcomes(written))))
 	case len(refusals) > 0:

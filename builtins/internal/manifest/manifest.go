@@ -9,7 +9,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
+	yaml "go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -37,8 +39,9 @@ func Parse(data []byte, source Source) ([]Manifest, error) {
 		return nil, source.syntaxError(text, err)
 	}
 	var manifests []Manifest
+	parsed := sync.OnceValues(func() ([]*yaml.Node, error) { return documentNodes(text) })
 	for i, document := range documents {
-		some, err := FromJSON(document, Origin{source: source, text: text, document: i})
+		some, err := FromJSON(document, Origin{source: source, parsed: parsed, document: i})
 		if err != nil {
 			return nil, err
 		}

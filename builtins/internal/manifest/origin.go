@@ -32,8 +32,9 @@ func (s Source) at(line int) string {
 
 // Origin says where a manifest is. Lines are worked out only when they are asked for.
 type Origin struct {
-	source   Source
-	text     []byte
+	source Source
+	// parsed returns the documents of the text. It is nil for a manifest that has none.
+	parsed   func() ([]*yaml.Node, error)
 	document int
 	// within is the path to the manifest, if it is an item of a List.
 	within []string
@@ -47,7 +48,10 @@ func (o Origin) Name() string { return o.source.Name }
 
 // At returns "file:line" for a path such as "spec.containers[0].image", or for as much of it as was written.
 func (o Origin) At(path string) string {
-	documents, _ := documentNodes(o.text)
+	if o.parsed == nil {
+		return o.source.Name
+	}
+	documents, _ := o.parsed()
 	if o.document >= len(documents) {
 		return o.source.Name
 	}

@@ -29,7 +29,7 @@ type fault struct{ path, problem string }
 // The action is what kubectl would have been doing, such as "creating".
 func (m Manifest) Refusal(action string, err error) error {
 	during := ""
-	if m.Origin.text != nil {
+	if m.Origin.parsed != nil {
 		during = fmt.Sprintf("error when %s %q: ", action, m.Origin.Name())
 	}
 	message := withoutEchoedObject(kube.MessageAbout(during, err))
@@ -39,7 +39,7 @@ func (m Manifest) Refusal(action string, err error) error {
 		// The server's message names these fields itself, so one place, or none, needs no line of its own.
 		if len(faults) == 0 {
 			return m.Origin.Errorf("", "%s", message)
-		} else if len(faults) == 1 || m.Origin.text == nil {
+		} else if len(faults) == 1 || m.Origin.parsed == nil {
 			return m.Origin.Errorf(faults[0].path, "%s", message)
 		}
 	}
