@@ -1,3 +1,4 @@
+//nolint:staticcheck // Endpoints is deprecated, and still served
 package kinds
 
 import (
