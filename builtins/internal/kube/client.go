@@ -4,6 +4,7 @@ package kube
 import (
 	"context"
 	"io"
+	"net/http"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -56,7 +57,20 @@ func (s simulated) Watch(ctx context.Context, kind schema.GroupVersionKind, name
 	return s.Cluster.Watch(ctx, kind, namespace, options)
 }
 
-func (s simulated) Config() *rest.Config { return httpapi.Config(s.Cluster) }
+func (s simulated) Config() *rest.Config {
+	config := httpapi.Config(s.Cluster)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return withoutManagedFields{next} })
+	return config
+}
+
+// withoutManagedFields spares the server the slowest part of a read, which no builtin shows.
+type withoutManagedFields struct{ next http.RoundTripper }
+
+func (w withoutManagedFields) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set("Prefer", "managed-fields=omit")
+	return w.next.RoundTrip(request)
+}
 
 // KindOf returns the kind of an object that a client returned.
 func KindOf(obj cluster.Object) schema.GroupVersionKind {
