@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -90,6 +91,23 @@ func (s *Server) UpdateStatus(kind *kinds.Kind, obj kinds.Object) (kinds.Object,
 	merged.SetAnnotations(obj.GetAnnotations())
 	s.table(kind).Put(merged)
 	return merged, nil
+}
+
+// RemoveFinalizer is a controller's write that lets go of an object. It cannot make the object invalid, and every pod of
+// a Job passes through it, so it skips admission and validation.
+func (s *Server) RemoveFinalizer(kind *kinds.Kind, obj kinds.Object, finalizer string) error {
+	old, err := s.current(kind, obj)
+	if err != nil {
+		return err
+	}
+	obj = clone(old)
+	obj.SetFinalizers(slices.DeleteFunc(obj.GetFinalizers(), func(name string) bool { return name == finalizer }))
+	if isReleased(obj) {
+		s.table(kind).Remove(store.KeyOf(obj))
+	} else {
+		s.table(kind).Put(obj)
+	}
+	return nil
 }
 
 // current returns the stored object that obj is meant to replace.

@@ -107,10 +107,7 @@ func (v View[T]) RemoveFinalizer(obj T, finalizer string) error {
 	if !slices.Contains(obj.GetFinalizers(), finalizer) {
 		return nil
 	}
-	_, err := v.Edit(obj, func(obj T) {
-		obj.SetFinalizers(slices.DeleteFunc(obj.GetFinalizers(), func(f string) bool { return f == finalizer }))
-	})
-	return err
+	return v.api.RemoveFinalizer(v.Kind, obj, finalizer)
 }
 
 // Either returns the later side of a write on which the object exists.

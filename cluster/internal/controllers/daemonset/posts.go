@@ -22,15 +22,15 @@ type post struct {
 }
 
 // survey returns a post for every node, and for every node that is gone but still has pods meant for it.
-func (p *pass) survey(pods []*corev1.Pod) (posts []post) {
-	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	byNode := map[string][]*corev1.Pod{}
+func (p *pass) survey(pods []*corev1.Pod) []post {
+	posts, byNode := make([]post, 0, p.nodes.Table.Len()), make(map[string][]*corev1.Pod, len(pods))
 	for _, pod := range pods {
 		byNode[nodeOf(pod)] = append(byNode[nodeOf(pod)], pod)
 	}
 	add := func(node string, wanted, allowed bool) {
 		all := len(byNode[node])
 		staying := slices.DeleteFunc(byNode[node], func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+		slices.SortStableFunc(staying, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 		posts = append(posts, post{node, wanted, allowed, staying, len(staying) < all})
 		delete(byNode, node)
 	}

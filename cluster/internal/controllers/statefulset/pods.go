@@ -19,8 +19,10 @@ func (p *pass) podName(ordinal int) string { return p.set.Name + "-" + strconv.I
 
 // ordinalOf is negative for a pod that is not named as a member of the set.
 func (p *pass) ordinalOf(pod *corev1.Pod) int {
-	ordinal, err := strconv.Atoi(pod.Name[strings.LastIndexByte(pod.Name, '-')+1:])
-	if err != nil || pod.Name != p.podName(ordinal) {
+	dash := strings.LastIndexByte(pod.Name, '-')
+	number := pod.Name[dash+1:]
+	ordinal, err := strconv.Atoi(number)
+	if err != nil || dash < 0 || pod.Name[:dash] != p.set.Name || number[0] == '0' && number != "0" {
 		return -1
 	}
 	return ordinal

@@ -72,7 +72,7 @@ func (c *controller) reconcile(key store.Key) (control.Again, error) {
 	if !ok || set.DeletionTimestamp != nil {
 		return control.Again{}, nil
 	}
-	p := &pass{controller: c, set: set, members: map[int]*corev1.Pod{}}
+	p := &pass{controller: c, set: set, members: make(map[int]*corev1.Pod, set.Status.Replicas)}
 	p.first = int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
 	p.end = p.first + int(*set.Spec.Replicas)
 	pods, err := c.family.Claim(set, func(pod *corev1.Pod) bool { return p.ordinalOf(pod) >= 0 })
