@@ -79,9 +79,7 @@ func fetch(client *proc.Process, request *Request) (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if call.Body = request.Body; request.Timeout > 0 {
-		call.Deadline = client.Machine.Clock.Now().Add(request.Timeout)
-	}
+	call.Body, call.Deadline = request.Body, client.Deadline(request.Timeout)
 	for name, values := range request.Header {
 		call.SetHeader(name, values...)
 	}

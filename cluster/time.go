@@ -54,13 +54,13 @@ func (c *Cluster) AwaitChange(ctx context.Context, timeout time.Duration) (chang
 func (c *Cluster) FollowWallClock(ctx context.Context, speed float64) {
 	ticker := time.NewTicker(wallTick)
 	defer ticker.Stop()
-	for last := time.Now(); ; last = time.Now() {
+	for wall, virtual := time.Now(), c.Now(); ; wall, virtual = time.Now(), c.Now() {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		if c.Advance(ctx, time.Duration(float64(time.Since(last))*speed)) != nil {
+		if c.Advance(ctx, virtual.Add(time.Duration(float64(time.Since(wall))*speed)).Sub(c.Now())) != nil {
 			return
 		}
 	}

@@ -39,7 +39,7 @@ func (c *Container) standIn(p *proc.Process) int {
 }
 
 func (c *Container) serve(p *proc.Process) {
-	p.Handle(proc.SIGTERM, func() { p.Exit(0) })
+	p.ExitOn(proc.SIGTERM, proc.SIGINT)
 	ports := c.Ports
 	if len(c.Model.Ports) > 0 {
 		ports = c.Model.Ports
@@ -53,12 +53,10 @@ func (c *Container) serve(p *proc.Process) {
 }
 
 func (c *Container) answer(client *proc.Process, connection *proc.Connection, request *proc.Request) *proc.Response {
-	if !request.IsProbe() {
-		c.Machine.Work(requestCost * client.Machine.Thinning())
-	}
+	connection.Server.Served(client, request, requestCost)
 	if c.Model.Handler != nil {
 		c.Machine.Glances++
 		return c.Model.Handler(client, connection, request)
 	}
-	return &proc.Response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/plain"}}, Body: []byte(c.sandbox.Pod + "\n")}
+	return proc.NewResponse(http.StatusOK, "text/plain", c.sandbox.Pod+"\n", c.Machine.Clock.Now())
 }

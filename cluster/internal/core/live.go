@@ -48,7 +48,7 @@ func (c *Cluster) Await(ctx context.Context, done func(*Parts) bool) error {
 // Converse carries a session's input and output until its command has ended, and closes it.
 // The streams are the caller's own code, so they are used with the lock released.
 func (c *Cluster) Converse(ctx context.Context, session *containers.Session, stdin io.Reader, stdout, stderr io.Writer) (status int, err error) {
-	defer c.with(session.Close)
+	defer c.Locked(session.Close)
 	if stdin != nil && IsLive(ctx) && c.parts.Tasks.From(ctx) == nil {
 		go c.feedAll(session, stdin) // a person's keys, Ctrl-C among them, come whether or not anything is reading
 		stdin = nil
@@ -56,14 +56,14 @@ func (c *Cluster) Converse(ctx context.Context, session *containers.Session, std
 	var ended, hungry bool
 	var output []containers.Chunk
 	var start time.Time
-	c.with(func() { start = c.parts.Clock.Now() })
+	c.Locked(func() { start = c.parts.Clock.Now() })
 	overdue := func(p *Parts) bool { return !IsLive(ctx) && p.Clock.Now().Sub(start) > longestCommand }
 	for buffer := make([]byte, 32<<10); !ended; {
 		err := c.Await(ctx, func(p *Parts) bool {
 			_, ended := session.Ended()
 			return ended || session.HasOutput() || stdin != nil && session.WantsInput() || overdue(p)
 		})
-		c.with(func() {
+		c.Locked(func() {
 			output, hungry = session.Output(), stdin != nil && session.WantsInput()
 			if status, ended = session.Ended(); !ended && overdue(&c.parts) {
 				err = errors.New("the command is still running after a day")
@@ -87,7 +87,7 @@ func (c *Cluster) Converse(ctx context.Context, session *containers.Session, std
 
 func (c *Cluster) feed(session *containers.Session, stdin io.Reader, buffer []byte) (more bool) {
 	n, err := stdin.Read(buffer)
-	c.with(func() {
+	c.Locked(func() {
 		if session.Feed(buffer[:n]); err != nil {
 			session.EndInput()
 		}
@@ -102,18 +102,27 @@ func (c *Cluster) feedAll(session *containers.Session, stdin io.Reader) {
 	}
 }
 
-func (c *Cluster) with(run func()) {
+// Locked is Do for code that writes no object.
+func (c *Cluster) Locked(run func()) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	run()
 }
 
-// AwaitExit lets time pass until a process has ended. If the wait fails, it kills the process.
+// AwaitExit lets time pass until a process has ended. If the wait fails, it kills the process and its children.
 func (c *Cluster) AwaitExit(ctx context.Context, process *proc.Process) error {
 	err := c.Await(ctx, func(*Parts) bool {
 		_, exited := process.Exited()
 		return exited
 	})
-	c.with(func() { process.Signal(proc.SIGKILL) })
+	if err != nil {
+		c.Locked(func() { process.SignalTree(proc.SIGKILL) })
+	}
+	if err != nil && c.parts.Tasks.From(ctx) == nil {
+		c.Unwind()
+	}
 	return err
 }
+
+// Unwind lets the tasks that have been killed run to their ends. No time passes. A task must not call it.
+func (c *Cluster) Unwind() { _, _ = c.Wait(context.Background(), 0, func(*Parts) bool { return false }) }

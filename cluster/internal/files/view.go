@@ -48,6 +48,9 @@ func (v *View) Close() {
 // Mounts lists what is mounted. The list must not be changed.
 func (v *View) Mounts() []Mount { return v.mounts }
 
+// IsReadOnly reports whether a path is on a read-only mount.
+func (v *View) IsReadOnly(name string) bool { return v.at(v.Resolve(name)).mount.ReadOnly }
+
 // place is where a path leads once its links are followed.
 type place struct {
 	path  string

@@ -158,6 +158,9 @@ func (v *Volume) grow(bytes int64) error {
 	return nil
 }
 
+// Written is how much of MaxVolumeSize is used.
+func (v *Volume) Written() int64 { return v.written }
+
 // IsPristine reports whether the volume is still an image that nothing has written to.
 func (v *Volume) IsPristine() bool { return v.Root().frozen }
 

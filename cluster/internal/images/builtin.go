@@ -11,7 +11,7 @@ import (
 // StandIn is the command of an image whose own is unknown. The runtime runs the model's Behaviour for it.
 const StandIn = "/entrypoint"
 
-// builtin is an image that has a model. One with two systems is Debian-based unless its tag says alpine.
+// builtin is an image that has a model. The second of two systems is for the tags that say alpine, or for busybox 1.28.
 type builtin struct {
 	name     string
 	versions versions
@@ -25,7 +25,7 @@ type builtin struct {
 type system func() (*files.Node, proc.Flavor)
 
 var builtins = []builtin{
-	define(builtin{name: "busybox", versions: versions{1, 1, 40, 9}, Model: Model{Command: []string{"sh"}, Size: 2_200_000}}, busybox),
+	define(builtin{name: "busybox", versions: versions{1, 1, 40, 9}, Model: Model{Command: []string{"sh"}, Size: 2_200_000}}, busybox, oldBusybox),
 	define(builtin{name: "alpine", versions: versions{2, 3, 30, 15}, Model: Model{Command: []string{"/bin/sh"}, Size: 3_700_000}}, alpine),
 	define(builtin{name: "ubuntu", versions: versions{10, 30, 10, 9}, Model: Model{Command: []string{"/bin/bash"}, Size: 29_700_000}}, ubuntu),
 	define(builtin{name: "debian", versions: versions{6, 15, 15, 9}, Model: Model{Command: []string{"bash"}, Size: 49_300_000}}, debian),
@@ -89,11 +89,14 @@ func define(b builtin, systems ...system) builtin {
 
 func (b *builtin) model(tag string) Model {
 	build := b.systems[0]
-	if strings.Contains(tag, "alpine") {
+	if strings.Contains(tag, "alpine") || b.name == "busybox" && strings.HasPrefix(tag, "1.28") {
 		build = b.systems[len(b.systems)-1]
 	}
 	model := b.Model
 	model.Root, model.Flavor = build()
+	if version, _, _ := strings.Cut(tag, "-"); b.name == "nginx" && strings.HasPrefix(version, "1.") {
+		model.Env = []string{"NGINX_VERSION=" + version + strings.Repeat(".0", max(2-strings.Count(version, "."), 0))}
+	}
 	return model
 }
 

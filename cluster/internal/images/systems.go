@@ -55,6 +55,12 @@ func busybox() (*files.Node, proc.Flavor) {
 	return root, proc.BusyBox
 }
 
+func oldBusybox() (*files.Node, proc.Flavor) {
+	root, flavor := busybox()
+	root.Find("/bin/nslookup").Program = "old-nslookup"
+	return root, flavor
+}
+
 func alpine() (*files.Node, proc.Flavor) {
 	root := skeleton("/bin/sh", "lib media mnt opt run srv usr/local/bin var/cache var/lib var/log")
 	install(root, "/bin", everywhere+" "+onlyBusyBox)

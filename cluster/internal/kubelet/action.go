@@ -64,10 +64,7 @@ func (s *sync) act(c container, what action, timeout time.Duration, done func(er
 		if !target.IsRunning() {
 			return 0
 		}
-		a := attempt{sync: s, process: p, target: c, timeout: timeout}
-		if timeout > 0 {
-			a.deadline = s.env.Clock.Now().Add(timeout)
-		}
+		a := attempt{sync: s, process: p, target: c, timeout: timeout, deadline: p.Deadline(timeout)}
 		if err := a.perform(what); p.Err() == nil && target.IsRunning() {
 			done(err)
 			s.queue.Add(s.run.Key)

@@ -39,6 +39,8 @@ type packet struct {
 	// via is the node whose proxy handles the packet.
 	via   string
 	route []string
+	// mapped says that it came through a port mapping.
+	mapped bool
 }
 
 // Dial implements proc.Network.
@@ -79,6 +81,9 @@ func (h *Host) connect(protocol corev1.Protocol, to netip.AddrPort) (*proc.Conne
 		packet.hop("pod/%s:%d", target.pod.Name, packet.to.Port())
 	}
 	connection, err := target.Accept(packet.from, packet.to)
+	if err != nil && packet.mapped {
+		err = proc.ErrReset // Docker's proxy has accepted the connection already
+	}
 	if err != nil {
 		return nil, &proc.RouteError{Err: err, Route: packet.route}
 	}
@@ -104,7 +109,7 @@ func (f *Fabric) deliver(p *packet) (*Host, error) {
 			return p.sender, nil
 		}
 		p.hop("localhost:%d", p.to.Port())
-		p.to = f.memory.Mappings[mapped].To
+		p.to, p.mapped = f.memory.Mappings[mapped].To, true
 	}
 	translated, err := f.translate(p)
 	if err != nil {

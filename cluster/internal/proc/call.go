@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Call is a client's HTTP request to a URL, and how far it has got.
@@ -88,4 +89,26 @@ func (r *Request) URL() string {
 		return "https://" + r.Host + r.Target
 	}
 	return "http://" + r.Host + r.Target
+}
+
+// Connect opens a connection to a host and a port as a user types them. A timeout of zero is the system's own.
+func (p *Process) Connect(host, port string, timeout time.Duration) (*Connection, error) {
+	number, err := strconv.ParseUint(port, 10, 16)
+	if err != nil {
+		return nil, fmt.Errorf("bad port '%s'", port)
+	}
+	deadline := p.Deadline(timeout)
+	addresses, err := p.Machine.Network.Resolve(p, host, deadline)
+	if err != nil {
+		return nil, err
+	}
+	return p.Machine.Network.Dial(p, netip.AddrPortFrom(addresses[0], uint16(number)), deadline)
+}
+
+// Deadline is when a timeout that starts now ends. For a timeout of zero it is the zero time, which is never.
+func (p *Process) Deadline(timeout time.Duration) (deadline time.Time) {
+	if timeout > 0 {
+		deadline = p.Machine.Clock.Now().Add(timeout)
+	}
+	return deadline
 }

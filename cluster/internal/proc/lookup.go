@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/starkube/starkube/cluster/internal/files"
@@ -28,3 +29,30 @@ func (p *Process) LookPath(name string) (string, files.Info, error) {
 }
 
 func isExecutable(info files.Info) bool { return info.Mode.IsRegular() && info.Mode&0o111 != 0 }
+
+// UserName is a user's name in /etc/passwd, or otherwise if it is not there.
+func (p *Process) UserName(uid int64, otherwise string) string {
+	return p.nameIn("/etc/passwd", uid, otherwise)
+}
+
+// GroupName is UserName for /etc/group.
+func (p *Process) GroupName(gid int64, otherwise string) string {
+	return p.nameIn("/etc/group", gid, otherwise)
+}
+
+func (p *Process) nameIn(file string, id int64, otherwise string) string {
+	content, _ := p.ReadFile(file)
+	if account, ok := files.FindAccount(content, strconv.FormatInt(id, 10)); ok {
+		return account.Name
+	}
+	return otherwise
+}
+
+// TempName returns a path for a temporary file.
+func (p *Process) TempName(prefix string) (name string, err error) {
+	dir := "/tmp"
+	if p.Machine.TempDir != nil {
+		dir, err = p.Machine.TempDir()
+	}
+	return dir + "/" + prefix + "." + p.Machine.Random().Suffix(), err
+}

@@ -42,6 +42,12 @@ type Machine struct {
 	Flavor   Flavor
 	// Find returns the program that a process means by a name or a path. An error is fs.ErrNotExist, or the like.
 	Find func(p *Process, name string) (Program, error)
+	// Provides, if set, reports whether Find knows a name that no file stands for.
+	Provides func(name string) bool
+	// Real, if set, returns the host's own program of a name, for what lies beyond the simulation.
+	Real func(p *Process, name string) (Program, error)
+	// TempDir, if set, returns the folder that takes the place of /tmp.
+	TempDir func() (string, error)
 	// Interactive marks the user's own shell, which has no init process and whose computing takes no virtual time.
 	Interactive bool
 	// Chance seeds Random.

@@ -12,6 +12,7 @@ import (
 // The ways in which using the network fails.
 const (
 	ErrRefused      files.Error = "Connection refused"
+	ErrReset        files.Error = "Connection reset by peer"
 	ErrTimedOut     files.Error = "Connection timed out"
 	ErrUnreachable  files.Error = "Network is unreachable"
 	ErrNoRoute      files.Error = "No route to host"
@@ -68,7 +69,7 @@ type Connection struct {
 // Handler answers an HTTP request. It runs on the task of the client, which is the process to block.
 type Handler func(client *Process, connection *Connection, request *Request) *Response
 
-// Request is an HTTP request.
+// Request is an HTTP request or, with no method, bytes of another protocol in its body.
 type Request struct {
 	Method, Host string
 	// Target is the path and the query.
@@ -77,6 +78,9 @@ type Request struct {
 	Body     []byte
 	TLS      bool
 	Deadline time.Time
+
+	// hops counts the proxies that it has been through.
+	hops int
 }
 
 // IsProbe reports whether a kubelet sent the request.

@@ -52,11 +52,27 @@ func (p *Process) Sleep(d time.Duration) error {
 	return p.Task.Sleep(d * p.Machine.Thinning())
 }
 
+// SleepWatched is Sleep for a program that redraws a screen. In the user's own terminal it takes real time too.
+func (p *Process) SleepWatched(d time.Duration) error {
+	if !p.Machine.Interactive || !p.Streams[1].IsTerminal() {
+		return p.Sleep(d)
+	}
+	const step = 20 * time.Millisecond
+	for end := p.Machine.Clock.Now().Add(d); p.Machine.Clock.Now().Before(end); {
+		p.Task.Outside(func() { time.Sleep(step) })
+		if err := p.Sleep(step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (m *Machine) rest(d time.Duration) {
 	m.Glances++
 	switch {
-	case d > longestNap || m.Interactive:
+	case d > longestNap:
 		m.pace = pace{}
+	case m.Interactive:
 	case d > 0:
 		m.pace = pace{naps: m.naps + 1}
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/starkube/starkube/cluster/internal/files"
 )
 
 // Signal is a Linux signal number.
@@ -46,6 +48,13 @@ func (p *Process) Handle(signal Signal, handler func()) {
 	p.handlers[signal] = handler
 }
 
+// ExitOn makes the signals end the process cleanly.
+func (p *Process) ExitOn(signals ...Signal) {
+	for _, signal := range signals {
+		p.Handle(signal, func() { p.Exit(0) })
+	}
+}
+
 // Signal delivers a signal. As under Linux, the first process of a container ignores those that it does not handle,
 // which is why `sleep` as a command uses up its grace period.
 func (p *Process) Signal(signal Signal) {
@@ -58,6 +67,26 @@ func (p *Process) Signal(signal Signal) {
 		p.children.Broadcast()
 	case signal.isFatal() && (p.PID != 1 || p.Machine.Interactive):
 		p.Exit(128 + int(signal))
+	}
+}
+
+// Kill sends a signal as one process does to another. From within, not even SIGKILL ends a container's first process.
+func (p *Process) Kill(target *Process, signal Signal) error {
+	if uid := p.Machine.User.UID; uid != 0 && uid != target.Machine.User.UID {
+		return files.ErrNotOwner
+	}
+	if target.PID != 1 || signal != SIGKILL || p.Machine.Interactive {
+		target.Signal(signal)
+	}
+	return nil
+}
+
+// SignalChildren is SignalTree for each of the process's children.
+func (p *Process) SignalChildren(signal Signal) {
+	for _, other := range slices.Clone(p.Machine.processes) {
+		if other.Parent == p {
+			other.SignalTree(signal)
+		}
 	}
 }
 

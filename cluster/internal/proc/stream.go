@@ -154,12 +154,17 @@ const ErrOutOfMemory files.Error = "Out of memory"
 // ReadAll is io.ReadAll within the machine's memory. Input that is larger than a volume is taken to be endless.
 func (p *Process) ReadAll(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, files.MaxVolumeSize+1))
-	size := int64(len(data))
-	if size > files.MaxVolumeSize {
-		size, data, err = endless, nil, ErrOutOfMemory
+	if len(data) > files.MaxVolumeSize {
+		return nil, p.Exhaust()
 	}
-	p.Machine.checkMemory(size)
+	p.Machine.checkMemory(int64(len(data)))
 	return data, cmp.Or(p.Err(), err)
+}
+
+// Exhaust is for a program that would go on taking memory without end. A container with a limit is killed.
+func (p *Process) Exhaust() error {
+	p.Machine.checkMemory(endless)
+	return cmp.Or(p.Err(), error(ErrOutOfMemory))
 }
 
 type descriptor struct {

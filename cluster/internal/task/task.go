@@ -94,11 +94,12 @@ func (t *Task) Done() bool { return t.done }
 // Outside runs code that is not the cluster's own, such as kubectl or a Starlark function, with the cluster's lock
 // released so that it can use the public API. The task keeps its turn: no other task runs, and no time passes.
 func (t *Task) Outside(run func()) {
+	was := t.outside
 	t.outside = true
 	t.scheduler.turn.L.Unlock()
 	defer func() {
 		t.scheduler.turn.L.Lock()
-		t.outside = false
+		t.outside = was
 	}()
 	run()
 }

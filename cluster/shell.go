@@ -1,0 +1,148 @@
+package cluster
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/proc"
+	"github.com/starkube/starkube/cluster/internal/shell"
+	"github.com/starkube/starkube/cluster/internal/usershell"
+)
+
+// ShellConfig describes a [Shell].
+type ShellConfig struct {
+	// Programs are found before any others.
+	Programs map[string]Program
+	// Args holds $0 and the parameters. Env holds NAME=value pairs, of which KUBECONFIG is dropped.
+	Args, Env []string
+	// Dir is the absolute path of the working folder.
+	Dir string
+	// Host lets the shell run the host's programs and use its network. Without it, the text tools are simulated.
+	Host bool
+	// Resolve returns the host's path for an absolute one, or why the shell may not use it. Nil allows every file.
+	Resolve func(path string) (string, error)
+}
+
+// Shell is the user's own shell, like bash, in which waiting is virtual and curl reaches the cluster's nodes.
+// It keeps its variables, folder and background jobs from one run to the next, and does one run at a time.
+type Shell struct {
+	cluster *core.Cluster
+	machine *usershell.Machine
+	state   *shell.State
+	args    []string
+}
+
+// Streams are those of one run of a [Shell]. Stdin may be nil. The writers must not call the cluster.
+type Streams struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Terminal says that a person is watching Stdout.
+	Terminal bool
+}
+
+// NewShell returns a shell that has run nothing yet. The caller closes it.
+func (c *Cluster) NewShell(config ShellConfig) *Shell {
+	s := &Shell{cluster: c.core(), args: config.Args}
+	if len(s.args) == 0 {
+		s.args = []string{"sh"}
+	}
+	env := slices.DeleteFunc(slices.Clone(config.Env), func(pair string) bool { return strings.HasPrefix(pair, "KUBECONFIG=") })
+	_ = s.cluster.Do(func(p *core.Parts) error {
+		s.machine = usershell.New(p.Env, p.Kubelets.Network.Outside, config.Resolve)
+		s.state = shell.NewBash(proc.Command{Args: s.args, Env: env, Dir: filepath.ToSlash(config.Dir)}, p.Clock.Now())
+		return nil
+	})
+	s.machine.Host = config.Host
+	for name, program := range config.Programs {
+		s.machine.Tools[name] = s.tool(program)
+	}
+	return s
+}
+
+// Run evaluates a script, lets time pass as it waits, and returns its exit status. It fails if ctx ends first, or if
+// the script waits for something that can never happen.
+func (s *Shell) Run(ctx context.Context, source string, streams Streams) (status int, err error) {
+	command := proc.Command{Args: s.args, Streams: proc.Streams{
+		1: {Writer: streams.Stdout, Terminal: streams.Terminal}, 2: {Writer: streams.Stderr, Terminal: streams.Terminal},
+	}}
+	if file, ok := streams.Stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		command.Streams[0] = &proc.Stream{Reader: &usershell.Terminal{File: file, Machine: s.machine}, Terminal: true}
+	} else if streams.Stdin != nil {
+		command.Streams[0] = &proc.Stream{Reader: streams.Stdin}
+	}
+	var process *proc.Process
+	s.cluster.Locked(func() {
+		s.machine.Context = ctx
+		process, err = s.machine.Start(nil, func(p *proc.Process) int { return s.state.Run(p, source) }, command)
+	})
+	if err != nil {
+		return 0, err
+	}
+	err = s.cluster.AwaitExit(ctx, process)
+	s.cluster.Locked(func() { status, _ = process.Exited() })
+	return status, err
+}
+
+// Unfinished reports whether source needs more lines, as an open quote or a here-document does.
+func (*Shell) Unfinished(source string) bool { return shell.Unfinished(source) }
+
+// Close kills the shell's background jobs.
+func (s *Shell) Close() {
+	s.cluster.Locked(s.machine.Close)
+	s.cluster.Unwind()
+}
+
+// tool runs a program as a process. The program is not the cluster's own code, so it runs with the lock released.
+func (s *Shell) tool(program Program) proc.Program {
+	return func(p *proc.Process) (status int) {
+		p.Machine.Glances++
+		ctx, cancel := context.WithCancel(p.Task.Context(context.Background()))
+		p.AtExit(cancel)
+		if p.Streams[1].IsTerminal() {
+			defer context.AfterFunc(s.machine.Context, cancel)() // Ctrl-C has to reach a program that is not waiting on the cluster
+		}
+		command := &Command{
+			Args: p.Args, Env: p.Env, Dir: filepath.FromSlash(p.Dir), Terminal: p.Streams[1].IsTerminal(), Network: s.machine.Host,
+			Stdin: lockedStream{s.cluster, p.Stdin.Read}, Stdout: lockedStream{s.cluster, p.Stdout.Write}, Stderr: lockedStream{s.cluster, p.Stderr.Write},
+			Resolve: func(name string) (string, error) { return s.machine.Resolve(filepath.Clean(p.Path(name))) },
+			Shell: func(line string, files ...string) (status int) {
+				s.cluster.Locked(func() { status = s.child(p, line, files) })
+				return status
+			},
+		}
+		p.Task.Outside(func() { status = program(ctx, command) })
+		return status
+	}
+}
+
+func (s *Shell) child(p *proc.Process, line string, files []string) int {
+	defer s.machine.Allow(files)()
+	child, err := p.Spawn([]string{"sh", "-c", line})
+	if err != nil {
+		return p.Failf("%v", err)
+	}
+	status, err := p.Wait(child)
+	if err != nil {
+		return 1
+	}
+	return status
+}
+
+type lockedStream struct {
+	cluster  *core.Cluster
+	transfer func([]byte) (int, error)
+}
+
+func (l lockedStream) Read(buffer []byte) (int, error) { return l.Write(buffer) }
+
+func (l lockedStream) Write(data []byte) (n int, err error) {
+	l.cluster.Locked(func() { n, err = l.transfer(data) })
+	return n, err
+}
