@@ -2,12 +2,18 @@ package main
 
 import (
 	"github.com/starkube/starkube/builtins"
+	"github.com/starkube/starkube/builtins/shell"
 	"github.com/starkube/starkube/interp"
 )
 
 // tools lists the optional parts that the command includes.
 func tools() []builtins.Tool {
-	return []builtins.Tool{}
+	return []builtins.Tool{shell.Tool(shellCommands()...)}
+}
+
+// shellCommands lists the shell's programs other than kubectl.
+func shellCommands() []shell.Command {
+	return []shell.Command{}
 }
 
 // withSession gives use a session on the cluster that the flags describe.

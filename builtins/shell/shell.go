@@ -1,0 +1,29 @@
+// Package shell gives scripts the builtins sh and kubectl, and the REPL its shell lines.
+package shell
+
+import (
+	"github.com/starkube/starkube/builtins/kubectl"
+	"github.com/starkube/starkube/cluster"
+)
+
+// Command is an optional program of the shell, such as helm.
+type Command struct {
+	Name string
+	// With a Doc, the command is also a builtin that takes a command line.
+	Doc, Example string
+	// New is called once for each cluster, with the kubectl whose context the program shares.
+	New func(*cluster.Cluster, *kubectl.Tool) cluster.Program
+}
+
+// Programs returns kubectl and the commands, for [cluster.ShellConfig].
+func Programs(c *cluster.Cluster, commands ...Command) map[string]cluster.Program {
+	return programs(c, kubectl.New(c), commands)
+}
+
+func programs(c *cluster.Cluster, tool *kubectl.Tool, commands []Command) map[string]cluster.Program {
+	all := map[string]cluster.Program{"kubectl": tool.Run, "k": tool.Run}
+	for _, command := range commands {
+		all[command.Name] = command.New(c, tool)
+	}
+	return all
+}
