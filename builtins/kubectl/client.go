@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/printers"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/kubectl/pkg/scheme"
 
 	"github.com/starkube/starkube/cluster/httpapi"
 )
@@ -70,6 +72,7 @@ func (c *client) ToRESTConfig() (*rest.Config, error) {
 		return nil, err
 	}
 	config := httpapi.Config(c.cluster)
+	config.GroupVersion, config.APIPath, config.NegotiatedSerializer = new(corev1.SchemeGroupVersion), "/api", scheme.Codecs.WithoutConversion()
 	config.Transport = transport{c.run, config.Transport}
 	config.UserAgent, config.WarningHandler, config.Impersonate, config.BearerToken = userAgent, c.warnings, user.ImpersonationConfig, user.token
 	return config, nil
