@@ -27,7 +27,7 @@ type controller struct {
 	jobs   control.View[*batchv1.Job]
 	pods   control.View[*corev1.Pod]
 	family *ownership.Family[*batchv1.Job, *corev1.Pod]
-	// open finds, by a job's UID, its pods that have not both finished and been counted.
+	// open finds, by a job's UID, its pods other than those that have finished, been counted and are staying.
 	open     func(uid string) []*corev1.Pod
 	failures map[types.UID]failures
 }
@@ -37,9 +37,8 @@ type pass struct {
 	*controller
 	job    *batchv1.Job
 	status *batchv1.JobStatus
-	// active pods are running or about to; leaving counts those that are being deleted.
-	active  []*corev1.Pod
-	leaving []*corev1.Pod
+	// active pods are running or about to; leaving ones are being deleted.
+	active, leaving []*corev1.Pod
 	// completed and abandoned are the indexes that succeeded, and that failed for good.
 	completed, abandoned indexes
 	// fatal says why a rule of the failure policy ends the job.
@@ -55,7 +54,7 @@ func Start(env *control.Env) {
 	}
 	env.Memory["jobFailures"] = &c.failures
 	c.open = c.pods.Index(func(pod *corev1.Pod) []string {
-		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind == kinds.Job.Kind && (isTracked(pod) || !podstate.IsFinished(pod)) {
+		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind == kinds.Job.Kind && (isTracked(pod) || podstate.IsActive(pod) || isLeaving(pod)) {
 			return []string{string(owner.UID)}
 		}
 		return nil

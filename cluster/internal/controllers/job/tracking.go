@@ -19,6 +19,12 @@ func isTracked(pod *corev1.Pod) bool {
 	return slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer)
 }
 
+// isLeaving holds for a deleted pod until it is gone, or has stopped and is kept by a finalizer. A real controller
+// looks a second after a pod stops, by which time the kubelet has removed it.
+func isLeaving(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp != nil && (!podstate.IsFinished(pod) || len(pod.Finalizers) == 0)
+}
+
 func (c *controller) untrack(pod *corev1.Pod) error {
 	return c.pods.RemoveFinalizer(pod, batchv1.JobTrackingFinalizer)
 }
@@ -30,7 +36,7 @@ func (p *pass) count(pods []*corev1.Pod) (errs error) {
 		switch {
 		case podstate.IsActive(pod):
 			p.active = append(p.active, pod)
-		case !podstate.IsFinished(pod):
+		case isLeaving(pod):
 			p.leaving = append(p.leaving, pod)
 		}
 		ended := podstate.IsFinished(pod) || pod.DeletionTimestamp != nil && (!p.waitsForLeavers() || p.job.DeletionTimestamp != nil)
