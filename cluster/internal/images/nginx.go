@@ -42,7 +42,7 @@ const nginxPage = `<!DOCTYPE html>
 
 func addNginx(root *files.Node) {
 	install(root, "/usr/sbin", "nginx")
-	install(root, "/usr/bin", "curl envsubst")
+	install(root, "/usr/bin", "curl envsubst wget") // only the Alpine variant really has wget
 	addUser(root, "nginx", 101, 101)
 	root.Ensure("/var/cache/nginx")
 	root.Put("/var/log/nginx/access.log", files.Link("/dev/stdout"))
