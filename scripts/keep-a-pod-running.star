@@ -47,6 +47,12 @@ print(get("pod/patient"))
 assert.true(running("pod/patient"))
 assert.true(ready("pod/patient"))
 
+step("That command is the container's first process, and others come and go beside it")
+processes = exec("patient", ["ps", "-ef"])
+print(processes.strip())
+assert.matches(processes, r"(?m)^root +1 +0 .* tail -f /dev/null$")
+assert.true(running("pod/patient"))
+
 step("A manifest can give that command in three ways")
 ways = {
     "in-brackets": ['command: ["tail", "-f", "/dev/null"]'],
@@ -62,6 +68,8 @@ print(get("pods", selector = "role=debug"))
 assert.eq(len(get("pods", selector = "role=debug")), 3)
 assert.true(ready(get("pods", selector = "role=debug")))
 assert.eq(restarts("pods"), 0)
+for name in ways:
+    assert.matches(exec(name, ["ps", "-ef"]), r"(?m)^root +1 +0 .* tail -f /dev/null$")
 
 step("The first two are the same list; the third keeps the program apart from its arguments")
 for name in ways:

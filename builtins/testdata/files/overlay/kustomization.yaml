@@ -1,0 +1,3 @@
+namePrefix: test-
+resources:
+- settings.yaml

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"errors"
+	"os/exec"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"starkube": main}) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script", UpdateScripts: *update, RequireExplicitExec: true,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+	})
+}
+
+// exits runs a program and checks its status: exits 2 starkube --nope
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	status := 0
+	if failure, ok := errors.AsType[*exec.ExitError](ts.Exec(args[1], args[2:]...)); ok {
+		status = failure.ExitCode()
+	}
+	if strconv.Itoa(status) != args[0] {
+		ts.Fatalf("got the exit status %d, want %s", status, args[0])
+	}
+}
