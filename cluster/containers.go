@@ -3,11 +3,13 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -96,7 +98,12 @@ func (c *Cluster) Exec(ctx context.Context, exec Exec) (status int, err error) {
 		case len(exec.Command) == 0:
 			return container.Attach(exec.Stdin != nil), nil
 		}
-		return container.Exec(exec.Command, exec.Stdin != nil, exec.TTY)
+		session, err := container.Exec(exec.Command, exec.Stdin != nil, exec.TTY)
+		if err != nil { // as the runtime, the kubelet and the API server in turn report it
+			err = apierrors.NewInternalError(fmt.Errorf("Internal error occurred: error executing command in container: "+
+				"failed to exec in container: failed to start exec %q: %w", container.Chance.Next().Digest(), err))
+		}
+		return session, err
 	})
 	if err != nil {
 		return 0, err

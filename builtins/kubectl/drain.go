@@ -43,9 +43,6 @@ func (r *run) drain(cmd *cobra.Command, args []string) error {
 		PodSelector: textFlag(cmd, "pod-selector"), DisableEviction: isOn(cmd, "disable-eviction"),
 	}}
 	d.helper.DryRunStrategy, _ = cmdutil.GetDryRunStrategy(cmd) // cordon has checked it
-	d.helper.AdditionalFilters = []drain.PodFilter{func(pod corev1.Pod) drain.PodDeleteStatus {
-		return drain.PodDeleteStatus{Delete: !d.overdue(&pod)}
-	}}
 	if d.helper.Client, err = r.factory.KubernetesClientSet(); err != nil {
 		return err
 	}
@@ -104,7 +101,7 @@ func (d draining) empty(node string) error {
 	if warnings := list.Warnings(); warnings != "" {
 		d.warn(warnings)
 	}
-	err := d.remove(list.Pods())
+	err := d.remove(slices.DeleteFunc(list.Pods(), func(pod corev1.Pod) bool { return d.overdue(&pod) }))
 	if list, _ = d.helper.GetPodsForDeletion(node); err != nil && list != nil && len(list.Pods()) > 0 {
 		fmt.Fprintf(d.streams.ErrOut, "There are pending pods in node %q when an error occurred: %v\n", node, err)
 		for _, pod := range list.Pods() {

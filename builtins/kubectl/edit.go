@@ -96,9 +96,6 @@ func (e *editing) loop() error {
 		case bytes.Equal(content, cmdutil.StripComments(original)):
 			fmt.Fprintln(e.streams.ErrOut, "Edit cancelled, no changes made.")
 			return nil
-		case len(bytes.TrimSpace(cmdutil.ManualStrip(edited))) == 0:
-			fmt.Fprintln(e.streams.ErrOut, "Edit cancelled, saved file was empty.")
-			return nil
 		}
 		if complaints, err = e.saveAll(edited); err != nil {
 			return e.abandon(edited, format, err)
@@ -156,6 +153,10 @@ func (e *editing) saveAll(text []byte) (complaints string, failure error) {
 		name := nameInEdit(e.originals[0])
 		fmt.Fprintf(e.streams.ErrOut, "error: %s is invalid\n", name)
 		return comment(fmt.Sprintf("%s was not valid:\n* <nil>: Invalid value: \"The edited file failed validation\": %v", name, err)), nil
+	}
+	if len(bytes.TrimSpace(cmdutil.ManualStrip(text))) == 0 {
+		fmt.Fprintln(e.streams.ErrOut, "Edit cancelled, saved file was empty.")
+		return "", nil
 	}
 	infos, err := e.builder().Stream(bytes.NewReader(text), "edited-file").Do().Infos()
 	if err != nil {

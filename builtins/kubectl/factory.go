@@ -2,6 +2,7 @@ package kubectl
 
 import (
 	"context"
+	"strconv"
 
 	openapiv2 "github.com/google/gnostic-models/openapiv2"
 	"google.golang.org/protobuf/proto"
@@ -16,14 +17,18 @@ import (
 )
 
 // factory is the library's, but it reads no more of OpenAPI than a command needs.
-type factory struct{ cmdutil.Factory }
+type factory struct {
+	cmdutil.Factory
+	// brief leaves the descriptions out of schemas.
+	brief bool
+}
 
 // Validator leaves field validation to the server, as the library would once OpenAPI had told it to.
 func (f factory) Validator(directive string) (validation.Schema, error) {
 	if directive != metav1.FieldValidationStrict {
 		return validation.NullSchema{}, nil
 	}
-	local := validation.ConjunctiveSchema{validation.NewSchemaValidation(f), validation.NoDoubleKeySchema{}}
+	local := validation.ConjunctiveSchema{validation.NewSchemaValidation(factory{f.Factory, true}), validation.NoDoubleKeySchema{}}
 	return validation.NewParamVerifyingSchema(local, serverValidates{}, directive), nil
 }
 
@@ -41,12 +46,13 @@ func (f factory) OpenAPISchema() (openapi.Resources, error) {
 	if err != nil {
 		return nil, err
 	}
-	return schemas{server.RESTClient(), map[schema.GroupVersionKind]openapi.Resources{}}, nil
+	return schemas{server.RESTClient(), f.brief, map[schema.GroupVersionKind]openapi.Resources{}}, nil
 }
 
 // schemas fetches each kind's schema when it is first looked up.
 type schemas struct {
 	server  rest.Interface
+	brief   bool
 	fetched map[schema.GroupVersionKind]openapi.Resources
 }
 
@@ -60,7 +66,7 @@ func (s schemas) GetConsumes(kind schema.GroupVersionKind, operation string) []s
 
 func (s schemas) of(kind schema.GroupVersionKind) openapi.Resources {
 	if s.fetched[kind] == nil {
-		data, err := s.server.Get().AbsPath("/openapi/v2").Param("kind", kind.GroupVersion().String()+"/"+kind.Kind).
+		data, err := s.server.Get().AbsPath("/openapi/v2").Param("kind", kind.GroupVersion().String()+"/"+kind.Kind).Param("brief", strconv.FormatBool(s.brief)).
 			SetHeader("Accept", "application/com.github.proto-openapi.spec.v2@v1.0+protobuf").DoRaw(context.Background())
 		cmdutil.CheckErr(err)
 		var document openapiv2.Document

@@ -16,6 +16,8 @@ import (
 const (
 	labName   = "lab"
 	labServer = "https://127.0.0.1:6443"
+	// noServer is kubectl's own default.
+	noServer = "http://localhost:8080"
 	// labToken opens nothing: it tells the administrator's credentials from those that a lesson adds.
 	labToken = "lab-administrator"
 )
@@ -60,10 +62,11 @@ func (c *client) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 			config, err = (&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}).Load()
 			cmdutil.CheckErr(err)
 		}
-		c.loader = clientcmd.NewDefaultClientConfig(*config, &clientcmd.ConfigOverrides{
-			CurrentContext: *c.flags.Context,
-			Context:        clientcmdapi.Context{Cluster: *c.flags.ClusterName, AuthInfo: *c.flags.AuthInfoName, Namespace: *c.flags.Namespace},
-		})
+		c.loader = clientcmd.NewNonInteractiveClientConfig(*config, *c.flags.Context, &clientcmd.ConfigOverrides{
+			ClusterDefaults: clientcmdapi.Cluster{Server: noServer},
+			CurrentContext:  *c.flags.Context,
+			Context:         clientcmdapi.Context{Cluster: *c.flags.ClusterName, AuthInfo: *c.flags.AuthInfoName, Namespace: *c.flags.Namespace},
+		}, nil)
 	}
 	return c.loader
 }
@@ -84,12 +87,11 @@ func (c *client) identity() (as credentials, err error) {
 	name := cmp.Or(*c.flags.Context, config.CurrentContext)
 	current := config.Contexts[name]
 	if current == nil && name != "" {
-		_, err = c.loader.ClientConfig() // the library's own complaint, made before it would read any credentials
-		return as, cmp.Or(err, fmt.Errorf("context %q does not exist", name))
+		return as, fmt.Errorf("context %q does not exist", name)
 	}
 	current = cmp.Or(current, &clientcmdapi.Context{})
 	target := cmp.Or(config.Clusters[cmp.Or(*c.flags.ClusterName, current.Cluster)], &clientcmdapi.Cluster{})
-	if server := cmp.Or(*c.flags.APIServer, target.Server, "http://localhost:8080"); server != labServer {
+	if server := cmp.Or(*c.flags.APIServer, target.Server, noServer); server != labServer {
 		return as, fmt.Errorf("this kubectl reaches only the lab's cluster at %s, not %s", labServer, server)
 	}
 	userName := cmp.Or(*c.flags.AuthInfoName, current.AuthInfo)

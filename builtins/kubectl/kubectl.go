@@ -76,7 +76,7 @@ type run struct {
 func newRun(ctx context.Context, t *Tool, command *cluster.Command) *run {
 	r := &run{Command: *command, ctx: ctx, tool: t, cluster: t.cluster, returnArgs: func() {}}
 	r.client.run = r
-	r.factory = factory{cmdutil.NewFactory(&r.client)}
+	r.factory = factory{Factory: cmdutil.NewFactory(&r.client)}
 	r.streams = genericiooptions.IOStreams{In: input{r}, Out: output{r}, ErrOut: errorOutput{r}}
 	return r
 }

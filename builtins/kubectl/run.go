@@ -44,6 +44,8 @@ func (r *run) runCommand() *cobra.Command {
 // noteCreation learns the name of the pod, which --overrides may have changed.
 func (r *run) noteCreation(ref *cluster.Ref) interceptor {
 	return func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		request = request.Clone(request.Context())
+		request.Header.Set("Accept", "application/json")
 		response, err := next.RoundTrip(request)
 		if err != nil || ref.Name != "" || response.StatusCode != http.StatusCreated {
 			return response, err

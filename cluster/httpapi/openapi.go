@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ func (r *request) openAPI(path []string) (*http.Response, error) {
 }
 
 // swagger serves OpenAPI 2. The whole is slow to build and to read, so a client that validates one kind may ask for
-// that alone, without descriptions, with ?kind=APIVERSION/KIND.
+// that alone with ?kind=APIVERSION/KIND, and for no descriptions with ?brief=true.
 func (r *request) swagger(served []*kinds.Kind) (*http.Response, error) {
 	only, contentType := r.query.Get("kind"), runtime.ContentTypeJSON
 	if only != "" {
@@ -49,8 +50,8 @@ func (r *request) swagger(served []*kinds.Kind) (*http.Response, error) {
 	if strings.Contains(r.Header.Get("Accept"), openAPIProtobuf) {
 		contentType = openAPIProtobuf + ".v1.0+protobuf"
 	}
-	return r.replyDocument(contentType+only, contentType, served, func() ([]byte, error) {
-		data, err := openapi.V2(served, serverVersion().GitVersion, only != "")
+	return r.replyDocument(fmt.Sprint(contentType, only, r.isSet("brief")), contentType, served, func() ([]byte, error) {
+		data, err := openapi.V2(served, serverVersion().GitVersion, r.isSet("brief"))
 		if err != nil || contentType == runtime.ContentTypeJSON {
 			return data, err
 		}

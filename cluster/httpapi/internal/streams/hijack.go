@@ -35,3 +35,9 @@ func (c watchedConn) Read(buffer []byte) (int, error) {
 	}
 	return n, err
 }
+
+// Close is all that SPDY does when the client says goodbye.
+func (c watchedConn) Close() error {
+	c.gone()
+	return c.Conn.Close()
+}

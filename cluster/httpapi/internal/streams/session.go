@@ -6,10 +6,12 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -66,6 +68,9 @@ func (s session) ExecInContainer(ctx context.Context, _, _, _ string, _ []string
 	}
 	if err == nil && status != 0 {
 		return exec.CodeExitError{Err: fmt.Errorf("exit status %d", status), Code: status}
+	}
+	if _, cause, ok := strings.Cut(fmt.Sprint(err), "error executing command in container: "); ok {
+		return errors.New(cause) // the library says so again
 	}
 	return err
 }
