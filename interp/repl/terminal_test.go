@@ -149,7 +149,8 @@ func TestCtrlCStopsOnlyWhatIsRunning(t *testing.T) {
 	u := sitDown(t, 80)
 	u.types("run('web', 'nginx')\r", "pod/web created\n>>> ▮")
 	for _, endless := range []string{"while True: n = 1", "while True: sleep('1h')", "eventually(lambda: [0 for _ in range(99999)] == [])"} {
-		u.types("print('go')\r"+endless+"\r", endless+"\n▮")
+		// Ctrl-C is a signal only once the input is running, which the print shows.
+		u.types("def endless():\r  print('running')\r  "+endless+"\r\rendless()\r", "\nrunning\n▮")
 		u.types(ctrlC, "error: interrupted\n>>> ▮")
 	}
 	u.types("get('pod/web').status.phase\r", "\"Running\"\n>>> ▮")
