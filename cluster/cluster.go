@@ -13,6 +13,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/system"
 )
 
+const defaultWorkers = 2
+
 // Cluster is one cluster. It is safe for concurrent use, and shares nothing with any other.
 type Cluster core.Cluster
 
@@ -46,7 +48,7 @@ func WithKindConfig(yaml []byte) Option {
 
 // New returns a cluster shaped like kind's, whose nodes are ready.
 func New(options ...Option) (*Cluster, error) {
-	c := config{Config: core.Config{Seed: 1, Start: time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)}, workers: 2}
+	c := config{Config: core.Config{Seed: 1, Start: time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)}, workers: defaultWorkers}
 	for _, option := range options {
 		option(&c)
 	}

@@ -18,6 +18,18 @@ type Node struct {
 	Capacity corev1.ResourceList
 }
 
+// Recreate replaces the cluster by a new one, as `kind create cluster` would make it from a config, or with nil by the
+// default cluster. The clock, open shells and the models of images carry over; watches see nothing more.
+func (c *Cluster) Recreate(ctx context.Context, kindConfig []byte) (err error) {
+	nodes := system.DefaultNodes(defaultWorkers)
+	if kindConfig != nil {
+		if nodes, err = system.NodesOfKindConfig(kindConfig); err != nil {
+			return err
+		}
+	}
+	return c.core().Reset(ctx, nodes)
+}
+
 // AddNode adds a node that is ready at once. A Node made with [Cluster.Create] has no kubelet, and runs nothing.
 func (c *Cluster) AddNode(_ context.Context, node Node) (Object, error) {
 	return copied(core.Get(c.core(), func(p *core.Parts) (Object, error) {

@@ -15,13 +15,13 @@ type Command struct {
 	New func(*cluster.Cluster, *kubectl.Tool) cluster.Program
 }
 
-// Programs returns kubectl and the commands, for [cluster.ShellConfig].
+// Programs returns kubectl, kind and the commands, for [cluster.ShellConfig].
 func Programs(c *cluster.Cluster, commands ...Command) map[string]cluster.Program {
 	return programs(c, kubectl.New(c), commands)
 }
 
 func programs(c *cluster.Cluster, tool *kubectl.Tool, commands []Command) map[string]cluster.Program {
-	all := map[string]cluster.Program{"kubectl": tool.Run, "k": tool.Run}
+	all := map[string]cluster.Program{"kubectl": tool.Run, "k": tool.Run, "kind": kind{c, tool.Run}.run}
 	for _, command := range commands {
 		all[command.Name] = command.New(c, tool)
 	}

@@ -19,7 +19,7 @@ func (c *Container) find(p *proc.Process, name string) (proc.Program, error) {
 	if name == images.StandIn {
 		return c.standIn, nil
 	}
-	program, err := findInstalled(p, name)
+	program, err := c.findInstalled(p, name)
 	if !c.Model.Assumed || strings.ContainsAny(name, " \t\n") {
 		return program, err
 	}
@@ -33,13 +33,13 @@ func (c *Container) find(p *proc.Process, name string) (proc.Program, error) {
 	return c.standIn, nil
 }
 
-func findInstalled(p *proc.Process, name string) (proc.Program, error) {
+func (c *Container) findInstalled(p *proc.Process, name string) (proc.Program, error) {
 	file, info, err := p.LookPath(name)
 	switch {
 	case err != nil:
 		return nil, err
 	case info.Program != "":
-		return programs.Named(info.Program), nil
+		return c.sandbox.Program(info.Program), nil
 	}
 	script, err := p.Machine.Files.Open(file, 0, 0)
 	if err != nil {

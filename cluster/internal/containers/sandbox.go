@@ -26,6 +26,8 @@ type Sandbox struct {
 	Etc func() (hosts, resolver string)
 	// SharedProcesses puts all containers in one PID namespace.
 	SharedProcesses bool
+	// Program returns the program that an image's executable stands for.
+	Program func(name string) proc.Program
 	// Running returns the running container with a name, or nil.
 	Running func(name string) *Container
 

@@ -1,8 +1,6 @@
 package control
 
 import (
-	"sync"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/starkube/starkube/cluster/internal/apiserver"
@@ -35,11 +33,11 @@ type Env struct {
 	Memory map[string]any
 }
 
-// NewEnv returns an environment with no controllers, whose users hold lock.
-func NewEnv(s *store.Store, c *clock.Clock, d *dice.Dice, lock sync.Locker) *Env {
+// NewEnv returns an environment with no controllers.
+func NewEnv(s *store.Store, c *clock.Clock, d *dice.Dice, tasks *task.Scheduler) *Env {
 	env := &Env{
 		Store: s, Clock: c, Dice: d,
-		API: apiserver.New(s, c, d), Events: events.NewRecorder(s, c), Loop: NewLoop(c), Tasks: task.NewScheduler(c, lock),
+		API: apiserver.New(s, c, d), Events: events.NewRecorder(s, c), Loop: NewLoop(c), Tasks: tasks,
 	}
 	env.Memory = map[string]any{"events": &env.Events.Memory, "managedFields": &env.API.Owners.Accounts}
 	pods := ViewOf[*corev1.Pod](env, kinds.Pod)

@@ -17,6 +17,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/controllers/statefulset"
 	"github.com/starkube/starkube/cluster/internal/controllers/token"
 	"github.com/starkube/starkube/cluster/internal/controllers/volume"
+	"github.com/starkube/starkube/cluster/internal/ingressnginx"
 	"github.com/starkube/starkube/cluster/internal/kubelet"
 	"github.com/starkube/starkube/cluster/internal/network"
 	"github.com/starkube/starkube/cluster/internal/scheduler"
@@ -42,5 +43,6 @@ func (p *Parts) startControllers() {
 
 	storage := volume.Start(p.Env)
 	p.Kubelets = kubelet.Start(p.Env, storage, network.New(p.Env), scheduler.Start(p.Env, storage).Admit)
+	ingressnginx.Start(p.Env, p.Kubelets)
 	system.StartStaticPods(p.Env, p.Kubelets)
 }

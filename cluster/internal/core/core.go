@@ -13,6 +13,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/kubelet"
 	"github.com/starkube/starkube/cluster/internal/store"
 	"github.com/starkube/starkube/cluster/internal/system"
+	"github.com/starkube/starkube/cluster/internal/task"
 )
 
 // bootTime is how long before its start a cluster is brought up, so that its own pods are running by then.
@@ -52,14 +53,15 @@ func New(config Config) (*Cluster, error) {
 		return system.Install(p.Env, p.Kubelets, config.Nodes)
 	})
 	if err == nil {
-		_, err = c.Wait(context.Background(), bootTime, func(*Parts) bool { return false })
+		err = c.boot(context.Background())
 	}
 	return c, err
 }
 
 func assemble(now time.Time, d *dice.Dice, version uint64) *Cluster {
 	c := &Cluster{}
-	c.parts.Env = control.NewEnv(store.New(version), clock.New(now), d, &c.lock)
+	virtual := clock.New(now)
+	c.parts.Env = control.NewEnv(store.New(version), virtual, d, task.NewScheduler(virtual, &c.lock))
 	c.parts.startControllers()
 	return c
 }

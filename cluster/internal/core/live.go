@@ -125,4 +125,6 @@ func (c *Cluster) AwaitExit(ctx context.Context, process *proc.Process) error {
 }
 
 // Unwind lets the tasks that have been killed run to their ends. No time passes. A task must not call it.
-func (c *Cluster) Unwind() { _, _ = c.Wait(context.Background(), 0, func(*Parts) bool { return false }) }
+func (c *Cluster) Unwind() {
+	_, _ = c.Wait(context.Background(), 0, func(*Parts) bool { return false })
+}

@@ -16,6 +16,8 @@ type builtin struct {
 	name     string
 	versions versions
 	systems  []system
+	// ofKubernetes marks the images of the Kubernetes project, whose tags read v1.37.0 or v20230407-3a5f1c.
+	ofKubernetes bool
 	Model
 	// add puts the image's own programs and files on top of its system's.
 	add func(root *files.Node)
@@ -61,12 +63,33 @@ var builtins = []builtin{
 		name: "polinux/stress", versions: versions{1, 1, 0, 9}, add: func(root *files.Node) { install(root, "/usr/local/bin", "stress") },
 		Model: Model{Command: []string{"/bin/sh"}, Size: 4_000_000},
 	}, alpine),
+	ingressController("ingress-nginx/controller"), ingressController("ingress-nginx/controller-chroot"),
+	certificateGenerator("ingress-nginx/kube-webhook-certgen"), certificateGenerator("jettech/kube-webhook-certgen"),
 	component("coredns/coredns"), component("etcd"), component("kube-apiserver"), component("kube-controller-manager"), component("kube-scheduler"),
+}
+
+func ingressController(name string) builtin {
+	return define(builtin{
+		name: name, versions: versions{0, 2, 60, 30}, ofKubernetes: true,
+		Model: Model{Command: []string{"/nginx-ingress-controller"}, User: "101", WorkingDir: "/etc/nginx", Size: 110_000_000},
+		add: func(root *files.Node) {
+			install(root, "/", "nginx-ingress-controller wait-shutdown")
+			install(root, "/usr/bin", "curl bash")
+			root.Ensure("/etc/nginx")
+		},
+	}, alpine)
+}
+
+func certificateGenerator(name string) builtin {
+	return define(builtin{
+		name: name, versions: versions{0, 2, 60, 30}, ofKubernetes: true, add: func(root *files.Node) { install(root, "/", "kube-webhook-certgen") },
+		Model: Model{Entrypoint: []string{"/kube-webhook-certgen"}, User: "65532", Size: 26_000_000},
+	}, scratch)
 }
 
 // component is the image of a part of the cluster itself. The cluster does its work, so the container only has to run.
 func component(name string) builtin {
-	return define(builtin{name: name, versions: versions{0, 9, 99, 99}, Model: Model{Entrypoint: []string{StandIn}, Size: 25_000_000}}, scratch)
+	return define(builtin{name: name, versions: versions{0, 9, 99, 99}, ofKubernetes: true, Model: Model{Entrypoint: []string{StandIn}, Size: 25_000_000}}, scratch)
 }
 
 // define builds each of the image's file systems once, when the first container needs it.

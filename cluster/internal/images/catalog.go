@@ -199,7 +199,7 @@ func builtinFor(ref Reference) *builtin {
 
 func builtinNames() (names []string) {
 	for _, b := range builtins {
-		if !b.isTaggedWithV() {
+		if !b.ofKubernetes {
 			names = append(names, b.name)
 		}
 	}

@@ -45,10 +45,11 @@ type versions struct{ lowestMajor, major, minor, patch int }
 
 // hasTag reports whether the image could have a tag: a version within its range, variants, or both.
 func (b *builtin) hasTag(tag string) bool {
+	if b.ofKubernetes {
+		version, _, _ := strings.Cut(strings.TrimPrefix(tag, "v"), "-")
+		return tag == "" || b.versions.contain(version)
+	}
 	for i, part := range strings.FieldsFunc(tag, func(r rune) bool { return r == '-' }) {
-		if len(part) > 1 && part[0] == 'v' && b.isTaggedWithV() {
-			part = part[1:]
-		}
 		word := strings.Trim(part, "0123456789.")
 		if word == "" && i == 0 && !b.versions.contain(part) || word != "" && !slices.Contains(variantWords, word) {
 			return false
@@ -70,6 +71,3 @@ func (v versions) contain(version string) bool {
 	}
 	return true
 }
-
-// isTaggedWithV holds for Kubernetes' own images, whose tags read v1.37.0.
-func (b *builtin) isTaggedWithV() bool { return slices.Equal(b.Entrypoint, []string{StandIn}) }

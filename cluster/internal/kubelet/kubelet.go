@@ -16,6 +16,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/network"
 	"github.com/starkube/starkube/cluster/internal/podstate"
+	"github.com/starkube/starkube/cluster/internal/proc"
 	"github.com/starkube/starkube/cluster/internal/store"
 )
 
@@ -36,6 +37,8 @@ type Kubelets struct {
 	Network *network.Fabric
 	// Token returns the token of a pod's service account.
 	Token func(pod *corev1.Pod, projection *corev1.ServiceAccountTokenProjection) string
+	// Programs holds those of the images' programs that talk to the cluster, and so need to know their pod.
+	Programs map[string]func(*corev1.Pod, *proc.Process) int
 	// UsageChanged, if set, is told of a pod whose use of CPU or memory is changing.
 	UsageChanged func(pod store.Key)
 
@@ -64,7 +67,7 @@ type memory struct {
 // Start runs the kubelets. admit is their check of a pod that arrives.
 func Start(env *control.Env, storage *volume.Storage, fabric *network.Fabric, admit func(*corev1.Pod) (reason, message string)) *Kubelets {
 	k := &Kubelets{
-		Images: &images.Catalog{}, Network: fabric, Token: env.API.Tokens.ForPod, env: env, storage: storage, admit: admit,
+		Images: &images.Catalog{}, Programs: map[string]func(*corev1.Pod, *proc.Process) int{}, Network: fabric, Token: env.API.Tokens.ForPod, env: env, storage: storage, admit: admit,
 		pods: control.ViewOf[*corev1.Pod](env, kinds.Pod), nodes: control.ViewOf[*corev1.Node](env, kinds.Node),
 		services:   control.ViewOf[*corev1.Service](env, kinds.Service),
 		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap), secrets: control.ViewOf[*corev1.Secret](env, kinds.Secret),

@@ -90,6 +90,13 @@ func (k *Kubelets) SetUp(node string, up bool) {
 	k.wake(pods)
 }
 
+// Halt kills every container.
+func (k *Kubelets) Halt() {
+	for _, key := range slices.Sorted(maps.Keys(k.Runs)) {
+		k.Runs[key].halt(137, "")
+	}
+}
+
 // Resume sets the nodes and pods of a loaded cluster going again.
 func (k *Kubelets) Resume() error {
 	for name, m := range k.Machines {

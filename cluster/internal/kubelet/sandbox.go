@@ -16,6 +16,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/files"
 	"github.com/starkube/starkube/cluster/internal/images"
 	"github.com/starkube/starkube/cluster/internal/network"
+	"github.com/starkube/starkube/cluster/internal/proc"
+	"github.com/starkube/starkube/cluster/internal/programs"
 )
 
 const (
@@ -91,6 +93,12 @@ func (s *sync) openSandbox() {
 				return slot.Current
 			}
 			return nil
+		},
+		Program: func(name string) proc.Program {
+			if program := k.Programs[name]; program != nil {
+				return func(p *proc.Process) int { return program(pod, p) }
+			}
+			return programs.Named(name)
 		},
 		UsageChanged: func() {
 			if k.UsageChanged != nil {

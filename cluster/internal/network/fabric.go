@@ -99,6 +99,11 @@ func (f *Fabric) AddNode(name string, address netip.Addr) *Host {
 	return h
 }
 
+// Adopt makes the user's machine of an earlier cluster this one's.
+func (f *Fabric) Adopt(outside *Host) {
+	outside.fabric, f.Outside, f.hosts[outside.Address] = f, outside, outside
+}
+
 // AddPod connects a pod on a node. With the node's own address, it shares the node's ports.
 func (node *Host) AddPod(pod store.Key, address netip.Addr) *Host {
 	h := &Host{Address: address, fabric: node.fabric, pod: pod, node: node.node, stack: node}

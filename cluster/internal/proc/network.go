@@ -93,6 +93,8 @@ type Response struct {
 	Body   []byte
 	// Upstream is the connection that a proxy got the response from.
 	Upstream *Connection
+	// Certificate is nil if the connection is plain, or the server's certificate is not simulated.
+	Certificate *Certificate
 }
 
 // ErrEmptyReply is what a client gets from a server that does not speak HTTP.

@@ -69,13 +69,12 @@ func (t *transfer) fetch(url string) error {
 		switch {
 		case err != nil:
 			return err
-		case t.call.TLS && !t.o.has("k") && !t.o.has("cacert"):
+		case t.call.TLS && !t.trusts(response.Certificate):
 			return errSelfSigned
 		case response.Status == 0:
 			return proc.ErrEmptyReply
 		case t.o.has("v"):
-			fmt.Fprintf(t.p.Stderr, "*   Trying %v...\n* Connected to %s (%v) port %d\n%s%s", t.call.To, t.call.Location.Hostname(), t.call.To.Addr(), t.call.To.Port(),
-				t.call.Head("> ", "\r\n"), response.Head("< ", "\r\n"))
+			t.narrate(response)
 		}
 		t.response, t.heads = response, t.heads+response.Head("", "\r\n")
 		next, err := t.call.Location.Parse(response.Redirect())
@@ -85,6 +84,20 @@ func (t *transfer) fetch(url string) error {
 		url = next.String()
 	}
 	return errTooManyRedirects
+}
+
+// trusts knows no authority but that of --cacert.
+func (t *transfer) trusts(certificate *proc.Certificate) bool {
+	authorities, err := t.p.ReadFile(t.o.get("cacert"))
+	return t.o.has("k") || err == nil && (certificate == nil || certificate.IsSignedBy(authorities) && certificate.Covers(t.call.Location.Hostname()))
+}
+
+func (t *transfer) narrate(response *proc.Response) {
+	fmt.Fprintf(t.p.Stderr, "*   Trying %v...\n* Connected to %s (%v) port %d\n", t.call.To, t.call.Location.Hostname(), t.call.To.Addr(), t.call.To.Port())
+	if response.Certificate != nil {
+		fmt.Fprintf(t.p.Stderr, "* Server certificate:\n*  subject: %s\n", response.Certificate.Subject)
+	}
+	fmt.Fprint(t.p.Stderr, t.call.Head("> ", "\r\n"), response.Head("< ", "\r\n"))
 }
 
 var errTooManyRedirects = fmt.Errorf("Maximum (%d) redirects followed", maxRedirects)

@@ -1,0 +1,136 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/starkube/starkube/cluster"
+)
+
+const maxKindConfig = 1 << 20
+
+// kind stands in for the program of that name. There is one cluster at a time, so creating one replaces the last.
+type kind struct {
+	cluster *cluster.Cluster
+	kubectl cluster.Program
+}
+
+func (k kind) run(ctx context.Context, command *cluster.Command) int {
+	flags := pflag.NewFlagSet("kind", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	name, config := flags.StringP("name", "n", "", ""), flags.String("config", "", "")
+	flags.String("image", "", "")
+	flags.Duration("wait", 0, "")
+	err := flags.Parse(command.Args[1:])
+	nodes, _ := k.cluster.List(ctx, corev1.SchemeGroupVersion.WithKind("Node"), "", metav1.ListOptions{})
+	present := ""
+	for _, node := range nodes {
+		if before, found := strings.CutSuffix(node.GetName(), "-control-plane"); found {
+			present = before
+		}
+	}
+	switch words := append(flags.Args(), "", ""); {
+	case err != nil:
+	case words[0] == "create" && words[1] == "cluster":
+		err = k.create(ctx, command, *name, *config, present)
+	case words[0] == "delete" && words[1] == "cluster":
+		fmt.Fprintf(command.Stderr, "Deleting cluster %q ...\n", cmp.Or(*name, "kind"))
+		if cmp.Or(*name, "kind") == present {
+			err = k.replace(ctx, command, nil, "lab")
+			fmt.Fprintln(command.Stderr, `starkube always has a cluster, so this is now a new default one, "lab"`)
+		}
+	case words[0] == "get" && words[1] == "clusters":
+		fmt.Fprintln(command.Stdout, present)
+	case words[0] == "get" && words[1] == "nodes":
+		for _, node := range nodes {
+			fmt.Fprintln(command.Stdout, node.GetName())
+		}
+	case words[0] == "load" && words[1] == "docker-image":
+		for _, image := range flags.Args()[2:] {
+			err = errors.Join(err, k.cluster.DefineImage(cluster.Image{Name: image}))
+			fmt.Fprintf(command.Stderr, "Image %q is taken to be a server that answers with its pod's name\n", image)
+		}
+	default:
+		err = errors.New("starkube simulates kind's create cluster, delete cluster, get clusters, get nodes and load docker-image")
+	}
+	if err != nil {
+		fmt.Fprintln(command.Stderr, "ERROR:", err)
+		return 1
+	}
+	return 0
+}
+
+func (k kind) create(ctx context.Context, command *cluster.Command, name, file, present string) error {
+	config := map[string]any{"apiVersion": "kind.x-k8s.io/v1alpha4", "kind": "Cluster"}
+	if file != "" {
+		clear(config)
+		if err := readKindConfig(command, file, &config); err != nil {
+			return fmt.Errorf("failed to create cluster: %w", err)
+		}
+	}
+	configured, _ := config["name"].(string)
+	if name = cmp.Or(name, configured, "kind"); name == present && name != "lab" {
+		return fmt.Errorf("failed to create cluster: node(s) already exist for a cluster with the name %q", name)
+	}
+	config["name"] = name
+	text, err := yaml.Marshal(config)
+	if err == nil {
+		err = k.replace(ctx, command, text, "kind-"+name)
+	}
+	if err != nil {
+		return fmt.Errorf("failed to create cluster: %w", err)
+	}
+	fmt.Fprintf(command.Stderr, "Creating cluster %q ...\nSet kubectl context to \"kind-%s\"\n", name, name)
+	return nil
+}
+
+func readKindConfig(command *cluster.Command, name string, config *map[string]any) error {
+	input := command.Stdin
+	if name != "-" {
+		path, err := command.Resolve(name)
+		if err != nil {
+			return err
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }()
+		input = file
+	}
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(input, maxKindConfig), unicode.BOMOverride(transform.Nop)))
+	if err == nil {
+		err = yaml.Unmarshal(text, config)
+	}
+	if err == nil && len(*config) == 0 {
+		err = errors.New("the config is empty")
+	}
+	return err
+}
+
+// replace also gives kubectl a current context of the new cluster's name, in the namespace "default".
+func (k kind) replace(ctx context.Context, command *cluster.Command, config []byte, contextName string) error {
+	if err := k.cluster.Recreate(ctx, config); err != nil {
+		return err
+	}
+	kubectl := func(args ...string) string {
+		var output strings.Builder
+		k.kubectl(ctx, &cluster.Command{Args: append([]string{"kubectl", "config"}, args...), Dir: command.Dir, Stdout: &output, Stderr: io.Discard, Resolve: command.Resolve})
+		return strings.TrimSpace(output.String())
+	}
+	kubectl("rename-context", kubectl("current-context"), contextName)
+	kubectl("set-context", "--current", "--namespace=default")
+	return nil
+}

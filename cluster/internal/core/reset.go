@@ -1,0 +1,33 @@
+package core
+
+import (
+	"context"
+
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/dice"
+	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/internal/system"
+)
+
+// Reset throws the cluster away and brings up one with other nodes in its place. What belongs to the user stays: the
+// clock, the running shells with their end of the network, and the models of images.
+func (c *Cluster) Reset(ctx context.Context, nodes []system.Node) error {
+	err := c.Do(func(p *Parts) error {
+		old := *p
+		old.Kubelets.Halt()
+		p.Env = control.NewEnv(store.New(old.Store.Version()), old.Clock, dice.New(old.Dice.Seed), old.Tasks)
+		p.startControllers()
+		*p.Kubelets.Images = *old.Kubelets.Images
+		p.Kubelets.Network.Adopt(old.Kubelets.Network.Outside)
+		return system.Install(p.Env, p.Kubelets, nodes)
+	})
+	if err != nil {
+		return err
+	}
+	return c.boot(ctx)
+}
+
+func (c *Cluster) boot(ctx context.Context) error {
+	_, err := c.Wait(ctx, bootTime, func(*Parts) bool { return false })
+	return err
+}

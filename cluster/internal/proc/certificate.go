@@ -1,0 +1,42 @@
+package proc
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"strings"
+)
+
+// Certificate is what a server presents. Nothing is encrypted, but a client can check whom it is made out to.
+type Certificate struct {
+	Subject string
+	parsed  *x509.Certificate
+}
+
+// ParseCertificate reads the first certificate in PEM text, or returns nil.
+func ParseCertificate(text []byte) *Certificate {
+	block, _ := pem.Decode(text)
+	if block == nil {
+		return nil
+	}
+	parsed, err := x509.ParseCertificate(block.Bytes)
+	if err != nil {
+		return nil
+	}
+	return &Certificate{Subject: strings.ReplaceAll(parsed.Subject.String(), ",", "; "), parsed: parsed}
+}
+
+// Covers reports whether the certificate is made out to a host, if only by its common name.
+func (c *Certificate) Covers(host string) bool {
+	return c.parsed != nil && (c.parsed.VerifyHostname(host) == nil || len(c.parsed.DNSNames) == 0 && c.parsed.Subject.CommonName == host)
+}
+
+// IsSignedBy reports whether one of the authorities in PEM text vouches for the certificate. Its dates are not
+// checked, since they are of the real world and the cluster's time is not.
+func (c *Certificate) IsSignedBy(authorities []byte) bool {
+	roots := x509.NewCertPool()
+	if c.parsed == nil || !roots.AppendCertsFromPEM(authorities) {
+		return false
+	}
+	_, err := c.parsed.Verify(x509.VerifyOptions{Roots: roots, CurrentTime: c.parsed.NotBefore})
+	return err == nil
+}
