@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -30,9 +31,11 @@ type Listener struct {
 	http       *http.Server
 	config     rest.Config
 	kubeconfig []byte
+	mapped     []*http.Server
 }
 
 // Listen starts to serve on a port of 127.0.0.1. With port 0 it takes any free one.
+// It also opens, on 127.0.0.1, the host ports that the cluster's kind config maps.
 func Listen(c *cluster.Cluster, port uint16) (*Listener, error) {
 	certificate, err := loopbackCertificate()
 	if err != nil {
@@ -58,6 +61,9 @@ func Listen(c *cluster.Cluster, port uint16) (*Listener, error) {
 		ReadHeaderTimeout: stalledClient,
 		ErrorLog:          log.New(io.Discard, "", 0), // a failed handshake is the client's to report
 	}
+	if err := l.openMappedPorts(c); err != nil {
+		return nil, errors.Join(err, socket.Close(), l.Close())
+	}
 	go l.http.ServeTLS(socket, "", "") //nolint:errcheck // it ends only with Close
 	return l, nil
 }
@@ -69,7 +75,13 @@ func (l *Listener) Config() *rest.Config { return rest.CopyConfig(&l.config) }
 func (l *Listener) Kubeconfig() []byte { return slices.Clone(l.kubeconfig) }
 
 // Close stops serving and drops every connection.
-func (l *Listener) Close() error { return l.http.Close() }
+func (l *Listener) Close() error {
+	err := l.http.Close()
+	for _, server := range l.mapped {
+		err = errors.Join(err, server.Close())
+	}
+	return err
+}
 
 func kubeconfigFor(config *rest.Config) ([]byte, error) {
 	const name = "lab"

@@ -1,6 +1,7 @@
 package images
 
 import (
+	"net/http"
 	"strings"
 	"sync"
 
@@ -65,7 +66,7 @@ var builtins = []builtin{
 	}, alpine),
 	ingressController("ingress-nginx/controller"), ingressController("ingress-nginx/controller-chroot"),
 	certificateGenerator("ingress-nginx/kube-webhook-certgen"), certificateGenerator("jettech/kube-webhook-certgen"),
-	component("coredns/coredns"), component("etcd"), component("kube-apiserver"), component("kube-controller-manager"), component("kube-scheduler"),
+	component("coredns/coredns"), component("etcd"), apiServer(), component("kube-controller-manager"), component("kube-scheduler"),
 }
 
 func ingressController(name string) builtin {
@@ -90,6 +91,15 @@ func certificateGenerator(name string) builtin {
 // component is the image of a part of the cluster itself. The cluster does its work, so the container only has to run.
 func component(name string) builtin {
 	return define(builtin{name: name, versions: versions{0, 9, 99, 99}, ofKubernetes: true, Model: Model{Entrypoint: []string{StandIn}, Size: 25_000_000}}, scratch)
+}
+
+func apiServer() builtin {
+	b := component("kube-apiserver")
+	b.Ports, b.Handler = []int32{6443}, func(client *proc.Process, _ *proc.Connection, _ *proc.Request) *proc.Response {
+		return proc.NewResponse(http.StatusNotImplemented, "text/plain",
+			"starkube does not serve the API to containers; try kubectl --token or --as\n", client.Machine.Clock.Now())
+	}
+	return b
 }
 
 // define builds each of the image's file systems once, when the first container needs it.

@@ -129,7 +129,10 @@ func (c *Catalog) IsDeclared(ref Reference) bool {
 
 // Model returns the model of an image that has been pulled.
 func (c *Catalog) Model(ref Reference) Model {
-	declaration, _ := c.declaration(ref)
+	declaration, declared := c.declaration(ref)
+	if known := builtinFor(ref); known != nil && !declared {
+		return known.model(ref.Tag)
+	}
 	return declaration.model(ref)
 }
 

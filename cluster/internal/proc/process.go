@@ -152,7 +152,7 @@ func (p *Process) Exited() (status int, exited bool) { return p.status, p.exited
 
 // Err is task.ErrKilled once the process has ended or its cluster is closing.
 func (p *Process) Err() error {
-	if p.exited || p.Task.Killed() {
+	if p.exited || p.linger == nil && p.Task.Killed() {
 		return task.ErrKilled
 	}
 	return nil

@@ -1,0 +1,55 @@
+package httpapi
+
+import (
+	"crypto/tls"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+
+	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/network"
+)
+
+// openMappedPorts passes HTTP from real ports into the simulated network. One that leads to a node's 443 speaks TLS.
+func (l *Listener) openMappedPorts(c *cluster.Cluster) error {
+	mappings, _ := core.Get((*core.Cluster)(c), func(p *core.Parts) ([]network.Mapping, error) { return p.Kubelets.Network.Mappings(), nil })
+	for _, mapping := range mappings {
+		socket, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", mapping.HostPort))
+		if err != nil {
+			return fmt.Errorf("the kind config maps host port %d: %w", mapping.HostPort, err)
+		}
+		origin := "http://" + socket.Addr().String()
+		if mapping.To.Port() == 443 {
+			origin, socket = "https://"+socket.Addr().String(), tls.NewListener(socket, l.http.TLSConfig.Clone())
+		}
+		server := &http.Server{Handler: mappedPort{c, origin}, ReadHeaderTimeout: stalledClient, ErrorLog: l.http.ErrorLog}
+		l.mapped = append(l.mapped, server)
+		go server.Serve(socket) //nolint:errcheck // it ends only with Close
+	}
+	return nil
+}
+
+type mappedPort struct {
+	cluster *cluster.Cluster
+	origin  string
+}
+
+func (m mappedPort) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
+		return
+	}
+	r.Header.Set("Host", r.Host)
+	answer, err := m.cluster.Fetch(cluster.Live(r.Context()), cluster.Request{Method: r.Method, URL: m.origin + r.URL.RequestURI(), Header: r.Header, Body: body})
+	if err != nil || answer.Status == 0 {
+		panic(http.ErrAbortHandler) // as with Docker, the connection is dropped when nothing answers behind the port
+	}
+	maps.Copy(w.Header(), answer.Header)
+	w.Header().Del("Strict-Transport-Security") // a browser would keep it for every port of localhost
+	w.WriteHeader(answer.Status)
+	_, _ = w.Write(answer.Body)
+}
