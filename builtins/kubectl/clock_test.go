@@ -49,6 +49,20 @@ func TestWaitsRunTheClockToTheirDeadline(t *testing.T) {
 	l.takes(time.Minute, "get deploy -w --request-timeout=1m", 0, "web")
 }
 
+func TestFollowingSeveralLogsPrintsEachLineOnce(t *testing.T) {
+	l := newLab(t)
+	l.write("pod.yaml", `{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [
+{name: odd, image: busybox, command: [sh, -c, "echo 1; sleep 20; echo 3; echo 3; sleep 1000000"]},
+{name: even, image: busybox, command: [sh, -c, "sleep 10; echo 2; sleep 20; echo 4; sleep 1000000"]}]}}`)
+	l.expect("create -f pod.yaml", 0, "created")
+	l.expect("wait pod/a --for=condition=Ready", 0, "met")
+	const want = "[pod/a/odd] 1\n[pod/a/even] 2\n[pod/a/odd] 3\n[pod/a/odd] 3\n[pod/a/even] 4\n"
+	if out, _ := l.try("logs a -f --all-containers --prefix --request-timeout=1m", ""); out != want {
+		t.Errorf("got\n%swant\n%s", out, want)
+	}
+	l.takes(24*time.Hour, "port-forward a :80", 1, "run it in the background")
+}
+
 func TestAHopelessWaitEnds(t *testing.T) {
 	l := newLab(t)
 	l.write("held.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.com/hold]}}")

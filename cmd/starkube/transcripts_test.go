@@ -80,7 +80,7 @@ func replay(t *testing.T, steps []step) (outputs [][]string) {
 		t.Fatal(err)
 	}
 	shell := starkube(t, "sh", file)
-	shell.Env = append(shell.Env, "LC_ALL=C", "TZ=UTC", "NO_COLOR=1")
+	shell.Env = append(shell.Env, "LC_ALL=C", "TZ=UTC", "NO_COLOR=1", "TMPDIR="+t.TempDir())
 	output, _ := shell.CombinedOutput()
 	for rest := string(output); len(outputs) < len(steps); {
 		text, after, found := strings.Cut(rest, separator)

@@ -1,11 +1,13 @@
 package apiserver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -38,6 +40,7 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 		return nil, apierrors.NewInvalid(schema.GroupKind{Group: kind.Group, Kind: kind.Plural}, obj.GetName(),
 			field.ErrorList{field.Invalid(field.NewPath("metadata", "resourceVersion"), uint64(0), "must be specified for an update")})
 	}
+	s.dateConditions(obj)
 	claim := s.claimFields(kind, old, obj, options)
 	request := &admission.Request{Kind: kind, Object: obj, Old: old, Subresource: options.Subresource, DryRun: options.DryRun, User: options.User, Warn: options.Warn}
 	if err := s.Admission.Mutate(request); err != nil {
@@ -60,6 +63,17 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 		s.commit(kind, old, obj, claim, options)
 	}
 	return served(asked, obj), nil
+}
+
+// dateConditions fills in the times that an approver has left out of a signing request's conditions.
+func (s *Server) dateConditions(obj kinds.Object) {
+	if signing, ok := obj.(*certificatesv1.CertificateSigningRequest); ok {
+		for i := range signing.Status.Conditions {
+			condition := &signing.Status.Conditions[i]
+			condition.LastUpdateTime = cmp.Or(condition.LastUpdateTime, s.clock.Stamp())
+			condition.LastTransitionTime = cmp.Or(condition.LastTransitionTime, s.clock.Stamp())
+		}
+	}
 }
 
 func createdByUpdate(kind *kinds.Kind) bool {
