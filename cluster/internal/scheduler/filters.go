@@ -5,48 +5,32 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
-	"github.com/starkube/starkube/cluster/internal/controllers/volume"
 	"github.com/starkube/starkube/cluster/internal/podstate"
 )
 
-// candidate is a pod that is being placed, with what the filters need of it worked out once.
-type candidate struct {
-	*corev1.Pod
-	storage             *volume.Storage
-	requested, presumed amounts
-	hostPorts           []corev1.ContainerPort
-	affinity            nodeaffinity.RequiredNodeAffinity
-	boundVolumes        []*corev1.PersistentVolume
-	unboundClaims       []*corev1.PersistentVolumeClaim
-}
-
-// refusal is why a pod cannot run on a node. The zero value accepts it.
+// refusal is why a pod cannot run on a node. One without reasons accepts it.
 type refusal struct {
+	node    *node
 	reasons []string
 	// curable says that evicting other pods could make room.
 	curable bool
 }
 
-func refuse(reason string) refusal { return refusal{reasons: []string{reason}} }
+func refuse(reason string) refusal       { return refusal{reasons: []string{reason}} }
+func refuseForNow(reason string) refusal { return refusal{reasons: []string{reason}, curable: true} }
+
+func (r refusal) accepts() bool { return r.reasons == nil }
 
 // filters run in the real scheduler's order, because only the first that refuses a node is reported.
 var filters = []func(*candidate, *node) refusal{
-	filterCordoned, filterTaints, filterNodeAffinity, filterHostPorts, filterResources, filterVolumes,
+	filterNamed, filterCordoned, filterTaints, filterNodeAffinity, filterHostPorts, filterResources,
+	filterExclusiveClaims, filterVolumes, filterVolumeZones, filterSpread, filterPodAffinity,
 }
 
-func (s *Scheduler) newCandidate(pod *corev1.Pod) *candidate {
-	c := &candidate{Pod: pod, storage: s.storage, hostPorts: hostPortsOf(pod), affinity: nodeaffinity.GetRequiredNodeAffinity(pod)}
-	c.requested, c.presumed = requestsOf(pod)
-	return c
-}
-
-func (c *candidate) filter(n *node) refusal {
-	for _, filter := range filters {
-		if why := filter(c, n); why.reasons != nil {
-			return why
-		}
+func filterNamed(c *candidate, n *node) refusal {
+	if c.named != nil && !c.named.Has(n.Name) {
+		return refuse("node(s) didn't satisfy plugin(s) [NodeAffinity]")
 	}
 	return refusal{}
 }
@@ -87,7 +71,7 @@ func filterHostPorts(c *candidate, n *node) refusal {
 		if slices.ContainsFunc(n.hostPorts, func(used corev1.ContainerPort) bool {
 			return used.HostPort == wanted.HostPort && used.Protocol == wanted.Protocol && (used.HostIP == wanted.HostIP || anyAddress(used) || anyAddress(wanted))
 		}) {
-			return refusal{reasons: []string{"node(s) didn't have free ports for the requested pod ports"}, curable: true}
+			return refuseForNow("node(s) didn't have free ports for the requested pod ports")
 		}
 	}
 	return refusal{}
@@ -119,9 +103,9 @@ func (s *Scheduler) Admit(pod *corev1.Pod) (reason, message string) {
 	}
 	var why refusal
 	switch {
-	case filterNodeAffinity(c, n).reasons != nil:
+	case !filterNodeAffinity(c, n).accepts():
 		reason, why = "NodeAffinity", filterNodeAffinity(c, n)
-	case filterHostPorts(c, n).reasons != nil:
+	case !filterHostPorts(c, n).accepts():
 		reason, why = "NodePorts", filterHostPorts(c, n)
 	case c.untolerated(n, corev1.TaintEffectNoExecute) > 0:
 		reason, why = "TaintToleration", refuse("node(s) had taints that the pod didn't tolerate")

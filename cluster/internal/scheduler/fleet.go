@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/starkube/starkube/cluster/internal/podstate"
 )
@@ -15,10 +16,13 @@ import (
 type fleet struct {
 	byName map[string]*node
 	sorted []*node // the nodes that exist, or nil when one came or went
+	// heldTerms is keyed by the term's id.
+	heldTerms map[string]*heldTerm
 }
 
 type node struct {
 	*corev1.Node // nil while pods name a node that does not exist
+	zone         string
 	allocatable  amounts
 	requested    amounts
 	// presumed is what scoring takes the pods to use: a container without requests is not free.
@@ -27,11 +31,13 @@ type node struct {
 	hostPorts []corev1.ContainerPort
 	// replicas counts the pods of each controller that are not being deleted.
 	replicas map[types.UID]int
+	// priorities counts the pods of each priority.
+	priorities map[int32]int
 }
 
 func (f *fleet) node(name string) *node {
 	if f.byName[name] == nil {
-		f.byName[name] = &node{replicas: map[types.UID]int{}}
+		f.byName[name] = &node{replicas: map[types.UID]int{}, priorities: map[int32]int{}}
 	}
 	return f.byName[name]
 }
@@ -54,23 +60,23 @@ func (f *fleet) trackNode(name string, obj *corev1.Node) {
 		f.sorted = nil
 	}
 	if n.Node = obj; obj != nil {
-		n.allocatable = amountsOf(obj.Status.Allocatable)
+		n.allocatable, n.zone = amountsOf(obj.Status.Allocatable), obj.Labels[corev1.LabelTopologyZone]
 	}
 }
 
-// trackPod follows a write to a pod, and reports whether it freed room on a node.
-func (f *fleet) trackPod(old, pod *corev1.Pod) (freed bool) {
+func (f *fleet) trackPod(old, pod *corev1.Pod) {
 	was, is := occupiesNode(old), occupiesNode(pod)
 	if was && is && old.Generation == pod.Generation && controllerOf(old) == controllerOf(pod) {
-		return false
+		return
 	}
 	if was {
 		f.node(old.Spec.NodeName).count(old, -1)
+		f.holdTerms(old, f.node(old.Spec.NodeName), -1)
 	}
 	if is {
 		f.node(pod.Spec.NodeName).count(pod, 1)
+		f.holdTerms(pod, f.node(pod.Spec.NodeName), 1)
 	}
-	return was && !is
 }
 
 func occupiesNode(pod *corev1.Pod) bool {
@@ -91,10 +97,25 @@ func (n *node) count(pod *corev1.Pod, sign int64) {
 		}
 	}
 	if owner := controllerOf(pod); owner != "" {
-		if n.replicas[owner] += int(sign); n.replicas[owner] == 0 {
-			delete(n.replicas, owner)
+		adjust(n.replicas, owner, int(sign))
+	}
+	adjust(n.priorities, corehelpers.PodPriority(pod), int(sign))
+}
+
+// adjust changes a count in a map that holds no zeros.
+func adjust[K comparable](counts map[K]int, key K, amount int) {
+	if counts[key] += amount; counts[key] == 0 {
+		delete(counts, key)
+	}
+}
+
+func (n *node) hasPodBelow(priority int32) bool {
+	for other := range n.priorities {
+		if other < priority {
+			return true
 		}
 	}
+	return false
 }
 
 // controllerOf is empty for a pod that is being deleted, which no longer counts as a replica.

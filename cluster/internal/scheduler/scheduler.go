@@ -2,13 +2,11 @@
 package scheduler
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	policyv1 "k8s.io/api/policy/v1"
 
 	"github.com/starkube/starkube/cluster/internal/apiserver"
 	"github.com/starkube/starkube/cluster/internal/control"
@@ -24,11 +22,15 @@ const enoughNodes = 100
 
 // Scheduler is the default scheduler. Pods that name another are left alone.
 type Scheduler struct {
-	env     *control.Env
-	pods    control.View[*corev1.Pod]
-	storage *volume.Storage
-	events  events.Source
-	queue   *control.Queue
+	env        *control.Env
+	pods       control.View[*corev1.Pod]
+	namespaces control.View[*corev1.Namespace]
+	budgets    control.View[*policyv1.PodDisruptionBudget]
+	storage    *volume.Storage
+	events     events.Source
+	queue      *control.Queue
+	// nominees returns the pods that wait for preemption to make room on a node.
+	nominees func(node string) []*corev1.Pod
 	fleet
 	// nextNode is where the next search starts, so that every node of a large cluster gets its turn.
 	nextNode int
@@ -38,42 +40,28 @@ type Scheduler struct {
 func Start(env *control.Env, storage *volume.Storage) *Scheduler {
 	s := &Scheduler{
 		env: env, storage: storage, pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
-		events: env.Events.From(corev1.DefaultSchedulerName), fleet: fleet{byName: map[string]*node{}},
+		events: env.Events.From(corev1.DefaultSchedulerName), fleet: fleet{byName: map[string]*node{}, heldTerms: map[string]*heldTerm{}},
+		namespaces: control.ViewOf[*corev1.Namespace](env, kinds.Namespace), budgets: control.ViewOf[*policyv1.PodDisruptionBudget](env, kinds.PodDisruptionBudget),
 	}
+	s.nominees = s.pods.Index(func(pod *corev1.Pod) []string {
+		if name := nominationOf(pod); name != "" {
+			return []string{name}
+		}
+		return nil
+	})
 	env.Memory["scheduler"] = &s.nextNode
 	s.queue = env.Loop.Register("scheduler", s.reconcile)
-	retries := env.Loop.Register("scheduler-retry", s.retryAll)
-	retry := func() { retries.Add(store.Key{}) }
-
-	s.pods.Observe(func(old, pod *corev1.Pod) {
-		freed := s.trackPod(old, pod)
-		switch {
-		case freed:
-			retry()
-		case pod != nil && pod.Spec.NodeName == "" && (old == nil || old.Generation != pod.Generation || !maps.Equal(old.Labels, pod.Labels)):
-			s.queue.Add(store.KeyOf(pod))
-		}
-	})
-	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(func(old, obj *corev1.Node) {
-		s.trackNode(control.Either(old, obj).Name, obj)
-		retry()
-	})
-	for _, kind := range []*kinds.Kind{kinds.PersistentVolumeClaim, kinds.PersistentVolume, kinds.StorageClass} {
-		env.Store.Table(kind.Resource()).Observe(func(_, _ store.Object) { retry() })
-	}
+	s.pods.Observe(s.trackPod)
+	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(func(old, obj *corev1.Node) { s.trackNode(control.Either(old, obj).Name, obj) })
+	s.followChanges()
 	return s
 }
 
-// retryAll gives every waiting pod another try, the most important and then the oldest first.
-func (s *Scheduler) retryAll(store.Key) (control.Again, error) {
-	waiting := s.env.PodsOn("")
-	slices.SortStableFunc(waiting, func(a, b *corev1.Pod) int {
-		return cmp.Or(cmp.Compare(corehelpers.PodPriority(b), corehelpers.PodPriority(a)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
-	})
-	for _, pod := range waiting {
-		s.queue.Add(store.KeyOf(pod))
+func nominationOf(pod *corev1.Pod) string {
+	if pod == nil || pod.Spec.NodeName != "" {
+		return ""
 	}
-	return control.Again{}, nil
+	return pod.Status.NominatedNodeName
 }
 
 func (s *Scheduler) reconcile(key store.Key) (control.Again, error) {
@@ -82,25 +70,41 @@ func (s *Scheduler) reconcile(key store.Key) (control.Again, error) {
 		pod.Spec.SchedulerName != corev1.DefaultSchedulerName {
 		return control.Again{}, nil
 	}
-	if len(s.nodes()) == 0 {
-		return control.Again{}, s.reportFailure(pod, "no nodes available to schedule pods")
+	return control.Again{}, s.place(s.newCandidate(pod))
+}
+
+func (s *Scheduler) place(c *candidate) error {
+	nodes := len(s.nodes())
+	if nodes == 0 {
+		return s.reportFailure(c.Pod, "", "no nodes available to schedule pods")
 	}
-	c := s.newCandidate(pod)
-	if obstacle := c.resolveClaims(); obstacle != "" {
-		return control.Again{}, s.reportFailure(pod, explainObstacle(len(s.nodes()), obstacle))
+	if obstacle := c.survey(); obstacle != "" {
+		return s.reportFailure(c.Pod, "", explainObstacle(nodes, obstacle))
+	}
+	if n := s.obviousNode(c); n != nil && n.Node != nil && c.filter(n).accepts() {
+		return s.bind(c, n)
 	}
 	feasible, refusals := s.feasibleNodes(c)
-	if len(feasible) == 0 {
-		return control.Again{}, s.reportFailure(pod, explainRefusals(pod, refusals))
+	if len(feasible) > 0 {
+		return s.bind(c, s.best(c, feasible))
 	}
-	return control.Again{}, s.bind(c, s.best(c, feasible))
+	nominated, outlook, err := s.preempt(c, refusals)
+	return errors.Join(err, s.reportFailure(c.Pod, nominated, explainRefusals(nodes, histogram(refusals), outlook)))
+}
+
+// obviousNode is the one to try before any search: the only one that the pod names, or the one that was cleared for it.
+func (s *Scheduler) obviousNode(c *candidate) *node {
+	if len(c.named) == 1 {
+		return s.byName[c.named.UnsortedList()[0]]
+	}
+	return s.byName[c.Status.NominatedNodeName]
 }
 
 func (s *Scheduler) feasibleNodes(c *candidate) (feasible []*node, refusals []refusal) {
 	nodes, visited := s.nodes(), 0
 	for ; visited < len(nodes) && len(feasible) < enoughNodes; visited++ {
 		n := nodes[(s.nextNode+visited)%len(nodes)]
-		if why := c.filter(n); why.reasons == nil {
+		if why := c.filter(n); why.accepts() {
 			feasible = append(feasible, n)
 		} else {
 			refusals = append(refusals, why)
@@ -122,12 +126,13 @@ func (s *Scheduler) bind(c *candidate, n *node) error {
 }
 
 // reportFailure says why the pod must wait, unless that is what it already says.
-func (s *Scheduler) reportFailure(pod *corev1.Pod, message string) error {
-	if old := podstate.Condition(pod.Status.Conditions, corev1.PodScheduled); old != nil && old.Message == message {
+func (s *Scheduler) reportFailure(pod *corev1.Pod, nominated, message string) error {
+	if old := podstate.Condition(pod.Status.Conditions, corev1.PodScheduled); old != nil && old.Message == message && pod.Status.NominatedNodeName == nominated {
 		return nil
 	}
 	s.events.Doing("Scheduling").Warning(pod, "FailedScheduling", message)
 	updated := *pod
+	updated.Status.NominatedNodeName = nominated
 	updated.Status.Conditions = podstate.WithCondition(pod.Status.Conditions, corev1.PodCondition{
 		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: message, ObservedGeneration: pod.Generation,
 	}, s.env.Clock.Stamp())

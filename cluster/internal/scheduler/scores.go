@@ -18,7 +18,8 @@ type score struct {
 var scores = []score{
 	{3, avoidSoftTaints},
 	{2, preferNodeAffinity},
-	{2, spreadReplicas},
+	{2, preferSpread},
+	{2, preferCompany},
 	{1, preferLeastAllocated},
 	{1, preferBalanced},
 }
@@ -68,23 +69,6 @@ func preferNodeAffinity(c *candidate, nodes []*node, ratings []float64) {
 		ratings[i] = float64(terms.Score(n.Node))
 	}
 	scaleToHighest(ratings)
-}
-
-// spreadReplicas is the cluster's default spread constraint: replicas prefer different nodes, with a maxSkew of 3.
-func spreadReplicas(c *candidate, nodes []*node, ratings []float64) {
-	const maxSkew = 3
-	owner := controllerOf(c.Pod)
-	if owner == "" {
-		return
-	}
-	perReplica := math.Log(float64(len(nodes) + 2))
-	for i, n := range nodes {
-		ratings[i] = math.Round(float64(n.replicas[owner])*perReplica) + maxSkew - 1
-	}
-	lowest, highest := slices.Min(ratings), slices.Max(ratings)
-	for i := range ratings {
-		ratings[i] = (highest + lowest - ratings[i]) / highest
-	}
 }
 
 func preferLeastAllocated(c *candidate, nodes []*node, ratings []float64) {
