@@ -11,7 +11,7 @@ func table() []Builtin {
 
 		nowBuiltin, sleepBuiltin, settleBuiltin, waitBuiltin, eventuallyBuiltin, alwaysBuiltin,
 
-		clusterBuiltin, addNodeBuiltin, taintBuiltin, cordonBuiltin, uncordonBuiltin,
+		clusterBuiltin, addNodeBuiltin, taintBuiltin, cordonBuiltin, uncordonBuiltin, drainBuiltin, stopNodeBuiltin, startNodeBuiltin,
 
 		imageBuiltin, logsBuiltin, execBuiltin, curlBuiltin,
 

@@ -36,3 +36,14 @@ func (c *Cluster) AddNode(_ context.Context, node Node) (Object, error) {
 		return system.AddNode(p.Env, p.Kubelets, system.Node{Name: node.Name, Labels: node.Labels, Taints: node.Taints, Capacity: node.Capacity.DeepCopy()})
 	}))
 }
+
+// StopNode cuts a node's power. Its containers die at once, but the cluster notices only after 50 seconds, and evicts
+// its pods 300 seconds after that. The last running node of the control plane cannot be stopped.
+func (c *Cluster) StopNode(_ context.Context, name string) error {
+	return c.core().Do(func(p *core.Parts) error { return p.Nodes.SetPower(name, false) })
+}
+
+// StartNode boots a stopped node, which is ready at once. It restarts the pods that it still has.
+func (c *Cluster) StartNode(_ context.Context, name string) error {
+	return c.core().Do(func(p *core.Parts) error { return p.Nodes.SetPower(name, true) })
+}

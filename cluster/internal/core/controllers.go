@@ -39,10 +39,10 @@ func (p *Parts) startControllers() {
 	clusterrole.Start(p.Env)
 	token.Start(p.Env)
 	service.Start(p.Env)
-	node.Start(p.Env)
 
 	storage := volume.Start(p.Env)
 	p.Kubelets = kubelet.Start(p.Env, storage, network.New(p.Env), scheduler.Start(p.Env, storage).Admit)
 	ingressnginx.Start(p.Env, p.Kubelets)
+	p.Nodes = node.Start(p.Env, p.Kubelets)
 	system.StartStaticPods(p.Env, p.Kubelets)
 }

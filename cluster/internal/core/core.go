@@ -9,6 +9,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/clock"
 	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/controllers/node"
 	"github.com/starkube/starkube/cluster/internal/dice"
 	"github.com/starkube/starkube/cluster/internal/kubelet"
 	"github.com/starkube/starkube/cluster/internal/store"
@@ -34,6 +35,7 @@ type Cluster struct {
 type Parts struct {
 	*control.Env
 	Kubelets *kubelet.Kubelets
+	Nodes    *node.Lifecycle
 }
 
 // Config says what to build.

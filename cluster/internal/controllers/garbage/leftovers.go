@@ -4,8 +4,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/events"
@@ -45,7 +43,7 @@ func collectStrandedPods(env *control.Env) {
 				return control.At(end), nil
 			}
 			for _, pod := range env.PodsOn(node.Name) {
-				if err := pods.DeleteWith(pod, metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0)}); err != nil {
+				if err := env.Abandon(pod); err != nil {
 					return control.Again{}, err
 				}
 			}

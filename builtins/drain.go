@@ -1,0 +1,142 @@
+package builtins
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"go.starlark.net/starlark"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/kubectl/pkg/drain"
+
+	"github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/builtins/internal/value"
+	"github.com/starkube/starkube/cluster"
+)
+
+// evictionRetry is kubectl's pause after a disruption budget has refused an eviction.
+const evictionRetry = 5 * time.Second
+
+var drainBuiltin = Builtin{
+	Name: "drain", Group: "nodes",
+	Params: `node, *, ignore_daemonsets=False, delete_emptydir_data=False, force=False, grace_period=None, timeout="1h", selector=None`,
+	Doc: `Cordons nodes, evicts their pods and waits until those are gone, as kubectl drain does.
+It refuses pods of a DaemonSet, pods with an emptyDir and pods that nothing would replace, unless ignore_daemonsets,
+delete_emptydir_data and force say otherwise. An eviction that a disruption budget forbids is tried until the timeout.`,
+	Example: `run("web", "nginx")
+node = get("pod/web").spec.nodeName
+assert.fails(lambda: drain(node, ignore_daemonsets=True), "declare no controller")
+drain(node, ignore_daemonsets=True, force=True)
+assert.eq(get("pods"), [])`,
+	Run: func(c *Call) (starlark.Value, error) {
+		var what starlark.Value
+		helper := &drain.Helper{Ctx: c.Context(), Out: io.Discard, ErrOut: io.Discard}
+		grace, timeout := duration{-time.Second}, duration{time.Hour}
+		if err := c.Unpack(&what, &helper.IgnoreAllDaemonSets, &helper.DeleteEmptyDirData, &helper.Force, &grace, &timeout); err != nil {
+			return nil, err
+		}
+		helper.GracePeriodSeconds = int(grace.Seconds())
+		nodes, single, err := c.findNodes(what)
+		if err != nil {
+			return nil, err
+		}
+		if helper.Client, err = kubernetes.NewForConfig(c.client().Config()); err != nil {
+			return nil, err
+		}
+		for _, node := range nodes {
+			if err := drain.RunCordonOrUncordon(helper, node.DeepCopy(), true); err != nil {
+				return nil, err
+			}
+		}
+		return writeEach(nodes, single, func(node *corev1.Node) (*value.Object, error) {
+			if err := c.empty(node.Name, helper, timeout.Duration); err != nil {
+				return nil, err
+			}
+			return c.reread(node, "drained")
+		})
+	},
+}
+
+func (c *Call) empty(node string, helper *drain.Helper, timeout time.Duration) error {
+	list, refusals := helper.GetPodsForDeletion(node)
+	if refusals != nil {
+		return fmt.Errorf("unable to drain node %q: %w", node, explainDrainFlags(errors.Join(refusals...)))
+	}
+	waiting, deadline := list.Pods(), c.client().Now().Add(timeout)
+	var evicted []cluster.Object
+	for {
+		var refusal error
+		for _, pod := range slices.Clone(waiting) {
+			switch err := helper.EvictPod(pod, policyv1.SchemeGroupVersion); {
+			case err == nil || apierrors.IsNotFound(err):
+				pod.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Pod"))
+				evicted, waiting = append(evicted, &pod), slices.DeleteFunc(waiting, func(other corev1.Pod) bool { return other.UID == pod.UID })
+			case apierrors.IsTooManyRequests(err):
+				cause, _ := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause)
+				refusal = errors.Join(refusal, fmt.Errorf("  pod/%s: %s %s", pod.Name, err.Error(), cause.Message))
+			default:
+				return fmt.Errorf("error when evicting pods/%q -n %q: %w", pod.Name, pod.Namespace, err)
+			}
+		}
+		left := deadline.Sub(c.client().Now())
+		if refusal == nil {
+			return c.awaitGone(evicted, left)
+		}
+		if left <= 0 {
+			return fmt.Errorf("unable to drain node %q: global timeout reached: %v\n%w", node, timeout, refusal)
+		}
+		pause := min(max(evictionRetry, pollInterval(timeout)), left)
+		if _, err := c.await(pause, pause, func() (bool, error) { return false, nil }); err != nil {
+			return err
+		}
+	}
+}
+
+// explainDrainFlags keeps kubectl's text, and says how its flags are spelled here.
+func explainDrainFlags(err error) error {
+	var keywords []string
+	for _, name := range []string{"ignore-daemonsets", "delete-emptydir-data", "force"} {
+		if strings.Contains(err.Error(), "use --"+name) {
+			keywords = append(keywords, strings.ReplaceAll(name, "-", "_")+"=True")
+		}
+	}
+	if keywords == nil {
+		return err
+	}
+	return fmt.Errorf("%w; pass %s", err, strings.Join(keywords, ", "))
+}
+
+// findNodes returns the nodes that a name or a target stands for, and whether it asks for exactly one.
+func (c *Call) findNodes(v starlark.Value) (nodes []*corev1.Node, single bool, _ error) {
+	t, err := c.target(c.namesOf("node", v), "")
+	if err == nil {
+		err = c.requireChoice(t)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	objects, err := c.find(t, false)
+	for _, obj := range objects {
+		node, ok := obj.(*corev1.Node)
+		if !ok {
+			return nil, false, fmt.Errorf("%s is not a node", kube.ShortName(obj))
+		}
+		nodes = append(nodes, node)
+	}
+	return nodes, t.single, err
+}
+
+// reread returns a node as it is after something was done to it.
+func (c *Call) reread(node *corev1.Node, outcome string) (*value.Object, error) {
+	current, err := c.client().Get(c.Context(), kube.RefTo(node))
+	if err != nil {
+		return nil, err
+	}
+	return value.Written(current, kube.FullName(current)+" "+outcome), nil
+}

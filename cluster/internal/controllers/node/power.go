@@ -1,0 +1,83 @@
+package node
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+// SetPower switches a node's machine on or off. It does nothing to one that is so already.
+func (l *Lifecycle) SetPower(name string, on bool) error {
+	node, listed := l.nodes.Named("", name)
+	up, simulated := l.kubelets.IsUp(name)
+	switch {
+	case !listed:
+		return apierrors.NewNotFound(kinds.Node.Resource(), name)
+	case !simulated:
+		return fmt.Errorf("node %s is only an object: it has no machine to stop or start", name)
+	case up == on:
+		return nil
+	case !on && l.isLastControlPlane(name):
+		return fmt.Errorf("node %s runs the only control plane, and a cluster without one is not simulated", name)
+	}
+	l.queue.Add(store.KeyOf(node))
+	l.kubelets.SetUp(name, on)
+	updated := *node
+	if !on {
+		updated.Status.Conditions = slices.Clone(node.Status.Conditions)
+		for i := range updated.Status.Conditions {
+			updated.Status.Conditions[i].LastHeartbeatTime = l.env.Clock.Stamp()
+		}
+		return l.nodes.UpdateStatus(&updated)
+	}
+	updated.Status.NodeInfo.BootID = string(l.env.Dice.Fixed("boot", node.Status.NodeInfo.BootID).UID())
+	kubelet := l.env.Events.From("kubelet").On(name)
+	kubelet.Normal(node, "Starting", "Starting kubelet.")
+	kubelet.Warning(node, "Rebooted", fmt.Sprintf("Node %s has been rebooted, boot id: %s", name, updated.Status.NodeInfo.BootID))
+	return l.nodes.UpdateStatus(&updated)
+}
+
+func (l *Lifecycle) isLastControlPlane(name string) bool {
+	return l.kubelets.IsControlPlane(name) && !slices.ContainsFunc(l.nodes.List(""), func(other *corev1.Node) bool {
+		up, _ := l.kubelets.IsUp(other.Name)
+		return other.Name != name && up && l.kubelets.IsControlPlane(other.Name)
+	})
+}
+
+// recoveryReasons name the events with which a kubelet says that a condition is healthy again.
+var recoveryReasons = map[corev1.NodeConditionType]string{
+	corev1.NodeMemoryPressure: "NodeHasSufficientMemory", corev1.NodeDiskPressure: "NodeHasNoDiskPressure",
+	corev1.NodePIDPressure: "NodeHasSufficientPID", corev1.NodeReady: "NodeReady",
+}
+
+// reportedStatus is what a running kubelet makes of its node's status: it is healthy, and the extended resources that
+// have been added to its capacity can be allocated.
+func (l *Lifecycle) reportedStatus(node *corev1.Node) corev1.NodeStatus {
+	status := node.Status
+	status.Conditions = slices.Clone(status.Conditions)
+	for _, healthy := range HealthyConditions(l.env.Clock.Stamp()) {
+		switch c := condition(status.Conditions, healthy.Type); {
+		case c == nil:
+			status.Conditions = append(status.Conditions, healthy)
+		case c.Status != healthy.Status:
+			*c = healthy
+			reason := recoveryReasons[c.Type]
+			l.env.Events.From("kubelet").On(node.Name).Normal(node, reason, fmt.Sprintf("Node %s status is now: %s", node.Name, reason))
+		}
+	}
+	status.Allocatable = corev1.ResourceList{}
+	maps.Copy(status.Allocatable, status.Capacity)
+	for name, amount := range node.Status.Allocatable {
+		if extended := strings.Contains(string(name), "/"); !extended {
+			status.Allocatable[name] = amount
+		}
+	}
+	return status
+}
