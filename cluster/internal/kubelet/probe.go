@@ -60,6 +60,8 @@ func (s *sync) restartIfFailed(c container, kind probeKind, spec *corev1.Probe) 
 	message := fmt.Sprintf("Container %s failed %s probe", c.Name, strings.ToLower(kind.String()))
 	if c.policy != corev1.RestartPolicyNever {
 		message += ", will be restarted"
+	} else if len(s.run.Slots) == 1 {
+		message = "Stopping container " + c.Name // with nothing left to run, the whole pod is stopped
 	}
 	s.beginStop(c, message, max(s.gracePeriod(spec.TerminationGracePeriodSeconds), leastGrace))
 }

@@ -97,10 +97,10 @@ var tail = withOptions("n,lines,#= c,bytes= q f,follow F s=", func(p *proc.Proce
 		return err
 	})
 	switch {
+	case len(seen) == 0 && !o.has("F") && (o.has("f") || p.Machine.Flavor == proc.BusyBox):
+		return p.Failf("%s", wording(p, "no files", "no files remaining"))
 	case !o.has("f") && !o.has("F") || len(names) == 0:
 		return status
-	case len(seen) == 0 && !o.has("F"):
-		return p.Failf("%s", wording(p, "no files", "no files remaining"))
 	case !slices.ContainsFunc(names, func(name string) bool { info, _ := p.Stat(name); return info.Mode&fs.ModeDevice == 0 }):
 		return p.Idle(time.Time{}, 0)
 	}

@@ -107,7 +107,7 @@ func (sh *shell) changeDir(args []string) int {
 		err = files.ErrNotDir
 	}
 	if err != nil {
-		return sh.complain(map[dialect]int{ash: 2, dash: 2, bash: 1}[sh.dialect], sh.wording("cd: can't cd to %s: %s", "cd: can't cd to %s: %s", "cd: %s: %s"), target, files.Reason(err))
+		return sh.complain(map[dialect]int{ash: 2, dash: 2, bash: 1}[sh.dialect], sh.wording("cd: line 0: can't cd to %s: %s", "cd: can't cd to %s: %s", "cd: %s: %s"), target, files.Reason(err))
 	}
 	sh.set("OLDPWD", sh.dir)
 	sh.dir = path.Clean(sh.p.Path(target))

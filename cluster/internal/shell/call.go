@@ -22,17 +22,17 @@ func (sh *shell) call(cmd *syntax.CallExpr, isLast bool) {
 	}
 	for _, assign := range cmd.Assigns {
 		sh.assign(assign, func(variable *expand.Variable) { variable.Exported = variable.Exported || len(args) > 0 })
-		sh.trace(assign.Name.Value + "=" + sh.get(assign.Name.Value))
+		sh.trace(assign.Name.Value+"=", sh.get(assign.Name.Value))
 	}
 	switch {
 	case sh.stopped():
 	case len(args) == 0:
 		sh.status = sh.substituted
 	case sh.functions[args[0]] != nil:
-		sh.trace(args...)
+		sh.trace("", args...)
 		sh.callFunction(args)
 	default:
-		sh.trace(args...)
+		sh.trace("", args...)
 		sh.run(args, isLast)
 	}
 }
@@ -52,17 +52,17 @@ func (sh *shell) withAlias(words []*syntax.Word) []*syntax.Word {
 	return append(replacement, words[1:]...)
 }
 
-func (sh *shell) trace(words ...string) {
+func (sh *shell) trace(prefix string, words ...string) {
 	if !sh.options["xtrace"] || sh.stopped() {
 		return
 	}
 	words = slices.Clone(words)
 	for i, word := range words {
-		if sh.dialect != dash && (word == "" || strings.ContainsAny(word, " \t\n'\"$*?&|;<>()[]")) {
+		if sh.dialect != dash && (word == "" && prefix == "" || strings.ContainsAny(word, " \t\n'\"$*?&|;<>()[]")) {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
-	fmt.Fprintln(sh.p.Stderr, "+", strings.Join(words, " "))
+	fmt.Fprintln(sh.p.Stderr, "+", prefix+strings.Join(words, " "))
 }
 
 func (sh *shell) callFunction(args []string) {

@@ -137,7 +137,9 @@ func (sh *shell) kill(args []string) int {
 	args = slices.Clone(args)
 	for i, arg := range args {
 		if job := sh.job(arg); job != nil && arg[0] == '%' {
-			job.SignalChildren(proc.SIGTERM)
+			if job.SignalChildren(proc.SIGTERM); hasEnded(job) {
+				return 0 // it may have ended only because nothing here takes time
+			}
 			args[i] = strconv.Itoa(job.PID)
 		}
 	}
