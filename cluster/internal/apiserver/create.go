@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"errors"
+	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -13,9 +14,15 @@ import (
 // maxGeneratedPrefix leaves room for the suffix within the 63 characters of a label.
 const maxGeneratedPrefix = 58
 
+// maxObjects keeps a slip such as a billion replicas from using up the host's memory.
+const maxObjects = 20_000
+
 // Create stores a new object.
 func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
 	kind := asked.Stored()
+	if s.table(kind).Len() >= maxObjects && kind != kinds.Event {
+		return nil, apierrors.NewForbidden(kind.Resource(), obj.GetName(), fmt.Errorf("starkube holds at most %d %s", maxObjects, kind.Plural))
+	}
 	obj = stored(asked, obj)
 	claim := s.claimFields(kind, nil, obj, options)
 	request := &admission.Request{Kind: kind, Object: obj, DryRun: options.DryRun, User: options.User, Warn: options.Warn}

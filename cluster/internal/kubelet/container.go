@@ -2,7 +2,6 @@ package kubelet
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -95,13 +94,7 @@ func (c container) isDone() bool {
 	if !c.hasExited() || c.Outdated {
 		return false
 	}
-	code := c.Current.Exit.Code
-	for _, rule := range c.RestartPolicyRules {
-		if on := rule.ExitCodes; on != nil && slices.Contains(on.Values, int32(code)) == (on.Operator == corev1.ContainerRestartRuleOnExitCodesOpIn) {
-			return false
-		}
-	}
-	return c.policy == corev1.RestartPolicyNever || c.policy == corev1.RestartPolicyOnFailure && code == 0
+	return c.policy == corev1.RestartPolicyNever || c.policy == corev1.RestartPolicyOnFailure && c.Current.Exit.Code == 0
 }
 
 func (c container) letsOthersStart() bool {

@@ -50,20 +50,11 @@ func (s *sync) continueStop(c container) {
 	}
 	if hookDone && !c.Stop.Signalled && s.reached(c.Stop.Since.Add(signalDelay), true) {
 		c.Stop.Signalled = true
-		c.Current.Signal(stopSignal(c))
+		c.Current.Signal(proc.SIGTERM)
 	}
 	if c.Current.IsRunning() && s.reached(c.Stop.KillAt, c.isYoung() || !s.run.Ending.IsZero()) {
 		c.Current.End(137, "", "")
 	}
-}
-
-func stopSignal(c container) proc.Signal {
-	if c.Lifecycle != nil && c.Lifecycle.StopSignal != nil {
-		if signal, ok := proc.ParseSignal(string(*c.Lifecycle.StopSignal)); ok {
-			return signal
-		}
-	}
-	return proc.SIGTERM
 }
 
 // stopPod ends the main containers, then the sidecars in reverse, all within one grace period.

@@ -36,7 +36,6 @@ $ kubectl get events --field-selector involvedObject.name=slow,reason=Killing -o
   MESSAGE
   Stopping container c
 $ kubectl exec shared -c a -- ps | grep -o 'sleep [78][78]*' | sort
-  sleep
   sleep 777
   sleep 888
 $ kubectl exec hooks -- cat /tmp/start

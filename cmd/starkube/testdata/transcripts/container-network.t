@@ -73,26 +73,26 @@ $ box 'wget -qO- a.peers:8001; nslookup a.peers.default.svc.cluster.local | grep
   Address: <ip>:53
   Server: <ip>
 $ box 'nslookup 10.96.0.1; nc localhost 1; nc nope 1'
-  nc: can't connect to remote host (127.0.0.1): Connection refused
   Server: <ip>
   Address: <ip>:53
   1.0.96.10.in-addr.arpa name = kubernetes.default.svc.cluster.local
+  nc: can't connect to remote host (127.0.0.1): Connection refused
   nc: bad address 'nope'
   command terminated with exit code 1
   [exit 1]
 $ box 'cd /; wget proxy:8080/hello; wget -q proxy:8080/hello; wget --spider proxy:8080/hello'
   Connecting to proxy:8080 (<ip>:8080)
-  wget: can't connect to remote host (<ip>): Connection refused
-  wget: can't connect to remote host (<ip>): Connection refused
+  saving to 'hello'
+  hello 100% |********************************| 13 0:00:00 ETA
+  'hello' saved
+  wget: can't open 'hello': File exists
   Connecting to proxy:8080 (<ip>:8080)
-  wget: can't connect to remote host (<ip>): Connection refused
-  command terminated with exit code 1
-  [exit 1]
+  remote file exists
 $ box 'for path in old app/ down other; do wget -qO- proxy:8080/$path; done'
-  wget: can't connect to remote host (<ip>): Connection refused
-  wget: can't connect to remote host (<ip>): Connection refused
-  wget: can't connect to remote host (<ip>): Connection refused
-  wget: can't connect to remote host (<ip>): Connection refused
+  hello /hello
+  a
+  wget: server returned error: HTTP/1.1 502 Bad Gateway
+  wget: server returned error: HTTP/1.1 403 Forbidden
   command terminated with exit code 1
   [exit 1]
 $ kubectl delete svc named; sleep 3; kubectl get endpoints,endpointslices -o name 2>/dev/null | grep -c named

@@ -62,9 +62,9 @@ $ box 'exec 3>/tmp/log; echo one >&3; exec 3>&-; cat /tmp/log; A=1 env | grep ^A
   []
   2
 $ box 'printf "#!/bin/sh\necho hi \$1\n" >/tmp/s; /tmp/s; chmod +x /tmp/s; /tmp/s you; . /tmp/s'
+  sh: /tmp/s: Permission denied
   hi you
   hi
-  sh: /tmp/s: Permission denied
 $ box 'echo x >/nope/y; cat </nope; cd /nope; ./x; [ a -gt 1 ]'
   sh: can't create /nope/y: nonexistent directory
   sh: can't open /nope: no such file

@@ -78,11 +78,11 @@ $ box 'ls /all /maybe; stat -L -c "%n %a %u %g" /all/id /all/in/a /work; readlin
   ..data/id
   11s3first
 $ box 'echo x >/mine/f; cat /work/p/f; touch /fixed/g; touch /etc/g; rm /all/id; whoami'
+  x
   touch: /fixed/g: Read-only file system
   touch: /etc/g: Permission denied
   rm: can't remove '/all/id': Read-only file system
   whoami: unknown uid 1000
-  x
   command terminated with exit code 1
   [exit 1]
 $ kubectl patch cm conf -p '{"data":{"a":"9"}}'; sleep 2; kubectl annotate pod p note=second --overwrite; sleep 5
