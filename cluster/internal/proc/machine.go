@@ -64,7 +64,6 @@ type Machine struct {
 	// Table is shared by the containers that see each other's processes.
 	*Table
 	Usage
-	pace
 }
 
 // Table is a PID namespace.

@@ -2,13 +2,14 @@ package proc
 
 import "time"
 
-// A machine computes a hundred thousand steps in a virtual second. One that has not slept for a long while is taken
+// A process computes a hundred thousand steps in a virtual second. One that has not slept for a long while is taken
 // to be in a busy loop, and slows down until it costs next to no real time.
 const (
-	stepsPerSlice = 1000
-	sliceTime     = 10 * time.Millisecond
-	briskSlices   = 50
-	slowestSlice  = time.Hour
+	stepsPerSlice    = 1000
+	sliceTime        = 10 * time.Millisecond
+	briskSlices      = 50
+	slicesPerHalving = 4
+	slowestSlice     = time.Hour
 )
 
 // A loop that only takes naps, such as a load generator, is thinned out after a while: each nap lasts longer, and
@@ -20,36 +21,44 @@ const (
 	mostHalvings   = 6
 )
 
+// pace is shared by a process and all that descend from it.
 type pace struct {
 	steps, slices, naps int
+	resumeAt            time.Time
 }
 
-// Thinning is how many turns of a loop each simulated one stands for.
-func (m *Machine) Thinning() time.Duration {
-	return 1 << min(max(m.naps-briskNaps, 0)/napsPerHalving, mostHalvings)
+func (p *pace) isBusy() bool { return p.slices > briskSlices }
+
+// thinning is how many turns of a loop each simulated one stands for.
+func (p *pace) thinning() time.Duration {
+	return 1 << min(max(p.naps-briskNaps, 0)/napsPerHalving, mostHalvings)
 }
 
 // Spend accounts for computing, such as a shell's statement or a block of output. It lets other tasks run and time
 // pass now and then, so that no loop can stall the cluster. It fails if the process has been killed.
 func (p *Process) Spend(steps int) error {
 	m := p.Machine
-	if m.steps += steps; m.steps < stepsPerSlice {
-		return p.Err()
+	if p.steps += steps; p.steps >= stepsPerSlice {
+		if p.steps = 0; m.Interactive {
+			p.Task.Wake()
+			return p.Task.Block(time.Time{})
+		}
+		p.slices++
+		m.Work(sliceTime)
+		p.resumeAt = m.Clock.Now().Add(min(sliceTime<<min(max(p.slices-briskSlices, 0)/slicesPerHalving, 20), slowestSlice))
 	}
-	m.steps = 0
-	if m.Interactive {
-		p.Task.Wake()
-		return p.Task.Block(time.Time{})
+	for p.Err() == nil && m.Clock.Now().Before(p.resumeAt) {
+		if err := p.Task.Block(p.resumeAt); err != nil {
+			return err
+		}
 	}
-	m.slices++
-	m.Work(sliceTime)
-	return p.Task.Sleep(min(sliceTime<<min(max(m.slices-briskSlices, 0), 20), slowestSlice))
+	return p.Err()
 }
 
 // Sleep waits for d, unless the process is killed first.
 func (p *Process) Sleep(d time.Duration) error {
-	p.Machine.rest(d)
-	return p.Task.Sleep(d * p.Machine.Thinning())
+	p.rest(d)
+	return p.Task.Sleep(d * p.thinning())
 }
 
 // SleepWatched is Sleep for a program that redraws a screen. In the user's own terminal it takes real time too.
@@ -67,13 +76,12 @@ func (p *Process) SleepWatched(d time.Duration) error {
 	return nil
 }
 
-func (m *Machine) rest(d time.Duration) {
-	m.Glances++
+func (p *Process) rest(d time.Duration) {
+	p.Machine.Glances++
 	switch {
 	case d > longestNap:
-		m.pace = pace{}
-	case m.Interactive:
-	case d > 0:
-		m.pace = pace{naps: m.naps + 1}
+		*p.pace = pace{resumeAt: p.resumeAt}
+	case d > 0 && !p.Machine.Interactive:
+		*p.pace = pace{resumeAt: p.resumeAt, naps: p.naps + 1}
 	}
 }

@@ -39,6 +39,7 @@ type Process struct {
 	atExit   []func()
 	children task.Signal
 	linger   *Linger
+	*pace
 }
 
 // Linger is the rest of the life of a process whose code has returned.
@@ -55,6 +56,9 @@ func (m *Machine) Start(parent *Process, program Program, command Command) (*Pro
 	}
 	m.lastPID++
 	p := &Process{Command: command, Machine: m, PID: m.lastPID, Parent: parent, Started: m.Clock.Now()}
+	if p.pace = (&pace{}); parent != nil {
+		p.pace = parent.pace
+	}
 	p.Stdin, p.Stdout, p.Stderr = descriptor{p, 0}, descriptor{p, 1}, descriptor{p, 2}
 	p.Streams.Retain()
 	m.processes = append(m.processes, p)
@@ -92,7 +96,7 @@ func (p *Process) Exec(program Program, args []string) int {
 // until a signal ends it. A program ends with `return p.Idle(...)`.
 func (p *Process) Idle(until time.Time, status int) int {
 	p.linger = &Linger{Until: until, Status: status}
-	p.Machine.rest(until.Sub(p.Machine.Clock.Now()))
+	p.rest(until.Sub(p.Machine.Clock.Now()))
 	return status
 }
 

@@ -29,8 +29,8 @@ func (p *Process) Relay(client *Process, request *Request, call *Call) (*Respons
 	call.Body, call.Deadline = request.Body, clock.Earlier(request.Deadline, p.Deadline(proxyTimeout))
 	// The stand-in has the proxy's files and network, and the client's task and pace.
 	machine := *p.Machine
-	machine.Interactive, machine.pace = true, client.Machine.pace
-	response, err := call.Do(&Process{Command: p.Command, Machine: &machine, Task: client.Task})
+	machine.Interactive = true
+	response, err := call.Do(&Process{Command: p.Command, Machine: &machine, Task: client.Task, pace: client.pace})
 	switch {
 	case err != nil:
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/starkube/starkube/cluster/internal/files"
 )
@@ -63,8 +64,10 @@ func (p *Process) Signal(signal Signal) {
 	case signal == SIGKILL:
 		p.Exit(128 + int(signal))
 	case handler != nil:
-		handler()
-		p.children.Broadcast()
+		if handler(); p.linger == nil {
+			p.resumeAt = time.Time{}
+			p.Task.Wake()
+		}
 	case signal.isFatal() && (p.PID != 1 || p.Machine.Interactive):
 		p.Exit(128 + int(signal))
 	}

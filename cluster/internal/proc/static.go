@@ -27,7 +27,7 @@ var contentTypes = map[string]string{
 // Served accounts for the work of answering a client's request.
 func (p *Process) Served(client *Process, request *Request, cost time.Duration) {
 	if !request.IsProbe() {
-		p.Machine.Work(cost * client.Machine.Thinning())
+		p.Machine.Work(cost * client.thinning())
 	}
 }
 

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -14,7 +15,7 @@ import (
 )
 
 // bytesPerStep is how much reading or writing counts as one step of computing.
-const bytesPerStep = 256
+const bytesPerStep = 2048
 
 // Stream is an open file or the end of a pipe, which processes share. It closes when the last of them lets go.
 type Stream struct {
@@ -216,12 +217,12 @@ func (p *Process) write(stream *Stream, data []byte) (int, error) {
 	if errors.Is(err, ErrBrokenPipe) {
 		p.Signal(SIGPIPE)
 	}
-	return n, p.afterTransfer(n+bytesPerStep, err)
+	return n, p.afterTransfer(n+bytesPerStep+bytes.Count(data, []byte("\n"))*bytesPerStep/16, err)
 }
 
-func (p *Process) afterTransfer(bytes int, err error) error {
+func (p *Process) afterTransfer(size int, err error) error {
 	if err != nil || p.Machine.Tasks.Running() != p.Task || p.Task.IsOutside() {
 		return err
 	}
-	return p.Spend(bytes / bytesPerStep)
+	return p.Spend(size / bytesPerStep)
 }

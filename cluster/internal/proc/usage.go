@@ -1,6 +1,9 @@
 package proc
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// endless is more memory than any limit allows.
@@ -72,7 +75,7 @@ func (m *Machine) turnWindow() {
 // Using is the machine's use of CPU over the last whole window, and of memory now.
 func (m *Machine) Using() (milliCPU, bytes int64) {
 	m.turnWindow()
-	if milliCPU = m.milliCPU + int64(m.workedBefore*1000/usageWindow); m.slices > briskSlices {
+	if milliCPU = m.milliCPU + int64(m.workedBefore*1000/usageWindow); slices.ContainsFunc(m.Own(), (*Process).isBusy) {
 		milliCPU = m.milliCPU + 1000 // a busy loop, however little of it is simulated
 	}
 	return milliCPU, m.memory

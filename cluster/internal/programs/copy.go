@@ -25,7 +25,7 @@ var cat = withOptions("n,number u", func(p *proc.Process, o options, names []str
 
 // pour is io.Copy with a buffer that suits the small files of a lab.
 func pour(to io.Writer, from io.Reader) error {
-	_, err := io.CopyBuffer(to, from, make([]byte, 4<<10))
+	_, err := io.CopyBuffer(to, from, make([]byte, 8<<10))
 	return err
 }
 
