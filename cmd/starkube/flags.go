@@ -42,7 +42,12 @@ func (f *commonFlags) newCluster(options ...cluster.Option) (*cluster.Cluster, e
 	if c, err := f.state.open(); c != nil || err != nil {
 		return c, err
 	}
-	if options = append(options, f.clusterOptions()...); f.kindConfig == "" {
+	return f.freshCluster(options...)
+}
+
+// freshCluster returns the cluster that the flags describe, whatever has been saved. The options override the flags.
+func (f *commonFlags) freshCluster(options ...cluster.Option) (*cluster.Cluster, error) {
+	if options = append(f.clusterOptions(), options...); f.kindConfig == "" {
 		return cluster.New(options...)
 	}
 	config, err := os.ReadFile(f.kindConfig)
@@ -60,4 +65,16 @@ func (f *commonFlags) newCluster(options ...cluster.Option) (*cluster.Cluster, e
 func (f *commonFlags) release(c *cluster.Cluster) {
 	f.unsaved = f.state.save(c)
 	c.Close()
+}
+
+// checkKindConfig reports a faulty --cluster once, for a command that would otherwise meet it in every cluster.
+func (f *commonFlags) checkKindConfig() error {
+	if f.kindConfig == "" {
+		return nil
+	}
+	c, err := f.freshCluster()
+	if err == nil {
+		c.Close()
+	}
+	return err
 }

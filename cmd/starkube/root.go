@@ -24,6 +24,7 @@ With no command it starts the REPL, or evaluates what is piped to it.`,
 	flags.addTo(root)
 	root.AddCommand(
 		newRunCommand(flags),
+		newTestCommand(flags),
 		newShCommand(flags),
 		newServeCommand(flags),
 	)

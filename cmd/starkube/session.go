@@ -16,6 +16,15 @@ func shellCommands() []shell.Command {
 	return []shell.Command{}
 }
 
+// sessionOptions describe a session, apart from its first cluster.
+func (f *commonFlags) sessionOptions() []interp.Option {
+	options := []interp.Option{interp.WithClusterOptions(f.clusterOptions()...), interp.WithTools(tools()...)}
+	if f.allowHost {
+		options = append(options, interp.WithHostAccess())
+	}
+	return options
+}
+
 // withSession gives use a session on the cluster that the flags describe.
 func (f *commonFlags) withSession(use func(*interp.Session) error) error {
 	c, err := f.newCluster()
@@ -23,11 +32,7 @@ func (f *commonFlags) withSession(use func(*interp.Session) error) error {
 		return err
 	}
 	defer c.Close()
-	options := []interp.Option{interp.WithCluster(c), interp.WithClusterOptions(f.clusterOptions()...), interp.WithTools(tools()...)}
-	if f.allowHost {
-		options = append(options, interp.WithHostAccess())
-	}
-	session, err := interp.New(options...)
+	session, err := interp.New(append(f.sessionOptions(), interp.WithCluster(c))...)
 	if err != nil {
 		return err
 	}

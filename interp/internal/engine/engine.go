@@ -91,9 +91,9 @@ func (e *Engine) onThread(ctx context.Context, run func(*starlark.Thread) error)
 }
 
 func (e *Engine) run(thread *starlark.Thread, filename, source string, predeclared starlark.StringDict) (starlark.StringDict, error) {
-	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), source)
+	text, err := decode(filename, source)
 	if err != nil {
-		return nil, fmt.Errorf("%s:%d: the text is not UTF-8; save it as UTF-8", filename, strings.Count(text, "\n")+1)
+		return nil, err
 	}
 	e.builtins.AddSource(filename, strings.ReplaceAll(text, "\r\n", "\n"))
 	file, err := parse(filename, text)
@@ -107,4 +107,12 @@ func (e *Engine) run(thread *starlark.Thread, filename, source string, predeclar
 	e.loading = append(e.loading, filename)
 	defer func() { e.loading = e.loading[:len(e.loading)-1] }()
 	return program.Init(thread, predeclared)
+}
+
+func decode(filename, source string) (string, error) {
+	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), source)
+	if err != nil {
+		return "", fmt.Errorf("%s:%d: the text is not UTF-8; save it as UTF-8", filename, strings.Count(text, "\n")+1)
+	}
+	return text, nil
 }

@@ -1,0 +1,154 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/starkube/starkube/cmd/starkube/internal/testreport"
+	"github.com/starkube/starkube/interp/testrun"
+)
+
+type testFlags struct {
+	*commonFlags
+	pattern, junit       string
+	verbose, json, watch bool
+	seeds                int
+	timeout              time.Duration
+}
+
+func newTestCommand(common *commonFlags) *cobra.Command {
+	flags := testFlags{commonFlags: common}
+	command := &cobra.Command{
+		Use:   "test [PATH...]",
+		Short: "Run each test_ function of *_test.star files on a fresh cluster",
+		Long: `Run the files named, and the *_test.star files below the folders named or the working folder.
+
+Each test_ function gets a fresh cluster. A file without any is one test.`,
+		Example: "  starkube test\n  starkube test --run rollout --seeds 100 web_test.star",
+		RunE: func(_ *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				paths = []string{"."}
+			}
+			return flags.test(paths)
+		},
+	}
+	set := command.Flags()
+	set.StringVar(&flags.pattern, "run", "", "run only the tests whose name matches this `REGEXP`")
+	set.BoolVarP(&flags.verbose, "verbose", "v", false, "show what passing tests print too")
+	set.StringVar(&flags.junit, "junit", "", "also write a JUnit report to this `FILE`")
+	set.BoolVar(&flags.json, "json", false, "print a line of JSON for each test")
+	set.BoolVar(&flags.watch, "watch", false, "run again whenever a script or a manifest changes")
+	set.IntVar(&flags.seeds, "seeds", 1, "repeat each test under `N` seeds, counting up from --seed")
+	set.DurationVar(&flags.timeout, "timeout", 2*time.Minute, "the real time that one test may take; 0 for no limit")
+	return command
+}
+
+func (f *testFlags) test(paths []string) error {
+	pattern, err := regexp.Compile(f.pattern)
+	switch {
+	case err != nil:
+		return usageError{fmt.Errorf("--run: %w", err)}
+	case f.seeds < 1 || f.timeout < 0:
+		return usageError{errors.New("--seeds must be at least 1, and --timeout cannot be negative")}
+	case f.state.path != "":
+		return usageError{errors.New("each test gets a fresh cluster, so test takes no --state")}
+	case strings.HasSuffix(f.junit, ".star"):
+		return usageError{fmt.Errorf("--junit would overwrite the script %s; give it a file such as report.xml", f.junit)}
+	}
+	if err := f.checkKindConfig(); err != nil {
+		return err
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	if !f.watch {
+		return f.runOnce(ctx, paths, pattern)
+	}
+	for range changes(ctx, paths) {
+		if err := f.runOnce(ctx, paths, pattern); err != nil && !errors.Is(err, exitStatus(1)) && ctx.Err() == nil {
+			fmt.Fprintln(os.Stderr, err)
+		}
+		fmt.Fprint(os.Stderr, "Waiting for a change. Ctrl-C exits.\n\n")
+	}
+	return nil
+}
+
+func (f *testFlags) runOnce(ctx context.Context, paths []string, pattern *regexp.Regexp) error {
+	all, err := testrun.Find(paths...)
+	tests := testrun.Matching(all, pattern.MatchString)
+	switch {
+	case err != nil:
+		return usageError{err}
+	case len(all) == 0:
+		return fmt.Errorf("no tests: there is no *_test.star file below %s", strings.Join(paths, ", "))
+	case len(tests) == 0:
+		return fmt.Errorf("no tests: none of the %d found matches %q", len(all), f.pattern)
+	}
+	config := testrun.Config{NewCluster: f.freshCluster, Options: f.sessionOptions(), FirstSeed: f.seed, Seeds: f.seeds, Timeout: f.timeout}
+	var entries []testreport.Entry
+	for result := range testrun.Run(ctx, tests, config) {
+		entry := testreport.Entry{Result: result, Replay: f.replay(result)}
+		if entries = append(entries, entry); !f.json {
+			testreport.Text(os.Stdout, entry, f.verbose)
+		} else if err := testreport.JSON(os.Stdout, entry); err != nil {
+			return err
+		}
+	}
+	if ctx.Err() != nil {
+		return exitStatus(interruptedStatus)
+	}
+	return f.sumUp(entries)
+}
+
+func (f *testFlags) sumUp(entries []testreport.Entry) (verdict error) {
+	failed := 0
+	for _, entry := range entries {
+		if entry.Err != nil {
+			failed, verdict = failed+1, exitStatus(1)
+		}
+	}
+	summary := fmt.Sprintf("%d passed, %d failed", len(entries)-failed, failed)
+	if f.seeds > 1 {
+		summary += fmt.Sprintf(", under %d seeds", f.seeds)
+	}
+	if !f.json {
+		fmt.Println(summary)
+	}
+	if f.junit != "" {
+		report, err := testreport.JUnit(entries)
+		if err == nil {
+			err = os.WriteFile(f.junit, report, 0o666)
+		}
+		if err != nil {
+			return fmt.Errorf("--junit: %w", err)
+		}
+	}
+	return verdict
+}
+
+// replay returns the command that runs one test as it ran.
+func (f *testFlags) replay(result testrun.Result) string {
+	words := []string{"starkube", "test", "--seed", fmt.Sprint(result.Seed)}
+	add := func(wanted bool, more ...string) {
+		if wanted {
+			words = append(words, more...)
+		}
+	}
+	add(f.kindConfig != "", "--cluster", f.kindConfig)
+	add(f.strictImages, "--strict-images")
+	add(f.allowHost, "--allow-host")
+	add(result.Function != "", "--run", "^"+result.Function+"$")
+	add(strings.HasPrefix(result.File, "-"), "--")
+	words = append(words, result.File)
+	for i, word := range words {
+		words[i], _ = syntax.Quote(word, syntax.LangBash) // only a NUL cannot be quoted
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,130 @@
+package testrun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"go.starlark.net/starlark"
+
+	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/interp"
+	"github.com/starkube/starkube/interp/internal/engine"
+	"github.com/starkube/starkube/interp/internal/parallel"
+)
+
+// maxOutput bounds what is kept of a test's output.
+const maxOutput = 1 << 20
+
+// errUnparsed marks a file that is run only for the sake of the interpreter's report.
+var errUnparsed = errors.New("the file cannot be parsed")
+
+// Config says how tests are run.
+type Config struct {
+	// NewCluster creates each test's cluster. The default is [cluster.New].
+	NewCluster func(...cluster.Option) (*cluster.Cluster, error)
+	// Options configure each test's session.
+	Options []interp.Option
+	// Each test runs under Seeds seeds, and at least one, counting up from FirstSeed, until it fails under one.
+	FirstSeed int64
+	Seeds     int
+	// Timeout is the real time that a test has under one seed. Zero is no limit.
+	Timeout time.Duration
+}
+
+// Result is the outcome of a test, under the seed that made it fail or else under the first.
+type Result struct {
+	Test
+	Seed   int64
+	Output string
+	// Err is nil if the test passed.
+	Err error
+	// Elapsed is real time, under all seeds.
+	Elapsed time.Duration
+}
+
+// Run runs tests in parallel, and yields their results in order. It yields no more once ctx has ended.
+func Run(ctx context.Context, tests []Test, config Config) iter.Seq[Result] {
+	if config.NewCluster == nil {
+		config.NewCluster = cluster.New
+	}
+	return parallel.InOrder(ctx, tests, config.underEachSeed)
+}
+
+func (c Config) underEachSeed(ctx context.Context, test Test) (result Result) {
+	start := time.Now()
+	for i := 0; i < max(c.Seeds, 1) && result.Err == nil; i++ {
+		var out output
+		seed := c.FirstSeed + int64(i)
+		if err := c.run(ctx, test, seed, &out); err != nil || i == 0 {
+			result = Result{Test: test, Seed: seed, Output: out.text.String(), Err: err}
+		}
+	}
+	result.Elapsed = time.Since(start)
+	return result
+}
+
+func (c Config) run(ctx context.Context, test Test, seed int64, out *output) (err error) {
+	if test.fault != nil && !errors.Is(test.fault, errUnparsed) {
+		return test.fault
+	}
+	defer func() {
+		if bug := recover(); bug != nil {
+			err = fmt.Errorf("a bug in starkube: %v", bug)
+		} else if errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("the test did not end within %v of real time\n%w", c.Timeout, err)
+		}
+	}()
+	if c.Timeout > 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+	}
+	lab, err := c.NewCluster(cluster.WithSeed(seed))
+	if err != nil {
+		return err
+	}
+	defer lab.Close()
+	session, err := interp.New(append(slices.Clip(c.Options),
+		interp.WithCluster(lab), interp.WithClusterOptions(cluster.WithSeed(seed)), interp.WithStdout(out), interp.WithStderr(out))...)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	if err := session.Exec(ctx, test.File, test.source); err != nil || test.Function == "" {
+		return err
+	}
+	return call(ctx, (*engine.Engine)(session), test)
+}
+
+func call(ctx context.Context, e *engine.Engine, test Test) error {
+	fn, ok := e.Globals()[test.Function].(starlark.Callable)
+	if !ok {
+		return fmt.Errorf("%s: %s is not a function once the file has run", test.File, test.Function)
+	}
+	result, err := e.Call(ctx, fn)
+	if result == starlark.False {
+		return fmt.Errorf("%s: %s returned False; to say why a test fails, use assert", test.File, test.Function)
+	}
+	return err
+}
+
+// output keeps the start of what a test prints.
+type output struct {
+	text strings.Builder
+	full bool
+}
+
+func (o *output) Write(data []byte) (int, error) {
+	if room := maxOutput - o.text.Len(); len(data) <= room {
+		o.text.Write(data)
+	} else if !o.full {
+		o.full = true
+		fmt.Fprintf(&o.text, "%s\n... the output beyond %d MiB is not kept\n", data[:room], maxOutput>>20)
+	}
+	return len(data), nil
+}
