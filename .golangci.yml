@@ -14,9 +14,16 @@ linters:
         - fmt.Fprintf
         - fmt.Fprintln
         - io.WriteString
+    misspell:
+      ignore-rules: [mosquitto]
     staticcheck:
       # ST1005: Kubernetes' messages are protocol, capitals and full stops included.
       checks: ["all", "-ST1000", "-ST1003", "-ST1005", "-QF1008"]
+  exclusions:
+    rules:
+      # A cluster has to go on serving Endpoints.
+      - linters: [staticcheck]
+        text: "SA1019: corev1.Endpoint"
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -99,6 +99,7 @@ func (c *Container) boot(args []string) {
 		s.Changed()
 	})
 	c.Machine.Files = c.view
+	c.view.EnsureDir(c.Dir)
 
 	output := &proc.Stream{Writer: containerOutput{c}, Terminal: c.TTY}
 	command := proc.Command{Args: args, Env: c.Env, Dir: c.Dir, Streams: proc.Streams{nil, output, output}}

@@ -20,6 +20,14 @@ type Mount struct {
 	ReadOnly bool
 }
 
+// Access is "ro" or "rw".
+func (m Mount) Access() string {
+	if m.ReadOnly {
+		return "ro"
+	}
+	return "rw"
+}
+
 // View is the file system of one container.
 type View struct {
 	mounts   []Mount

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"maps"
@@ -121,6 +122,9 @@ func isSlash(r rune) bool { return r == '/' }
 
 // Volume is a tree that views can mount. It is built when it is first read, since most never are.
 type Volume struct {
+	// Limit is the size, if that is less than MaxVolumeSize and above zero.
+	Limit int64
+
 	root    *Node
 	build   func() *Node
 	written int64
@@ -151,31 +155,36 @@ func (v *Volume) changed() {
 }
 
 func (v *Volume) grow(bytes int64) error {
-	if bytes > 0 && v.written+bytes > MaxVolumeSize {
+	if bytes > 0 && v.written+bytes > v.Size() {
 		return ErrNoSpace
 	}
 	v.written = max(v.written+bytes, 0)
 	return nil
 }
 
-// Written is how much of MaxVolumeSize is used.
+// Size is how much can be written to the volume.
+func (v *Volume) Size() int64 { return min(cmp.Or(v.Limit, MaxVolumeSize), MaxVolumeSize) }
+
+// Written is how much of that is used.
 func (v *Volume) Written() int64 { return v.written }
 
 // IsPristine reports whether the volume is still an image that nothing has written to.
 func (v *Volume) IsPristine() bool { return v.Root().frozen }
 
 type savedVolume struct {
-	Root    *Node
-	Written int64 `json:",omitempty"`
+	Root           *Node
+	Written, Limit int64 `json:",omitempty"`
 }
 
 // MarshalJSON saves the whole tree.
-func (v *Volume) MarshalJSON() ([]byte, error) { return json.Marshal(savedVolume{v.Root(), v.written}) }
+func (v *Volume) MarshalJSON() ([]byte, error) {
+	return json.Marshal(savedVolume{v.Root(), v.written, v.Limit})
+}
 
 // UnmarshalJSON loads what MarshalJSON saved.
 func (v *Volume) UnmarshalJSON(data []byte) error {
 	saved := savedVolume{Root: &Node{}}
 	err := json.Unmarshal(data, &saved)
-	v.root, v.written = saved.Root, saved.Written
+	v.root, v.written, v.Limit = saved.Root, saved.Written, saved.Limit
 	return err
 }

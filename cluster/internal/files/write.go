@@ -13,6 +13,13 @@ func (v *View) own(p place) *Node {
 	return volume.root.Ensure(p.inVolume())
 }
 
+// EnsureDir makes a folder and those above it, as a runtime does, whatever the user may do.
+func (v *View) EnsureDir(name string) {
+	if p := v.at(v.Resolve(name)); p.node == nil {
+		v.own(p)
+	}
+}
+
 // parentToChange returns the folder that holds p, if the user may add and remove its entries.
 func (v *View) parentToChange(p place) (*Node, error) {
 	parent := v.at(path.Dir(p.path))

@@ -78,12 +78,11 @@ func (c *controller) log(level rune, message string) {
 	fmt.Fprintf(c.process.Stderr, "%c%s %7d main.go] %s\n", level, c.env.Clock.Now().Format("0102 15:04:05.000000"), c.process.PID, message)
 }
 
-func (c *controller) logOnce(level rune, message string) (isNews bool) {
-	if isNews = !c.noted[message]; isNews {
+func (c *controller) logOnce(level rune, message string) {
+	if !c.noted[message] {
 		c.noted[message] = true
 		c.log(level, message)
 	}
-	return isNews
 }
 
 // current is the controller's pod as it is now.

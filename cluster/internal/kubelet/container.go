@@ -207,14 +207,13 @@ func (s *sync) start(c container) {
 }
 
 // fail says why the container cannot be created. It is tried again when the pod or what it reads changes.
-func (s *sync) fail(c container, reason, message string) (isNews bool) {
+func (s *sync) fail(c container, reason, message string) {
 	waiting := corev1.ContainerStateWaiting{Reason: reason, Message: message}
 	if c.Waiting != nil && *c.Waiting == waiting {
-		return false
+		return
 	}
 	if c.Waiting = &waiting; reason == "CreateContainerConfigError" {
 		reason = message
 	}
 	s.record(c, corev1.EventTypeWarning, "Failed", "Error: "+reason)
-	return true
 }

@@ -63,6 +63,9 @@ func (s *sync) mountVolume(spec *corev1.Volume) (volume *mountedVolume, err erro
 		volume.Projection.Files, err = s.project(projections, *mode)
 	case spec.EmptyDir != nil:
 		volume = &mountedVolume{Scratch: files.NewVolume(s.emptyFolder(s.now))}
+		if spec.EmptyDir.Medium == corev1.StorageMediumMemory && spec.EmptyDir.SizeLimit != nil {
+			volume.Scratch.Limit = spec.EmptyDir.SizeLimit.Value()
+		}
 	case spec.HostPath != nil:
 		volume, err = s.mountHostPath(spec.HostPath)
 	case spec.CSI != nil:

@@ -104,13 +104,13 @@ func (f *Fabric) Adopt(outside *Host) {
 	outside.fabric, f.Outside, f.hosts[outside.Address] = f, outside, outside
 }
 
-// AddPod connects a pod on a node. With the node's own address, it shares the node's ports.
-func (node *Host) AddPod(pod store.Key, address netip.Addr) *Host {
-	h := &Host{Address: address, fabric: node.fabric, pod: pod, node: node.node, stack: node}
-	if address != node.Address {
-		h.stack, node.fabric.hosts[address] = h, h
+// AddPod connects a pod on the host, which is a node. With the node's own address, it shares the node's ports.
+func (h *Host) AddPod(pod store.Key, address netip.Addr) *Host {
+	added := &Host{Address: address, fabric: h.fabric, pod: pod, node: h.node, stack: h}
+	if address != h.Address {
+		added.stack, h.fabric.hosts[address] = added, added
 	}
-	return h
+	return added
 }
 
 // Remove disconnects a pod.

@@ -106,7 +106,7 @@ func (p *Process) namedStream(name string) *Stream {
 	case dir == "/proc/1/fd/" && !p.Machine.Interactive && p.Err() == nil:
 		return p.Machine.processes[0].Streams[fd]
 	}
-	return nil
+	return p.kernelFile(name)
 }
 
 // Open is OpenStream for a program's own use.

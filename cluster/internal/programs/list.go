@@ -212,19 +212,12 @@ var du = withOptions("s h k", func(p *proc.Process, o options, names []string) i
 	})
 })
 
-func mountsOf(p *proc.Process) []files.Mount {
-	if view, ok := p.Machine.Files.(*files.View); ok {
-		return view.Mounts()
-	}
-	return nil
-}
-
 // df shows the limit that every simulated volume has, whatever its claim asks for.
 var df = withOptions("h k", func(p *proc.Process, _ options, names []string) int {
 	printLines(p, "Filesystem     1K-blocks      Used Mounted on")
-	for _, m := range mountsOf(p) {
+	for _, m := range p.Machine.Mounts() {
 		if len(names) == 0 || slices.Contains(names, m.Path) {
-			fmt.Fprintf(p.Stdout, "simulated      %9d %9d %s\n", files.MaxVolumeSize>>10, m.Volume.Written()>>10, m.Path)
+			fmt.Fprintf(p.Stdout, "simulated      %9d %9d %s\n", m.Volume.Size()>>10, m.Volume.Written()>>10, m.Path)
 		}
 	}
 	return 0
@@ -234,8 +227,8 @@ func mount(p *proc.Process) int {
 	if len(p.Args) > 1 {
 		return p.Failf("permission denied (are you root?)")
 	}
-	for _, m := range mountsOf(p) {
-		fmt.Fprintf(p.Stdout, "simulated on %s type tmpfs (%s)\n", m.Path, map[bool]string{true: "ro", false: "rw"}[m.ReadOnly])
+	for _, m := range p.Machine.Mounts() {
+		fmt.Fprintf(p.Stdout, "tmpfs on %s type tmpfs (%s)\n", m.Path, m.Access())
 	}
 	return 0
 }

@@ -36,6 +36,7 @@ var tools = map[string]proc.Program{
 	"ps": ps, "pgrep": pgrep, "pkill": pgrep, "pidof": pgrep, "killall": pgrep, "stress": stress,
 
 	"wget": wget, "curl": curl, "nc": netcat, "nslookup": nslookup, "dig": dig, "getent": getent, "netstat": netstat, "httpd": httpd,
+	"ping": ping, "ip": ip, "ifconfig": ip,
 }
 
 // servers belong to one image each.

@@ -160,9 +160,10 @@ func (sh *shell) holds(expression syntax.TestExpr) bool {
 	case *syntax.ParenTest:
 		return sh.holds(e.X)
 	case *syntax.UnaryTest:
-		if e.Op == syntax.TsNot {
+		switch e.Op {
+		case syntax.TsNot:
 			return !sh.holds(e.X)
-		} else if e.Op == syntax.TsVarSet {
+		case syntax.TsVarSet:
 			return sh.Get(sh.operand(e.X)).IsSet()
 		}
 		return t.unary(e.Op.String(), sh.operand(e.X))

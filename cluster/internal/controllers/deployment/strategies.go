@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"math"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,6 +18,7 @@ func (r *rollout) bounds() (surge, unavailable int32) {
 		return 0, 0
 	}
 	above, _ := intstr.GetScaledValueFromIntOrPercent(limits.MaxSurge, replicas, true)
+	above = min(above, math.MaxInt32-replicas)
 	below, _ := intstr.GetScaledValueFromIntOrPercent(limits.MaxUnavailable, replicas, false)
 	if above == 0 && below == 0 {
 		below = 1 // rounding must not make a rollout impossible

@@ -39,10 +39,12 @@ func (c *controller) publishEndpoints(service *corev1.Service, groups []group) (
 	switch existing, ok := c.endpoints.Get(store.KeyOf(service)); {
 	case !ok:
 		_, err = c.endpoints.Create(&corev1.Endpoints{
-			ObjectMeta: metav1.ObjectMeta{Namespace: service.Namespace, Name: service.Name, Labels: wanted}, Subsets: subsets,
+			ObjectMeta: metav1.ObjectMeta{Namespace: service.Namespace, Name: service.Name, Labels: wanted, Annotations: c.stamped(nil)}, Subsets: subsets,
 		})
 	case !maps.Equal(existing.Labels, wanted) || !equality.Semantic.DeepEqual(existing.Subsets, subsets):
-		_, err = c.endpoints.Edit(existing, func(endpoints *corev1.Endpoints) { endpoints.Labels, endpoints.Subsets = wanted, subsets })
+		_, err = c.endpoints.Edit(existing, func(endpoints *corev1.Endpoints) {
+			endpoints.Labels, endpoints.Annotations, endpoints.Subsets = wanted, c.stamped(endpoints.Annotations), subsets
+		})
 	}
 	return err
 }

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/starkube/starkube/cluster/internal/clock"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/podstate"
@@ -17,6 +19,7 @@ import (
 )
 
 type controller struct {
+	clock     *clock.Clock
 	services  control.View[*corev1.Service]
 	pods      control.View[*corev1.Pod]
 	nodes     control.View[*corev1.Node]
@@ -29,6 +32,7 @@ type controller struct {
 // Start runs the controllers.
 func Start(env *control.Env) {
 	c := &controller{
+		clock:     env.Clock,
 		services:  control.ViewOf[*corev1.Service](env, kinds.Service),
 		pods:      control.ViewOf[*corev1.Pod](env, kinds.Pod),
 		nodes:     control.ViewOf[*corev1.Node](env, kinds.Node),
@@ -81,6 +85,11 @@ func Start(env *control.Env) {
 func isSameEndpoint(a, b *corev1.Pod) bool {
 	return a.Status.PodIP == b.Status.PodIP && podstate.IsReady(a) == podstate.IsReady(b) && podstate.IsFinished(a) == podstate.IsFinished(b) &&
 		a.DeletionTimestamp.IsZero() == b.DeletionTimestamp.IsZero() && maps.Equal(a.Labels, b.Labels)
+}
+
+// stamped notes on an object that its endpoints have just changed.
+func (c *controller) stamped(annotations map[string]string) map[string]string {
+	return labels.Merge(annotations, labels.Set{corev1.EndpointsLastChangeTriggerTime: c.clock.Now().Format(time.RFC3339)})
 }
 
 func serviceOf(slice *discoveryv1.EndpointSlice) store.Key {

@@ -84,6 +84,9 @@ func (c *controller) publishSlices(service *corev1.Service, owner kinds.Object, 
 	for _, g := range groups {
 		for start := 0; start == 0 || start < len(g.endpoints); start += sliceSize {
 			wanted := newSlice(service, owner, manager, g.ports, g.endpoints[start:min(start+sliceSize, len(g.endpoints))])
+			if manager == sliceManager {
+				wanted.Annotations = c.stamped(nil)
+			}
 			if len(spare) == 0 {
 				_, createErr := c.slices.Create(wanted)
 				err = errors.Join(err, createErr)
@@ -102,7 +105,7 @@ func (c *controller) updateSlice(slice, wanted *discoveryv1.EndpointSlice) (err 
 	if !maps.Equal(slice.Labels, wanted.Labels) || !equality.Semantic.DeepEqual(slice.Ports, wanted.Ports) ||
 		!equality.Semantic.DeepEqual(slice.Endpoints, wanted.Endpoints) {
 		_, err = c.slices.Edit(slice, func(slice *discoveryv1.EndpointSlice) {
-			slice.Labels, slice.Ports, slice.Endpoints = wanted.Labels, wanted.Ports, wanted.Endpoints
+			slice.Labels, slice.Annotations, slice.Ports, slice.Endpoints = wanted.Labels, wanted.Annotations, wanted.Ports, wanted.Endpoints
 		})
 	}
 	return err
