@@ -16,7 +16,6 @@ import (
 	"k8s.io/kubectl/pkg/cmd/patch"
 	"k8s.io/kubectl/pkg/cmd/set"
 	"k8s.io/kubectl/pkg/cmd/taint"
-	"k8s.io/kubectl/pkg/cmd/top"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 )
 
@@ -53,7 +52,7 @@ func groups() []group {
 		{"Cluster Management Commands:", []command{
 			{"certificate", (*run).certificateCommand},
 			{"cluster-info", stock(clusterinfo.NewCmdClusterInfo)},
-			{"top", stock(top.NewCmdTop)},
+			{"top", (*run).topCommand},
 			{"cordon", stock(drain.NewCmdCordon)},
 			{"uncordon", stock(drain.NewCmdUncordon)},
 			{"drain", (*run).drainCommand},

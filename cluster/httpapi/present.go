@@ -79,7 +79,7 @@ func (r *request) now() time.Time {
 // withManagedFields adds the managed fields, unless the client has spared the server that work with the preference
 // "managed-fields=omit".
 func (r *request) withManagedFields(obj kinds.Object) kinds.Object {
-	if r.Header.Get("Prefer") == "managed-fields=omit" {
+	if r.Header.Get("Prefer") == "managed-fields=omit" || r.kind.Group == kinds.PodMetrics.Group {
 		return obj
 	}
 	obj, _ = core.Get(r.cluster, func(p *core.Parts) (kinds.Object, error) { return p.API.WithManagedFields(r.kind, obj), nil })

@@ -43,6 +43,9 @@ func (r *request) routeResource(version schema.GroupVersion, path []string) (*ht
 	if len(path) > 2 {
 		r.subresource = path[2]
 	}
+	if version == kinds.PodMetrics.GroupVersion() {
+		return r.serveMetrics(path[0])
+	}
 	r.kind, _ = core.Get(r.cluster, func(p *core.Parts) (*kinds.Kind, error) {
 		return p.API.Catalog.ByResource(version.WithResource(path[0])), nil
 	})

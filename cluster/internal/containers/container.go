@@ -62,6 +62,8 @@ type Container struct {
 	attached  []*Session
 	// resumed is set from the loading of a container until its command is idle again.
 	resumed *idleCommand
+	// recent is the loaded record of its machine's work.
+	recent proc.Recent
 }
 
 // Exit is how a container ended.
@@ -92,7 +94,7 @@ func (c *Container) boot(args []string) {
 	c.Machine = &proc.Machine{
 		Tasks: s.Tasks, Clock: s.Clock, Network: s.Host, Hostname: s.Hostname, User: c.User, Flavor: c.Model.Flavor,
 		Find: c.find, Chance: c.Chance, Booted: c.Started, Table: s.processTable(c.Target),
-		Usage: proc.Usage{MemoryLimit: c.MemoryLimit, OutOfMemory: func() { c.End(137, "OOMKilled", "") }, UsageChanged: s.UsageChanged},
+		Usage: proc.Usage{MemoryLimit: c.MemoryLimit, OutOfMemory: func() { c.End(137, "OOMKilled", "") }, UsageChanged: s.UsageChanged, Recent: c.recent},
 	}
 	c.view = files.NewView(c.mounts(), c.User, s.Clock, func() {
 		c.Machine.FilesChanged.Broadcast()

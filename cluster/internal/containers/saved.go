@@ -19,14 +19,18 @@ type plainContainer Container
 type savedContainer struct {
 	*plainContainer
 	// Root is absent while the container's files are those of its image.
-	Root *files.Volume `json:",omitempty"`
-	Idle *idleCommand  `json:",omitempty"`
+	Root   *files.Volume `json:",omitempty"`
+	Idle   *idleCommand  `json:",omitempty"`
+	Recent proc.Recent   `json:",omitzero"`
 }
 
 // MarshalJSON saves the container, apart from the place that its running programs have reached.
 func (c *Container) MarshalJSON() ([]byte, error) {
 	saved := savedContainer{plainContainer: (*plainContainer)(c)}
 	if c.IsRunning() {
+		if !c.Machine.IsSteady() {
+			saved.Recent = c.Machine.Recent
+		}
 		if !c.root.IsPristine() {
 			saved.Root = c.root
 		}
@@ -41,7 +45,7 @@ func (c *Container) MarshalJSON() ([]byte, error) {
 func (c *Container) UnmarshalJSON(data []byte) error {
 	saved := savedContainer{plainContainer: (*plainContainer)(c)}
 	err := json.Unmarshal(data, &saved)
-	c.root, c.resumed = saved.Root, saved.Idle
+	c.root, c.resumed, c.recent = saved.Root, saved.Idle, saved.Recent
 	return err
 }
 

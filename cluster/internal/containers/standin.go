@@ -12,7 +12,7 @@ import (
 )
 
 // requestCost is the CPU time that the stand-in spends on a request.
-const requestCost = 5 * time.Millisecond
+const requestCost = 10 * time.Millisecond
 
 // standIn takes the place of a program that nothing is known about, and does what the image's model says. By
 // default it is a server, unless it is run to probe the container, by hand, or as a step before the real work.

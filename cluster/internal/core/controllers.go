@@ -1,6 +1,7 @@
 package core
 
 import (
+	"github.com/starkube/starkube/cluster/internal/controllers/autoscaler"
 	"github.com/starkube/starkube/cluster/internal/controllers/clusterrole"
 	"github.com/starkube/starkube/cluster/internal/controllers/crd"
 	"github.com/starkube/starkube/cluster/internal/controllers/cronjob"
@@ -19,6 +20,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/controllers/volume"
 	"github.com/starkube/starkube/cluster/internal/ingressnginx"
 	"github.com/starkube/starkube/cluster/internal/kubelet"
+	"github.com/starkube/starkube/cluster/internal/metrics"
 	"github.com/starkube/starkube/cluster/internal/network"
 	"github.com/starkube/starkube/cluster/internal/scheduler"
 	"github.com/starkube/starkube/cluster/internal/system"
@@ -43,6 +45,8 @@ func (p *Parts) startControllers() {
 	storage := volume.Start(p.Env)
 	p.Kubelets = kubelet.Start(p.Env, storage, network.New(p.Env), scheduler.Start(p.Env, storage).Admit)
 	ingressnginx.Start(p.Env, p.Kubelets)
+	p.Meter = metrics.Meter{Env: p.Env, Kubelets: p.Kubelets}
+	autoscaler.Start(p.Env, p.Meter)
 	p.Nodes = node.Start(p.Env, p.Kubelets)
 	system.StartStaticPods(p.Env, p.Kubelets)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/controllers/node"
 	"github.com/starkube/starkube/cluster/internal/dice"
 	"github.com/starkube/starkube/cluster/internal/kubelet"
+	"github.com/starkube/starkube/cluster/internal/metrics"
 	"github.com/starkube/starkube/cluster/internal/store"
 	"github.com/starkube/starkube/cluster/internal/system"
 	"github.com/starkube/starkube/cluster/internal/task"
@@ -36,6 +37,7 @@ type Parts struct {
 	*control.Env
 	Kubelets *kubelet.Kubelets
 	Nodes    *node.Lifecycle
+	Meter    metrics.Meter
 }
 
 // Config says what to build.

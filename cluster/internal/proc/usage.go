@@ -8,8 +8,8 @@ import (
 const (
 	// endless is more memory than any limit allows.
 	endless = 1 << 60
-	// usageWindow is the time over which CPU use is averaged.
-	usageWindow = 15 * time.Second
+	// UsageWindow is the time over which CPU use is averaged.
+	UsageWindow = 15 * time.Second
 )
 
 // Usage accounts for a machine's memory and CPU.
@@ -21,9 +21,14 @@ type Usage struct {
 	UsageChanged func()
 
 	memory, milliCPU int64
-	// worked is the CPU time spent in the window that starts at windowStart, and in the one before.
-	worked, workedBefore time.Duration
-	windowStart          time.Time
+	Recent
+}
+
+// Recent is what a machine has been doing, which is saved with it.
+type Recent struct {
+	// Worked is the CPU time spent in the window that starts at WindowStart, and WorkedBefore that of the one before.
+	Worked, WorkedBefore time.Duration `json:",omitempty"`
+	WindowStart          time.Time     `json:",omitzero"`
 }
 
 // Hold adds to what the process uses steadily, until it exits. It fails if that gets the process killed.
@@ -47,10 +52,10 @@ func (m *Machine) checkMemory(extra int64) {
 
 // Work accounts for a piece of computing, such as the answer to a request.
 func (m *Machine) Work(cpu time.Duration) {
-	if m.turnWindow(); m.worked == 0 {
+	if m.turnWindow(); m.Worked == 0 {
 		m.noteUsage()
 	}
-	m.worked += cpu
+	m.Worked += cpu
 }
 
 func (m *Machine) noteUsage() {
@@ -60,23 +65,31 @@ func (m *Machine) noteUsage() {
 }
 
 func (m *Machine) turnWindow() {
-	start := m.Clock.Now().Truncate(usageWindow)
+	start := m.Clock.Now().Truncate(UsageWindow)
 	switch {
-	case start.Equal(m.windowStart):
+	case start.Equal(m.WindowStart):
 		return
-	case start.Equal(m.windowStart.Add(usageWindow)):
-		m.workedBefore = m.worked
+	case start.Equal(m.WindowStart.Add(UsageWindow)):
+		m.WorkedBefore = m.Worked
 	default:
-		m.workedBefore = 0
+		m.WorkedBefore = 0
 	}
-	m.worked, m.windowStart = 0, start
+	m.Worked, m.WindowStart = 0, start
 }
 
 // Using is the machine's use of CPU over the last whole window, and of memory now.
 func (m *Machine) Using() (milliCPU, bytes int64) {
 	m.turnWindow()
-	if milliCPU = m.milliCPU + int64(m.workedBefore*1000/usageWindow); slices.ContainsFunc(m.Own(), (*Process).isBusy) {
-		milliCPU = m.milliCPU + 1000 // a busy loop, however little of it is simulated
+	if m.hasBusyLoop() {
+		return m.milliCPU + 1000, m.memory // however little of it is simulated
 	}
-	return milliCPU, m.memory
+	return m.milliCPU + int64(m.WorkedBefore*1000/UsageWindow), m.memory
+}
+
+func (m *Machine) hasBusyLoop() bool { return slices.ContainsFunc(m.Own(), (*Process).isBusy) }
+
+// IsSteady reports whether Using will give the same answer until UsageChanged is called.
+func (m *Machine) IsSteady() bool {
+	m.turnWindow()
+	return m.Worked == 0 && m.WorkedBefore == 0 && !m.hasBusyLoop()
 }

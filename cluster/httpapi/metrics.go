@@ -1,0 +1,58 @@
+package httpapi
+
+import (
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+)
+
+// serveMetrics answers for the resource metrics API, whose objects are named and selected as their subjects are.
+func (r *request) serveMetrics(resource string) (_ *http.Response, err error) {
+	subjects := kinds.Pod
+	if r.kind = kinds.PodMetrics; resource == kinds.NodeMetrics.Plural {
+		r.kind, subjects = kinds.NodeMetrics, kinds.Node
+	}
+	switch scoped, verb := r.key.Namespace != "", r.verb(); {
+	case resource != r.kind.Plural || r.subresource != "" || scoped != r.kind.Namespaced && (scoped || r.key.Name != ""):
+		return nil, noSuchPath()
+	case verb != "get" && verb != "list":
+		return nil, wrongMethod()
+	}
+	if r.format, err = wire.Negotiate(r.Header.Get("Accept"), true); err != nil {
+		return nil, err
+	}
+	_, query, err := r.selection()
+	if err != nil {
+		return nil, err
+	}
+	query.Kind = subjects
+	measured, err := core.Get(r.cluster, func(p *core.Parts) (measured []kinds.Object, err error) {
+		for _, subject := range p.API.List(query) {
+			if metrics, running := p.Meter.Measure(subject); running {
+				measured = append(measured, metrics)
+			}
+		}
+		if r.key.Name != "" {
+			_, err = p.API.Get(subjects, r.key)
+		}
+		return measured, err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case r.key.Name == "":
+		return r.reply(http.StatusOK, r.presentList(measured, metav1.ListMeta{}))
+	case len(measured) == 0:
+		missing := r.kind.GroupVersion().WithResource(r.kind.Singular).GroupResource()
+		if r.kind.Namespaced {
+			return nil, apierrors.NewNotFound(missing, r.key.String())
+		}
+		return nil, apierrors.NewNotFound(missing, r.key.Name)
+	}
+	return r.reply(http.StatusOK, r.present(measured[0]))
+}
