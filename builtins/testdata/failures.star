@@ -131,3 +131,13 @@ def test_draining_a_dead_node_times_out():
     on_worker(deployment("web", "nginx"))
     stop_node("lab-worker")
     assert.fails(lambda: drain("lab-worker", ignore_daemonsets = True, timeout = "2m"), "timed out")
+
+def test_deleting_a_dead_node_releases_its_pods():
+    job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "long"}, "spec": {"template": {"spec": pod_spec("long", "nginx", restart = "Never")}}}
+    on_worker(workload("StatefulSet", "db"), job)
+    stop_node("lab-worker")
+    delete("node/lab-worker")
+    sleep("2m")
+    assert.eq([p.spec.nodeName for p in get("pods") if ready(p)], ["lab-worker2"] * 2)
+    assert.eq(len(get("pods")), 2)
+    assert.eq(get("job/long").status.failed, 1)

@@ -124,3 +124,14 @@ def test_scaling_by_hand():
     scale("deploy/app", 50)
     assert.eq(sizes(15, 1), [10])
     assert.eq(sizes(600, 1), [2])
+
+def test_two_autoscalers_for_one_target_both_stand_back():
+    steady("50m")
+    autoscale("app")
+    sleep("1h5s")
+    autoscale("twin", scaleTargetRef = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "app"})
+    sleep("1m")
+    assert.eq([h.status.conditions[1].reason for h in get("hpa")], ["AmbiguousSelector"] * 2)
+    delete("hpa/twin")
+    sleep(15)
+    assert.eq(reasons()[1], "ValidMetricFound")

@@ -42,36 +42,43 @@ func (m *memory) selects(pod *corev1.Pod) bool {
 	return pod != nil && m.Selector != "" && err == nil && selector.Matches(labels.Set(pod.Labels))
 }
 
-// followChanges asks for a pass whenever an autoscaler, its target, one of its pods or what a pod uses changes.
-func (c *controller) followChanges() {
-	wake := func(namespace string, concerned func(*autoscaler, *memory) bool) {
-		if namespace == "" || c.autoscalers.Table.Len() == 0 {
-			return
-		}
-		for _, hpa := range c.autoscalers.List(namespace) {
-			if m := c.memories[store.KeyOf(hpa).String()]; m == nil || m.Due.IsZero() && concerned(hpa, m) {
-				c.queue.Add(store.KeyOf(hpa))
-			}
+// wake asks for a pass of the concerned autoscalers of a namespace that have none coming.
+func (c *controller) wake(namespace string, concerned func(*autoscaler, *memory) bool) {
+	if namespace == "" || c.autoscalers.Table.Len() == 0 {
+		return
+	}
+	for _, hpa := range c.autoscalers.List(namespace) {
+		if m := c.memories[store.KeyOf(hpa).String()]; m == nil || m.Due.IsZero() && concerned(hpa, m) {
+			c.queue.Add(store.KeyOf(hpa))
 		}
 	}
+}
+
+// wakeAll is for a change that could make two autoscalers share pods, or stop sharing them.
+func (c *controller) wakeAll(namespace string) {
+	c.wake(namespace, func(*autoscaler, *memory) bool { return true })
+}
+
+// followChanges asks for a pass whenever an autoscaler, its target, one of its pods or what a pod uses changes.
+func (c *controller) followChanges() {
 	c.autoscalers.Observe(func(old, hpa *autoscaler) {
 		if hpa == nil {
 			delete(c.memories, store.KeyOf(old).String())
 		}
 		if old == nil || hpa == nil || !equality.Semantic.DeepEqual(old.Spec, hpa.Spec) {
-			wake(control.Either(old, hpa).Namespace, func(*autoscaler, *memory) bool { return true }) // two may share pods
+			c.wakeAll(control.Either(old, hpa).Namespace)
 		}
 	})
 	c.pods.Observe(func(old, pod *corev1.Pod) {
-		wake(control.Either(old, pod).Namespace, func(_ *autoscaler, m *memory) bool { return m.selects(old) || m.selects(pod) })
+		c.wake(control.Either(old, pod).Namespace, func(_ *autoscaler, m *memory) bool { return m.selects(old) || m.selects(pod) })
 	})
 	c.meter.Kubelets.UsageChanged = func(key store.Key) {
 		pod, _ := c.pods.Get(key)
-		wake(key.Namespace, func(_ *autoscaler, m *memory) bool { return m.selects(pod) })
+		c.wake(key.Namespace, func(_ *autoscaler, m *memory) bool { return m.selects(pod) })
 	}
 	c.env.Store.Observe(func(_ *store.Table, old, obj store.Object) {
 		obj = control.Either(old, obj)
-		wake(obj.GetNamespace(), func(hpa *autoscaler, _ *memory) bool {
+		c.wake(obj.GetNamespace(), func(hpa *autoscaler, _ *memory) bool {
 			return hpa.Spec.ScaleTargetRef.Name == obj.GetName() && hpa.Spec.ScaleTargetRef.Kind == obj.GetObjectKind().GroupVersionKind().Kind
 		})
 	})
@@ -105,7 +112,11 @@ func (c *controller) look(hpa *autoscaler, m *memory) (restless bool, _ error) {
 		m.Recommendations[len(m.Recommendations)-1].At = p.now.Add(-period)
 	}
 	m.Standing, m.Problems = false, nil
+	selector := m.Selector
 	err := p.scale()
+	if m.Selector != selector {
+		c.wakeAll(hpa.Namespace)
+	}
 	p.forget()
 	updated := *hpa
 	updated.Status = p.status
