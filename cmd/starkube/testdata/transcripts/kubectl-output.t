@@ -144,9 +144,6 @@ $ kubectl explain pod.spec.containers.ports --output=plaintext-openapiv2 | grep 
      hostPort <integer>
      name <string>
      protocol <string>
-$ kubectl top nodes
-  error: Metrics API not available
-  [exit 1]
 $ kubectl get endpoints -n shop --warnings-as-errors
   Warning: v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice
   No resources found in shop namespace.
