@@ -11,6 +11,8 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -31,8 +33,17 @@ func (r Reader) kustomize(dir string) ([]Manifest, error) {
 
 // Kustomize builds a folder as `kubectl apply -k` does, and returns the YAML.
 func (r Reader) Kustomize(dir string) ([]byte, error) {
+	built, err := r.Build(dir, types.LoadRestrictionsRootOnly)
+	if err != nil {
+		return nil, err
+	}
+	return built.AsYaml()
+}
+
+// Build returns the objects of a kustomization.
+func (r Reader) Build(dir string, restrictions types.LoadRestrictions) (resmap.ResMap, error) {
 	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionLegacy
+	options.Reorder, options.LoadRestrictions = krusty.ReorderOptionUnspecified, restrictions
 	view := &kustomizeFiles{FileSystem: filesys.MakeFsInMemory(), access: r.Files, network: r.Network}
 	root, err := r.Files.Abs(dir)
 	if err != nil {
@@ -42,7 +53,7 @@ func (r Reader) Kustomize(dir string) ([]byte, error) {
 	if err != nil {
 		return nil, cmp.Or(view.refused, err)
 	}
-	return built.AsYaml()
+	return built, nil
 }
 
 // kustomizeFiles shows kustomize the files that the script may read. What a build does not use is left to an empty

@@ -1,0 +1,104 @@
+package helm
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"helm.sh/helm/v4/pkg/action"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/downloader"
+	"helm.sh/helm/v4/pkg/registry"
+	"sigs.k8s.io/yaml"
+)
+
+type dependencyOptions struct{ fromLock, skipRefresh, plainHTTP bool }
+
+func (r *run) dependencyCommand() *cobra.Command {
+	inChart := func(do func(path string) error) func([]string) error {
+		return func(args []string) error {
+			path, err := r.resolveTree(append(args, ".")[0])
+			if err != nil {
+				return err
+			}
+			return do(path)
+		}
+	}
+	fetch := func(use, short string, o dependencyOptions, aliases ...string) *cobra.Command {
+		cmd := command(use, short, 0, 1, inChart(func(path string) error { return r.fetchDependencies(path, r.Stdout, o) }), aliases...)
+		cmd.Flags().BoolVar(&o.skipRefresh, "skip-refresh", false, "do not fetch the repositories' indexes again")
+		cmd.Flags().BoolVar(&o.plainHTTP, "plain-http", false, "reach a registry without TLS")
+		refuseFlags(cmd.Flags(), "verify", "keyring")
+		return cmd
+	}
+	lister := action.NewDependency()
+	list := command("list CHART", "list the dependencies", 0, 1, inChart(func(path string) error { return lister.List(path, r.Stdout) }), "ls")
+	list.Flags().UintVar(&lister.ColumnWidth, "max-col-width", 80, "the greatest width of a column")
+	return group("dependency", "manage a chart's dependencies", []string{"dep", "dependencies"}, list,
+		fetch("update CHART", "fill charts/ as Chart.yaml says", dependencyOptions{}, "up"),
+		fetch("build CHART", "fill charts/ as Chart.lock says", dependencyOptions{fromLock: true}),
+	)
+}
+
+func (r *run) fetchDependencies(path string, out io.Writer, o dependencyOptions) error {
+	before, err := loader.LoadDir(path)
+	if err = errors.Join(err, r.makeHome()); err != nil {
+		return err
+	}
+	manager := downloader.Manager{
+		Out: out, ChartPath: path, SkipUpdate: o.skipRefresh, Getters: r.getters(), Debug: r.options.debug,
+		RepositoryConfig: r.repositoryFile(), RepositoryCache: r.home, ContentCache: r.home, SourceDateEpoch: new(r.cluster.Now()),
+	}
+	dependencies := before.Metadata.Dependencies
+	if before.Lock != nil && o.fromLock {
+		dependencies = slices.Concat(dependencies, before.Lock.Dependencies)
+	}
+	for _, dependency := range dependencies {
+		address := dependency.Repository
+		switch local, isLocal := strings.CutPrefix(address, "file://"); {
+		case isLocal && filepath.IsAbs(local):
+			_, err = r.resolveTree(local)
+		case isLocal:
+			_, err = r.resolveTree(filepath.Join(path, local))
+		case registry.IsOCI(address):
+			manager.RegistryClient, err = r.registryClient(address, source{plainHTTP: o.plainHTTP})
+		case strings.Contains(address, "://") && !r.Network:
+			err = needsNetwork(address)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if o.fromLock {
+		err = manager.Build()
+	} else {
+		err = manager.Update()
+	}
+	if _, missing := errors.AsType[downloader.ErrRepoNotFound](err); missing {
+		return fmt.Errorf("%w. Please add the missing repos via 'helm repo add'", err)
+	} else if err != nil {
+		return err
+	}
+	return redateLock(filepath.Join(path, "Chart.lock"), before.Lock, r.cluster.Now())
+}
+
+// redateLock gives a lock file that the library has just written the cluster's time.
+func redateLock(path string, before *chart.Lock, now time.Time) error {
+	var lock chart.Lock
+	text, err := os.ReadFile(path)
+	if err != nil || yaml.Unmarshal(text, &lock) != nil || before != nil && before.Digest == lock.Digest {
+		return nil
+	}
+	lock.Generated = now
+	if text, err = yaml.Marshal(lock); err != nil {
+		return err
+	}
+	return os.WriteFile(path, text, 0o644)
+}

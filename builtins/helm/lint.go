@@ -1,0 +1,110 @@
+package helm
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/chart/v2/lint/support"
+	"helm.sh/helm/v4/pkg/cli/values"
+)
+
+func (r *run) lintCommand() *cobra.Command {
+	linter := action.NewLint()
+	var given values.Options
+	var version string
+	cmd := command("lint PATH", "look for faults in a chart", 0, many, func(names []string) error {
+		if len(names) == 0 {
+			names = []string{"."}
+		}
+		merged, err := r.mergeValues(given)
+		if err == nil {
+			linter.KubeVersion, err = r.kubeVersion(version)
+		}
+		if err == nil {
+			_, linter.Namespace, err = r.context()
+		}
+		if err != nil {
+			return err
+		}
+		if linter.WithSubcharts {
+			names = slices.Concat(names, r.subcharts(names))
+		}
+		return r.lint(linter, names, merged)
+	})
+	flags := cmd.Flags()
+	flags.BoolVar(&linter.Strict, "strict", false, "fail on warnings")
+	flags.BoolVar(&linter.WithSubcharts, "with-subcharts", false, "lint the dependencies too")
+	flags.BoolVar(&linter.Quiet, "quiet", false, "print only warnings and errors")
+	flags.BoolVar(&linter.SkipSchemaValidation, "skip-schema-validation", false, "ignore values.schema.json")
+	flags.StringVar(&version, "kube-version", "", "the version of Kubernetes to assume")
+	valueFlags(flags, &given)
+	return cmd
+}
+
+func (r *run) subcharts(names []string) (found []string) {
+	for _, name := range names {
+		if path, err := r.Resolve(name); err == nil {
+			_ = fs.WalkDir(os.DirFS(path), "charts", func(file string, _ fs.DirEntry, _ error) error {
+				if file = filepath.Join(name, file); filepath.Base(file) == "Chart.yaml" {
+					found = append(found, filepath.Dir(file))
+				} else if strings.HasSuffix(file, ".tgz") || strings.HasSuffix(file, ".tar.gz") {
+					found = append(found, file)
+				}
+				return nil
+			})
+		}
+	}
+	return found
+}
+
+func (r *run) lint(linter *action.Lint, names []string, merged map[string]any) error {
+	failed, silent := 0, linter.Quiet
+	for _, name := range names {
+		path, err := r.resolveTree(name)
+		if err != nil {
+			return err
+		}
+		if loaded, err := r.load(path); err == nil && !linter.SkipSchemaValidation {
+			if err := r.checkSchemas(loaded); err != nil {
+				return err
+			}
+		}
+		result := linter.Run([]string{path}, merged)
+		if len(result.Errors) > 0 {
+			failed++
+		}
+		if !linter.Quiet || action.HasWarningsOrErrors(result) {
+			silent = false
+			r.printLint(name, path, result, linter.Quiet)
+		}
+	}
+	summary := fmt.Sprintf("%d chart(s) linted, %d chart(s) failed", len(names), failed)
+	if failed > 0 {
+		return errors.New(summary)
+	} else if !silent {
+		fmt.Fprintln(r.Stdout, summary)
+	}
+	return nil
+}
+
+func (r *run) printLint(name, path string, result *action.LintResult, quiet bool) {
+	fmt.Fprintln(r.Stdout, "==> Linting", name)
+	for _, message := range result.Messages {
+		if !quiet || message.Severity > support.InfoSev {
+			fmt.Fprintln(r.Stdout, message)
+		}
+	}
+	for _, err := range result.Errors {
+		if len(result.Messages) == 0 { // or else they are among the messages
+			fmt.Fprintln(r.Stdout, "Error", strings.ReplaceAll(err.Error(), path, filepath.Clean(name)))
+		}
+	}
+	fmt.Fprintln(r.Stdout)
+}

@@ -1,0 +1,93 @@
+package helm
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/cli/values"
+	"helm.sh/helm/v4/pkg/getter"
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/starkube/starkube/builtins/internal/files"
+)
+
+func valueFlags(flags *pflag.FlagSet, v *values.Options) {
+	flags.StringSliceVarP(&v.ValueFiles, "values", "f", nil, "a YAML file or URL of values, or - for standard input")
+	flags.StringArrayVar(&v.Values, "set", nil, "values, as key1=val1,key2=val2")
+	flags.StringArrayVar(&v.StringValues, "set-string", nil, "values that are strings")
+	flags.StringArrayVar(&v.FileValues, "set-file", nil, "values that are the contents of files, as key=path")
+	flags.StringArrayVar(&v.JSONValues, "set-json", nil, "values in JSON")
+	flags.StringArrayVar(&v.LiteralValues, "set-literal", nil, "one value, taken as it is")
+}
+
+// mergeValues reads the files itself, because the library would look in the process's folder and standard input.
+func (r *run) mergeValues(v values.Options) (map[string]any, error) {
+	fromFiles := map[string]any{}
+	for _, name := range v.ValueFiles {
+		data, err := r.read(name)
+		if err != nil {
+			return nil, err
+		}
+		loaded, err := loader.LoadValues(bytes.NewReader(data))
+		if err != nil {
+			return nil, fmt.Errorf("failed to parse %s: %w", name, err)
+		}
+		fromFiles = loader.MergeMaps(fromFiles, loaded)
+	}
+	merged := fromFiles
+	for _, text := range v.JSONValues {
+		if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+			if strvals.ParseJSON(text, merged) != nil {
+				return nil, fmt.Errorf("failed parsing --set-json data %s", text)
+			}
+			continue
+		}
+		object, err := (&values.Options{JSONValues: []string{text}}).MergeValues(nil)
+		if err != nil {
+			return nil, err
+		}
+		merged = loader.MergeMaps(merged, object)
+	}
+	parseFile := func(text string, into map[string]any) error {
+		return strvals.ParseIntoFile(text, into, func(name []rune) (any, error) {
+			data, err := r.read(string(name))
+			return string(data), err
+		})
+	}
+	for _, flag := range []struct {
+		name  string
+		texts []string
+		parse func(string, map[string]any) error
+	}{
+		{"set", v.Values, strvals.ParseInto},
+		{"set-string", v.StringValues, strvals.ParseIntoString},
+		{"set-file", v.FileValues, parseFile},
+		{"set-literal", v.LiteralValues, strvals.ParseLiteralInto},
+	} {
+		for _, text := range flag.texts {
+			if err := flag.parse(text, merged); err != nil {
+				return nil, fmt.Errorf("failed parsing --%s data: %w", flag.name, err)
+			}
+		}
+	}
+	return merged, nil
+}
+
+// read returns the content of a file, a URL or standard input.
+func (r *run) read(name string) ([]byte, error) {
+	if name == "-" {
+		return files.ReadAll(r.Stdin)
+	}
+	scheme, _, isURL := strings.Cut(name, "://")
+	if source, err := r.getters().ByScheme(scheme); isURL && err == nil {
+		content, err := source.Get(name, getter.WithURL(name))
+		if err != nil {
+			return nil, err
+		}
+		return content.Bytes(), nil
+	}
+	return r.readFile(name)
+}

@@ -1,0 +1,135 @@
+package helm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
+	"helm.sh/helm/v4/pkg/kube"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/starkube/starkube/cluster"
+)
+
+// waiter waits as Helm's own does, in virtual time.
+type waiter struct {
+	orderedClient
+	strategy kube.WaitStrategy
+}
+
+// A judge says how far an object has come.
+type judge func(*unstructured.Unstructured) (*status.Result, error)
+
+func (w waiter) Wait(resources kube.ResourceList, timeout time.Duration) error {
+	return w.awaitReady(resources, timeout, false)
+}
+
+func (w waiter) WaitWithJobs(resources kube.ResourceList, timeout time.Duration) error {
+	return w.awaitReady(resources, timeout, true)
+}
+
+// WatchUntilReady waits for a hook.
+func (w waiter) WatchUntilReady(resources kube.ResourceList, timeout time.Duration) error {
+	return w.await(resources, timeout, status.CurrentStatus, completion)
+}
+
+func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
+	if w.strategy == kube.HookOnlyStrategy {
+		return nil
+	}
+	return w.await(resources, timeout, status.NotFoundStatus, w.readiness)
+}
+
+func (w waiter) awaitReady(resources kube.ResourceList, timeout time.Duration, jobs bool) error {
+	switch w.strategy {
+	case kube.HookOnlyStrategy:
+		return nil
+	case kube.LegacyStrategy:
+		checker := kube.NewReadyChecker(w.clients, kube.PausedAsReady(true), kube.CheckJobs(jobs))
+		return w.until(timeout, func() (bool, error) {
+			for _, info := range resources {
+				if ready, err := checker.IsReady(w.run.ctx, info); !ready || err != nil {
+					return false, err
+				}
+			}
+			return true, nil
+		})
+	}
+	return w.await(resources, timeout, status.CurrentStatus, func(obj *unstructured.Unstructured) (*status.Result, error) {
+		paused, _, _ := unstructured.NestedBool(obj.Object, "spec", "paused")
+		if kind := obj.GroupVersionKind().GroupKind(); kind == jobKind && jobs || kind == deploymentKind && paused {
+			return completion(obj)
+		}
+		return w.readiness(obj)
+	})
+}
+
+// await ends when every object has the wanted status or has failed.
+func (w waiter) await(resources kube.ResourceList, timeout time.Duration, want status.Status, judge judge) error {
+	complaint := "not ready"
+	if want == status.NotFoundStatus {
+		complaint = "still exists"
+	}
+	// survey is asked after every change, so it is thorough only when the wait is over.
+	survey := func(thorough bool) (done bool, faults []error) {
+		for _, info := range resources {
+			ref := cluster.Ref{Kind: info.Mapping.GroupVersionKind, Namespace: info.Namespace, Name: info.Name}
+			result := w.examine(ref, judge)
+			if result.Status == want {
+				continue
+			}
+			if hopeless := result.Status == status.FailedStatus && want == status.CurrentStatus; !hopeless && !thorough {
+				return false, nil
+			}
+			faults = append(faults, fmt.Errorf("resource %s/%s/%s %s. status: %s, message: %s",
+				ref.Kind.Kind, ref.Namespace, ref.Name, complaint, result.Status, result.Message))
+		}
+		return true, faults
+	}
+	var faults []error
+	err := w.until(timeout, func() (done bool, _ error) {
+		done, faults = survey(false)
+		return done, nil
+	})
+	if err != nil {
+		_, faults = survey(true)
+	}
+	return errors.Join(append(faults, err)...)
+}
+
+func (w waiter) examine(ref cluster.Ref, judge judge) (result *status.Result) {
+	obj, err := objects{w.run.cluster}.get(context.WithoutCancel(w.run.ctx), ref)
+	if apierrors.IsNotFound(err) {
+		return &status.Result{Status: status.NotFoundStatus, Message: "Resource not found"}
+	} else if err == nil {
+		result, err = judge(obj)
+	}
+	if err != nil {
+		return &status.Result{Status: status.UnknownStatus, Message: err.Error()}
+	}
+	return result
+}
+
+func (w waiter) until(timeout time.Duration, check func() (done bool, err error)) error {
+	r := w.run
+	r.redate()
+	for end := r.cluster.Now().Add(cmp.Or(timeout, kube.DefaultStatusWatcherTimeout)); ; {
+		done, err := check()
+		if done || err != nil {
+			return err
+		}
+		left := end.Sub(r.cluster.Now())
+		if left <= 0 {
+			return context.DeadlineExceeded
+		}
+		// A pod that stays unschedulable fails without a change.
+		r.block(func() { _, err = r.cluster.AwaitChange(r.ctx, min(left, status.ScheduleWindow)) })
+		if err != nil {
+			return err
+		}
+	}
+}
