@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ var mayImport = map[string][]string{
 }
 
 // optionalTools are heavy, so only the command and they themselves import them.
-var optionalTools = []string{"builtins/kubectl", "builtins/shell", "builtins/helm"}
+var optionalTools = []string{"builtins/kubectl", "builtins/shell", "builtins/helm", "builtins/kustomize", "builtins/stern"}
 
 func isTool(pkg string) bool {
 	return slices.ContainsFunc(optionalTools, func(tool string) bool { return strings.HasPrefix(pkg+"/", tool+"/") })
@@ -62,5 +63,19 @@ func TestImportsPointOneWay(t *testing.T) {
 	})
 	if err != nil || checked == 0 {
 		t.Fatalf("checked %d imports: %v", checked, err)
+	}
+}
+
+func TestEmbeddingCostsNeitherHelmNorKubectlsCommands(t *testing.T) {
+	output, err := exec.Command("go", "list", "-deps", module+"interp", module+"cluster").Output()
+	packages := strings.Fields(string(output))
+	if err != nil || !slices.Contains(packages, "k8s.io/api/core/v1") {
+		t.Fatalf("go list gave %d packages: %v", len(packages), err)
+	}
+	for _, pkg := range packages {
+		// The library's drain, describers and rollout history bring cmd/util, which defines no command.
+		if strings.HasPrefix(pkg, "helm.sh/") || strings.HasPrefix(pkg, "k8s.io/kubectl/pkg/cmd") && !strings.HasPrefix(pkg, "k8s.io/kubectl/pkg/cmd/util") {
+			t.Errorf("interp or cluster depends on %s", pkg)
+		}
 	}
 }

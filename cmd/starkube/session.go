@@ -2,7 +2,10 @@ package main
 
 import (
 	"github.com/starkube/starkube/builtins"
+	"github.com/starkube/starkube/builtins/helm"
+	"github.com/starkube/starkube/builtins/kustomize"
 	"github.com/starkube/starkube/builtins/shell"
+	"github.com/starkube/starkube/builtins/stern"
 	"github.com/starkube/starkube/interp"
 )
 
@@ -13,7 +16,7 @@ func tools() []builtins.Tool {
 
 // shellCommands lists the shell's programs other than kubectl.
 func shellCommands() []shell.Command {
-	return []shell.Command{}
+	return []shell.Command{helm.Command(), kustomize.Command(), stern.Command()}
 }
 
 // sessionOptions describe a session, apart from its first cluster.
