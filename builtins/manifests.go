@@ -8,6 +8,7 @@ import (
 	"github.com/lithammer/dedent"
 	"go.starlark.net/starlark"
 
+	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/builtins/internal/manifest"
 	"github.com/starkube/starkube/builtins/internal/value"
 	"github.com/starkube/starkube/cluster"
@@ -54,7 +55,11 @@ func (c *Call) submitAll(v starlark.Value, verb string, write func(manifest.Mani
 		if c.record {
 			recordCause(s.Unstructured, c.commandLine(verb, []string{"--filename=" + s.filename}))
 		}
-		return write(s.Manifest, ref)
+		result, err := write(s.Manifest, ref)
+		if err == nil && s.Origin.HasLines() {
+			c.set.written[kube.RefTo(result.Raw)] = written{s.Origin, result.Raw}
+		}
+		return result, err
 	})
 }
 

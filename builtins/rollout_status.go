@@ -29,14 +29,7 @@ assert.fails(lambda: rollout_status("deploy/web"), "ImagePullBackOff")`,
 		if err := c.Unpack(&what, &timeout); err != nil {
 			return nil, err
 		}
-		t, err := c.target(what, "")
-		if err != nil {
-			return nil, err
-		}
-		objects, err := c.find(t, false)
-		if err == nil && len(objects) == 0 {
-			err = fmt.Errorf("%s", t.noResources())
-		}
+		_, objects, err := c.existing(what)
 		var progress []string
 		for i := 0; i < len(objects) && err == nil; i++ {
 			err = c.followRollout(objects[i], timeout.Duration, &progress)

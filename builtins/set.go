@@ -36,6 +36,7 @@ type Set struct {
 	files *files.Access
 	// sources holds each script's text, by file name.
 	sources map[string]string
+	written map[cluster.Ref]written
 
 	watches    []*watcher
 	invariants []*invariant
@@ -92,8 +93,15 @@ func (s *Set) leaveCluster() {
 }
 
 func (s *Set) use(c *cluster.Cluster) {
-	s.env.Cluster, s.client = c, kube.Simulated(c)
+	s.env.Cluster, s.client, s.written = c, kube.Simulated(c), map[cluster.Ref]written{}
 	s.kinds, s.assumedNoted = kube.NewKinds(s.client), len(c.AssumedImages())
+}
+
+// UseCluster makes the builtins act on another cluster, which the caller closes. Watches and invariants end.
+func (s *Set) UseCluster(c *cluster.Cluster) {
+	s.leaveCluster()
+	s.use(c)
+	s.ownsCluster = false
 }
 
 func (s *Set) bind(b *Builtin) {

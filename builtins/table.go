@@ -16,7 +16,7 @@ func table() []Builtin {
 		imageBuiltin, logsBuiltin, execBuiltin, curlBuiltin,
 
 		assertEqBuiltin, assertNeBuiltin, assertTrueBuiltin, assertLtBuiltin, assertContainsBuiltin, assertMatchesBuiltin,
-		assertFailsBuiltin, catchBuiltin, stepBuiltin, helpBuiltin,
+		assertFailsBuiltin, catchBuiltin, whyBuiltin, treeBuiltin, timelineBuiltin, stepBuiltin, helpBuiltin,
 
 		yamlEncodeBuiltin, yamlDecodeBuiltin, yamlDecodeAllBuiltin,
 	}

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/jsonpath"
 
-	"github.com/starkube/starkube/builtins/internal/diagnose"
 	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
 )
@@ -170,5 +169,5 @@ func (c *Call) timedOut(obj cluster.Object, timeout time.Duration, details ...st
 
 // stuck follows a headline with what keeps an object from being ready, or gone.
 func (c *Call) stuck(obj cluster.Object, headline string) error {
-	return errors.New(strings.Join(append([]string{headline}, diagnose.Causes(c.Context(), c.client(), obj)...), "\n"))
+	return errors.New(strings.Join(append([]string{headline}, c.question().Object(c.Context(), obj)...), "\n"))
 }

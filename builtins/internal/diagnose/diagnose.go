@@ -1,117 +1,138 @@
-// Package diagnose says what keeps an object from being ready, or from going away.
+// Package diagnose follows a symptom to its cause, through the state and the events of a cluster.
 package diagnose
 
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
 )
 
-// maxPods is enough, because the pods of one workload usually fail alike.
-const maxPods = 3
+// Question is the setting of a diagnosis. It only reads, lets no time pass, and passes over what it cannot read.
+type Question struct {
+	Client kube.Client
+	// Locate returns the "file:line" at which a field was written, or nothing.
+	Locate func(obj cluster.Object, path string) string
+	// From is the pod that cannot reach a Service, if one is known.
+	From *corev1.Pod
+}
 
-// Causes returns a line for each thing that is wrong with an object or with what it owns. What cannot be read is
-// passed over.
-func Causes(ctx context.Context, client kube.Client, obj cluster.Object) []string {
-	d := diagnosis{ctx: ctx, client: client}
+// Object returns the chain from what is wrong with an object to the cause, where that was written, and what to try.
+// It is empty if nothing is wrong.
+func (q Question) Object(ctx context.Context, obj cluster.Object) []string {
+	d := &diagnosis{Question: q, ctx: ctx}
 	d.examine(obj)
-	return d.lines
+	return d.report()
 }
 
 type diagnosis struct {
-	ctx    context.Context
-	client kube.Client
-	lines  []string
+	Question
+	ctx             context.Context
+	chain, remedies []string
 }
 
+func (d *diagnosis) report() []string { return append(d.chain, d.remedies...) }
+
+// say adds a link to the chain. The text follows the object's name.
 func (d *diagnosis) say(obj cluster.Object, format string, args ...any) {
-	d.lines = append(d.lines, kube.ShortName(obj)+fmt.Sprintf(format, args...))
+	if line := kube.ShortName(obj) + fmt.Sprintf(format, args...); !slices.Contains(d.chain, line) {
+		d.chain = append(d.chain, line)
+	}
 }
 
-func (d *diagnosis) list(kind schema.GroupVersionKind, namespace, fieldSelector string) []cluster.Object {
-	objects, _ := d.client.List(d.ctx, kind, namespace, metav1.ListOptions{FieldSelector: fieldSelector})
-	return objects
+func (d *diagnosis) try(format string, args ...any) { d.remedy("try: " + fmt.Sprintf(format, args...)) }
+
+// blame names the field that holds the cause, in the object that the user wrote rather than in what was made from it.
+func (d *diagnosis) blame(obj cluster.Object, path, advice string, args ...any) {
+	obj, path = d.author(obj, path)
+	place := fmt.Sprintf("%s, %s", kube.ShortName(obj), path)
+	if line := d.Locate(obj, path); line != "" {
+		place = fmt.Sprintf("%s (%s)", line, place)
+	}
+	d.remedy("at: " + place + "\ntry: " + fmt.Sprintf(advice, args...))
+}
+
+func (d *diagnosis) remedy(text string) {
+	if !slices.Contains(d.remedies, text) {
+		d.remedies = append(d.remedies, text)
+	}
+}
+
+// finds reports whether a search added to the chain.
+func (d *diagnosis) finds(search func()) bool {
+	before := len(d.chain)
+	search()
+	return len(d.chain) > before
+}
+
+// through says a link only if the search finds something beyond it.
+func (d *diagnosis) through(obj cluster.Object, link string, search func()) {
+	before := len(d.chain)
+	if d.say(obj, "%s", link); !d.finds(search) {
+		d.chain = d.chain[:before]
+	}
 }
 
 func (d *diagnosis) examine(obj cluster.Object) {
-	if obj.GetDeletionTimestamp() != nil && len(obj.GetFinalizers()) > 0 {
-		d.say(obj, " is held by its finalizers: %s", strings.Join(obj.GetFinalizers(), ", "))
+	if obj.GetDeletionTimestamp() != nil {
+		d.deletion(obj)
+		return
 	}
 	switch obj := obj.(type) {
 	case *corev1.Pod:
 		d.pod(obj)
+	case *corev1.Service:
+		d.service(obj, obj.Spec.Ports)
+	case *networkingv1.Ingress:
+		d.ingress(obj)
 	case *corev1.PersistentVolumeClaim:
 		d.claim(obj)
+	case *corev1.Node:
+		d.node(obj)
+	case *policyv1.PodDisruptionBudget:
+		d.budget(obj)
 	case *corev1.Namespace:
-		for _, condition := range obj.Status.Conditions {
-			if condition.Status == corev1.ConditionTrue {
-				d.say(obj, ": %s", condition.Message)
-			}
-		}
+		d.namespace(obj)
 	case *appsv1.Deployment:
-		if obj.Spec.Paused {
-			d.say(obj, " is paused")
-		}
-		for _, set := range d.list(appsv1.SchemeGroupVersion.WithKind("ReplicaSet"), obj.Namespace, "") {
-			if metav1.IsControlledBy(set, obj) {
-				d.examine(set)
-			}
-		}
+		d.deployment(obj)
 	case *appsv1.ReplicaSet:
-		if obj.Status.ReadyReplicas < *obj.Spec.Replicas {
-			d.say(obj, " has %d of %d pods ready", obj.Status.ReadyReplicas, *obj.Spec.Replicas)
-			d.workload(obj)
-		}
-	default:
-		d.workload(obj)
+		d.replicas(obj, obj.Status.ReadyReplicas, *obj.Spec.Replicas)
+	case *corev1.ReplicationController:
+		d.replicas(obj, obj.Status.ReadyReplicas, *obj.Spec.Replicas)
+	case *appsv1.StatefulSet:
+		d.replicas(obj, obj.Status.ReadyReplicas, *obj.Spec.Replicas)
+	case *appsv1.DaemonSet:
+		d.daemonSet(obj)
+	case *batchv1.Job:
+		d.job(obj)
+	case *batchv1.CronJob:
+		d.cronJob(obj)
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		d.autoscaler(obj)
+	case *unstructured.Unstructured:
+		d.custom(obj)
 	}
 }
 
-func (d *diagnosis) workload(owner cluster.Object) {
-	d.lastWarning(owner)
-	troubled := 0
-	for _, pod := range d.list(corev1.SchemeGroupVersion.WithKind("Pod"), owner.GetNamespace(), "") {
-		if before := len(d.lines); metav1.IsControlledBy(pod, owner) && troubled < maxPods {
-			if d.examine(pod); len(d.lines) > before {
-				troubled++
-			}
+// custom goes by the convention that a resource reports whether it is Ready or Available.
+func (d *diagnosis) custom(obj *unstructured.Unstructured) {
+	conditions, _, _ := unstructured.NestedSlice(obj.Object, "status", "conditions")
+	for _, entry := range conditions {
+		if c, _ := entry.(map[string]any); c["status"] == "False" && (c["type"] == "Ready" || c["type"] == "Available") {
+			reason, _ := c["reason"].(string)
+			message, _ := c["message"].(string)
+			d.say(obj, " is not %s", strings.TrimRight(fmt.Sprintf("%s: %s: %s", c["type"], reason, message), ": "))
 		}
-	}
-}
-
-func (d *diagnosis) claim(claim *corev1.PersistentVolumeClaim) {
-	if claim.Status.Phase != corev1.ClaimBound {
-		d.say(claim, " is %s", claim.Status.Phase)
-		d.lastWarning(claim)
-	}
-	if claim.DeletionTimestamp == nil {
-		return
-	}
-	for _, pod := range d.list(corev1.SchemeGroupVersion.WithKind("Pod"), claim.Namespace, "") {
-		for _, volume := range pod.(*corev1.Pod).Spec.Volumes {
-			if volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim.Name {
-				d.say(pod, " still uses it")
-			}
-		}
-	}
-}
-
-func (d *diagnosis) lastWarning(obj cluster.Object) {
-	var last *corev1.Event
-	for _, item := range d.list(corev1.SchemeGroupVersion.WithKind("Event"), obj.GetNamespace(), "type=Warning,involvedObject.uid="+string(obj.GetUID())) {
-		if event := item.(*corev1.Event); last == nil || !event.LastTimestamp.Before(&last.LastTimestamp) {
-			last = event
-		}
-	}
-	if last != nil {
-		d.say(obj, ": %s: %s", last.Reason, last.Message)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/netip"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +24,7 @@ type Client interface {
 	Get(context.Context, cluster.Ref) (cluster.Object, error)
 	List(ctx context.Context, kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) ([]cluster.Object, error)
 	Watch(ctx context.Context, kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) (Watch, error)
+	History(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]cluster.Change, error)
 	Table(kind schema.GroupVersionKind, objects []cluster.Object, at time.Time) (*metav1.Table, error)
 
 	Create(context.Context, cluster.Object, metav1.CreateOptions) (cluster.Object, error)
@@ -30,6 +32,7 @@ type Client interface {
 	Delete(context.Context, cluster.Ref, metav1.DeleteOptions) error
 
 	Logs(ctx context.Context, namespace, pod string, options corev1.PodLogOptions, w io.Writer) error
+	Listening(ctx context.Context, namespace, pod string) ([]netip.AddrPort, error)
 	Exec(context.Context, cluster.Exec) (status int, err error)
 
 	Now() time.Time

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -45,6 +46,26 @@ func Built(place string) Origin { return Origin{source: Source{Name: place}} }
 
 // Name is the file without a line.
 func (o Origin) Name() string { return o.source.Name }
+
+// HasLines reports whether the manifest is a text whose lines the user can find.
+func (o Origin) HasLines() bool { return o.parsed != nil && !o.source.NoLines }
+
+// SameAt reports whether two decoded objects have the same value at a path.
+func SameAt(path string, a, b any) bool {
+	descend := func(v any, step string) any {
+		if items, ok := v.([]any); ok {
+			if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(items) {
+				return items[i]
+			}
+		}
+		fields, _ := v.(map[string]any)
+		return fields[step]
+	}
+	for _, step := range steps(path) {
+		a, b = descend(a, step), descend(b, step)
+	}
+	return reflect.DeepEqual(a, b)
+}
 
 // At returns "file:line" for a path such as "spec.containers[0].image", or for as much of it as was written.
 func (o Origin) At(path string) string {

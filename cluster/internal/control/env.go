@@ -35,6 +35,7 @@ type Env struct {
 
 // NewEnv returns an environment with no controllers.
 func NewEnv(s *store.Store, c *clock.Clock, d *dice.Dice, tasks *task.Scheduler) *Env {
+	s.Now = c.Now
 	env := &Env{
 		Store: s, Clock: c, Dice: d,
 		API: apiserver.New(s, c, d), Events: events.NewRecorder(s, c), Loop: NewLoop(c), Tasks: tasks,

@@ -3,6 +3,7 @@ package store
 import (
 	"slices"
 	"sort"
+	"time"
 )
 
 // historyLength is how many writes to a table a watch can always resume across.
@@ -12,6 +13,7 @@ const historyLength = 1000
 type Revision struct {
 	Version  uint64
 	Old, New Item
+	Time     time.Time
 }
 
 type history struct {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,6 +31,9 @@ func KeyOf(obj metav1.Object) Key { return Key{Namespace: obj.GetNamespace(), Na
 
 // Store is a set of tables that share one sequence of resource versions.
 type Store struct {
+	// Now dates each write.
+	Now func() time.Time
+
 	version   uint64
 	tables    map[schema.GroupResource]*Table
 	observers []func(table *Table, old, obj Object)
@@ -37,7 +41,7 @@ type Store struct {
 
 // New returns an empty store whose first write gets a resource version above the one given.
 func New(version uint64) *Store {
-	return &Store{version: version, tables: map[schema.GroupResource]*Table{}}
+	return &Store{Now: func() time.Time { return time.Time{} }, version: version, tables: map[schema.GroupResource]*Table{}}
 }
 
 // Version is the resource version of the last write.

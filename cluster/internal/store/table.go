@@ -166,7 +166,7 @@ func (t *Table) Restore(obj Object) {
 func (t *Table) write(key Key, item Item) {
 	old := t.replace(key, item)
 	t.store.version++
-	t.record(Revision{Version: t.store.version, Old: old, New: item})
+	t.record(Revision{Version: t.store.version, Old: old, New: item, Time: t.store.Now()})
 	t.notify(old.object, item.object)
 }
 

@@ -44,7 +44,7 @@ func New(config Config) (*Engine, error) {
 	}
 	e := &Engine{config: config, builtins: set, predeclared: maps.Clone(set.Globals()), globals: starlark.StringDict{}}
 	maps.Copy(e.predeclared, config.Globals)
-	maps.Copy(e.predeclared, equalityOperators())
+	maps.Copy(e.predeclared, hiddenFunctions())
 	return e, nil
 }
 

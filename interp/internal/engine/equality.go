@@ -26,7 +26,7 @@ func parse(filename, text string) (*syntax.File, error) {
 		}
 		operator := &syntax.Ident{NamePos: b.OpPos, Name: b.Op.String()}
 		return &syntax.CallExpr{Fn: operator, Lparen: b.OpPos, Args: []syntax.Expr{b.X, b.Y}, Rparen: b.OpPos}
-	}}.rewrite(file)
+	}, after: printUnused}.rewrite(file)
 	return file, nil
 }
 
@@ -35,9 +35,9 @@ func isLiteral(expr syntax.Expr) bool {
 	return ok
 }
 
-// equalityOperators returns the functions that parse calls. No script can spell their names.
-func equalityOperators() starlark.StringDict {
-	operators := starlark.StringDict{}
+// hiddenFunctions returns the functions that parse calls. No script can spell their names.
+func hiddenFunctions() starlark.StringDict {
+	operators := starlark.StringDict{printingName: starlark.NewBuiltin(printingName, printing)}
 	for _, op := range []syntax.Token{syntax.EQL, syntax.NEQ} {
 		operators[op.String()] = starlark.NewBuiltin(op.String(), func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
 			same, err := builtins.Equal(args[0], args[1])

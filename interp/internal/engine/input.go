@@ -122,7 +122,7 @@ func (e *Engine) Globals() starlark.StringDict { return e.globals }
 func (e *Engine) Names() []string {
 	names := slices.Concat(e.globals.Keys(), e.predeclared.Keys(), starlark.Universe.Keys())
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), equalityOperators().Has)
+	return slices.DeleteFunc(slices.Compact(names), hiddenFunctions().Has)
 }
 
 // IsStarlark reports whether source is free of syntax errors.

@@ -1,0 +1,78 @@
+package builtins
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/starkube/starkube/builtins/internal/diagnose"
+	"github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/cluster"
+)
+
+var whyBuiltin = Builtin{
+	Name: "why", Group: "checking", Params: "target=None, from_pod=None, *, selector=None, namespace=None",
+	Doc: `Follows a symptom to its cause, and says where that was written and what to try.
+The target may also be a URL, and without one it is the whole namespace. With from_pod, NetworkPolicies are judged for
+that pod's requests. why only reads, and lets no time pass. It returns its text, and prints it if nothing uses that.`,
+	Example: `load("@stdlib//manifests.star", "deployment", "service")
+apply([deployment("web", "nginx"), service("web", selector={"name": "web"})])
+settle()
+assert.contains(why("svc/web"), "selects name=web; the nearest pods have app=web")`,
+	Run: func(c *Call) (starlark.Value, error) {
+		var what, from starlark.Value
+		if err := c.Unpack(&what, &from); err != nil {
+			return nil, err
+		}
+		question := c.question()
+		if from != nil {
+			var err error
+			if question.From, err = c.pod(from); err != nil {
+				return nil, err
+			}
+		}
+		if text, _ := starlark.AsString(what); strings.Contains(text, "://") {
+			address, err := url.Parse(text)
+			if err != nil || address.Host == "" {
+				return nil, fmt.Errorf(`for parameter target: got %q, want a URL such as "http://web:8080/path"`, text)
+			}
+			return findings(question.URL(c.Context(), address, c.scope()), text), nil
+		}
+		if what == nil {
+			what = starlark.String("namespace/" + c.scope())
+		}
+		t, objects, err := c.existing(what)
+		var lines []string
+		for _, obj := range objects {
+			lines = append(lines, question.Object(c.Context(), obj)...)
+		}
+		if t.single && err == nil {
+			return findings(lines, kube.ShortName(objects[0])), nil
+		}
+		return findings(lines, strings.Join(t.words, ", ")), err
+	},
+}
+
+func (c *Call) question() diagnose.Question {
+	return diagnose.Question{Client: c.client(), Locate: c.set.locate}
+}
+
+func findings(lines []string, subject string) starlark.String {
+	if len(lines) == 0 {
+		return starlark.String("nothing is wrong with " + subject)
+	}
+	return starlark.String(strings.Join(lines, "\n"))
+}
+
+// existing returns the objects of a target, and fails if there is none.
+func (c *Call) existing(what starlark.Value) (t target, objects []cluster.Object, err error) {
+	if t, err = c.target(what, ""); err == nil {
+		objects, err = c.find(t, false)
+	}
+	if err == nil && len(objects) == 0 {
+		err = fmt.Errorf("%s", t.noResources())
+	}
+	return t, objects, err
+}

@@ -1,0 +1,27 @@
+package builtins
+
+import (
+	"github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/builtins/internal/manifest"
+	"github.com/starkube/starkube/cluster"
+)
+
+// written is the manifest that an object last came from, and what the server made of it.
+type written struct {
+	origin manifest.Origin
+	object cluster.Object
+}
+
+// locate returns the file and line of a field, unless it has been changed since in some other way.
+func (s *Set) locate(obj cluster.Object, path string) string {
+	w, ok := s.written[kube.RefTo(obj)]
+	if !ok || w.object.GetUID() != obj.GetUID() {
+		return ""
+	}
+	then, _ := kube.Content(w.object)
+	now, _ := kube.Content(obj)
+	if !manifest.SameAt(path, then, now) {
+		return ""
+	}
+	return w.origin.At(path)
+}

@@ -1,0 +1,61 @@
+package cluster
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+)
+
+// History returns the latest changes to a kind, at least 1,000 across all namespaces, oldest first and in the kind's
+// stored version. An object that has not changed in that time comes first, as added at its creation.
+func (c *Cluster) History(_ context.Context, gvk schema.GroupVersionKind, namespace string) ([]Change, error) {
+	return withKind(c, gvk, func(p *core.Parts, kind *kinds.Kind) (changes []Change, _ error) {
+		table, seen := p.Store.Table(kind.Stored().Resource()), map[types.UID]bool{}
+		add := func(change Change) {
+			if obj := change.Object; namespace == "" || obj.GetNamespace() == namespace {
+				change.Object = obj.DeepCopyObject().(Object)
+				changes, seen[obj.GetUID()] = append(changes, change), true
+			}
+		}
+		addEarlier := func(obj Object) {
+			if !seen[obj.GetUID()] {
+				add(Change{watch.Added, obj, obj.GetCreationTimestamp().UTC()})
+			}
+		}
+		revisions, _ := table.Since(table.Oldest())
+		for _, revision := range revisions {
+			old, obj := revision.Old.Object(), revision.New.Object()
+			if old == nil {
+				add(Change{watch.Added, obj, revision.Time})
+			} else if addEarlier(old); obj == nil {
+				add(Change{watch.Deleted, old, revision.Time})
+			} else {
+				add(Change{watch.Modified, obj, revision.Time})
+			}
+		}
+		for _, obj := range table.List(namespace) {
+			addEarlier(obj)
+		}
+		slices.SortStableFunc(changes, func(a, b Change) int { return a.Time.Compare(b.Time) })
+		return changes, nil
+	})
+}
+
+// Listening returns the TCP addresses that a pod's processes listen on, as netstat would. One that stands for every
+// address has only a port.
+func (c *Cluster) Listening(_ context.Context, namespace, pod string) ([]netip.AddrPort, error) {
+	return core.Get(c.core(), func(p *core.Parts) ([]netip.AddrPort, error) {
+		host, _, err := p.Kubelets.Inside(podKey(namespace, pod))
+		if err != nil {
+			return nil, err
+		}
+		return host.Listening(), nil
+	})
+}
