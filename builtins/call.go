@@ -116,5 +116,8 @@ func (c *Call) afterChange() error {
 		return sideFailure{err}
 	}
 	c.set.Flush(c.set.env.Stdout, c.set.env.Stderr)
+	if err := c.runControllers(); err != nil {
+		return err
+	}
 	return c.checkInvariants()
 }

@@ -41,7 +41,9 @@ assert.eq(len(get("nodes")), 6)`,
 		if seed.given {
 			options = append(options, cluster.WithSeed(int64(seed.value)))
 		}
-		if len(options) > 0 {
+		if len(options) > 0 && c.set.env.Remote != nil {
+			return nil, kube.ErrSimulatedOnly
+		} else if len(options) > 0 {
 			if err := c.set.newCluster(options...); err != nil {
 				return nil, err
 			}

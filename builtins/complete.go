@@ -68,7 +68,7 @@ func (s *Set) objectNames(ctx context.Context, spelling, namespace, prefix strin
 		return nil
 	}
 	if namespace == "" && kind.Namespaced {
-		namespace = metav1.NamespaceDefault
+		namespace = s.namespace()
 	}
 	objects, _ := s.client.List(ctx, kind.GVK(), namespace, metav1.ListOptions{})
 	for _, obj := range objects {

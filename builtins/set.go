@@ -38,9 +38,10 @@ type Set struct {
 	sources map[string]string
 	written map[cluster.Ref]written
 
-	watches    []*watcher
-	invariants []*invariant
-	// checking is set while invariants run, because they call builtins themselves.
+	watches     []*watcher
+	invariants  []*invariant
+	controllers []*controller
+	// checking is set while invariants or controllers run, because they call builtins themselves.
 	checking bool
 	// assertions and steps count the calls of assert.* and of step.
 	assertions, steps int
@@ -56,6 +57,10 @@ func New(env Env, tools ...Tool) (*Set, error) {
 	if env.Cluster != nil {
 		s.use(env.Cluster)
 	} else if err := s.newCluster(); err != nil {
+		return nil, err
+	}
+	if err := s.connect(); err != nil {
+		s.leaveCluster()
 		return nil, err
 	}
 	for _, tool := range tools {
@@ -85,6 +90,9 @@ func (s *Set) newCluster(options ...cluster.Option) error {
 func (s *Set) leaveCluster() {
 	for _, w := range slices.Clone(s.watches) {
 		w.stop()
+	}
+	for _, k := range slices.Clone(s.controllers) {
+		s.stopController(k)
 	}
 	s.invariants = nil
 	if s.ownsCluster {
@@ -164,6 +172,12 @@ func (s *Set) Source(filename string) string { return s.sources[filename] }
 
 // Echo returns what a prompt shows for a value.
 func (s *Set) Echo(v starlark.Value) string { return value.Echo(v) }
+
+// ToGo returns what decoding a value's JSON would give.
+func (s *Set) ToGo(v starlark.Value) (any, error) { return value.ToJSON(v) }
+
+// FromGo is the reverse of [Set.ToGo].
+func (s *Set) FromGo(plain any) starlark.Value { return value.FromJSON(plain) }
 
 // Close closes the tools, and the cluster if the Set created it.
 func (s *Set) Close() {

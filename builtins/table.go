@@ -5,15 +5,17 @@ func table() []Builtin {
 	return []Builtin{
 		applyBuiltin, createBuiltin, getBuiltin, describeBuiltin, deleteBuiltin, labelBuiltin, annotateBuiltin,
 		patchBuiltin, editBuiltin, scaleBuiltin, setImageBuiltin, runBuiltin, exposeBuiltin, watchBuiltin, eventsBuiltin,
+		controllerBuiltin,
 
 		rolloutStatusBuiltin, rolloutHistoryBuiltin, rolloutUndoBuiltin, rolloutRestartBuiltin, rolloutPauseBuiltin,
 		rolloutResumeBuiltin,
 
 		nowBuiltin, sleepBuiltin, settleBuiltin, waitBuiltin, eventuallyBuiltin, alwaysBuiltin,
 
-		clusterBuiltin, addNodeBuiltin, taintBuiltin, cordonBuiltin, uncordonBuiltin, drainBuiltin, stopNodeBuiltin, startNodeBuiltin,
+		clusterBuiltin, simulatedBuiltin, simulatedOnly(addNodeBuiltin), taintBuiltin, cordonBuiltin, uncordonBuiltin, drainBuiltin,
+		simulatedOnly(stopNodeBuiltin), simulatedOnly(startNodeBuiltin),
 
-		imageBuiltin, logsBuiltin, execBuiltin, curlBuiltin,
+		simulatedOnly(imageBuiltin), logsBuiltin, execBuiltin, simulatedOnly(curlBuiltin),
 
 		assertEqBuiltin, assertNeBuiltin, assertTrueBuiltin, assertLtBuiltin, assertContainsBuiltin, assertMatchesBuiltin,
 		assertFailsBuiltin, catchBuiltin, whyBuiltin, treeBuiltin, timelineBuiltin, stepBuiltin, helpBuiltin,

@@ -101,7 +101,7 @@ func (c *Call) scope() string {
 	if c.allNamespaces {
 		return metav1.NamespaceAll
 	}
-	return cmp.Or(c.namespace, metav1.NamespaceDefault)
+	return cmp.Or(c.namespace, c.set.namespace())
 }
 
 func (c *Call) listOptions() metav1.ListOptions {

@@ -65,7 +65,7 @@ const settleLimit = 24 * time.Hour
 
 // observed says that something must see each change, so time cannot pass in one jump.
 func (s *Set) observed() bool {
-	return len(s.invariants) > 0 || slices.ContainsFunc(s.watches, func(w *watcher) bool { return w.following })
+	return len(s.invariants)+len(s.controllers) > 0 || slices.ContainsFunc(s.watches, func(w *watcher) bool { return w.following })
 }
 
 // await lets time pass until done or the timeout, and reports which. It asks done at the start, after every change,
@@ -78,7 +78,7 @@ func (c *Call) await(timeout, interval time.Duration, done func() (bool, error))
 		if finished || err != nil || left <= 0 {
 			return finished, err
 		}
-		if _, err := c.client().AwaitChange(c.Context(), min(left, interval)); err != nil {
+		if _, err := c.client().AwaitChange(c.Context(), c.set.untilReconcile(min(left, interval))); err != nil {
 			return false, err
 		}
 		if err := c.afterChange(); err != nil {

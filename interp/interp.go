@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 
 	"go.starlark.net/starlark"
 
@@ -31,10 +30,13 @@ func WithClusterOptions(options ...cluster.Option) Option {
 	return func(o *config) { o.Env.ClusterOptions = append(o.Env.ClusterOptions, options...) }
 }
 
-// WithStdout sets where print writes. The default is [os.Stdout].
+// WithRemote makes the builtins drive a real cluster, in real time.
+func WithRemote(remote builtins.Remote) Option { return func(o *config) { o.Env.Remote = &remote } }
+
+// WithStdout sets where print writes. By default that is discarded.
 func WithStdout(w io.Writer) Option { return func(o *config) { o.Env.Stdout = w } }
 
-// WithStderr sets where warnings go. The default is [os.Stderr].
+// WithStderr sets where warnings go. By default they are discarded.
 func WithStderr(w io.Writer) Option { return func(o *config) { o.Env.Stderr = w } }
 
 // WithGlobals predeclares more names, which hide builtins of the same name.
@@ -59,7 +61,7 @@ func WithMaxSteps(steps uint64) Option { return func(o *config) { o.MaxSteps = s
 
 // New returns a session.
 func New(options ...Option) (*Session, error) {
-	c := config{Env: builtins.Env{Stdout: os.Stdout, Stderr: os.Stderr}, Globals: starlark.StringDict{}}
+	c := config{Env: builtins.Env{Stdout: io.Discard, Stderr: io.Discard}, Globals: starlark.StringDict{}}
 	for _, option := range options {
 		option(&c)
 	}

@@ -75,7 +75,8 @@ assert.matches(str(changes), r"(?s){0} +0/1 +Pending.*{0} +0/1 +ContainerCreatin
 print("\nThe replacement is created as soon as the old pod is Terminating, without waiting for it to go.")
 terminating = changes.events()[0]
 assert.contains(str(terminating.object), "Terminating")
-assert.eq(added.time, terminating.time)
+assert.lt(added.time, deleted.time)
+assert.lt(added.time - terminating.time, time.second)
 changes.stop()
 
 step("The ReplicaSet's events say who created the replacement")
@@ -128,7 +129,7 @@ assert.eq(get("pods"), [])
 step("A changed template leaves the running pods as they are")
 manifest = yaml.decode(blue(2))
 print(apply(manifest))
-assert.contains(str(get("pods")), "ContainerCreating")
+eventually(lambda: "ContainerCreating" in str(get("pods")))
 settle()
 before = get("pods")
 

@@ -27,6 +27,10 @@ func (s *session) lineShell() *cluster.Shell {
 
 // Run implements builtins.Shell.
 func (s *session) Run(ctx context.Context, source string, stdin io.Reader, terminal bool) int {
+	if s.env.Remote != nil {
+		fmt.Fprintln(s.env.Stderr, "sh:", errRemote)
+		return 1
+	}
 	status, err := s.lineShell().Run(ctx, source, cluster.Streams{Stdin: stdin, Stdout: s.env.Stdout, Stderr: s.env.Stderr, Terminal: terminal})
 	switch {
 	case ctx.Err() != nil:

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -17,6 +18,8 @@ import (
 
 // maxOutput bounds what a builtin collects.
 const maxOutput = 64 << 20
+
+var errRemote = errors.New("the shell and its tools work only on an in-memory cluster, and the session is on a real one")
 
 const shDoc = `Run a shell script, and return what it printed.
 
@@ -99,6 +102,9 @@ func (s *session) builtin(name, prefix, doc, example string) builtins.Builtin {
 }
 
 func (s *session) capture(call *builtins.Call, source, stdin string, check bool) (string, error) {
+	if s.env.Remote != nil {
+		return "", errRemote
+	}
 	dir, err := call.Dir()
 	if err != nil {
 		return "", err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/starkube/starkube/builtins"
 	"github.com/starkube/starkube/cluster"
 )
 
@@ -15,6 +16,8 @@ type commonFlags struct {
 	allowHost, strictImages bool
 	kindConfig              string
 	state                   stateFile
+	// remote is the real cluster of --context.
+	remote *builtins.Remote
 	// unsaved says why the state could not be saved, which is known only after the command has ended.
 	unsaved error
 }

@@ -23,12 +23,13 @@ With no command it starts the REPL, or evaluates what is piped to it.`,
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	flags.addTo(root)
 	root.AddCommand(
-		newRunCommand(flags),
-		newTestCommand(flags),
+		flags.addContextFlags(newRunCommand(flags)),
+		flags.addContextFlags(newTestCommand(flags)),
 		newShCommand(flags),
 		newServeCommand(flags),
+		newVersionCommand(),
 	)
-	return root
+	return flags.addContextFlags(root)
 }
 
 func noSuchCommand(root *cobra.Command, args []string) error {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+
 	"github.com/starkube/starkube/builtins"
 	"github.com/starkube/starkube/builtins/helm"
 	"github.com/starkube/starkube/builtins/kustomize"
@@ -22,6 +24,9 @@ func shellCommands() []shell.Command {
 // sessionOptions describe a session, apart from its first cluster.
 func (f *commonFlags) sessionOptions() []interp.Option {
 	options := []interp.Option{interp.WithClusterOptions(f.clusterOptions()...), interp.WithTools(tools()...)}
+	if options = append(options, interp.WithStdout(os.Stdout), interp.WithStderr(os.Stderr)); f.remote != nil {
+		options = append(options, interp.WithRemote(*f.remote))
+	}
 	if f.allowHost {
 		options = append(options, interp.WithHostAccess())
 	}

@@ -91,7 +91,7 @@ func (f *testFlags) runOnce(ctx context.Context, paths []string, pattern *regexp
 	case len(tests) == 0:
 		return fmt.Errorf("no tests: none of the %d found matches %q", len(all), f.pattern)
 	}
-	config := testrun.Config{NewCluster: f.freshCluster, Options: f.sessionOptions(), FirstSeed: f.seed, Seeds: f.seeds, Timeout: f.timeout}
+	config := testrun.Config{NewCluster: f.freshCluster, Remote: f.remote, Options: f.sessionOptions(), FirstSeed: f.seed, Seeds: f.seeds, Timeout: f.timeout}
 	var entries []testreport.Entry
 	for result := range testrun.Run(ctx, tests, config) {
 		entry := testreport.Entry{Result: result, Replay: f.replay(result)}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fatih/color"
@@ -46,7 +47,11 @@ func Run(ctx context.Context, session *interp.Session, config Config) error {
 	r.terminal, r.interrupts = t, make(chan os.Signal, 1)
 	signal.Notify(r.interrupts, os.Interrupt)
 	defer signal.Stop(r.interrupts)
-	fmt.Fprintln(r.stdout, "Starlark on an in-memory Kubernetes cluster. Try help(). Ctrl-D exits.")
+	where := "an in-memory Kubernetes cluster"
+	if remote := r.engine.Env().Remote; remote != nil {
+		where, t.screen.context = fmt.Sprintf("the real cluster %q", remote.Name), strings.Trim(strconv.QuoteToASCII(remote.Name), `"`)+" "
+	}
+	fmt.Fprintf(r.stdout, "Starlark on %s. Try help(). Ctrl-D exits.\n", where)
 	return r.loop(ctx, t)
 }
 

@@ -28,7 +28,9 @@ var readlineReturns = regexp.MustCompile(`A\r(\x1b\[\d+C)?$`)
 // screen is what readline writes to. It places the cursor itself, because readline moves one column for each
 // character, and Korean and Japanese ones take two.
 type screen struct {
-	out *os.File
+	// context names a real cluster before the prompt. It is ASCII, so that its length is its width.
+	context string
+	out     *os.File
 
 	lock sync.Mutex
 	// cursor is relative to the start of the prompt.
@@ -39,10 +41,18 @@ type cell struct{ row, column int }
 
 // width is never zero, on which readline would hang.
 func (s *screen) width() int {
-	if columns, _, err := term.GetSize(int(s.out.Fd())); err == nil && columns > len(prompt) {
+	if columns, _, err := term.GetSize(int(s.out.Fd())); err == nil && columns > len(s.context+prompt) {
 		return columns
 	}
 	return fallbackWidth
+}
+
+// widen puts the context before the first prompt, and as much space before the others.
+func (s *screen) widen(text string, isFirst bool) string {
+	if isFirst {
+		return s.context + text
+	}
+	return strings.Repeat(" ", len(s.context)) + text
 }
 
 // Paint returns what draws a line after the prompt, and leaves the cursor in its place.
@@ -54,19 +64,19 @@ func (s *screen) Paint(line []rune, cursor int) []rune {
 		s.cursor = cell{}
 		return []rune(text + endOfLine)
 	}
-	end := cellOf(line, len(line), columns)
+	end := s.cellOf(line, len(line), columns)
 	if end.column == 0 {
 		text += " \r" // A terminal wraps only when there is something to put on the next row.
 	}
-	if s.cursor = cellOf(line, cursor, columns); s.cursor != end {
+	if s.cursor = s.cellOf(line, cursor, columns); s.cursor != end {
 		text += move(end.row-s.cursor.row, 'A') + "\r" + move(s.cursor.column, 'C')
 	}
 	return []rune(text + endOfLine)
 }
 
 // cellOf returns where a character of the line is, or the next one would be.
-func cellOf(line []rune, index, columns int) cell {
-	at := cell{0, len(prompt)}
+func (s *screen) cellOf(line []rune, index, columns int) cell {
+	at := cell{0, len(s.context + prompt)}
 	for i, r := range line {
 		if at.column+cellsFor(r) > columns {
 			at = cell{at.row + 1, 0}

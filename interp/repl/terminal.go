@@ -92,7 +92,7 @@ func (t *terminal) read(continued bool) (string, error) {
 		text = prompt
 		t.withSession(func() { t.earlier = "" })
 	}
-	t.editor.SetPrompt(paint(t.screen.out, color.FgGreen, text))
+	t.editor.SetPrompt(paint(t.screen.out, color.FgGreen, t.screen.widen(text, !continued)))
 	stop := inBackground(t.ctx, t.passTime)
 	line, err := t.editor.Readline()
 	stop()

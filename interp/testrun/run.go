@@ -11,6 +11,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/starkube/starkube/builtins"
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/interp"
 	"github.com/starkube/starkube/interp/internal/engine"
@@ -27,6 +28,8 @@ var errUnparsed = errors.New("the file cannot be parsed")
 type Config struct {
 	// NewCluster creates each test's cluster. The default is [cluster.New].
 	NewCluster func(...cluster.Option) (*cluster.Cluster, error)
+	// Remote, if set, runs the tests on that real cluster, each in a new namespace that is removed afterwards.
+	Remote *builtins.Remote
 	// Options configure each test's session.
 	Options []interp.Option
 	// Each test runs under Seeds seeds, and at least one, counting up from FirstSeed, until it fails under one.
@@ -89,6 +92,14 @@ func (c Config) run(ctx context.Context, test Test, seed int64, out *output) (er
 		return err
 	}
 	defer lab.Close()
+	if c.Remote != nil {
+		own, remove, failure := ownNamespace(ctx, *c.Remote)
+		if failure != nil {
+			return failure
+		}
+		defer func() { err = errors.Join(err, remove()) }()
+		c.Options = append(slices.Clip(c.Options), interp.WithRemote(own))
+	}
 	session, err := interp.New(append(slices.Clip(c.Options),
 		interp.WithCluster(lab), interp.WithClusterOptions(cluster.WithSeed(seed)), interp.WithStdout(out), interp.WithStderr(out))...)
 	if err != nil {

@@ -7,10 +7,10 @@ import (
 	"go.starlark.net/syntax"
 )
 
-// Call calls a function that a script has defined, with no arguments.
-func (e *Engine) Call(ctx context.Context, fn starlark.Value) (result starlark.Value, _ error) {
+// Call calls a function that a script has defined.
+func (e *Engine) Call(ctx context.Context, fn starlark.Value, args ...starlark.Value) (result starlark.Value, _ error) {
 	err := e.onThread(ctx, func(thread *starlark.Thread) (err error) {
-		result, err = starlark.Call(thread, fn, nil, nil)
+		result, err = starlark.Call(thread, fn, args, nil)
 		return err
 	})
 	return result, err

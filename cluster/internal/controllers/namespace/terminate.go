@@ -17,6 +17,7 @@ import (
 )
 
 // startDelay is how long a real cluster leaves a deleted namespace alone, for its API servers to learn of it.
+// It notices that the namespace has become empty at about the same pace.
 const startDelay = 5 * time.Second
 
 // remains counts what a sweep could not remove yet, by resource and by finalizer.
@@ -41,6 +42,9 @@ func (c *controller) terminate(namespace *corev1.Namespace) (control.Again, erro
 				err = errors.Join(err, c.sweep(namespace.Name, kind, left))
 			}
 		}
+	}
+	if since := c.env.Clock.Now().Sub(namespace.DeletionTimestamp.Time); len(left.resources) == 0 && since%startDelay != 0 {
+		return control.BusyUntil(c.env.Clock.Now().Add(startDelay - since%startDelay)), err
 	}
 	if err = errors.Join(err, c.report(namespace, left)); err != nil || len(left.resources) > 0 {
 		return control.Again{}, err

@@ -1,0 +1,25 @@
+load("@stdlib//manifests.star", "configmap")
+
+def test_a_controller_is_called_again_when_it_asks():
+    calls = []
+
+    def tick(_):
+        calls.append(int((now() - start).seconds))
+        return "10s"
+
+    start = now()
+    apply(configmap("c", {}) | {"metadata": {"name": "c", "labels": {"mine": "yes"}}})
+    ticker = controller("configmaps", tick, selector = "mine")
+    sleep(25)
+    ticker.stop()
+    sleep(60)
+    assert.eq(calls, [0, 10, 20])
+
+def test_a_failure_stops_it():
+    controller("pods", lambda pod: fail("no " + pod.metadata.name))
+    assert.matches(assert.fails(lambda: run("a", "nginx")), r"the controller at testdata/controller.star:\d+ failed\n.*no a")
+    run("b", "nginx")
+
+def test_one_that_never_converges_is_reported():
+    controller("pods", lambda pod: annotate(pod, {"seen": pod.metadata.resourceVersion}, overwrite = True))
+    assert.fails(lambda: run("a", "nginx"), "100 times at one instant")

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"github.com/starkube/starkube/builtins"
+)
+
+// addContextFlags lets a command drive a real cluster. Nothing but --context makes it read a kubeconfig.
+func (f *commonFlags) addContextFlags(command *cobra.Command) *cobra.Command {
+	var name, kubeconfig string
+	command.Flags().StringVar(&name, "context", "", "drive the real cluster of this kubeconfig context, in real time")
+	command.Flags().StringVar(&kubeconfig, "kubeconfig", "", "with --context, read this `FILE` instead of the usual kubeconfig")
+	command.PreRunE = func(command *cobra.Command, _ []string) (err error) {
+		switch {
+		case name == "" && (kubeconfig != "" || command.Flags().Changed("context")):
+			return usageError{errors.New("a real cluster is used only if --context names one")}
+		case name == "":
+			return nil
+		}
+		for _, flag := range []string{"state", "cluster", "strict-images", "seed", "seeds"} {
+			if command.Flags().Changed(flag) {
+				return usageError{fmt.Errorf("--%s is for an in-memory cluster, and cannot be given with --context", flag)}
+			}
+		}
+		if f.remote, err = loadContext(name, kubeconfig); err != nil {
+			return usageError{err}
+		}
+		return nil
+	}
+	return command
+}
+
+func loadContext(name, kubeconfig string) (remote *builtins.Remote, err error) {
+	klog.SetLogger(logr.Discard()) // client-go logs what it retries
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = kubeconfig, nil
+	file, err := rules.Load()
+	if err != nil {
+		return nil, err
+	}
+	if file.Contexts[name] == nil {
+		return nil, fmt.Errorf("context %q does not exist", name)
+	}
+	remote = &builtins.Remote{Name: name, Namespace: file.Contexts[name].Namespace}
+	remote.Config, err = clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	return remote, err
+}
