@@ -3,6 +3,7 @@ package interp_test
 import (
 	"context"
 	"log"
+	"os"
 
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/interp"
@@ -14,7 +15,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	defer c.Close()
-	session, err := interp.New(interp.WithCluster(c))
+	session, err := interp.New(interp.WithCluster(c), interp.WithStdout(os.Stdout))
 	if err != nil {
 		log.Fatal(err)
 	}

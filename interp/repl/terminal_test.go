@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 	if !isChild {
 		os.Exit(m.Run())
 	}
-	session, err := interp.New(withEchoShell())
+	session, err := interp.New(withEchoShell(), interp.WithStdout(os.Stdout), interp.WithStderr(os.Stderr))
 	if err == nil {
 		err = Run(context.Background(), session, Config{Stdin: os.Stdin, HistoryFile: history})
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -69,10 +70,19 @@ func (r *remote) Config() *rest.Config { return rest.CopyConfig(r.config) }
 
 // Kinds passes over a group whose own server is down, as kubectl does.
 func (r *remote) Kinds(context.Context) (kinds []metav1.APIResource, _ error) {
-	_, lists, err := r.discovery.ServerGroupsAndResources()
+	groups, lists, err := r.discovery.ServerGroupsAndResources()
 	if len(lists) == 0 {
 		return nil, err
 	}
+	// The lists come in any order, and a short name such as "pods" means the first kind that has it.
+	var order []string
+	for _, group := range groups {
+		order = append(order, group.PreferredVersion.GroupVersion)
+		for _, version := range group.Versions {
+			order = append(order, version.GroupVersion)
+		}
+	}
+	slices.SortFunc(lists, func(a, b *metav1.APIResourceList) int { return slices.Index(order, a.GroupVersion) - slices.Index(order, b.GroupVersion) })
 	r.resources = map[schema.GroupVersionKind]metav1.APIResource{}
 	for _, list := range lists {
 		version, _ := schema.ParseGroupVersion(list.GroupVersion)
