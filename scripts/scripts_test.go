@@ -9,6 +9,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/starkube/starkube/builtins/helm"
+	"github.com/starkube/starkube/builtins/kustomize"
+	"github.com/starkube/starkube/builtins/shell"
+	"github.com/starkube/starkube/builtins/stern"
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/interp"
 	"github.com/starkube/starkube/scripts"
@@ -33,7 +37,8 @@ func labs(t testing.TB) iter.Seq2[string, string] {
 
 func play(t testing.TB, name, source string, seed int64, out io.Writer) {
 	t.Helper()
-	session, err := interp.New(interp.WithClusterOptions(cluster.WithSeed(seed)), interp.WithStdout(out), interp.WithStderr(out))
+	tools := interp.WithTools(shell.Tool(helm.Command(), kustomize.Command(), stern.Command()))
+	session, err := interp.New(tools, interp.WithClusterOptions(cluster.WithSeed(seed)), interp.WithStdout(out), interp.WithStderr(out))
 	if err != nil {
 		t.Fatal(err)
 	}

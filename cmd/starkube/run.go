@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,6 +33,9 @@ func newRunCommand(flags *commonFlags) *cobra.Command {
 			name, source, err := findScript(args[0])
 			if err != nil {
 				return usageError{err}
+			}
+			if folder, err := fs.Stat(scripts.Labs, args[0]); err == nil && folder.IsDir() && name != args[0] {
+				return runLabWithFiles(flags, name, string(source))
 			}
 			return runScript(flags, name, string(source))
 		},
@@ -81,6 +85,19 @@ func labList() string {
 		list += fmt.Sprintf("\n  %-20s%s", strings.TrimSuffix(file, ".star"), summary)
 	}
 	return list
+}
+
+// runLabWithFiles runs a lab beside a temporary copy of its files, because Helm reads only the host's.
+func runLabWithFiles(flags *commonFlags, name, source string) error {
+	dir, err := os.MkdirTemp("", "starkube-lab-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err := os.CopyFS(dir, scripts.Labs); err != nil {
+		return err
+	}
+	return runScript(flags, filepath.Join(dir, name), source)
 }
 
 func runScript(flags *commonFlags, name, source string) error {

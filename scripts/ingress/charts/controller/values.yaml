@@ -1,0 +1,5 @@
+controller:
+  hostPort:
+    enabled: false
+  tolerations: []
+  nodeSelector: {}
