@@ -27,6 +27,12 @@ func (c *Call) holds(fn starlark.Callable, args ...starlark.Value) (starlark.Val
 	return result, err
 }
 
+// Holds returns why fn does not hold, in the sense of eventually, or nil.
+func (s *Set) Holds(thread *starlark.Thread, fn starlark.Callable) error {
+	_, reason := (&Call{set: s, thread: thread}).holds(fn)
+	return reason
+}
+
 var eventuallyBuiltin = Builtin{
 	Name: "eventually", Group: "time", Params: `fn, timeout="5m"`,
 	Doc: `Lets time pass until fn holds, and returns its result.
@@ -74,6 +80,7 @@ rollout_status("deploy/web")`,
 			return &value.Record{Name: "invariant", Text: inv.String, Fields: starlark.StringDict{"stop": stop}}, nil
 		}
 		defer c.set.drop(inv)
+		c.set.assertions++
 		_, err := c.await(period.Duration, pollInterval(period.Duration), func() (bool, error) { return false, c.checkInvariants() })
 		return nil, err
 	},

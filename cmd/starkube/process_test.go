@@ -16,7 +16,7 @@ func init() {
 }
 
 // starkube returns the command, ready to run in an empty folder.
-func starkube(t *testing.T, args ...string) *exec.Cmd {
+func starkube(t testing.TB, args ...string) *exec.Cmd {
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)

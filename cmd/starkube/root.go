@@ -28,6 +28,8 @@ With no command it starts the REPL, or evaluates what is piped to it.`,
 		newShCommand(flags),
 		newServeCommand(flags),
 		newVersionCommand(),
+		newLearnCommand(flags),
+		newGradeCommand(flags),
 	)
 	return flags.addContextFlags(root)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,51 +13,71 @@ import (
 	"github.com/starkube/starkube/cluster"
 )
 
-// stateFile keeps a cluster between runs. Without a path it does nothing.
+// stateFile keeps a cluster, or a learner's progress, between runs.
 type stateFile struct {
 	path string
 	// lock is on a file of its own, because saving replaces the state's.
 	lock *flock.Flock
 }
 
-// open locks the file until save, and returns its cluster, or nil if there is none yet.
-func (s *stateFile) open() (*cluster.Cluster, error) {
+// open locks the file until save, and returns its cluster, or nil if there is none yet or no path.
+func (s *stateFile) open() (c *cluster.Cluster, _ error) {
 	if s.path == "" {
 		return nil, nil
 	}
-	if target, err := filepath.EvalSymlinks(s.path); err == nil {
-		s.path = target
-	}
-	s.lock = flock.New(s.path + ".lock")
-	if locked, err := s.lock.TryLock(); err != nil {
-		return nil, err
-	} else if !locked {
-		return nil, fmt.Errorf("%s is in use by another starkube", s.path)
-	}
-	file, err := os.Open(s.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
+	if err := s.acquire(); err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
-	c, err := cluster.Load(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.path, err)
-	}
-	return c, nil
+	err := s.read(func(r io.Reader) (err error) {
+		c, err = cluster.Load(r)
+		return err
+	})
+	return c, err
 }
 
-// save replaces the file in one step, so that a crash leaves the earlier state.
 func (s *stateFile) save(c *cluster.Cluster) error {
 	if s.path == "" {
 		return nil
 	}
-	defer func() { _ = s.lock.Unlock() }()
+	defer s.unlock()
+	return s.write(c.Save)
+}
+
+func (s *stateFile) acquire() error {
+	if target, err := filepath.EvalSymlinks(s.path); err == nil {
+		s.path = target
+	}
+	s.lock = flock.New(s.path + ".lock")
+	locked, err := s.lock.TryLock()
+	if err == nil && !locked {
+		return fmt.Errorf("%s is in use by another starkube", s.path)
+	}
+	return err
+}
+
+func (s *stateFile) unlock() { _ = s.lock.Unlock() }
+
+// read does nothing if there is no file yet.
+func (s *stateFile) read(decode func(io.Reader) error) error {
+	file, err := os.Open(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	if err := decode(file); err != nil {
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
+	return nil
+}
+
+// write replaces the file in one step, so that a crash leaves the earlier state.
+func (s *stateFile) write(encode func(io.Writer) error) error {
 	draft, err := os.CreateTemp(filepath.Dir(s.path), filepath.Base(s.path)+".*")
 	if err == nil {
 		defer func() { _ = os.Remove(draft.Name()) }()
-		err = errors.Join(c.Save(draft), draft.Sync(), draft.Close())
+		err = errors.Join(encode(draft), draft.Sync(), draft.Close())
 	}
 	if err == nil {
 		err = os.Rename(draft.Name(), s.path)

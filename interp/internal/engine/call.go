@@ -41,3 +41,8 @@ func Functions(filename, source string) (names []*syntax.Ident, _ error) {
 	})
 	return names, nil
 }
+
+// Holds returns why a function neither returns a true value nor makes assertions that all pass, or nil.
+func (e *Engine) Holds(ctx context.Context, fn starlark.Callable) error {
+	return e.onThread(ctx, func(thread *starlark.Thread) error { return e.builtins.Holds(thread, fn) })
+}

@@ -1,0 +1,138 @@
+// Package grade runs each submission in a process of its own, so that none can disturb another, and reports the scores.
+package grade
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/starkube/starkube/interp/learn"
+)
+
+const maxSubmission = 4 << 20
+
+// The statuses of a row. Only the first three can have points.
+const (
+	passed  = "passed"
+	failed  = "failed"
+	faulty  = "error"
+	refused = "refused"
+	steps   = "step limit"
+	timeout = "time limit"
+	memory  = "memory limit"
+	crashed = "crashed"
+)
+
+// Limits bound one submission, together with the set-up and the checks.
+type Limits struct {
+	Steps     uint64
+	Time      time.Duration
+	MemoryMiB uint64
+}
+
+// Row is the outcome of one submission.
+type Row struct {
+	Submission string `json:"submission"`
+	Status     string `json:"status"`
+	learn.Score
+	Message string `json:"message,omitempty"`
+}
+
+// job is what a child reads from its input.
+type job struct {
+	Limits
+	Extension string
+	Source    []byte
+}
+
+// Grader grades submissions to one exercise.
+type Grader struct {
+	// Args make this program call [Child]. Paths in them are absolute.
+	Args   []string
+	Limits Limits
+	// Blank is the score of a submission that could not be checked.
+	Blank learn.Score
+}
+
+// All returns a row for each file, in order. It calls done, from any goroutine, after each.
+func (g Grader) All(ctx context.Context, files []string, done func()) ([]Row, error) {
+	rows := make([]Row, len(files))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range files {
+		group.Go(func() (err error) {
+			defer done()
+			if rows[i], err = g.one(ctx, file); rows[i].Checks == nil {
+				rows[i].Score = g.Blank
+			}
+			rows[i].Submission = file
+			return err
+		})
+	}
+	return rows, group.Wait()
+}
+
+func read(file string) ([]byte, error) {
+	switch info, err := os.Lstat(file); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular(): // A link in an archive could lead to the solution.
+		return nil, errors.New("it is a folder or a link, not a regular file")
+	case info.Size() > maxSubmission:
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxSubmission>>20)
+	case !slices.Contains([]string{".yaml", ".yml", ".sh", ".star"}, strings.ToLower(filepath.Ext(file))):
+		return nil, errors.New("a submission is a .yaml, .sh or .star file")
+	}
+	return os.ReadFile(file)
+}
+
+// one fails only for what is not the submission's fault.
+func (g Grader) one(ctx context.Context, file string) (row Row, _ error) {
+	source, err := read(file)
+	if err != nil {
+		return Row{Status: refused, Message: err.Error()}, nil
+	}
+	private, err := os.MkdirTemp("", "starkube-grade-")
+	if err != nil {
+		return row, err
+	}
+	defer func() { _ = os.RemoveAll(private) }()
+	work := filepath.Join(private, "work")
+	self, selfErr := os.Executable()
+	input, inputErr := json.Marshal(job{g.Limits, strings.ToLower(filepath.Ext(file)), source})
+	if err := errors.Join(selfErr, inputErr, os.Mkdir(work, 0o700)); err != nil {
+		return row, err
+	}
+	bounded, cancel := context.WithTimeout(ctx, g.Limits.Time)
+	defer cancel()
+	child := exec.CommandContext(bounded, self, g.Args...)
+	child.Dir, child.Stdin = work, bytes.NewReader(input)
+	child.Env = append(os.Environ(), "HOME="+private, "TMPDIR="+private, "GOTRACEBACK=none", "GOMAXPROCS=2")
+	output, err := child.Output()
+	exit, ended := errors.AsType[*exec.ExitError](err)
+	switch {
+	case ctx.Err() != nil:
+		return row, ctx.Err()
+	case err == nil && json.Unmarshal(output, &row) == nil:
+		return row, nil
+	case bounded.Err() != nil:
+		return Row{Status: timeout, Message: fmt.Sprintf("it did not end within %v", g.Limits.Time)}, nil
+	case !ended:
+		return Row{Status: crashed, Message: "it gave no result"}, err
+	case exit.ExitCode() == outOfMemory || bytes.Contains(exit.Stderr, []byte("out of memory")) || bytes.Contains(exit.Stderr, []byte("cannot allocate memory")):
+		return Row{Status: memory, Message: fmt.Sprintf("it needed more than %d MiB", g.Limits.MemoryMiB)}, nil
+	}
+	complaint, _, _ := strings.Cut(string(exit.Stderr), "\n")
+	return Row{Status: crashed, Message: clipped(fmt.Sprintf("%s (%v)", complaint, err))}, nil
+}

@@ -1,0 +1,84 @@
+package learn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"go.starlark.net/starlark"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/starkube/starkube/interp"
+	"github.com/starkube/starkube/interp/internal/engine"
+)
+
+// Answer is a script or a manifest that is meant to solve an exercise.
+type Answer struct {
+	// Extension is ".yaml", ".yml", ".sh" or ".star".
+	Extension string
+	Source    []byte
+	// Dir is an empty folder in which it may write files. It can also reach the process's working folder.
+	Dir string
+	// MaxSteps bounds its Starlark computation, unless it is 0.
+	MaxSteps uint64
+}
+
+// Graded is the score of the cluster that an answer left, even if it failed part of the way.
+type Graded struct {
+	Score
+	// Err is the answer's own error.
+	Err error
+}
+
+// Grade sets an exercise up, runs an answer on its cluster, and checks the result. The error is the exercise's.
+// It bounds neither time nor memory, so a stranger's answer belongs in a process of its own.
+func (c *Course) Grade(ctx context.Context, name string, answer Answer) (Graded, error) {
+	x, err := c.start(ctx, name)
+	if err != nil {
+		return Graded{}, err
+	}
+	defer x.close()
+	file, program, globals, err := answer.asScript()
+	if err != nil {
+		return Graded{x.blank(), err}, nil
+	}
+	session, err := c.session(x.session.Cluster(), interp.WithMaxSteps(answer.MaxSteps), interp.WithGlobals(globals),
+		interp.WithGlobals(withheld("an answer cannot change what an image does", "image")))
+	if err != nil {
+		return Graded{}, err
+	}
+	defer session.Close()
+	fault := session.Exec(ctx, file, program)
+	score, err := c.judge(ctx, name, x.session.Cluster())
+	return Graded{score, answer.reworded(fault)}, err
+}
+
+func (a Answer) asScript() (file, program string, globals starlark.StringDict, err error) {
+	file = filepath.Join(a.Dir, "answer.star")
+	switch a.Extension {
+	case ".star":
+		return file, string(a.Source), nil, nil
+	case ".yaml", ".yml":
+		return file, `apply("answer.yaml")`, nil, os.WriteFile(filepath.Join(a.Dir, "answer.yaml"), a.Source, 0o600)
+	case ".sh":
+		text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(a.Source))
+		return file, "sh(answer)", starlark.StringDict{"answer": starlark.String(strings.ReplaceAll(text, "\r\n", "\n"))}, err
+	}
+	return "", "", nil, fmt.Errorf("an answer is a .yaml, .sh or .star file, not %q", a.Extension)
+}
+
+// reworded leaves out the private folder, and the script that stood for a manifest or a shell script.
+func (a Answer) reworded(err error) error {
+	if err == nil {
+		return nil
+	}
+	text := err.Error()
+	if a.Extension != ".star" {
+		text = engine.Message(err)
+	}
+	return errors.New(strings.ReplaceAll(text, a.Dir+string(filepath.Separator), ""))
+}
