@@ -8,7 +8,6 @@ package helm
 import (
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"strings"
@@ -113,8 +112,6 @@ type stream struct {
 	run      *run
 	transfer func([]byte) (int, error)
 }
-
-var _ io.ReadWriter = stream{}
 
 func (s stream) Read(buffer []byte) (int, error) { return s.Write(buffer) }
 

@@ -2,6 +2,7 @@ package helm_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -212,6 +213,37 @@ func TestFilesOutOfBoundsAreRefused(t *testing.T) {
 	} {
 		l.expect(1, "helm "+strings.ReplaceAll(line, "OUT", outside), "out of bounds")
 	}
+}
+
+func TestValuesAsPowerShellSavesThem(t *testing.T) {
+	l := newLab(t, false, 1)
+	l.write("c/templates/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Values.a }}-map}}")
+	l.write("values.yaml", "\xff\xfea\x00:\x00 \x00b\x00\r\x00\n\x00")
+	l.expect(0, "helm template c -f values.yaml", "b-map")
+}
+
+func TestRegistry(t *testing.T) {
+	l := newLab(t, true, 1)
+	l.expect(0, "helm package c")
+	archive, _ := os.ReadFile(filepath.Join(l.dir, "c-1.0.0.tgz"))
+	contents := map[string]string{"list": `{"tags": ["1.0.0"]}`}
+	add := func(kind, content string) string {
+		digest := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content)))
+		contents[digest] = content
+		return fmt.Sprintf(`{"mediaType": "application/vnd.cncf.helm.%s", "digest": %q, "size": %d}`, kind, digest, len(content))
+	}
+	const manifestType = "application/vnd.oci.image.manifest.v1+json"
+	contents["1.0.0"] = fmt.Sprintf(`{"schemaVersion": 2, "mediaType": %q, "config": %s, "layers": [%s]}`,
+		manifestType, add("config.v1+json", `{"name": "c", "version": "1.0.0"}`), add("chart.content.v1.tar+gzip", string(archive)))
+	add("", contents["1.0.0"])
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		content := contents[filepath.Base(request.URL.Path)]
+		w.Header().Set("Content-Type", manifestType)
+		w.Header().Set("Docker-Content-Digest", fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content))))
+		http.ServeContent(w, request, "", time.Time{}, strings.NewReader(content))
+	}))
+	defer server.Close()
+	l.expect(0, "helm install r --plain-http "+strings.Replace(server.URL, "http", "oci", 1)+"/charts/c && helm list", "c-1.0.0")
 }
 
 func TestItActsAsKubectlsUser(t *testing.T) {

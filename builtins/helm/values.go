@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/cli/values"
 	"helm.sh/helm/v4/pkg/getter"
@@ -25,19 +27,18 @@ func valueFlags(flags *pflag.FlagSet, v *values.Options) {
 
 // mergeValues reads the files itself, because the library would look in the process's folder and standard input.
 func (r *run) mergeValues(v values.Options) (map[string]any, error) {
-	fromFiles := map[string]any{}
+	merged := map[string]any{}
 	for _, name := range v.ValueFiles {
 		data, err := r.read(name)
 		if err != nil {
 			return nil, err
 		}
-		loaded, err := loader.LoadValues(bytes.NewReader(data))
+		loaded, err := loader.LoadValues(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
 		if err != nil {
 			return nil, fmt.Errorf("failed to parse %s: %w", name, err)
 		}
-		fromFiles = loader.MergeMaps(fromFiles, loaded)
+		merged = loader.MergeMaps(merged, loaded)
 	}
-	merged := fromFiles
 	for _, text := range v.JSONValues {
 		if !strings.HasPrefix(strings.TrimSpace(text), "{") {
 			if strvals.ParseJSON(text, merged) != nil {

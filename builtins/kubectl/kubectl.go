@@ -2,7 +2,8 @@
 //
 // The library expects a process to itself. Here it gets the streams, folder and variables of a [cluster.Command], a
 // kubeconfig of the lab's own, and the cluster's clock. To keep it from exiting, the first run replaces two
-// process-wide hooks with panics: kubectl's BehaviorOnFatal and klog's OsExit.
+// process-wide hooks with panics: kubectl's BehaviorOnFatal and klog's OsExit. Importing it turns the library's
+// translations off.
 package kubectl
 
 import (
@@ -16,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
+	_ "github.com/starkube/starkube/builtins/kubectl/internal/english"
 	"github.com/starkube/starkube/cluster"
 )
 
