@@ -158,7 +158,7 @@ func (d *diagnosis) probe(c container, kind string, probe *corev1.Probe) bool {
 	} else if probe.TCPSocket != nil {
 		path, port = path+".tcpSocket", portOf(c.pod, probe.TCPSocket.Port)
 	}
-	switch listening := d.listening(c.pod); {
+	switch listening, _ := d.listening(c.pod); {
 	case port != 0 && len(listening) > 0 && d.finds(func() { d.deaf(c.pod, port) }):
 		d.blame(c.pod, path+".port", "probe a port that the container listens on")
 	case probe.HTTPGet != nil && d.lastWarning(c.pod, kind+" probe failed: HTTP") != nil:

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -12,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/kubectl/pkg/util/podutils"
+
+	"github.com/starkube/starkube/builtins/internal/kube"
 )
 
 // service follows some of a Service's ports to its pods.
@@ -90,15 +93,17 @@ func portOf(pod *corev1.Pod, port intstr.IntOrString) int32 {
 	return port.IntVal
 }
 
-func (d *diagnosis) listening(pod *corev1.Pod) []netip.AddrPort {
-	addresses, _ := d.Client.Listening(d.ctx, pod.Namespace, pod.Name)
-	return addresses
+// listening cannot tell on a real cluster.
+func (d *diagnosis) listening(pod *corev1.Pod) (_ []netip.AddrPort, known bool) {
+	addresses, err := d.Client.Listening(d.ctx, pod.Namespace, pod.Name)
+	return addresses, !errors.Is(err, kube.ErrSimulatedOnly)
 }
 
 // deaf says so if nothing in a pod takes connections from outside on a port. Declared ports prove nothing either way.
 func (d *diagnosis) deaf(pod *corev1.Pod, port int32) {
 	var others []string
-	for _, at := range d.listening(pod) {
+	addresses, known := d.listening(pod)
+	for _, at := range addresses {
 		if at.Addr().IsLoopback() {
 			others = append(others, at.String())
 		} else if others = append(others, fmt.Sprint(at.Port())); int32(at.Port()) == port {
@@ -106,7 +111,7 @@ func (d *diagnosis) deaf(pod *corev1.Pod, port int32) {
 		}
 	}
 	switch {
-	case pod.Spec.HostNetwork:
+	case pod.Spec.HostNetwork || !known:
 	case len(others) == 0:
 		d.say(pod, " listens on no port")
 	default:

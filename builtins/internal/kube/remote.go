@@ -82,7 +82,9 @@ func (r *remote) Kinds(context.Context) (kinds []metav1.APIResource, _ error) {
 			order = append(order, version.GroupVersion)
 		}
 	}
-	slices.SortFunc(lists, func(a, b *metav1.APIResourceList) int { return slices.Index(order, a.GroupVersion) - slices.Index(order, b.GroupVersion) })
+	slices.SortFunc(lists, func(a, b *metav1.APIResourceList) int {
+		return slices.Index(order, a.GroupVersion) - slices.Index(order, b.GroupVersion)
+	})
 	r.resources = map[schema.GroupVersionKind]metav1.APIResource{}
 	for _, list := range lists {
 		version, _ := schema.ParseGroupVersion(list.GroupVersion)
