@@ -77,6 +77,11 @@ func (c *Chain) Mutate(r *Request) error {
 		(*Chain).callMutatingWebhooks, (*Chain).preventEscalation, (*Chain).allocateService)
 }
 
+// MutatesAlike reports whether Mutate is sure to treat equal pods alike. A webhook need not.
+func (c *Chain) MutatesAlike() bool {
+	return c.store.Table(kinds.MutatingWebhookConfiguration.Resource()).Len() == 0
+}
+
 // Validate runs last, on an object that is valid in itself.
 func (c *Chain) Validate(r *Request) error {
 	return c.run(r, (*Chain).enforceLimitRanges, (*Chain).enforcePodSecurity, (*Chain).allowOneDefaultPriority,

@@ -15,13 +15,13 @@ import (
 const maxGeneratedPrefix = 58
 
 // maxObjects keeps a slip such as a billion replicas from using up the host's memory.
-const maxObjects = 20_000
+const maxObjects = 250_000
 
 // Create stores a new object.
 func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
 	kind := asked.Stored()
-	if s.table(kind).Len() >= maxObjects && kind != kinds.Event {
-		return nil, apierrors.NewForbidden(kind.Resource(), obj.GetName(), fmt.Errorf("starkube holds at most %d %s", maxObjects, kind.Plural))
+	if err := s.checkRoom(kind, obj); err != nil {
+		return nil, err
 	}
 	obj = stored(asked, obj)
 	claim := s.claimFields(kind, nil, obj, options)
@@ -74,4 +74,11 @@ func alreadyExists(kind *kinds.Kind, existing kinds.Object) error {
 		err.ErrStatus.Message = "object is being deleted: " + err.ErrStatus.Message
 	}
 	return err
+}
+
+func (s *Server) checkRoom(kind *kinds.Kind, obj kinds.Object) error {
+	if kind != kinds.Event && s.table(kind).Len() >= maxObjects {
+		return apierrors.NewForbidden(kind.Resource(), obj.GetName(), fmt.Errorf("starkube holds at most %d %s", maxObjects, kind.Plural))
+	}
+	return nil
 }

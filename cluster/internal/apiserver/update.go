@@ -103,7 +103,7 @@ func (s *Server) UpdateStatus(kind *kinds.Kind, obj kinds.Object) (kinds.Object,
 	}
 	merged := kind.Status.Merge(obj, old)
 	merged.SetAnnotations(obj.GetAnnotations())
-	s.table(kind).Put(merged)
+	s.table(kind).PutStatus(merged)
 	return merged, nil
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/proc"
 )
 
-// Config is all that a container is made from, with every reference to another object resolved.
+// Config is all that a container is made from, with every reference to another object resolved. Replicas share one.
 type Config struct {
 	// Image is the name as the pod gives it.
 	Image     string
@@ -43,20 +43,20 @@ type Mount struct {
 
 // Container is one run of a container. Its exported fields are what is saved of it.
 type Container struct {
-	Config
+	*Config
 	Chance  dice.Value
 	Started time.Time
 	// Exit is nil while the container runs.
 	Exit *Exit `json:",omitempty"`
 	Log  Log
 
-	Model   images.Model  `json:"-"`
+	Model   *images.Model `json:"-"`
 	Machine *proc.Machine `json:"-"`
 
 	sandbox   *Sandbox
 	root      *files.Volume
-	view      *files.View
-	lastWords *files.Volume
+	view      files.View
+	lastWords files.Volume
 	main      *proc.Process
 	input     *proc.Stream
 	attached  []*Session
@@ -90,21 +90,21 @@ func (c *Container) IdleUntil() time.Time {
 func (c *Container) boot(args []string) {
 	s := c.sandbox
 	c.Log.clock = s.Clock
-	c.lastWords = files.NewVolume(func() *files.Node { return files.File(0o666, "") })
+	c.lastWords = *files.NewVolume(func() *files.Node { return files.File(0o666, "") })
 	c.Machine = &proc.Machine{
 		Tasks: s.Tasks, Clock: s.Clock, Network: s.Host, Hostname: s.Hostname, User: c.User, Flavor: c.Model.Flavor,
 		Find: c.find, Chance: c.Chance, Booted: c.Started, Table: s.processTable(c.Target),
-		Usage: proc.Usage{MemoryLimit: c.MemoryLimit, OutOfMemory: func() { c.End(137, "OOMKilled", "") }, UsageChanged: s.UsageChanged, Recent: c.recent},
+		Usage: proc.Usage{MemoryLimit: c.MemoryLimit, OutOfMemory: func() { c.End(137, "OOMKilled", "") }, UsageChanged: s.Keeper.UsageChanged, Recent: c.recent},
 	}
-	c.view = files.NewView(c.mounts(), c.User, s.Clock, func() {
+	c.view.Mount(c.mounts(), c.User, s.Clock, func() {
 		c.Machine.FilesChanged.Broadcast()
 		s.Changed()
 	})
-	c.Machine.Files = c.view
+	c.Machine.Files = &c.view
 	c.view.EnsureDir(c.Dir)
 
 	output := &proc.Stream{Writer: containerOutput{c}, Terminal: c.TTY}
-	command := proc.Command{Args: args, Env: c.Env, Dir: c.Dir, Streams: proc.Streams{nil, output, output}}
+	command := proc.Command{Args: args, Env: c.Env, Hostname: s.Hostname, Dir: c.Dir, Streams: proc.Streams{nil, output, output}}
 	if c.Stdin {
 		command.Streams[0], c.input = proc.NewPipe(s.Tasks)
 		command.Streams[0].Terminal = c.TTY
@@ -160,7 +160,7 @@ func (c *Container) End(code int, reason, message string) {
 	c.input.Release()
 	c.input = nil
 	c.view.Close()
-	c.sandbox.Ended(c)
+	c.sandbox.ContainerEnded()
 }
 
 // terminationMessage is what the container wrote to its termination log or, if it may, the end of its log.

@@ -66,11 +66,12 @@ func (c *Container) findInstalled(p *proc.Process, name string) (proc.Program, e
 // entrypoint is find for the runtime's own use, with its wording.
 func (c *Container) entrypoint(command proc.Command) (proc.Program, error) {
 	name := command.Args[0]
-	program, err := c.find(&proc.Process{Command: command, Machine: c.Machine}, name)
-	_, _, lookErr := (&proc.Process{Command: command, Machine: c.Machine}).LookPath(name)
-	switch {
-	case err == nil:
+	runtime := &proc.Process{Command: command, Machine: c.Machine}
+	program, err := c.find(runtime, name)
+	if err == nil {
 		return program, nil
+	}
+	switch _, _, lookErr := runtime.LookPath(name); {
 	case lookErr == nil:
 		return func(p *proc.Process) int {
 			fmt.Fprintf(p.Stderr, "exec %s: %s\n", name, strings.ToLower(err.Error()))

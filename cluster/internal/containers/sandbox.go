@@ -13,37 +13,41 @@ import (
 	"github.com/starkube/starkube/cluster/internal/task"
 )
 
+// Keeper is whoever runs a pod.
+type Keeper interface {
+	// Volume returns one of the pod's volumes by its name. Only Volume, SubPath and ReadOnly are set.
+	Volume(name string) files.Mount
+	// Etc returns the content of /etc/hosts and /etc/resolv.conf.
+	Etc() (hosts, resolver string)
+	// Program returns the program that an image's executable stands for.
+	Program(name string) proc.Program
+	// Running returns the running container with a name, or nil.
+	Running(name string) *Container
+	// Changed is called after a write to a file of any container.
+	Changed()
+	ContainerEnded()
+	UsageChanged()
+}
+
 // Sandbox is what the containers of one pod share.
 type Sandbox struct {
+	Keeper
 	Tasks    *task.Scheduler
 	Clock    *clock.Clock
 	Host     proc.Network
 	Pod      string
 	Hostname string
-	// Volumes is keyed by the volumes' names in the pod. Only Volume, SubPath and ReadOnly are set.
-	Volumes map[string]files.Mount
-	// Etc returns the content of /etc/hosts and /etc/resolv.conf.
-	Etc func() (hosts, resolver string)
 	// SharedProcesses puts all containers in one PID namespace.
 	SharedProcesses bool
-	// Program returns the program that an image's executable stands for.
-	Program func(name string) proc.Program
-	// Running returns the running container with a name, or nil.
-	Running func(name string) *Container
-
-	// Changed is called after a write to a file of any container, and Ended when one has ended.
-	Changed      func()
-	Ended        func(*Container)
-	UsageChanged func()
 
 	etc   *files.Volume
 	pause *proc.Machine
 }
 
 // Start runs a container. One whose command cannot be started has ended by the time Start returns.
-func (s *Sandbox) Start(config Config, model images.Model, chance dice.Value) *Container {
+func (s *Sandbox) Start(config *Config, model *images.Model, chance dice.Value) *Container {
 	c := &Container{Config: config, Model: model, Chance: chance, Started: s.Clock.Now(), sandbox: s}
-	c.root = files.NewVolume(func() *files.Node { return model.Root })
+	c.root = files.VolumeOf(model.Root)
 	c.boot(config.Args)
 	return c
 }
@@ -95,9 +99,9 @@ func (c *Container) mounts() []files.Mount {
 
 func (c *Container) mount(m Mount) files.Mount {
 	if m.Volume == TerminationLog {
-		return files.Mount{Path: m.Path, Volume: c.lastWords}
+		return files.Mount{Path: m.Path, Volume: &c.lastWords}
 	}
-	mount := c.sandbox.Volumes[m.Volume]
+	mount := c.sandbox.Volume(m.Volume)
 	mount.Path, mount.ReadOnly = c.mountPoint(m.Path), mount.ReadOnly || m.ReadOnly
 	if m.SubPath == "" {
 		return mount
@@ -106,7 +110,7 @@ func (c *Container) mount(m Mount) files.Mount {
 	if data := top.Find("..data"); data != nil {
 		// A subPath holds on to the file that it was started with, so it never sees an update.
 		held := top.Ensure(string(data.Data) + "/" + m.SubPath)
-		mount.Volume, mount.SubPath = files.NewVolume(func() *files.Node { return held }), ""
+		mount.Volume, mount.SubPath = files.VolumeOf(held), ""
 		return mount
 	}
 	if top.Find(m.SubPath) == nil {

@@ -51,10 +51,10 @@ func (c *Container) UnmarshalJSON(data []byte) error {
 
 // Resume takes in a loaded container. If it was running, an idle command goes on as if nothing had happened, and
 // any other starts again from its beginning.
-func (s *Sandbox) Resume(c *Container, model images.Model) {
+func (s *Sandbox) Resume(c *Container, model *images.Model) {
 	c.sandbox, c.Model, c.Log.clock = s, model, s.Clock
 	if c.root == nil {
-		c.root = files.NewVolume(func() *files.Node { return model.Root })
+		c.root = files.VolumeOf(model.Root)
 	}
 	switch {
 	case !c.IsRunning():

@@ -33,7 +33,7 @@ type Chunk struct {
 // Exec starts a command beside the container's first process.
 func (c *Container) Exec(args []string, stdin, tty bool) (*Session, error) {
 	s := &Session{container: c}
-	command := proc.Command{Args: args, Env: c.Env, Dir: c.Dir}
+	command := proc.Command{Args: args, Env: c.Env, Hostname: c.sandbox.Hostname, Dir: c.Dir}
 	for fd := 1; fd <= 2; fd++ {
 		command.Streams[fd] = &proc.Stream{Writer: sessionOutput{s, fd}, Terminal: tty}
 	}

@@ -17,7 +17,7 @@ const requestCost = 10 * time.Millisecond
 // standIn takes the place of a program that nothing is known about, and does what the image's model says. By
 // default it is a server, unless it is run to probe the container, by hand, or as a step before the real work.
 func (c *Container) standIn(p *proc.Process) int {
-	model := &c.Model
+	model := c.Model
 	if p.Args[0] != images.StandIn {
 		fmt.Fprintf(p.Stderr, "starkube: %s is not simulated; image %q is assumed to have it\n", p.Args[0], c.Image)
 	}

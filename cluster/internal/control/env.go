@@ -42,7 +42,7 @@ func NewEnv(s *store.Store, c *clock.Clock, d *dice.Dice, tasks *task.Scheduler)
 	}
 	env.Memory = map[string]any{"events": &env.Events.Memory, "managedFields": &env.API.Owners.Accounts}
 	pods := ViewOf[*corev1.Pod](env, kinds.Pod)
-	env.PodsOn = pods.Index(func(pod *corev1.Pod) []string { return []string{pod.Spec.NodeName} })
-	env.PodsUsing = pods.Index(podstate.ClaimKeys)
+	env.PodsOn = pods.SpecIndex(func(pod *corev1.Pod) []string { return []string{pod.Spec.NodeName} })
+	env.PodsUsing = pods.SpecIndex(podstate.ClaimKeys)
 	return env
 }

@@ -41,13 +41,12 @@ func (a Again) And(b Again) Again {
 
 // Loop calls reconcilers, one at a time, in the order that work arrived.
 type Loop struct {
-	clock      *clock.Clock
-	queues     map[string]*Queue
-	waiting    []item
-	queued     map[item]bool
-	timers     clock.Timers[item]
-	inProgress map[item]bool
-	failures   map[item]int
+	clock   *clock.Clock
+	queues  map[string]*Queue
+	waiting []*item
+	timers  clock.Timers[*item]
+	// inProgress counts the items that have work under way.
+	inProgress int
 }
 
 // Queue feeds one reconciler.
@@ -55,76 +54,93 @@ type Queue struct {
 	loop      *Loop
 	name      string
 	reconcile Reconciler
+	items     map[store.Key]*item
 }
 
+// item is a key that is waiting, has a timer, or has been reconciled at the present instant.
 type item struct {
-	queue *Queue
-	key   store.Key
+	queue              *Queue
+	key                store.Key
+	timer              clock.Timer[*item]
+	passes, failures   int
+	queued, inProgress bool
 }
 
 // NewLoop returns a loop with no reconcilers.
 func NewLoop(c *clock.Clock) *Loop {
-	return &Loop{clock: c, queues: map[string]*Queue{}, queued: map[item]bool{}, inProgress: map[item]bool{}, failures: map[item]int{}}
+	return &Loop{clock: c, queues: map[string]*Queue{}}
 }
 
 // Register adds a reconciler. Its name identifies its timers in a saved state.
 func (l *Loop) Register(name string, reconcile Reconciler) *Queue {
-	l.queues[name] = &Queue{loop: l, name: name, reconcile: reconcile}
+	l.queues[name] = &Queue{loop: l, name: name, reconcile: reconcile, items: map[store.Key]*item{}}
 	return l.queues[name]
 }
 
 // Add asks for the key to be reconciled, unless it is waiting already.
-func (q *Queue) Add(key store.Key) { q.loop.add(item{q, key}) }
+func (q *Queue) Add(key store.Key) { q.loop.add(q.item(key)) }
+
+func (q *Queue) item(key store.Key) *item {
+	it := q.items[key]
+	if it == nil {
+		it = &item{queue: q, key: key}
+		it.timer.Key, q.items[key] = it, it
+	}
+	return it
+}
 
 // Follow reconciles every object of a table whenever it is written or removed.
 func (q *Queue) Follow(table *store.Table) {
 	table.Observe(func(old, obj store.Object) { q.Add(store.KeyOf(Either(old, obj))) })
 }
 
-func (l *Loop) add(it item) {
-	if !l.queued[it] {
-		l.queued[it] = true
+func (l *Loop) add(it *item) {
+	if !it.queued {
+		it.queued = true
 		l.waiting = append(l.waiting, it)
 	}
 }
 
 // Drain reconciles until no work is left at the present time.
 func (l *Loop) Drain() {
-	l.timers.Fire(l.clock.Now(), l.add)
-	if len(l.waiting) == 0 {
-		return
-	}
-	passes := map[item]int{}
-	for len(l.waiting) > 0 {
+	var done []*item
+	for l.timers.Fire(l.clock.Now(), l.add); len(l.waiting) > 0; l.timers.Fire(l.clock.Now(), l.add) {
 		it := l.waiting[0]
-		l.waiting = l.waiting[1:]
-		delete(l.queued, it)
-		if passes[it]++; passes[it] > maxPasses {
+		l.waiting[0], l.waiting, it.queued = nil, l.waiting[1:], false
+		if it.passes++; it.passes == 1 {
+			done = append(done, it)
+		}
+		if it.passes > maxPasses {
 			l.schedule(it, At(l.clock.Now().Add(fightPause)))
 		} else {
 			l.schedule(it, l.reconcile(it))
 		}
-		l.timers.Fire(l.clock.Now(), l.add)
+	}
+	for _, it := range done {
+		if it.passes = 0; it.timer.At().IsZero() && !it.inProgress {
+			delete(it.queue.items, it.key)
+		}
 	}
 }
 
-func (l *Loop) reconcile(it item) Again {
+func (l *Loop) reconcile(it *item) Again {
 	again, err := it.queue.reconcile(it.key)
 	if err == nil {
-		delete(l.failures, it)
+		it.failures = 0
 		return again
 	}
-	delay := Backoff(firstRetry, latestRetry, l.failures[it])
-	l.failures[it]++
+	delay := Backoff(firstRetry, latestRetry, it.failures)
+	it.failures++
 	return again.And(At(l.clock.Now().Add(delay)))
 }
 
-func (l *Loop) schedule(it item, again Again) {
-	l.timers.Set(it, again.At)
-	if again.InProgress {
-		l.inProgress[it] = true
-	} else {
-		delete(l.inProgress, it)
+func (l *Loop) schedule(it *item, again Again) {
+	l.timers.Set(&it.timer, again.At)
+	if it.inProgress {
+		l.inProgress--
+	}
+	if it.inProgress = again.InProgress; it.inProgress {
+		l.inProgress++
 	}
 }
 
@@ -132,7 +148,7 @@ func (l *Loop) schedule(it item, again Again) {
 func (l *Loop) NextTimer() time.Time { return l.timers.Next() }
 
 // Settled reports whether no reconciler has work under way.
-func (l *Loop) Settled() bool { return len(l.inProgress) == 0 && len(l.waiting) == 0 }
+func (l *Loop) Settled() bool { return l.inProgress == 0 && len(l.waiting) == 0 }
 
 // Backoff is a delay that starts at first and doubles with each earlier failure, up to limit.
 func Backoff(first, limit time.Duration, failures int) time.Duration {

@@ -18,23 +18,25 @@ type SavedTimer struct {
 func (l *Loop) Save() (saved []SavedTimer) {
 	for _, timer := range l.timers.Pending() {
 		it := timer.Key
-		saved = append(saved, SavedTimer{it.queue.name, it.key, Again{timer.At, l.inProgress[it]}, l.failures[it]})
+		saved = append(saved, SavedTimer{it.queue.name, it.key, Again{timer.At(), it.inProgress}, it.failures})
 	}
 	return saved
 }
 
 // Load sets saved timers. It drops the work that restoring the objects queued, which was done before they were saved.
 func (l *Loop) Load(saved []SavedTimer) error {
-	l.waiting, l.queued = nil, map[item]bool{}
+	for _, it := range l.waiting {
+		delete(it.queue.items, it.key)
+	}
+	l.waiting = nil
 	for _, timer := range saved {
-		it := item{l.queues[timer.Reconciler], timer.Key}
-		if it.queue == nil {
+		queue := l.queues[timer.Reconciler]
+		if queue == nil {
 			return fmt.Errorf("a timer belongs to the unknown controller %q", timer.Reconciler)
 		}
+		it := queue.item(timer.Key)
 		l.schedule(it, timer.Again)
-		if timer.Failures > 0 {
-			l.failures[it] = timer.Failures
-		}
+		it.failures = max(timer.Failures, 0)
 	}
 	return nil
 }

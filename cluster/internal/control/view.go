@@ -39,20 +39,26 @@ func (v View[T]) Named(namespace, name string) (T, bool) {
 }
 
 // List returns the objects of a namespace, or all if it is empty.
-func (v View[T]) List(namespace string) []T { return typed[T](v.Table.List(namespace)) }
+func (v View[T]) List(namespace string) []T { return Typed[T](v.Table.List(namespace)) }
 
 // Select is List for the objects whose labels match.
 func (v View[T]) Select(namespace string, selector labels.Selector) []T {
-	return typed[T](v.Table.Select(namespace, selector))
+	return Typed[T](v.Table.Select(namespace, selector))
 }
 
 // OwnedBy returns the objects that name an owner, whether as their controller or not.
-func (v View[T]) OwnedBy(owner types.UID) []T { return typed[T](v.Table.OwnedBy(owner)) }
+func (v View[T]) OwnedBy(owner types.UID) []T { return Typed[T](v.Table.OwnedBy(owner)) }
 
 // Index returns a function that finds objects by any of the values that they have.
 func (v View[T]) Index(values func(T) []string) func(value string) []T {
 	index := v.Table.Index(func(obj store.Object) []string { return values(obj.(T)) })
-	return func(value string) []T { return typed[T](index.Lookup(value)) }
+	return func(value string) []T { return Typed[T](index.Lookup(value)) }
+}
+
+// SpecIndex is Index for values that depend on neither the status nor the annotations.
+func (v View[T]) SpecIndex(values func(T) []string) func(value string) []T {
+	index := v.Table.SpecIndex(func(obj store.Object) []string { return values(obj.(T)) })
+	return func(value string) []T { return Typed[T](index.Lookup(value)) }
 }
 
 // Observe calls observe after each write, with nil for the side on which the object does not exist.
@@ -70,6 +76,16 @@ func (v View[T]) Create(obj T) (T, error) {
 	created, err := v.api.Create(v.Kind, obj, apiserver.Options{})
 	result, _ := created.(T)
 	return result, err
+}
+
+// Series returns a function that creates one more of what build returns, which must have a generateName and no name.
+func (v View[T]) Series(build func() T) func() (T, error) {
+	create := v.api.Series(v.Kind, func() kinds.Object { return build() })
+	return func() (T, error) {
+		created, err := create()
+		result, _ := created.(T)
+		return result, err
+	}
 }
 
 // Edit updates obj with the changes that edit makes to a copy of it. If that fails, it returns obj.
@@ -119,7 +135,8 @@ func Either[T comparable](old, obj T) T {
 	return obj
 }
 
-func typed[T kinds.Object](objects []store.Object) []T {
+// Typed converts objects that are all of one type.
+func Typed[T kinds.Object](objects []store.Object) []T {
 	result := make([]T, len(objects))
 	for i, obj := range objects {
 		result[i] = obj.(T)

@@ -32,6 +32,7 @@ type savedTable struct {
 
 // Save returns the cluster's state, which shares nothing with it.
 func (p *Parts) Save() (*State, error) {
+	p.Events.CatchUp()
 	state := &State{
 		Now: p.Clock.Now(), ResourceVersion: p.Store.Version(), Dice: p.Dice.Clone(), Memory: map[string]json.RawMessage{}, Timers: p.Loop.Save(),
 	}

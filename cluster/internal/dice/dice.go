@@ -5,11 +5,14 @@
 package dice
 
 import (
-	"fmt"
+	"encoding/binary"
+	"encoding/hex"
 	"hash/fnv"
 	"maps"
+	"slices"
 	"strings"
 
+	"github.com/google/uuid"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -74,15 +77,18 @@ func (v Value) Suffix() string {
 
 // UID is a version 4 UUID.
 func (v Value) UID() types.UID {
-	high, low := uint64(v.Next()), uint64(v.Next().Next())
-	return types.UID(fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x",
-		high>>32, high>>16&0xffff, high&0xfff, low>>48&0x3fff|0x8000, low&(1<<48-1)))
+	var id uuid.UUID
+	binary.BigEndian.PutUint64(id[:], uint64(v.Next())&^0xf000|0x4000)
+	binary.BigEndian.PutUint64(id[8:], uint64(v.Next().Next())&(1<<62-1)|1<<63)
+	return types.UID(id.String())
 }
 
 // Digest is 64 hexadecimal digits, like a container's or an image's ID.
 func (v Value) Digest() string {
-	a := v.Next()
-	b := a.Next()
-	c := b.Next()
-	return fmt.Sprintf("%016x%016x%016x%016x", uint64(a), uint64(b), uint64(c), uint64(c.Next()))
+	var digest [32]byte
+	for part := range slices.Chunk(digest[:], 8) {
+		v = v.Next()
+		binary.BigEndian.PutUint64(part, uint64(v))
+	}
+	return hex.EncodeToString(digest[:])
 }

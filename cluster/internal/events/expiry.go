@@ -13,14 +13,21 @@ type expiry struct {
 
 // NextExpiry is when Expire may next have work, or the zero time.
 func (r *Recorder) NextExpiry() time.Time {
-	if len(r.Memory.Expiries) == 0 {
-		return time.Time{}
+	switch {
+	case len(r.Memory.Expiries) > 0:
+		return time.Unix(0, r.Memory.Expiries[0].At).UTC()
+	case len(r.backlog) > 0:
+		return time.Unix(0, r.backlog[0][0].at).UTC().Add(Lifetime)
 	}
-	return time.Unix(0, r.Memory.Expiries[0].At).UTC()
+	return time.Time{}
 }
 
 // Expire removes the events that were last written an hour ago.
 func (r *Recorder) Expire() {
+	if next := r.NextExpiry(); next.IsZero() || next.After(r.clock.Now()) {
+		return
+	}
+	r.CatchUp()
 	now := r.clock.Now().UnixNano()
 	for len(r.Memory.Expiries) > 0 && r.Memory.Expiries[0].At <= now {
 		due := r.Memory.Expiries[0]

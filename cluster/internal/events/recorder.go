@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/starkube/starkube/cluster/internal/clock"
 	"github.com/starkube/starkube/cluster/internal/kinds"
@@ -28,9 +29,12 @@ const (
 // Recorder writes the events of one cluster.
 type Recorder struct {
 	clock      *clock.Clock
+	store      *store.Store
 	table      *store.Table
 	namespaces *store.Table
-	// Memory is exported to be saved.
+	backlog    [][]report
+	lastKind   *schema.GroupVersionKind
+	// Memory is exported to be saved, after CatchUp.
 	Memory Memory
 }
 
@@ -52,10 +56,12 @@ type Source struct {
 
 // NewRecorder returns a recorder that writes to s.
 func NewRecorder(s *store.Store, c *clock.Clock) *Recorder {
-	return &Recorder{
-		clock: c, table: s.Table(kinds.Event.Resource()), namespaces: s.Table(kinds.Namespace.Resource()),
+	r := &Recorder{
+		clock: c, store: s, table: s.Table(kinds.Event.Resource()), namespaces: s.Table(kinds.Namespace.Resource()),
 		Memory: Memory{Subjects: map[string]*subject{}},
 	}
+	r.table.PutOff(r.CatchUp)
+	return r
 }
 
 // From returns the source with that name, such as "replicaset-controller".
@@ -90,22 +96,13 @@ func (s Source) Record(obj kinds.Object, fieldPath, eventType, reason, message s
 	if namespace, ok := r.namespaces.Get(store.Key{Name: obj.GetNamespace()}); ok && namespace.GetDeletionTimestamp() != nil {
 		return // nothing can be created there
 	}
-	id := s.reporter.Component + "/" + s.reporter.Action + "/" + eventType + "/" + string(obj.GetUID())
-	about := r.Memory.Subjects[id]
-	if about == nil {
-		about = newSubject(obj, s.reporter, eventType)
-		r.Memory.Subjects[id] = about
+	kind := obj.GetObjectKind().GroupVersionKind()
+	if r.lastKind == nil || *r.lastKind != kind {
+		r.lastKind = new(kind)
 	}
-	line := about.count(fieldPath, reason, message, now)
-	if line.Name == 0 {
-		r.Memory.LastName = max(now.UnixNano(), r.Memory.LastName+1)
-		line.Name = r.Memory.LastName
-	}
-	if !about.spend(now) {
-		return
-	}
-	line.Written = now.UnixNano()
-	written := *line
-	r.table.PutPacked(about.key(line), func() store.Object { return about.event(&written) })
-	r.Memory.Expiries = append(r.Memory.Expiries, expiry{At: now.Add(Lifetime).UnixNano(), Subject: id, Name: line.Name})
+	r.enqueue(report{
+		version: r.store.Reserve(), at: now.UnixNano(), from: s.reporter,
+		kind: r.lastKind, namespace: obj.GetNamespace(), name: obj.GetName(), resourceVersion: obj.GetResourceVersion(), uid: obj.GetUID(),
+		fieldPath: fieldPath, eventType: eventType, reason: reason, message: message,
+	})
 }

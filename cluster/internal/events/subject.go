@@ -11,7 +11,6 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/clock"
 	"github.com/starkube/starkube/cluster/internal/dice"
-	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/store"
 )
 
@@ -43,11 +42,10 @@ type line struct {
 	First, Last, Written int64
 }
 
-func newSubject(obj kinds.Object, from reporter, eventType string) *subject {
-	apiVersion, kind := obj.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
-	return &subject{Reporter: from, Type: eventType, Object: corev1.ObjectReference{
-		APIVersion: apiVersion, Kind: kind, Namespace: obj.GetNamespace(), Name: obj.GetName(),
-		UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(),
+func newSubject(first *report) *subject {
+	apiVersion, kind := first.kind.ToAPIVersionAndKind()
+	return &subject{Reporter: first.from, Type: first.eventType, Object: corev1.ObjectReference{
+		APIVersion: apiVersion, Kind: kind, Namespace: first.namespace, Name: first.name, UID: first.uid, ResourceVersion: first.resourceVersion,
 	}}
 }
 

@@ -36,14 +36,15 @@ type View struct {
 	onChange func()
 }
 
-// NewView returns a view of the mounts, of which the first is at "/". It calls onChange after every write to one of
+// Mount makes v a view of the mounts, of which the first is at "/". It calls onChange after every write to one of
 // their volumes, through any view, until it is closed.
-func NewView(mounts []Mount, user User, c *clock.Clock, onChange func()) *View {
-	v := &View{mounts: mounts, user: user, clock: c, onChange: onChange}
+func (v *View) Mount(mounts []Mount, user User, c *clock.Clock, onChange func()) {
+	*v = View{mounts: mounts, user: user, clock: c, onChange: onChange}
 	for _, mount := range mounts {
-		mount.Volume.views = append(mount.Volume.views, v)
+		if views := mount.Volume.views; len(views) == 0 || views[len(views)-1] != v {
+			mount.Volume.views = append(views, v)
+		}
 	}
-	return v
 }
 
 // Close unmounts the volumes.
@@ -57,7 +58,12 @@ func (v *View) Close() {
 func (v *View) Mounts() []Mount { return v.mounts }
 
 // IsReadOnly reports whether a path is on a read-only mount.
-func (v *View) IsReadOnly(name string) bool { return v.at(v.Resolve(name)).mount.ReadOnly }
+func (v *View) IsReadOnly(name string) bool {
+	if found, ok := v.plain(name); ok {
+		return found.mount.ReadOnly
+	}
+	return v.at(v.Resolve(name)).mount.ReadOnly
+}
 
 // place is where a path leads once its links are followed.
 type place struct {
@@ -94,8 +100,41 @@ func isWithin(name, dir string) bool {
 	return dir == "/" || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
 }
 
+// plain resolves a path that meets no link, mount or obstacle on its way, as most do.
+func (v *View) plain(name string) (_ place, ok bool) {
+	if !path.IsAbs(name) || path.Clean(name) != name || v.mounts[0].SubPath != "" {
+		return place{}, false
+	}
+	for i := 1; i < len(v.mounts); i++ {
+		if at := v.mounts[i].Path; isWithin(name, at) || name != "/" && isWithin(at, name) {
+			return place{}, false
+		}
+	}
+	node := v.mounts[0].Volume.Root()
+	for rest := name[1:]; rest != ""; {
+		if node == nil || !node.Mode.IsDir() || !v.may(node, mayExecute) {
+			return place{}, false
+		}
+		var element string
+		element, rest, _ = strings.Cut(rest, "/")
+		node = node.Children[element]
+	}
+	return place{name, &v.mounts[0], node}, node == nil || node.Mode.Type() != fs.ModeSymlink
+}
+
+// Untouched returns the image's own tree at a path, or nil if anything in it has been changed or mounted over.
+func (v *View) Untouched(name string) *Node {
+	if found, ok := v.plain(name); ok && name != "/" && found.node != nil && found.node.frozen {
+		return found.node
+	}
+	return nil
+}
+
 // resolve walks a path as the kernel does. It follows a link in the last element only if asked to.
 func (v *View) resolve(name string, followLast bool) (place, error) {
+	if found, plain := v.plain(name); plain {
+		return found, nil
+	}
 	here, rest, links := v.at("/"), strings.FieldsFunc(name, isSlash), 0
 	for len(rest) > 0 {
 		switch {

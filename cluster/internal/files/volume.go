@@ -134,6 +134,9 @@ type Volume struct {
 // NewVolume returns a volume whose first content is what build returns.
 func NewVolume(build func() *Node) *Volume { return &Volume{build: build} }
 
+// VolumeOf returns a volume whose first content is a tree.
+func VolumeOf(root *Node) *Volume { return &Volume{root: root} }
+
 // Root is the top of the tree.
 func (v *Volume) Root() *Node {
 	if v.root == nil {

@@ -15,6 +15,9 @@ func (v *View) own(p place) *Node {
 
 // EnsureDir makes a folder and those above it, as a runtime does, whatever the user may do.
 func (v *View) EnsureDir(name string) {
+	if name == "/" {
+		return
+	}
 	if p := v.at(v.Resolve(name)); p.node == nil {
 		v.own(p)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/distribution/reference"
 
 	"github.com/starkube/starkube/cluster/internal/files"
+	"github.com/starkube/starkube/cluster/internal/memo"
 	"github.com/starkube/starkube/cluster/internal/proc"
 )
 
@@ -55,7 +56,7 @@ type Declaration struct {
 	Behaviour
 }
 
-// Catalog is the registry of one cluster. Its fields are its whole state.
+// Catalog is the registry of one cluster. Its exported fields are its whole state.
 type Catalog struct {
 	// Declared is keyed by a full name, which without a tag covers every tag.
 	Declared map[string]Declaration
@@ -63,6 +64,10 @@ type Catalog struct {
 	Assumed []string
 	// Strict refuses to assume.
 	Strict bool
+
+	references memo.Cache[string, Reference]
+	// models and pulled are keyed by full names.
+	models, pulled memo.Cache[string, *Model]
 }
 
 // Reference is a parsed image name.
@@ -71,6 +76,8 @@ type Reference struct {
 	Repository, Tag, Full string
 	// Familiar is the name as people write it.
 	Familiar string
+	// ID is the digest as a runtime reports it.
+	ID string
 }
 
 // Parse reads an image's name as a container runtime does.
@@ -83,12 +90,19 @@ func Parse(image string) (Reference, error) {
 	if tagged, ok := named.(reference.Tagged); ok {
 		ref.Tag = tagged.Tag()
 	}
+	ref.ID = fmt.Sprintf("%s@sha256:%x", ref.Repository, sha256.Sum256([]byte(ref.Full)))
 	return ref, nil
 }
 
-// ID is the image's digest as a runtime reports it.
-func (r Reference) ID() string {
-	return fmt.Sprintf("%s@sha256:%x", r.Repository, sha256.Sum256([]byte(r.Full)))
+// Parse is the function of that name, with a memory.
+func (c *Catalog) Parse(image string) (ref Reference, err error) {
+	ref, known := c.references.Peek(image)
+	if !known {
+		if ref, err = Parse(image); err == nil {
+			c.references.Put(image, ref)
+		}
+	}
+	return ref, err
 }
 
 // Declare adds or replaces a declaration.
@@ -109,6 +123,8 @@ func (c *Catalog) Declare(image string, declaration Declaration) error {
 		ref.Full = ref.Repository
 	}
 	c.Declared[ref.Full] = declaration
+	c.models.Forget()
+	c.pulled.Forget()
 	return nil
 }
 
@@ -127,17 +143,30 @@ func (c *Catalog) IsDeclared(ref Reference) bool {
 	return declared && !declaration.Missing
 }
 
-// Model returns the model of an image that has been pulled.
-func (c *Catalog) Model(ref Reference) Model {
-	declaration, declared := c.declaration(ref)
-	if known := builtinFor(ref); known != nil && !declared {
-		return known.model(ref.Tag)
-	}
-	return declaration.model(ref)
+// Model returns the model of an image that has been pulled. It is shared.
+func (c *Catalog) Model(ref Reference) *Model {
+	return c.models.Get(ref.Full, func() *Model {
+		declaration, declared := c.declaration(ref)
+		if known := builtinFor(ref); known != nil && !declared {
+			return new(known.model(ref.Tag))
+		}
+		return new(declaration.model(ref))
+	})
 }
 
 // Pull returns the model of an image, or the error that pulling it gives.
-func (c *Catalog) Pull(ref Reference) (Model, error) {
+func (c *Catalog) Pull(ref Reference) (*Model, error) {
+	if model, known := c.pulled.Peek(ref.Full); known {
+		return model, nil
+	}
+	model, err := c.pull(ref)
+	if err == nil {
+		c.pulled.Put(ref.Full, &model)
+	}
+	return &model, err
+}
+
+func (c *Catalog) pull(ref Reference) (Model, error) {
 	declaration, declared := c.declaration(ref)
 	known := builtinFor(ref)
 	switch {

@@ -1,6 +1,8 @@
 package kinds
 
 import (
+	"reflect"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,7 +18,7 @@ var Pod = define(definition[corev1.Pod]{
 	plural:         "pods",
 	shortNames:     []string{"po"},
 	categories:     []string{"all"},
-	status:         statusAt(func(pod *corev1.Pod) *corev1.PodStatus { return &pod.Status }),
+	status:         podStatus(),
 	spec:           func(pod *corev1.Pod) any { return &pod.Spec },
 	defaults:       func(pod *corev1.Pod) { podspec.DefaultPod(&pod.Spec) },
 	prepare:        preparePod,
@@ -44,6 +46,18 @@ var Pod = define(definition[corev1.Pod]{
 		}
 	},
 })
+
+// podStatus settles most comparisons without reflection, since a kubelet makes one whenever it looks at a pod.
+func podStatus() *Status {
+	status := statusAt(func(pod *corev1.Pod) *corev1.PodStatus { return &pod.Status })
+	status.Equal = func(first, second Object) bool {
+		a, b := &first.(*corev1.Pod).Status, &second.(*corev1.Pod).Status
+		return a.Phase == b.Phase && a.PodIP == b.PodIP &&
+			slices.EqualFunc(a.Conditions, b.Conditions, func(a, b corev1.PodCondition) bool { return a.Status == b.Status }) &&
+			(reflect.DeepEqual(a, b) || same(a, b))
+	}
+	return status
+}
 
 func preparePod(pod, old *corev1.Pod) {
 	if old != nil {

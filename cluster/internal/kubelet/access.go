@@ -100,9 +100,9 @@ func (k *Kubelets) Running(key store.Key, name string) (*containers.Container, e
 func (k *Kubelets) Containers(pod *corev1.Pod) map[string]*containers.Container {
 	running := map[string]*containers.Container{}
 	if run := k.runOf(pod); run != nil {
-		for name, slot := range run.Slots {
+		for _, slot := range run.Slots {
 			if slot.Current.IsRunning() {
-				running[name] = slot.Current
+				running[slot.For] = slot.Current
 			}
 		}
 	}

@@ -20,7 +20,7 @@ func (s *sync) conditions(status *corev1.PodStatus) []corev1.PodCondition {
 		containersReady,
 		condition(corev1.PodScheduled, true, "", ""),
 	}
-	all := slices.DeleteFunc(slices.Clone(status.Conditions), func(old corev1.PodCondition) bool { return podstate.Condition(own, old.Type) != nil })
+	all := slices.DeleteFunc(append(make([]corev1.PodCondition, 0, 8), status.Conditions...), func(old corev1.PodCondition) bool { return podstate.Condition(own, old.Type) != nil })
 	for _, c := range own {
 		c.ObservedGeneration, c.LastTransitionTime = s.pod.Generation, s.env.Clock.Stamp()
 		if old := podstate.Condition(status.Conditions, c.Type); old != nil && old.Status == c.Status {
@@ -28,7 +28,7 @@ func (s *sync) conditions(status *corev1.PodStatus) []corev1.PodCondition {
 		}
 		all = append(all, c)
 	}
-	return all
+	return s.share(all)
 }
 
 func condition(conditionType corev1.PodConditionType, holds bool, reason, message string) corev1.PodCondition {
@@ -36,6 +36,14 @@ func condition(conditionType corev1.PodConditionType, holds bool, reason, messag
 		return corev1.PodCondition{Type: conditionType, Status: corev1.ConditionTrue}
 	}
 	return corev1.PodCondition{Type: conditionType, Status: corev1.ConditionFalse, Reason: reason, Message: message}
+}
+
+// unless is a condition that holds if no container is named against it.
+func unless(names []string, conditionType corev1.PodConditionType, reason, message string) corev1.PodCondition {
+	if len(names) == 0 {
+		return condition(conditionType, true, "", "")
+	}
+	return condition(conditionType, false, reason, message+bracketed(names))
 }
 
 func (s *sync) initialized(status *corev1.PodStatus) corev1.PodCondition {
@@ -47,7 +55,7 @@ func (s *sync) initialized(status *corev1.PodStatus) corev1.PodCondition {
 			}
 		}
 	}
-	initialized := condition(corev1.PodInitialized, len(incomplete) == 0, "ContainersNotInitialized", "containers with incomplete status: "+bracketed(incomplete))
+	initialized := unless(incomplete, corev1.PodInitialized, "ContainersNotInitialized", "containers with incomplete status: ")
 	if status.Phase == corev1.PodSucceeded {
 		initialized.Reason = "PodCompleted"
 	}
@@ -73,7 +81,7 @@ func (s *sync) containersReady(status *corev1.PodStatus) corev1.PodCondition {
 			unready = append(unready, name)
 		}
 	}
-	return condition(corev1.ContainersReady, len(unready) == 0, "ContainersNotReady", "containers with unready status: "+bracketed(unready))
+	return unless(unready, corev1.ContainersReady, "ContainersNotReady", "containers with unready status: ")
 }
 
 func (s *sync) ready(containersReady corev1.PodCondition) corev1.PodCondition {

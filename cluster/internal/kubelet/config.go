@@ -19,6 +19,20 @@ import (
 	"github.com/starkube/starkube/cluster/internal/podstate"
 )
 
+// configOf is configure, done once for replicas unless the container is told something about its own pod.
+func (s *sync) configOf(c container, model *images.Model) (*containers.Config, error) {
+	if config, known := s.configs.Peek(configKey{c.Container, model}); known {
+		return config, nil
+	}
+	config, err := s.configure(c, model)
+	if err == nil && !slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool {
+		return v.ValueFrom != nil && (v.ValueFrom.FieldRef != nil || v.ValueFrom.ResourceFieldRef != nil)
+	}) {
+		s.configs.Put(configKey{c.Container, model}, &config)
+	}
+	return &config, err
+}
+
 // configure resolves a container's specification against its image and the objects that it refers to.
 func (s *sync) configure(c container, model *images.Model) (config containers.Config, err error) {
 	security := cmp.Or(c.SecurityContext, &corev1.SecurityContext{})
@@ -42,7 +56,7 @@ func (s *sync) configure(c container, model *images.Model) (config containers.Co
 	if err != nil {
 		return config, err
 	}
-	config.Env = mergeEnvironment([]string{defaultPath, "HOSTNAME=" + s.run.sandbox.Hostname}, model.Env, own)
+	config.Env = mergeEnvironment([]string{defaultPath}, model.Env, own)
 	if c.TTY {
 		config.Env = mergeEnvironment([]string{"TERM=xterm"}, config.Env)
 	}

@@ -18,6 +18,8 @@ const healthyRun = 10 * time.Minute
 
 // slot is the history of one of a pod's containers.
 type slot struct {
+	// For is the container's name.
+	For               string
 	Current, Previous *containers.Container `json:",omitempty"`
 	Restarts          int32                 `json:",omitempty"`
 	// Crashes counts the restarts that make up the back-off.
@@ -79,8 +81,7 @@ func (s *sync) initContainer(i int) container {
 }
 
 func (s *sync) record(c container, eventType, reason, message string) {
-	list := [...]string{mainRole: "containers", initRole: "initContainers", sidecarRole: "initContainers", ephemeralRole: "ephemeralContainers"}[c.role]
-	s.events.Record(s.pod, "spec."+list+"{"+c.Name+"}", eventType, reason, message)
+	s.events.Record(s.pod, s.wordingOf(c).fieldPath, eventType, reason, message)
 }
 
 func (s *sync) podName() string {
@@ -183,7 +184,7 @@ func (s *sync) start(c container) {
 	if !ok {
 		return
 	}
-	config, err := s.configure(c, &model)
+	config, err := s.configOf(c, model)
 	if err != nil {
 		s.fail(c, "CreateContainerConfigError", err.Error())
 		return
@@ -194,12 +195,12 @@ func (s *sync) start(c container) {
 			c.Crashes++
 		}
 	}
-	s.record(c, corev1.EventTypeNormal, "Created", "Created container: "+c.Name)
-	started := s.run.sandbox.Start(config, model, s.chance("container", c.Name, strconv.Itoa(int(c.Restarts))))
+	s.record(c, corev1.EventTypeNormal, "Created", s.wordingOf(c).created)
+	started := s.run.sandbox.Start(config, model, s.run.chance("container", c.Name, strconv.Itoa(int(c.Restarts))))
 	c.Previous, c.Current = c.Current, started
 	c.life, c.Pull, c.Waiting, c.Outdated = life{}, pull{}, nil, false
 	if started.IsRunning() {
-		s.record(c, corev1.EventTypeNormal, "Started", "Started container "+c.Name)
+		s.record(c, corev1.EventTypeNormal, "Started", s.wordingOf(c).started)
 	} else {
 		s.record(c, corev1.EventTypeWarning, "Failed", "Error: "+started.Exit.Message)
 	}

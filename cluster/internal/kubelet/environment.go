@@ -98,7 +98,8 @@ func keySource(from *corev1.EnvVarSource) (_ source, key string) {
 
 // environment is the variables that Kubernetes gives the container. Of two with one name, the later counts.
 func (s *sync) environment(c container) ([]string, error) {
-	env := s.serviceLinks()
+	key := linksKey{s.pod.Namespace, ptr.Deref(s.pod.Spec.EnableServiceLinks, true)}
+	env := slices.Clip(s.links.Get(key, func() []string { return s.serviceLinks(key) }))
 	for _, whole := range c.EnvFrom {
 		data, err := s.read(wholeSource(whole))
 		if err != nil {
@@ -140,14 +141,19 @@ func (s *sync) valueOf(c container, variable corev1.EnvVar, env []string) (value
 	return value, set, err
 }
 
+type linksKey struct {
+	namespace string
+	enabled   bool
+}
+
 // serviceLinks is the variables that tell of the API server, and of the Services in the pod's namespace.
-func (s *sync) serviceLinks() (env []string) {
+func (k *Kubelets) serviceLinks(key linksKey) (env []string) {
 	var services []*corev1.Service
-	if api, ok := s.services.Named(metav1.NamespaceDefault, "kubernetes"); ok {
+	if api, ok := k.services.Named(metav1.NamespaceDefault, "kubernetes"); ok {
 		services = append(services, api)
 	}
-	if ptr.Deref(s.pod.Spec.EnableServiceLinks, true) {
-		services = append(services, s.services.List(s.pod.Namespace)...)
+	if key.enabled {
+		services = append(services, k.services.List(key.namespace)...)
 	}
 	upper := func(name string) string { return strings.ToUpper(strings.ReplaceAll(name, "-", "_")) }
 	for i, service := range services {

@@ -22,12 +22,18 @@ type pull struct {
 	Error    string    `json:",omitempty"`
 }
 
+type pullResult struct {
+	image    string
+	duration time.Duration
+	size     int64
+}
+
 // ensureImage returns the container's image once it is on the node.
-func (s *sync) ensureImage(c container) (model images.Model, ok bool) {
+func (s *sync) ensureImage(c container) (model *images.Model, ok bool) {
 	if c.Pull.Image != c.Image {
 		c.Pull = pull{Image: c.Image}
 	}
-	ref, err := images.Parse(c.Image)
+	ref, err := s.Images.Parse(c.Image)
 	if err != nil {
 		message := fmt.Sprintf("Failed to apply default image tag %q: couldn't parse image name %q: %v", c.Image, c.Image, err)
 		s.failInspection(c, "InspectFailed", "InvalidImageName", message)
@@ -36,7 +42,7 @@ func (s *sync) ensureImage(c container) (model images.Model, ok bool) {
 	switch present := s.machine.Pulled[ref.Full]; {
 	case c.Pull.Done:
 	case present && c.ImagePullPolicy != corev1.PullAlways && c.Pull.Ends.IsZero():
-		s.record(c, corev1.EventTypeNormal, "Pulled", fmt.Sprintf("Container image %q already present on machine", c.Image))
+		s.record(c, corev1.EventTypeNormal, "Pulled", s.wordingOf(c).present)
 	case c.ImagePullPolicy == corev1.PullNever && !s.Images.IsDeclared(ref):
 		s.failInspection(c, "ErrImageNeverPull", "ErrImageNeverPull", fmt.Sprintf("Container image %q is not present with pull policy of Never", c.Image))
 		return model, false
@@ -60,7 +66,7 @@ func (s *sync) download(c container, ref images.Reference) (done bool) {
 		if c.Pull.Failures > 0 && !s.awaitPullBackoff(c) {
 			return false
 		}
-		s.record(c, corev1.EventTypeNormal, "Pulling", fmt.Sprintf("Pulling image %q", c.Image))
+		s.record(c, corev1.EventTypeNormal, "Pulling", s.wordingOf(c).pulling)
 		c.Pull.Ends = s.now.Add(duration)
 	}
 	if !s.reached(c.Pull.Ends, c.isYoung()) {
@@ -74,8 +80,9 @@ func (s *sync) download(c container, ref images.Reference) (done bool) {
 		return s.awaitPullBackoff(c)
 	}
 	s.machine.Pulled[ref.Full] = true
-	s.record(c, corev1.EventTypeNormal, "Pulled",
-		fmt.Sprintf("Successfully pulled image %q in %v (%v including waiting). Image size: %d bytes.", c.Image, duration, duration, model.Size))
+	s.record(c, corev1.EventTypeNormal, "Pulled", s.pulled.Get(pullResult{c.Image, duration, model.Size}, func() string {
+		return fmt.Sprintf("Successfully pulled image %q in %v (%[2]v including waiting). Image size: %d bytes.", c.Image, duration, model.Size)
+	}))
 	return true
 }
 

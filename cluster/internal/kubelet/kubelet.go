@@ -53,13 +53,15 @@ type Kubelets struct {
 	secrets    control.View[*corev1.Secret]
 	// reporting is the pod whose status is being written, which is no news to the kubelet.
 	reporting types.UID
+	// draft is where a status is put together. Writing it makes a copy.
+	draft corev1.Pod
+	shared
 	memory
 }
 
 type memory struct {
 	Machines map[string]*machine
-	// Runs is keyed by "namespace/name".
-	Runs map[string]*podRun
+	Runs     runs
 	// Disks holds the content of the persistent volumes that are not on a node's own disk.
 	Disks map[types.UID]*files.Volume
 }
@@ -71,7 +73,7 @@ func Start(env *control.Env, storage *volume.Storage, fabric *network.Fabric, ad
 		pods: control.ViewOf[*corev1.Pod](env, kinds.Pod), nodes: control.ViewOf[*corev1.Node](env, kinds.Node),
 		services:   control.ViewOf[*corev1.Service](env, kinds.Service),
 		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap), secrets: control.ViewOf[*corev1.Secret](env, kinds.Secret),
-		memory: memory{Machines: map[string]*machine{}, Runs: map[string]*podRun{}, Disks: map[types.UID]*files.Volume{}},
+		memory: memory{Machines: map[string]*machine{}, Runs: runs{}, Disks: map[types.UID]*files.Volume{}},
 	}
 	env.Memory["kubelets"], env.Memory["images"] = &k.memory, k.Images
 	k.queue = env.Loop.Register("kubelet", k.reconcile)
@@ -80,12 +82,14 @@ func Start(env *control.Env, storage *volume.Storage, fabric *network.Fabric, ad
 			k.queue.Add(store.KeyOf(subject))
 		}
 	})
-	readersOf := k.pods.Index(configurationOf)
+	readersOf := k.pods.SpecIndex(configurationOf)
 	for _, kind := range []*kinds.Kind{kinds.ConfigMap, kinds.Secret} {
 		env.Store.Table(kind.Resource()).Observe(func(old, obj store.Object) {
+			k.resolved = resolved{}
 			k.wake(readersOf(store.KeyOf(control.Either(old, obj)).String()))
 		})
 	}
+	k.services.Table.Observe(func(_, _ store.Object) { k.resolved = resolved{} })
 	storage.Claims.Observe(func(old, claim *corev1.PersistentVolumeClaim) {
 		k.wake(env.PodsUsing(store.KeyOf(control.Either(old, claim)).String()))
 	})
@@ -105,10 +109,10 @@ func (k *Kubelets) wake(pods []*corev1.Pod) {
 
 func (k *Kubelets) reconcile(key store.Key) (control.Again, error) {
 	pod, exists := k.pods.Get(key)
-	run := k.Runs[key.String()]
+	run := k.Runs[key]
 	if run != nil && (!exists || run.UID != pod.UID) {
 		run.halt(137, "")
-		delete(k.Runs, key.String())
+		delete(k.Runs, key)
 		run = nil
 	}
 	if !exists || k.Machines[pod.Spec.NodeName] == nil || k.Machines[pod.Spec.NodeName].Down {
@@ -121,8 +125,8 @@ func (k *Kubelets) reconcile(key store.Key) (control.Again, error) {
 		if reason, message := k.admit(pod); reason != "" && pod.DeletionTimestamp == nil {
 			return control.Again{}, k.reject(pod, reason, message)
 		}
-		run = k.newRun(pod)
-		k.Runs[key.String()] = run
+		run = &podRun{Key: key, UID: pod.UID, Admitted: k.env.Clock.Now()}
+		k.Runs[key] = run
 	}
 	s := k.newSync(pod, run)
 	err := s.advance()

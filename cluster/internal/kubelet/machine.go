@@ -3,9 +3,7 @@ package kubelet
 import (
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/netip"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -24,7 +22,8 @@ type machine struct {
 	Disk               *files.Volume
 	ControlPlane, Down bool `json:",omitempty"`
 
-	host *network.Host
+	host    *network.Host
+	hostIPs []corev1.HostIP
 }
 
 // Register starts the kubelet of a node that has an internal address and a range for pods.
@@ -33,9 +32,15 @@ func (k *Kubelets) Register(node *corev1.Node, controlPlane bool) {
 		Address: netip.MustParseAddr(node.Status.Addresses[0].Address), Pods: netip.MustParsePrefix(node.Spec.PodCIDR),
 		Pulled: map[string]bool{}, Disk: files.NewVolume(nodeDisk), ControlPlane: controlPlane,
 	}
-	m.LastPod, m.host = m.gateway(), k.Network.AddNode(node.Name, m.Address)
+	m.LastPod = m.gateway()
+	m.connect(k.Network, node.Name)
 	k.Machines[node.Name] = m
 	k.wake(k.env.PodsOn(node.Name))
+}
+
+func (m *machine) connect(fabric *network.Fabric, name string) {
+	m.host, m.hostIPs = fabric.AddNode(name, m.Address), []corev1.HostIP{{IP: m.Address.String()}}
+	m.host.SetDown(m.Down)
 }
 
 func nodeDisk() *files.Node {
@@ -92,25 +97,23 @@ func (k *Kubelets) SetUp(node string, up bool) {
 
 // Halt kills every container.
 func (k *Kubelets) Halt() {
-	for _, key := range slices.Sorted(maps.Keys(k.Runs)) {
-		k.Runs[key].halt(137, "")
+	for _, run := range k.Runs.sorted() {
+		run.halt(137, "")
 	}
 }
 
 // Resume sets the nodes and pods of a loaded cluster going again.
 func (k *Kubelets) Resume() error {
 	for name, m := range k.Machines {
-		m.host = k.Network.AddNode(name, m.Address)
-		m.host.SetDown(m.Down)
+		m.connect(k.Network, name)
 	}
-	for _, key := range slices.Sorted(maps.Keys(k.Runs)) {
-		run := k.Runs[key]
+	for _, run := range k.Runs.sorted() {
 		pod, ok := k.pods.Get(run.Key)
 		if !ok || k.Machines[pod.Spec.NodeName] == nil {
-			return fmt.Errorf("pod %s is running, but it or its node does not exist", key)
+			return fmt.Errorf("pod %s is running, but it or its node does not exist", run.Key)
 		}
 		if err := k.newSync(pod, run).resume(); err != nil {
-			return fmt.Errorf("pod %s: %w", key, err)
+			return fmt.Errorf("pod %s: %w", run.Key, err)
 		}
 	}
 	return nil

@@ -1,83 +1,18 @@
 package kubelet
 
 import (
-	"maps"
-	"net/netip"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/starkube/starkube/cluster/internal/containers"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/dice"
 	"github.com/starkube/starkube/cluster/internal/events"
-	"github.com/starkube/starkube/cluster/internal/network"
 	"github.com/starkube/starkube/cluster/internal/podstate"
-	"github.com/starkube/starkube/cluster/internal/store"
 )
 
 // initPatience is how long an init container counts as a pod's starting, rather than as a running process.
 const initPatience = time.Minute
-
-// podRun is what a kubelet knows of a pod beyond its object.
-type podRun struct {
-	Key      store.Key
-	UID      types.UID
-	Admitted time.Time
-	// SandboxAt is when the pod's network will be set up, once its volumes are.
-	SandboxAt     time.Time `json:",omitzero"`
-	SetUpFailures int       `json:",omitempty"`
-	// Address is valid from then on.
-	Address netip.Addr
-	Volumes map[string]*mountedVolume
-	Slots   map[string]*slot
-
-	// Ending is when the pod began to stop for good, and Ended when its last container had.
-	Ending, Ended time.Time `json:",omitzero"`
-	// Overdue says that it was for activeDeadlineSeconds.
-	Overdue bool `json:",omitempty"`
-	// Interrupted says that the node went down, and the sandbox with it.
-	Interrupted bool `json:",omitempty"`
-
-	sandbox *containers.Sandbox
-	host    *network.Host
-	// changes counts the writes to files and the changes of listeners, which are what can alter a probe's answer.
-	changes uint64
-}
-
-func (k *Kubelets) newRun(pod *corev1.Pod) *podRun {
-	return &podRun{Key: store.KeyOf(pod), UID: pod.UID, Admitted: k.env.Clock.Now(), Volumes: map[string]*mountedVolume{}, Slots: map[string]*slot{}}
-}
-
-func (k *Kubelets) runOf(pod *corev1.Pod) *podRun {
-	if run := k.Runs[store.KeyOf(pod).String()]; run != nil && run.UID == pod.UID {
-		return run
-	}
-	return nil
-}
-
-func (r *podRun) slot(name string) *slot {
-	if r.Slots[name] == nil {
-		r.Slots[name] = &slot{}
-	}
-	return r.Slots[name]
-}
-
-// halt kills the pod's containers, and gives up its address.
-func (r *podRun) halt(code int, reason string) {
-	for _, name := range slices.Sorted(maps.Keys(r.Slots)) {
-		if c := r.Slots[name].Current; c.IsRunning() {
-			c.End(code, reason, "")
-		}
-	}
-	if r.host != nil {
-		r.sandbox.Close()
-		r.host.Remove()
-		r.host = nil
-	}
-}
 
 // sync is one look at a pod.
 type sync struct {
@@ -91,6 +26,7 @@ type sync struct {
 }
 
 func (k *Kubelets) newSync(pod *corev1.Pod, run *podRun) *sync {
+	run.kubelets, run.latest = k, pod
 	return &sync{
 		Kubelets: k, pod: pod, run: run, machine: k.Machines[pod.Spec.NodeName],
 		events: k.env.Events.From("kubelet").On(pod.Spec.NodeName), now: k.env.Clock.Now(),
@@ -106,13 +42,14 @@ func (s *sync) reached(t time.Time, inProgress bool) bool {
 	return true
 }
 
-func (s *sync) chance(label ...string) dice.Value {
-	return s.env.Dice.Fixed(append(label, string(s.pod.UID))...)
+func (r *podRun) chance(label ...string) dice.Value {
+	var parts [4]string
+	return r.kubelets.env.Dice.Fixed(append(append(parts[:0], label...), string(r.UID))...)
 }
 
 // jitter is a delay of between least and most ticks, which depends on the seed.
 func (s *sync) jitter(least, most int, label ...string) time.Duration {
-	return time.Duration(least+s.chance(label...).Below(most-least+1)) * tick
+	return time.Duration(least+s.run.chance(label...).Below(most-least+1)) * tick
 }
 
 func (s *sync) advance() error {

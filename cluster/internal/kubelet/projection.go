@@ -64,6 +64,24 @@ func projectedSource(projection corev1.VolumeProjection) (source, []corev1.KeyTo
 	return source{}, nil
 }
 
+// filesOf is project, done once for replicas unless the volume tells of its own pod.
+func (s *sync) filesOf(spec *corev1.Volume, projections []corev1.VolumeProjection, mode int32) ([]projectedFile, error) {
+	if projected, known := s.projections.Peek(spec); known {
+		return projected, nil
+	}
+	projected, err := s.project(projections, mode)
+	if err == nil && !slices.ContainsFunc(projections, isPersonal) {
+		s.projections.Put(spec, projected)
+	}
+	return projected, err
+}
+
+func isPersonal(projection corev1.VolumeProjection) bool {
+	return projection.DownwardAPI != nil && slices.ContainsFunc(projection.DownwardAPI.Items, func(item corev1.DownwardAPIVolumeFile) bool {
+		return item.FieldRef == nil || item.FieldRef.FieldPath != "metadata.namespace"
+	})
+}
+
 func (s *sync) project(projections []corev1.VolumeProjection, mode int32) (projected []projectedFile, err error) {
 	for _, projection := range projections {
 		switch from, items := projectedSource(projection); {
@@ -117,9 +135,9 @@ func (s *sync) projectKeys(from source, items []corev1.KeyToPath, mode int32) (p
 }
 
 // treeOf lays files out as a kubelet does, behind links that it can switch all at once.
-func (s *sync) treeOf(content projection) func() *files.Node {
+func (r *podRun) treeOf(content *projection) func() *files.Node {
 	return func() *files.Node {
-		generation := fmt.Sprintf("..%s.%d", content.Written.Format("2006_01_02_15_04_05"), s.chance("projection").Below(1<<31))
+		generation := fmt.Sprintf("..%s.%d", content.Written.Format("2006_01_02_15_04_05"), r.chance("projection").Below(1<<31))
 		root := files.Dir(0o777)
 		root.ModTime = content.Written
 		put := func(at string, node *files.Node) {
@@ -131,13 +149,13 @@ func (s *sync) treeOf(content projection) func() *files.Node {
 		for _, file := range content.Files {
 			text := string(file.Data)
 			if file.Token != nil {
-				text = s.Token(s.pod, file.Token)
+				text = r.kubelets.Token(r.latest, file.Token)
 			}
 			top, _, _ := strings.Cut(file.Path, "/")
 			put(generation+"/"+file.Path, files.File(fs.FileMode(file.Mode), text))
 			put(top, files.Link("..data/"+top))
 		}
-		giveToGroup(root, s.fsGroup(), 0o440)
+		giveToGroup(root, fsGroupOf(r.latest), 0o440)
 		return root
 	}
 }
@@ -146,7 +164,7 @@ func (s *sync) treeOf(content projection) func() *files.Node {
 func (s *sync) refreshVolumes() {
 	for i := range s.pod.Spec.Volumes {
 		spec := &s.pod.Spec.Volumes[i]
-		mounted := s.run.Volumes[spec.Name]
+		mounted := s.run.volume(spec.Name)
 		if mounted == nil || mounted.Projection == nil || strings.HasPrefix(spec.Name, "kube-api-access-") {
 			continue
 		}
@@ -154,14 +172,14 @@ func (s *sync) refreshVolumes() {
 		touched := content.Metadata != metadata
 		content.Metadata = metadata
 		projections, mode := projectionsOf(spec)
-		wanted, err := s.project(projections, *mode)
+		wanted, err := s.filesOf(spec, projections, *mode)
 		if err != nil || slices.EqualFunc(wanted, content.Files, func(a, b projectedFile) bool { return a.Path == b.Path && slices.Equal(a.Data, b.Data) }) {
 			content.RefreshAt = time.Time{}
 			continue
 		}
 		if content.RefreshAt = cmp.Or(content.RefreshAt, s.now.Add(refreshDelay)); touched || s.reached(content.RefreshAt, false) {
 			*content = projection{Files: wanted, Written: s.now, Metadata: metadata}
-			s.run.sandbox.Volumes[spec.Name].Volume.Replace(s.treeOf(*content))
+			mounted.mount.Volume.Replace(s.run.treeOf(content))
 		}
 	}
 }

@@ -3,7 +3,6 @@ package kubelet
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,11 +12,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/containers"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/files"
-	"github.com/starkube/starkube/cluster/internal/images"
 	"github.com/starkube/starkube/cluster/internal/network"
-	"github.com/starkube/starkube/cluster/internal/proc"
-	"github.com/starkube/starkube/cluster/internal/programs"
 )
 
 const (
@@ -76,42 +71,17 @@ func (s *sync) recover() {
 }
 
 func (s *sync) openSandbox() {
-	k, run, pod := s.Kubelets, s.run, s.pod
-	changed := func() {
-		run.changes++
-		if run.unpark(k.env.Clock.Now()) {
-			k.queue.Add(run.Key)
-		}
-	}
+	run := s.run
 	run.sandbox = &containers.Sandbox{
-		Tasks: k.env.Tasks, Clock: k.env.Clock, Pod: pod.Name, Hostname: hostnameOf(pod), Volumes: map[string]files.Mount{},
-		SharedProcesses: ptr.Deref(pod.Spec.ShareProcessNamespace, false), Changed: changed,
-		Etc:   func() (string, string) { return hostsFile(pod, run.Address.String()), resolverFile(pod) },
-		Ended: func(*containers.Container) { k.queue.Add(run.Key) },
-		Running: func(name string) *containers.Container {
-			if slot := run.Slots[name]; slot != nil && slot.Current.IsRunning() {
-				return slot.Current
-			}
-			return nil
-		},
-		Program: func(name string) proc.Program {
-			if program := k.Programs[name]; program != nil {
-				return func(p *proc.Process) int { return program(pod, p) }
-			}
-			return programs.Named(name)
-		},
-		UsageChanged: func() {
-			if k.UsageChanged != nil {
-				k.UsageChanged(run.Key)
-			}
-		},
+		Keeper: keeper{run}, Tasks: s.env.Tasks, Clock: s.env.Clock, Pod: s.pod.Name, Hostname: hostnameOf(s.pod),
+		SharedProcesses: ptr.Deref(s.pod.Spec.ShareProcessNamespace, false),
 	}
-	for name, mounted := range run.Volumes {
-		run.sandbox.Volumes[name] = s.open(mounted)
+	for _, mounted := range run.Volumes {
+		mounted.mount = s.open(mounted)
 	}
 	if run.Address.IsValid() && run.Ended.IsZero() {
 		run.host = s.machine.host.AddPod(run.Key, run.Address)
-		run.host.Changed, run.sandbox.Host = changed, run.host
+		run.host.Changed, run.sandbox.Host = keeper{run}.Changed, run.host
 	}
 }
 
@@ -121,13 +91,12 @@ func (s *sync) resume() error {
 		return nil
 	}
 	s.openSandbox()
-	for _, name := range slices.Sorted(maps.Keys(s.run.Slots)) {
-		slot := s.run.Slots[name]
+	for _, slot := range s.run.Slots {
 		for _, c := range []*containers.Container{slot.Previous, slot.Current} {
 			if c == nil {
 				continue
 			}
-			ref, err := images.Parse(c.Image)
+			ref, err := s.Images.Parse(c.Image)
 			if err != nil {
 				return err
 			}

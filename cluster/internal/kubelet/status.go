@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -12,19 +13,33 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/clock"
 	"github.com/starkube/starkube/cluster/internal/containers"
-	"github.com/starkube/starkube/cluster/internal/images"
+	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/podstate"
 )
 
+// Stored objects never change, so all can point to these.
+var (
+	yes, no  = true, false
+	creating = &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
+)
+
+func flag(set bool) *bool {
+	if set {
+		return &yes
+	}
+	return &no
+}
+
 // report writes the pod's status, if it has changed.
 func (s *sync) report() error {
-	updated := *s.pod
-	status := &updated.Status
+	s.draft.ObjectMeta, s.draft.Status = s.pod.ObjectMeta, s.pod.Status
+	status := &s.draft.Status
 	status.ObservedGeneration, status.NominatedNodeName = s.pod.Generation, ""
-	status.StartTime = ptr.To(clock.Stamp(s.run.Admitted))
-	status.HostIP = s.machine.Address.String()
-	status.HostIPs = []corev1.HostIP{{IP: status.HostIP}}
-	if s.run.Address.IsValid() {
+	if start := clock.Stamp(s.run.Admitted); !status.StartTime.Equal(&start) {
+		status.StartTime = new(start)
+	}
+	status.HostIP, status.HostIPs = s.machine.hostIPs[0].IP, s.machine.hostIPs
+	if reported, _ := netip.ParseAddr(cmp.Or(status.PodIP, "::")); s.run.Address.IsValid() && reported != s.run.Address {
 		status.PodIP = s.run.Address.String()
 		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
 	}
@@ -48,8 +63,11 @@ func (s *sync) report() error {
 	}
 	status.Conditions = s.conditions(status)
 	s.reporting = s.pod.UID
-	defer func() { s.reporting = "" }()
-	return s.pods.UpdateStatus(&updated)
+	stored, err := s.env.API.UpdateStatus(kinds.Pod, &s.draft)
+	if s.reporting = ""; err == nil {
+		s.run.latest = stored.(*corev1.Pod)
+	}
+	return err
 }
 
 func (s *sync) phase(status *corev1.PodStatus) corev1.PodPhase {
@@ -74,7 +92,7 @@ func (s *sync) statusOf(c container, old []corev1.ContainerStatus) corev1.Contai
 	if c.Current != nil && !c.Reported && last >= 0 {
 		return old[last]
 	}
-	status := corev1.ContainerStatus{Name: c.Name, Image: c.Image, Started: ptr.To(false), VolumeMounts: mountStatuses(c)}
+	status := corev1.ContainerStatus{Name: c.Name, Image: c.Image, Started: flag(false), VolumeMounts: s.wordingOf(c).mounts}
 	if c.Current == nil || !c.Reported {
 		status.State = s.unbornState(c)
 		return status
@@ -83,14 +101,14 @@ func (s *sync) statusOf(c container, old []corev1.ContainerStatus) corev1.Contai
 	status.Resources, status.AllocatedResources = &c.Resources, c.Resources.Requests
 	if last >= 0 && old[last].ContainerID == status.ContainerID {
 		status.Image, status.ImageID = old[last].Image, old[last].ImageID
-	} else if ref, err := images.Parse(c.Current.Image); err == nil {
-		status.Image, status.ImageID = ref.Full, ref.ID()
+	} else if ref, err := s.Images.Parse(c.Current.Image); err == nil {
+		status.Image, status.ImageID = ref.Full, ref.ID
 	}
 	status.LastTerminationState.Terminated = terminated(c.Previous)
 	switch {
 	case c.Current.IsRunning():
 		status.State.Running = &corev1.ContainerStateRunning{StartedAt: clock.Stamp(c.Current.Started)}
-		status.Started, status.Ready = ptr.To(c.Started), c.Ready && (c.role == mainRole || c.role == sidecarRole)
+		status.Started, status.Ready = flag(c.Started), c.Ready && (c.role == mainRole || c.role == sidecarRole)
 	case c.Waiting != nil && !c.isDone():
 		status.State.Waiting, status.LastTerminationState.Terminated = ptr.To(*c.Waiting), terminated(c.Current)
 	default:
@@ -111,7 +129,7 @@ func (s *sync) unbornState(c container) corev1.ContainerState {
 	case len(s.pod.Spec.InitContainers) > 0:
 		return corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "PodInitializing"}}
 	}
-	return corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}}
+	return corev1.ContainerState{Waiting: creating}
 }
 
 func terminated(c *containers.Container) *corev1.ContainerStateTerminated {

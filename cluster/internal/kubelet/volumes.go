@@ -15,13 +15,16 @@ import (
 	"github.com/starkube/starkube/cluster/internal/podstate"
 )
 
-// mountedVolume says where the content of one of a pod's volumes is. One of the first four fields is set.
+// mountedVolume says where the content of one of a pod's volumes is. One of the four places is set.
 type mountedVolume struct {
+	Name       string
 	Scratch    *files.Volume `json:",omitempty"`
 	HostPath   string        `json:",omitempty"`
 	Disk       types.UID     `json:",omitempty"`
 	Projection *projection   `json:",omitempty"`
 	ReadOnly   bool          `json:",omitempty"`
+
+	mount files.Mount
 }
 
 // mountVolumes reports whether all of the pod's volumes that a container mounts are set up.
@@ -29,11 +32,11 @@ func (s *sync) mountVolumes() bool {
 	mounted := true
 	for i := range s.pod.Spec.Volumes {
 		spec := &s.pod.Spec.Volumes[i]
-		if s.run.Volumes[spec.Name] != nil || !s.isUsed(spec.Name) {
+		if s.run.volume(spec.Name) != nil || !s.isUsed(spec.Name) {
 			continue
 		}
 		if volume, err := s.mountVolume(spec); err == nil {
-			s.run.Volumes[spec.Name] = volume
+			volume.Name, s.run.Volumes = spec.Name, append(s.run.Volumes, volume)
 		} else {
 			mounted = false
 			s.events.Warning(s.pod, "FailedMount", err.Error())
@@ -60,7 +63,7 @@ func (s *sync) mountVolume(spec *corev1.Volume) (volume *mountedVolume, err erro
 	switch projections, mode := projectionsOf(spec); {
 	case mode != nil:
 		volume = &mountedVolume{Projection: &projection{Written: s.now}, ReadOnly: true}
-		volume.Projection.Files, err = s.project(projections, *mode)
+		volume.Projection.Files, err = s.filesOf(spec, projections, *mode)
 	case spec.EmptyDir != nil:
 		volume = &mountedVolume{Scratch: files.NewVolume(s.emptyFolder(s.now))}
 		if spec.EmptyDir.Medium == corev1.StorageMediumMemory && spec.EmptyDir.SizeLimit != nil {
@@ -89,15 +92,15 @@ func setUpFailure(volume string, err error) error {
 	return fmt.Errorf("MountVolume.SetUp failed for volume %q : %w", volume, err)
 }
 
-func (s *sync) fsGroup() *int64 {
-	if s.pod.Spec.SecurityContext == nil {
+func fsGroupOf(pod *corev1.Pod) *int64 {
+	if pod.Spec.SecurityContext == nil {
 		return nil
 	}
-	return s.pod.Spec.SecurityContext.FSGroup
+	return pod.Spec.SecurityContext.FSGroup
 }
 
 func (s *sync) emptyFolder(made time.Time) func() *files.Node {
-	group := s.fsGroup()
+	group := fsGroupOf(s.pod)
 	return func() *files.Node {
 		folder := files.Dir(0o777)
 		folder.ModTime = made
@@ -137,7 +140,7 @@ func (s *sync) mountClaim(spec *corev1.Volume, name string) (mounted *mountedVol
 		if s.Disks[volume.UID] == nil {
 			s.Disks[volume.UID] = files.NewVolume(s.emptyFolder(s.now))
 		}
-		giveToGroup(s.Disks[volume.UID].Root(), s.fsGroup(), 0o660)
+		giveToGroup(s.Disks[volume.UID].Root(), fsGroupOf(s.pod), 0o660)
 		mounted = &mountedVolume{Disk: volume.UID}
 	}
 	if err != nil {
@@ -174,7 +177,7 @@ func (s *sync) open(v *mountedVolume) files.Mount {
 	mount := files.Mount{Volume: v.Scratch, ReadOnly: v.ReadOnly}
 	switch {
 	case v.Projection != nil:
-		mount.Volume = files.NewVolume(s.treeOf(*v.Projection))
+		mount.Volume = files.NewVolume(s.run.treeOf(v.Projection))
 	case v.HostPath != "":
 		mount.Volume, mount.SubPath = s.machine.Disk, v.HostPath
 	case v.Disk != "":

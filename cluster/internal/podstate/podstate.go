@@ -140,3 +140,10 @@ func ClaimKeys(pod *corev1.Pod) []string {
 func Tolerates(tolerations []corev1.Toleration, taint *corev1.Taint) bool {
 	return corehelpers.TolerationsTolerateTaint(logr.Discard(), tolerations, taint, false)
 }
+
+// Blueprint is the same for pods whose specs are one in memory, apart from the node: the versions of a pod that differ
+// in status, and replicas that were created together. It is a key for what depends on the spec alone.
+type Blueprint *corev1.Container
+
+// BlueprintOf returns the blueprint of a stored pod.
+func BlueprintOf(pod *corev1.Pod) Blueprint { return &pod.Spec.Containers[0] }

@@ -14,10 +14,12 @@ import (
 // Command says how to start a process.
 type Command struct {
 	Args []string
-	// Env holds NAME=value pairs. It is replaced, never changed in place.
-	Env     []string
-	Dir     string
-	Streams Streams
+	// Env holds NAME=value pairs. It is replaced, never changed in place. Read it with Environ or Getenv.
+	Env []string
+	// Hostname, if set, is the variable HOSTNAME. It is kept out of Env so that replicas can share that.
+	Hostname string
+	Dir      string
+	Streams  Streams
 }
 
 // Process is a running program.
@@ -33,7 +35,7 @@ type Process struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 
-	handlers map[Signal]func()
+	handlers []handler
 	exited   bool
 	status   int
 	atExit   []func()
@@ -59,7 +61,7 @@ func (m *Machine) Start(parent *Process, program Program, command Command) (*Pro
 	if p.pace = (&pace{}); parent != nil {
 		p.pace = parent.pace
 	}
-	p.Stdin, p.Stdout, p.Stderr = descriptor{p, 0}, descriptor{p, 1}, descriptor{p, 2}
+	p.Stdin, p.Stdout, p.Stderr = stdin{p}, stdout{p}, stderr{p}
 	p.Streams.Retain()
 	m.processes = append(m.processes, p)
 	p.Task = m.Tasks.Go(func(*task.Task) {
@@ -179,13 +181,25 @@ func (p *Process) AwaitChild(deadline time.Time) error { return p.children.Wait(
 func (p *Process) Name() string { return path.Base(p.Args[0]) }
 
 // Getenv returns a variable's value, or "".
-func (p *Process) Getenv(name string) string {
-	for _, pair := range slices.Backward(p.Env) {
-		if key, value, _ := strings.Cut(pair, "="); key == name {
-			return value
+func (c *Command) Getenv(name string) string {
+	for _, pair := range slices.Backward(c.Env) {
+		if len(pair) > len(name) && pair[len(name)] == '=' && pair[:len(name)] == name {
+			return pair[len(name)+1:]
 		}
 	}
+	if name == "HOSTNAME" {
+		return c.Hostname
+	}
 	return ""
+}
+
+// Environ returns all variables.
+func (c *Command) Environ() []string {
+	if c.Hostname != "" && !slices.ContainsFunc(c.Env, func(pair string) bool { return strings.HasPrefix(pair, "HOSTNAME=") }) {
+		c.Env = slices.Insert(slices.Clip(c.Env), min(len(c.Env), 1), "HOSTNAME="+c.Hostname)
+	}
+	c.Hostname = ""
+	return c.Env
 }
 
 // Path makes a file's name absolute. The empty name stays empty, and names nothing.

@@ -38,7 +38,7 @@ func (p *Process) kernelFile(name string) *Stream {
 	}
 	dir, file := path.Split(strings.Replace(name, "/self/", "/"+strconv.Itoa(p.PID)+"/", 1))
 	for _, other := range m.Processes() {
-		if words := map[string][]string{"cmdline": other.Args, "environ": other.Env}[file]; words != nil && dir == "/proc/"+strconv.Itoa(other.PID)+"/" {
+		if words := map[string][]string{"cmdline": other.Args, "environ": other.Environ()}[file]; words != nil && dir == "/proc/"+strconv.Itoa(other.PID)+"/" {
 			return Input(strings.Join(words, "\x00") + "\x00")
 		}
 	}

@@ -41,25 +41,39 @@ func (s Signal) isFatal() bool {
 	return s != 0 && (s < 17 || s > 23) && SignalNames[s] != "WINCH"
 }
 
-// Handle makes a signal call handler, which must not block, instead of ending the process. Nil undoes that.
-func (p *Process) Handle(signal Signal, handler func()) {
-	if p.handlers == nil {
-		p.handlers = map[Signal]func(){}
+// handler is what a process does on a set of signals. Of two that name a signal, the later counts.
+type handler struct {
+	signals uint64
+	run     func()
+}
+
+// Handle makes a signal call run, which must not block, instead of ending the process. Nil undoes that.
+func (p *Process) Handle(signal Signal, run func()) {
+	p.handlers = append(slices.DeleteFunc(p.handlers, func(h handler) bool { return h.signals == 1<<signal }), handler{1 << signal, run})
+}
+
+func (p *Process) handlerOf(signal Signal) func() {
+	for _, h := range slices.Backward(p.handlers) {
+		if h.signals&(1<<signal) != 0 {
+			return h.run
+		}
 	}
-	p.handlers[signal] = handler
+	return nil
 }
 
 // ExitOn makes the signals end the process cleanly.
 func (p *Process) ExitOn(signals ...Signal) {
+	exit := handler{run: func() { p.Exit(0) }}
 	for _, signal := range signals {
-		p.Handle(signal, func() { p.Exit(0) })
+		exit.signals |= 1 << signal
 	}
+	p.handlers = append(p.handlers, exit)
 }
 
 // Signal delivers a signal. As under Linux, the first process of a container ignores those that it does not handle,
 // which is why `sleep` as a command uses up its grace period.
 func (p *Process) Signal(signal Signal) {
-	switch handler := p.handlers[signal]; {
+	switch handler := p.handlerOf(signal); {
 	case p.exited:
 	case signal == SIGKILL:
 		p.Exit(128 + int(signal))

@@ -87,6 +87,9 @@ func (p *Process) OpenStream(name string, flag int) (*Stream, error) {
 }
 
 func (p *Process) namedStream(name string) *Stream {
+	if !strings.HasPrefix(name, "/dev/") && !strings.HasPrefix(name, "/proc/") && !strings.HasPrefix(name, "/sys/") {
+		return nil
+	}
 	switch name {
 	case "/dev/stdin":
 		return p.Streams[0]
@@ -168,18 +171,16 @@ func (p *Process) Exhaust() error {
 	return cmp.Or(p.Err(), error(ErrOutOfMemory))
 }
 
-type descriptor struct {
-	process *Process
-	number  int
-}
+type (
+	stdin  struct{ process *Process }
+	stdout struct{ process *Process }
+	stderr struct{ process *Process }
+)
 
-func (d descriptor) Read(buffer []byte) (int, error) {
-	return d.process.read(d.process.Streams[d.number], buffer)
-}
+func (s stdin) Read(buffer []byte) (int, error) { return s.process.read(s.process.Streams[0], buffer) }
 
-func (d descriptor) Write(data []byte) (int, error) {
-	return d.process.write(d.process.Streams[d.number], data)
-}
+func (s stdout) Write(data []byte) (int, error) { return s.process.write(s.process.Streams[1], data) }
+func (s stderr) Write(data []byte) (int, error) { return s.process.write(s.process.Streams[2], data) }
 
 type heldStream struct {
 	process *Process

@@ -22,7 +22,7 @@ var awkProgram = withOptions("+F= v= f=", func(p *proc.Process, o options, opera
 		o["v"] = append(o["v"], "FS="+o.get("F"))
 	}
 	program, err := awk.New(string(source), awk.Host{
-		Stdout: p.Stdout, Stderr: p.Stderr, Env: p.Env, Step: func() error { return p.Spend(1) }, Format: shell.Format, Unescape: shell.Unescape,
+		Stdout: p.Stdout, Stderr: p.Stderr, Env: p.Environ(), Step: func() error { return p.Spend(1) }, Format: shell.Format, Unescape: shell.Unescape,
 		Random:  func() float64 { return float64(p.Machine.Random().Below(1<<30)) / (1 << 30) },
 		Compile: func(pattern string) (*regexp.Regexp, error) { return regexp.Compile(posixToGo(pattern, true)) },
 	})

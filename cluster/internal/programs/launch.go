@@ -41,7 +41,7 @@ func become(p *proc.Process, args []string) int {
 
 var env = withOptions("+i,ignore-environment u,unset=", func(p *proc.Process, o options, args []string) int {
 	without := func(names ...string) []string {
-		return slices.DeleteFunc(slices.Clone(p.Env), func(pair string) bool {
+		return slices.DeleteFunc(slices.Clone(p.Environ()), func(pair string) bool {
 			name, _, _ := strings.Cut(pair, "=")
 			return slices.Contains(names, name) || o.has("i") && name != "PATH"
 		})
@@ -53,17 +53,17 @@ var env = withOptions("+i,ignore-environment u,unset=", func(p *proc.Process, o 
 		p.Env = append(without(name), args[0])
 	}
 	if len(args) == 0 {
-		return printLines(p, p.Env...)
+		return printLines(p, p.Environ()...)
 	}
 	return become(p, args)
 })
 
 func printenv(p *proc.Process) int {
 	if len(p.Args) == 1 {
-		return printLines(p, p.Env...)
+		return printLines(p, p.Environ()...)
 	}
 	return eachOperand(p, p.Args[1:], func(name string) int {
-		if !slices.ContainsFunc(p.Env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") }) {
+		if !slices.ContainsFunc(p.Environ(), func(pair string) bool { return strings.HasPrefix(pair, name+"=") }) {
 			return 1
 		}
 		return printLines(p, p.Getenv(name))

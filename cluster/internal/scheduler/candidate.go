@@ -7,17 +7,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
 // candidate is a pod that is being placed, with what the filters need of it worked out once.
 type candidate struct {
 	*corev1.Pod
-	scheduler           *Scheduler
-	priority            int32
-	requested, presumed amounts
-	hostPorts           []corev1.ContainerPort
-	affinity            nodeaffinity.RequiredNodeAffinity
+	scheduler *Scheduler
+	priority  int32
+	*footprint
+	// promises says that preemption is making room for some pod, which filters then have to reckon with.
+	promises bool
+	filters  []filter
 	// named holds the only nodes that are worth a look, or is nil if the pod names none.
 	named   sets.Set[string]
 	spreads []*spread
@@ -26,11 +26,7 @@ type candidate struct {
 }
 
 func (s *Scheduler) newCandidate(pod *corev1.Pod) *candidate {
-	c := &candidate{
-		Pod: pod, scheduler: s, priority: corehelpers.PodPriority(pod), hostPorts: hostPortsOf(pod), affinity: nodeaffinity.GetRequiredNodeAffinity(pod),
-	}
-	c.requested, c.presumed = requestsOf(pod)
-	return c
+	return &candidate{Pod: pod, scheduler: s, priority: corehelpers.PodPriority(pod), footprint: s.footprintOf(pod)}
 }
 
 // survey looks up what the filters need to know of other objects. It returns what keeps the pod off every node, if
@@ -41,7 +37,14 @@ func (c *candidate) survey() (obstacle string) {
 	}
 	c.surveyCompany()
 	c.spreads = c.surveySpreads(corev1.DoNotSchedule)
-	return c.resolveClaims()
+	obstacle = c.resolveClaims()
+	c.promises, c.filters = c.scheduler.nominees.Len() > 0, make([]filter, 0, len(filters))
+	for _, each := range filters {
+		if each.applies == nil || each.applies(c) {
+			c.filters = append(c.filters, each.filter)
+		}
+	}
+	return obstacle
 }
 
 // namedNodes is nil unless each term of the pod's node affinity picks nodes by name, as a DaemonSet's pod does.
@@ -73,7 +76,7 @@ func namedNodes(pod *corev1.Pod) sets.Set[string] {
 // suppose makes the filters see pods as on a node, or with a sign of -1 as gone from it, until that is undone.
 func (c *candidate) suppose(n *node, sign int, pods ...*corev1.Pod) {
 	for _, pod := range pods {
-		n.count(pod, int64(sign))
+		c.scheduler.count(n, pod, sign)
 		c.supposeCompany(pod, n, sign)
 		c.supposeSpread(pod, n, sign)
 		c.supposeMounts(pod, sign)
@@ -83,19 +86,22 @@ func (c *candidate) suppose(n *node, sign int, pods ...*corev1.Pod) {
 // filter keeps the room that preemption is making for other pods, unless they are less important. They may never
 // arrive, so the candidate has to fit without them too.
 func (c *candidate) filter(n *node) refusal {
-	promised := slices.DeleteFunc(c.scheduler.nominees(n.Name), func(pod *corev1.Pod) bool { return pod.UID == c.UID || c.outranks(pod) })
+	if !c.promises {
+		return c.runFilters(n)
+	}
+	promised := slices.DeleteFunc(c.scheduler.nomineesOf(n.Name), func(pod *corev1.Pod) bool { return pod.UID == c.UID || c.outranks(pod) })
 	c.suppose(n, 1, promised...)
 	why := c.runFilters(n)
 	if c.suppose(n, -1, promised...); len(promised) > 0 && why.accepts() {
 		why = c.runFilters(n)
 	}
-	why.node = n
 	return why
 }
 
 func (c *candidate) runFilters(n *node) refusal {
-	for _, filter := range filters {
+	for _, filter := range c.filters {
 		if why := filter(c, n); !why.accepts() {
+			why.node = n
 			return why
 		}
 	}

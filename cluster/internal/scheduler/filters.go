@@ -22,10 +22,29 @@ func refuseForNow(reason string) refusal { return refusal{reasons: []string{reas
 
 func (r refusal) accepts() bool { return r.reasons == nil }
 
-// filters run in the real scheduler's order, because only the first that refuses a node is reported.
-var filters = []func(*candidate, *node) refusal{
-	filterNamed, filterCordoned, filterTaints, filterNodeAffinity, filterHostPorts, filterResources,
-	filterExclusiveClaims, filterVolumes, filterVolumeZones, filterSpread, filterPodAffinity,
+type filter func(*candidate, *node) refusal
+
+// filters run in the real scheduler's order, because only the first that refuses a node is reported. One that does
+// not apply to a pod would accept every node.
+var filters = []struct {
+	filter
+	applies func(*candidate) bool
+}{
+	{filterNamed, func(c *candidate) bool { return c.named != nil }},
+	{filterCordoned, nil},
+	{filterTaints, nil},
+	{filterNodeAffinity, func(c *candidate) bool { return len(c.Spec.NodeSelector) > 0 || c.Spec.Affinity != nil }},
+	{filterHostPorts, func(c *candidate) bool { return len(c.hostPorts) > 0 }},
+	{filterResources, nil},
+	{filterExclusiveClaims, hasClaims},
+	{filterVolumes, hasClaims},
+	{filterVolumeZones, hasClaims},
+	{filterSpread, func(c *candidate) bool { return len(c.spreads) > 0 }},
+	{filterPodAffinity, func(c *candidate) bool { return c.Spec.Affinity != nil || len(c.objectors) > 0 || c.promises }},
+}
+
+func hasClaims(c *candidate) bool {
+	return len(c.boundVolumes)+len(c.unboundClaims) > 0 || len(c.exclusiveClaims) > 0
 }
 
 func filterNamed(c *candidate, n *node) refusal {
@@ -36,22 +55,22 @@ func filterNamed(c *candidate, n *node) refusal {
 }
 
 func filterCordoned(c *candidate, n *node) refusal {
-	if n.Spec.Unschedulable && !podstate.Tolerates(c.Spec.Tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
+	if n.cordoned && !podstate.Tolerates(c.Spec.Tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
 		return refuse("node(s) were unschedulable")
 	}
 	return refusal{}
 }
 
 func filterTaints(c *candidate, n *node) refusal {
-	if c.untolerated(n, corev1.TaintEffectNoSchedule)+c.untolerated(n, corev1.TaintEffectNoExecute) > 0 {
+	if len(n.taints) > 0 && c.untolerated(n, corev1.TaintEffectNoSchedule)+c.untolerated(n, corev1.TaintEffectNoExecute) > 0 {
 		return refuse("node(s) had untolerated taint(s)")
 	}
 	return refusal{}
 }
 
 func (c *candidate) untolerated(n *node, effect corev1.TaintEffect) (count int) {
-	for i := range n.Spec.Taints {
-		if taint := &n.Spec.Taints[i]; taint.Effect == effect && !podstate.Tolerates(c.Spec.Tolerations, taint) {
+	for i := range n.taints {
+		if taint := &n.taints[i]; taint.Effect == effect && !podstate.Tolerates(c.Spec.Tolerations, taint) {
 			count++
 		}
 	}
@@ -78,6 +97,9 @@ func filterHostPorts(c *candidate, n *node) refusal {
 }
 
 func filterResources(c *candidate, n *node) refusal {
+	if n.surelyFits(&c.requested) {
+		return refusal{}
+	}
 	why := refusal{curable: true}
 	for _, short := range n.shortages(c.requested) {
 		reason := "Insufficient " + string(short.name)
@@ -94,8 +116,8 @@ func filterResources(c *candidate, n *node) refusal {
 // and so never met the scheduler. It returns the reason and message of a rejection, or nothing.
 func (s *Scheduler) Admit(pod *corev1.Pod) (reason, message string) {
 	c, n := s.newCandidate(pod), s.node(pod.Spec.NodeName)
-	n.count(pod, -1)
-	defer n.count(pod, 1)
+	n.use(c.footprint, -1)
+	defer n.use(c.footprint, 1)
 	if short := n.shortages(c.requested); len(short) > 0 {
 		first := short[0]
 		return "OutOf" + string(first.name), fmt.Sprintf("Node didn't have enough resource: %s, requested: %d, used: %d, capacity: %d",

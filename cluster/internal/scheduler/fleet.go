@@ -8,7 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	"github.com/starkube/starkube/cluster/internal/memo"
 	"github.com/starkube/starkube/cluster/internal/podstate"
 )
 
@@ -18,26 +20,31 @@ type fleet struct {
 	sorted []*node // the nodes that exist, or nil when one came or went
 	// heldTerms is keyed by the term's id.
 	heldTerms map[string]*heldTerm
+	// replicas counts the pods of each controller that are not being deleted.
+	replicas   map[types.UID]map[*node]int
+	footprints memo.Cache[podstate.Blueprint, *footprint]
 }
 
 type node struct {
 	*corev1.Node // nil while pods name a node that does not exist
-	zone         string
-	allocatable  amounts
-	requested    amounts
+	// These repeat parts of the Node, so that a search reads little memory.
+	zone        string
+	cordoned    bool
+	taints      []corev1.Taint
+	podLimit    int64
+	allocatable amounts
+	requested   amounts
 	// presumed is what scoring takes the pods to use: a container without requests is not free.
 	presumed  amounts
 	pods      int64
 	hostPorts []corev1.ContainerPort
-	// replicas counts the pods of each controller that are not being deleted.
-	replicas map[types.UID]int
 	// priorities counts the pods of each priority.
 	priorities map[int32]int
 }
 
 func (f *fleet) node(name string) *node {
 	if f.byName[name] == nil {
-		f.byName[name] = &node{replicas: map[types.UID]int{}, priorities: map[int32]int{}}
+		f.byName[name] = &node{priorities: map[int32]int{}}
 	}
 	return f.byName[name]
 }
@@ -61,6 +68,7 @@ func (f *fleet) trackNode(name string, obj *corev1.Node) {
 	}
 	if n.Node = obj; obj != nil {
 		n.allocatable, n.zone = amountsOf(obj.Status.Allocatable), obj.Labels[corev1.LabelTopologyZone]
+		n.cordoned, n.taints, n.podLimit = obj.Spec.Unschedulable, obj.Spec.Taints, n.allocatable.others[corev1.ResourcePods]
 	}
 }
 
@@ -70,11 +78,11 @@ func (f *fleet) trackPod(old, pod *corev1.Pod) {
 		return
 	}
 	if was {
-		f.node(old.Spec.NodeName).count(old, -1)
+		f.count(f.node(old.Spec.NodeName), old, -1)
 		f.holdTerms(old, f.node(old.Spec.NodeName), -1)
 	}
 	if is {
-		f.node(pod.Spec.NodeName).count(pod, 1)
+		f.count(f.node(pod.Spec.NodeName), pod, 1)
 		f.holdTerms(pod, f.node(pod.Spec.NodeName), 1)
 	}
 }
@@ -84,22 +92,44 @@ func occupiesNode(pod *corev1.Pod) bool {
 }
 
 // count adds a pod to the node's totals, or with a sign of -1 takes it out.
-func (n *node) count(pod *corev1.Pod, sign int64) {
-	requested, presumed := requestsOf(pod)
-	n.requested.add(requested, sign)
-	n.presumed.add(presumed, sign)
+func (f *fleet) count(n *node, pod *corev1.Pod, sign int) {
+	n.use(f.footprintOf(pod), int64(sign))
+	adjust(n.priorities, corehelpers.PodPriority(pod), sign)
+	if owner := controllerOf(pod); owner != "" {
+		if f.replicas[owner] == nil {
+			f.replicas[owner] = map[*node]int{}
+		}
+		if adjust(f.replicas[owner], n, sign); len(f.replicas[owner]) == 0 {
+			delete(f.replicas, owner)
+		}
+	}
+}
+
+// footprint is what a pod asks of a node.
+type footprint struct {
+	requested, presumed amounts
+	hostPorts           []corev1.ContainerPort
+	affinity            nodeaffinity.RequiredNodeAffinity
+}
+
+func (f *fleet) footprintOf(pod *corev1.Pod) *footprint {
+	return f.footprints.Get(podstate.BlueprintOf(pod), func() *footprint {
+		requested, presumed := requestsOf(pod)
+		return &footprint{requested, presumed, hostPortsOf(pod), nodeaffinity.GetRequiredNodeAffinity(pod)}
+	})
+}
+
+func (n *node) use(pod *footprint, sign int64) {
+	n.requested.add(pod.requested, sign)
+	n.presumed.add(pod.presumed, sign)
 	n.pods += sign
-	for _, port := range hostPortsOf(pod) {
+	for _, port := range pod.hostPorts {
 		if sign > 0 {
 			n.hostPorts = append(n.hostPorts, port)
 		} else if i := slices.Index(n.hostPorts, port); i >= 0 {
 			n.hostPorts = slices.Delete(n.hostPorts, i, i+1)
 		}
 	}
-	if owner := controllerOf(pod); owner != "" {
-		adjust(n.replicas, owner, int(sign))
-	}
-	adjust(n.priorities, corehelpers.PodPriority(pod), int(sign))
 }
 
 // adjust changes a count in a map that holds no zeros.

@@ -148,7 +148,7 @@ func (s *Scheduler) evict(c *candidate, plan clearance) (err error) {
 			s.events.Doing("Preempting").Normal(victim, "Preempted", fmt.Sprintf("Preempted by pod %s on node %s", c.UID, plan.node.Name))
 		}
 	}
-	for _, rival := range s.nominees(plan.node.Name) {
+	for _, rival := range s.nomineesOf(plan.node.Name) {
 		if c.outranks(rival) {
 			updated := *rival
 			updated.Status.NominatedNodeName = ""

@@ -70,13 +70,18 @@ type shortage struct {
 	requested, used, capacity int64
 }
 
+// surelyFits settles the usual case without a list of shortages.
+func (n *node) surelyFits(wanted *amounts) bool {
+	return len(wanted.others) == 0 && n.pods < n.podLimit && wanted.cpu <= n.allocatable.cpu-n.requested.cpu && wanted.memory <= n.allocatable.memory-n.requested.memory
+}
+
 func (n *node) shortages(wanted amounts) (short []shortage) {
 	check := func(name corev1.ResourceName, requested, used, capacity int64) {
 		if requested > 0 && requested > capacity-used {
 			short = append(short, shortage{name, requested, used, capacity})
 		}
 	}
-	check(corev1.ResourcePods, 1, n.pods, n.allocatable.others[corev1.ResourcePods])
+	check(corev1.ResourcePods, 1, n.pods, n.podLimit)
 	check(corev1.ResourceCPU, wanted.cpu, n.requested.cpu, n.allocatable.cpu)
 	check(corev1.ResourceMemory, wanted.memory, n.requested.memory, n.allocatable.memory)
 	if len(wanted.others) > 0 {

@@ -3,10 +3,10 @@ package scheduler
 
 import (
 	"errors"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/starkube/starkube/cluster/internal/apiserver"
 	"github.com/starkube/starkube/cluster/internal/control"
@@ -29,22 +29,25 @@ type Scheduler struct {
 	storage    *volume.Storage
 	events     events.Source
 	queue      *control.Queue
-	// nominees returns the pods that wait for preemption to make room on a node.
-	nominees func(node string) []*corev1.Pod
+	// nominees holds, by node, the pods that wait for preemption to make room.
+	nominees *store.Index
 	fleet
 	// nextNode is where the next search starts, so that every node of a large cluster gets its turn.
 	nextNode int
+	// These are reused from one search to the next.
+	feasible        [enoughNodes]*node
+	totals, ratings [enoughNodes]float64
 }
 
 // Start runs the scheduler.
 func Start(env *control.Env, storage *volume.Storage) *Scheduler {
 	s := &Scheduler{
 		env: env, storage: storage, pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
-		events: env.Events.From(corev1.DefaultSchedulerName), fleet: fleet{byName: map[string]*node{}, heldTerms: map[string]*heldTerm{}},
+		events: env.Events.From(corev1.DefaultSchedulerName), fleet: fleet{byName: map[string]*node{}, heldTerms: map[string]*heldTerm{}, replicas: map[types.UID]map[*node]int{}},
 		namespaces: control.ViewOf[*corev1.Namespace](env, kinds.Namespace), budgets: control.ViewOf[*policyv1.PodDisruptionBudget](env, kinds.PodDisruptionBudget),
 	}
-	s.nominees = s.pods.Index(func(pod *corev1.Pod) []string {
-		if name := nominationOf(pod); name != "" {
+	s.nominees = s.pods.Table.Index(func(pod store.Object) []string {
+		if name := nominationOf(pod.(*corev1.Pod)); name != "" {
 			return []string{name}
 		}
 		return nil
@@ -55,6 +58,10 @@ func Start(env *control.Env, storage *volume.Storage) *Scheduler {
 	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(func(old, obj *corev1.Node) { s.trackNode(control.Either(old, obj).Name, obj) })
 	s.followChanges()
 	return s
+}
+
+func (s *Scheduler) nomineesOf(node string) []*corev1.Pod {
+	return control.Typed[*corev1.Pod](s.nominees.Lookup(node))
 }
 
 func nominationOf(pod *corev1.Pod) string {
@@ -102,6 +109,7 @@ func (s *Scheduler) obviousNode(c *candidate) *node {
 
 func (s *Scheduler) feasibleNodes(c *candidate) (feasible []*node, refusals []refusal) {
 	nodes, visited := s.nodes(), 0
+	feasible = s.feasible[:0]
 	for ; visited < len(nodes) && len(feasible) < enoughNodes; visited++ {
 		n := nodes[(s.nextNode+visited)%len(nodes)]
 		if why := c.filter(n); why.accepts() {
@@ -121,7 +129,7 @@ func (s *Scheduler) bind(c *candidate, n *node) error {
 	if err := s.env.API.Bind(store.KeyOf(c.Pod), n.Name, apiserver.Options{}); err != nil {
 		return err
 	}
-	s.events.Doing("Binding").Normal(c.Pod, "Scheduled", fmt.Sprintf("Successfully assigned %s/%s to %s", c.Namespace, c.Name, n.Name))
+	s.events.Doing("Binding").Normal(c.Pod, "Scheduled", "Successfully assigned "+c.Namespace+"/"+c.Name+" to "+n.Name)
 	return nil
 }
 

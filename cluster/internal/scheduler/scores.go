@@ -29,10 +29,13 @@ func (s *Scheduler) best(c *candidate, nodes []*node) *node {
 	if len(nodes) == 1 {
 		return nodes[0]
 	}
-	totals, ratings := make([]float64, len(nodes)), make([]float64, len(nodes))
+	totals, ratings := s.totals[:len(nodes)], s.ratings[:len(nodes)]
+	clear(totals)
 	for _, score := range scores {
 		clear(ratings)
-		score.rate(c, nodes, ratings)
+		if score.rate(c, nodes, ratings); !slices.ContainsFunc(ratings, func(rating float64) bool { return rating != ratings[0] }) {
+			continue
+		}
 		for i, rating := range ratings {
 			// Whole points, as the real scheduler gives, also keep the choice the same on every processor.
 			totals[i] += float64(score.weight * math.Round(100*rating))
@@ -51,9 +54,10 @@ func avoidSoftTaints(c *candidate, nodes []*node, ratings []float64) {
 	for i, n := range nodes {
 		ratings[i] = float64(c.untolerated(n, corev1.TaintEffectPreferNoSchedule))
 	}
-	scaleToHighest(ratings)
-	for i := range ratings {
-		ratings[i] = 1 - ratings[i]
+	if scaleToHighest(ratings) {
+		for i := range ratings {
+			ratings[i] = 1 - ratings[i]
+		}
 	}
 }
 
@@ -73,7 +77,7 @@ func preferNodeAffinity(c *candidate, nodes []*node, ratings []float64) {
 
 func preferLeastAllocated(c *candidate, nodes []*node, ratings []float64) {
 	for i, n := range nodes {
-		cpu, memory := n.usedShare(n.presumed, c.presumed)
+		cpu, memory := n.usedShare(&n.presumed, &c.presumed)
 		ratings[i] = 1 - (cpu+memory)/2
 	}
 }
@@ -83,20 +87,24 @@ func preferBalanced(c *candidate, nodes []*node, ratings []float64) {
 		return
 	}
 	for i, n := range nodes {
-		cpu, memory := n.usedShare(n.requested, c.requested)
+		cpu, memory := n.usedShare(&n.requested, &c.requested)
 		ratings[i] = 1 - math.Abs(cpu-memory)/2
 	}
 }
 
-func (n *node) usedShare(used, added amounts) (cpu, memory float64) {
+func (n *node) usedShare(used, added *amounts) (cpu, memory float64) {
 	share := func(amount, capacity int64) float64 { return min(float64(amount)/float64(max(capacity, 1)), 1) }
 	return share(used.cpu+added.cpu, n.allocatable.cpu), share(used.memory+added.memory, n.allocatable.memory)
 }
 
-func scaleToHighest(ratings []float64) {
-	if highest := slices.Max(ratings); highest > 0 {
-		for i := range ratings {
-			ratings[i] /= highest
-		}
+// scaleToHighest reports false if all ratings are zero.
+func scaleToHighest(ratings []float64) bool {
+	if !slices.ContainsFunc(ratings, func(rating float64) bool { return rating > 0 }) {
+		return false
 	}
+	highest := slices.Max(ratings)
+	for i := range ratings {
+		ratings[i] /= highest
+	}
+	return true
 }

@@ -124,13 +124,16 @@ func spreadReplicas(c *candidate, nodes []*node, ratings []float64) {
 	if owner == "" {
 		return
 	}
+	replicas, weight := c.scheduler.replicas[owner], weightOf(len(nodes))
 	for i, n := range nodes {
-		ratings[i] = crowdingOf(n.replicas[owner], len(nodes), nodeSkew)
+		ratings[i] = crowdingOf(replicas[n], weight, nodeSkew)
 	}
 	if slices.ContainsFunc(nodes, func(n *node) bool { return n.zone != "" }) {
 		zones := map[string]int{}
-		for _, n := range c.scheduler.nodes() {
-			zones[n.zone] += n.replicas[owner]
+		for n, count := range replicas {
+			if n.Node != nil {
+				zones[n.zone] += count
+			}
 		}
 		addCrowding(ratings, nodes, corev1.LabelTopologyZone, zoneSkew, zones)
 	}
@@ -142,16 +145,20 @@ func addCrowding(crowding []float64, nodes []*node, key string, maxSkew int32, c
 	for _, n := range nodes {
 		domains[n.Labels[key]] = true
 	}
+	weight := weightOf(len(domains))
 	for i, n := range nodes {
 		if value, ok := n.Labels[key]; ok {
-			crowding[i] += crowdingOf(counts[value], len(domains), maxSkew)
+			crowding[i] += crowdingOf(counts[value], weight, maxSkew)
 		}
 	}
 }
 
-// crowdingOf makes a pod count for more where there are many domains, and for less where much skew is allowed.
-func crowdingOf(pods, domains int, maxSkew int32) float64 {
-	return math.Round(float64(pods)*math.Log(float64(domains+2))) + float64(maxSkew-1)
+// weightOf makes a pod count for more where there are many domains.
+func weightOf(domains int) float64 { return math.Log(float64(domains + 2)) }
+
+// crowdingOf makes pods count for less where much skew is allowed.
+func crowdingOf(pods int, weight float64, maxSkew int32) float64 {
+	return math.Round(float64(pods)*weight) + float64(maxSkew-1)
 }
 
 // preferUncrowded turns crowding into ratings.

@@ -88,7 +88,7 @@ func (sh *shell) run(args []string, replace bool) {
 }
 
 func (sh *shell) start(args []string, replace bool) {
-	inherited := sh.p.Env
+	inherited := sh.p.Environ()
 	sh.p.Env = sh.exported()
 	program, err := sh.p.Machine.Find(sh.p, args[0])
 	if errors.Is(err, proc.ErrFormat) {

@@ -88,7 +88,7 @@ func newState(d dialect, command proc.Command, now time.Time) *State {
 		variables: make(map[string]expand.Variable, len(command.Env)+2), functions: map[string]*syntax.Stmt{},
 		aliases: map[string]string{}, options: map[string]bool{},
 	}
-	for _, pair := range append(slices.Clip(command.Env), "PWD="+command.Dir) {
+	for _, pair := range append(slices.Clip(command.Environ()), "PWD="+command.Dir) {
 		name, value, _ := strings.Cut(pair, "=")
 		s.variables[name] = expand.Variable{Set: true, Exported: true, Kind: expand.String, Str: value}
 	}

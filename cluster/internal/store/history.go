@@ -20,19 +20,29 @@ type history struct {
 	revisions   []Revision
 	forgotten   uint64 // the last version that revisions no longer covers
 	subscribers []*func(Revision)
+	// catchUp makes the writes that have been put off. It comes before any use of the table.
+	catchUp func()
 }
 
 // Since returns the writes after a version, or false if some of them are forgotten.
 func (h *history) Since(version uint64) ([]Revision, bool) {
+	h.catchUp()
 	first := sort.Search(len(h.revisions), func(i int) bool { return h.revisions[i].Version > version })
 	return h.revisions[first:], version >= h.forgotten
 }
 
 // Oldest is the lowest version that Since accepts.
-func (h *history) Oldest() uint64 { return h.forgotten }
+func (h *history) Oldest() uint64 {
+	h.catchUp()
+	return h.forgotten
+}
+
+// IsWatched reports whether there is a subscriber.
+func (h *history) IsWatched() bool { return len(h.subscribers) > 0 }
 
 // Subscribe passes every later write to receive, until cancel is called.
 func (h *history) Subscribe(receive func(Revision)) (cancel func()) {
+	h.catchUp()
 	h.subscribers = append(h.subscribers, &receive)
 	return func() {
 		// The list is copied because a subscriber may cancel while record is walking it.

@@ -10,6 +10,8 @@ import (
 type Index struct {
 	values  func(Object) []string
 	buckets map[string]*bucket
+	// ofSpec says that values reads neither the status nor the annotations.
+	ofSpec bool
 }
 
 // bucket sorts its members only when they are read after one came or went. Order never depends on history, so a
@@ -38,6 +40,9 @@ func (x *Index) Lookup(value string) []Object {
 	}
 	return objects
 }
+
+// Len is the number of values that some object has.
+func (x *Index) Len() int { return len(x.buckets) }
 
 // Count is the length of what Lookup would return.
 func (x *Index) Count(value string) int {

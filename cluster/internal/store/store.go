@@ -71,3 +71,9 @@ func (s *Store) Observe(observe func(table *Table, old, obj Object)) {
 
 // FormatVersion spells a resource version as objects hold it.
 func FormatVersion(version uint64) string { return strconv.FormatUint(version, 10) }
+
+// Reserve uses up a resource version, for a write that is put off.
+func (s *Store) Reserve() uint64 {
+	s.version++
+	return s.version
+}

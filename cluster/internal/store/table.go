@@ -42,8 +42,8 @@ func (i Item) Object() Object {
 
 func newTable(s *Store, resource schema.GroupResource) *Table {
 	t := &Table{Resource: resource, store: s, entries: map[Key]*entry{}, byNamespace: newIndex(nil), byLabel: map[string]*Index{}}
-	t.forgotten = s.version
-	t.byOwner = t.Index(func(obj Object) (owners []string) {
+	t.forgotten, t.catchUp = s.version, func() {}
+	t.byOwner = t.SpecIndex(func(obj Object) (owners []string) {
 		for _, owner := range obj.GetOwnerReferences() {
 			owners = append(owners, string(owner.UID))
 		}
@@ -53,10 +53,14 @@ func newTable(s *Store, resource schema.GroupResource) *Table {
 }
 
 // Len is the number of objects.
-func (t *Table) Len() int { return len(t.entries) }
+func (t *Table) Len() int {
+	t.catchUp()
+	return len(t.entries)
+}
 
 // Get returns the object with the key.
 func (t *Table) Get(key Key) (Object, bool) {
+	t.catchUp()
 	e, ok := t.entries[key]
 	if !ok {
 		return nil, false
@@ -66,6 +70,7 @@ func (t *Table) Get(key Key) (Object, bool) {
 
 // List returns the objects of a namespace, or all if it is empty.
 func (t *Table) List(namespace string) []Object {
+	t.catchUp()
 	if namespace != "" {
 		return t.byNamespace.Lookup(namespace)
 	}
@@ -110,7 +115,7 @@ func (t *Table) candidates(namespace string, selector labels.Selector) []Object 
 
 func (t *Table) labelIndex(label string) *Index {
 	if t.byLabel[label] == nil {
-		t.byLabel[label] = t.Index(func(obj Object) []string {
+		t.byLabel[label] = t.SpecIndex(func(obj Object) []string {
 			if value, ok := obj.GetLabels()[label]; ok {
 				return []string{obj.GetNamespace() + "/" + value}
 			}
@@ -130,73 +135,13 @@ func (t *Table) Index(values func(Object) []string) *Index {
 	return index
 }
 
+// SpecIndex is Index for values that depend on neither the status nor the annotations. Most writes then cost it nothing.
+func (t *Table) SpecIndex(values func(Object) []string) *Index {
+	index := t.Index(values)
+	index.ofSpec = true
+	return index
+}
+
 // Observe calls observe after every write, with nil for the side on which the object does not exist.
 // An observer must not write. Packed objects are not reported.
 func (t *Table) Observe(observe func(old, obj Object)) { t.observers = append(t.observers, observe) }
-
-// Put gives obj the next resource version and stores it.
-func (t *Table) Put(obj Object) {
-	obj.SetResourceVersion(FormatVersion(t.store.version + 1))
-	t.write(KeyOf(obj), Item{object: obj})
-}
-
-// PutPacked stores an object that is built only when it is read. It must have no labels or owners.
-func (t *Table) PutPacked(key Key, build func() Object) {
-	version := t.store.version + 1
-	t.write(key, Item{unpack: func() Object {
-		obj := build()
-		obj.SetResourceVersion(FormatVersion(version))
-		return obj
-	}})
-}
-
-// Remove deletes the object with the key, if there is one.
-func (t *Table) Remove(key Key) {
-	if _, ok := t.entries[key]; ok {
-		t.write(key, Item{})
-	}
-}
-
-// Restore puts back a saved object, which keeps its resource version. Observers see it as created.
-func (t *Table) Restore(obj Object) {
-	t.replace(KeyOf(obj), Item{object: obj})
-	t.notify(nil, obj)
-}
-
-func (t *Table) write(key Key, item Item) {
-	old := t.replace(key, item)
-	t.store.version++
-	t.record(Revision{Version: t.store.version, Old: old, New: item, Time: t.store.Now()})
-	t.notify(old.object, item.object)
-}
-
-func (t *Table) replace(key Key, item Item) Item {
-	e, ok := t.entries[key]
-	if !ok {
-		e = &entry{key: key}
-		t.entries[key] = e
-		t.byNamespace.add(key.Namespace, e)
-	}
-	old := e.Item
-	e.Item = item
-	if item.object == nil && item.unpack == nil {
-		delete(t.entries, key)
-		t.byNamespace.remove(key.Namespace, e)
-	}
-	for _, index := range t.indexes {
-		index.update(e, old.object, item.object)
-	}
-	return old
-}
-
-func (t *Table) notify(old, obj Object) {
-	if old == nil && obj == nil {
-		return
-	}
-	for _, observe := range t.observers {
-		observe(old, obj)
-	}
-	for _, observe := range t.store.observers {
-		observe(t, old, obj)
-	}
-}

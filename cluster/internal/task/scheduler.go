@@ -4,7 +4,6 @@ package task
 
 import (
 	"context"
-	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -23,6 +22,7 @@ type Scheduler struct {
 	conditions []condition
 	live       map[uint64]*Task
 	started    uint64
+	spare      *worker
 }
 
 type condition struct {
@@ -46,8 +46,8 @@ func (s *Scheduler) Go(run func(*Task)) *Task {
 func (s *Scheduler) At(start time.Time, run func(*Task)) *Task {
 	s.started++
 	t := &Task{scheduler: s, id: s.started, run: run}
-	s.live[t.id] = t
-	s.timers.Set(t, start)
+	t.timer.Key, s.live[t.id] = t, t
+	s.timers.Set(&t.timer, start)
 	return t
 }
 
@@ -78,27 +78,27 @@ func (s *Scheduler) RunNext() bool {
 		}
 	}
 	if len(s.ready) == 0 {
+		s.keepSpare(nil)
 		return false
 	}
 	t := s.ready[0]
-	s.ready = s.ready[1:]
+	s.ready[0], s.ready = nil, s.ready[1:]
 	t.ready, s.running = false, t
 	blocked := false
 	defer func() {
 		if !blocked {
-			t.done = true
+			t.done, t.run, t.worker = true, nil, nil
 			delete(s.live, t.id)
 		}
 		s.running = nil
 		s.turn.Broadcast()
 	}()
-	if t.resume == nil {
-		t.resume, _ = iter.Pull(func(yield func(struct{}) bool) {
-			t.yield = yield
-			t.run(t)
-		})
+	if t.worker == nil {
+		s.hire(t)
 	}
-	_, blocked = t.resume()
+	if blocked, _ = t.worker.resume(); !blocked {
+		s.keepSpare(t.worker)
+	}
 	return true
 }
 
@@ -115,6 +115,7 @@ func (s *Scheduler) Close() {
 			s.AwaitTurn()
 		}
 	}
+	s.keepSpare(nil)
 }
 
 func (s *Scheduler) dropCondition(t *Task) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/starkube/starkube/cluster/internal/clock"
 )
 
 // ErrKilled is what every wait of a killed task returns, so that it unwinds.
@@ -15,8 +17,8 @@ type Task struct {
 	scheduler *Scheduler
 	id        uint64
 	run       func(*Task)
-	resume    func() (struct{}, bool)
-	yield     func(struct{}) bool
+	worker    *worker
+	timer     clock.Timer[*Task]
 	ready     bool
 	killed    bool
 	outside   bool
@@ -27,8 +29,8 @@ type Task struct {
 // A task may be woken for another reason than the one it waits for, so callers check their condition in a loop.
 func (t *Task) Block(deadline time.Time) error {
 	if !t.killed {
-		t.scheduler.timers.Set(t, deadline)
-		t.yield(struct{}{})
+		t.scheduler.timers.Set(&t.timer, deadline)
+		t.worker.yield(true)
 	}
 	if t.killed {
 		return ErrKilled
@@ -68,16 +70,16 @@ func (t *Task) Wake() {
 		return
 	}
 	t.ready = true
-	t.scheduler.timers.Set(t, time.Time{})
+	t.scheduler.timers.Set(&t.timer, time.Time{})
 	t.scheduler.ready = append(t.scheduler.ready, t)
 }
 
 // Kill makes the task's present and future waits fail. A task that is still waiting to start never will.
 func (t *Task) Kill() {
 	t.killed = true
-	if t.resume == nil && !t.ready {
+	if t.worker == nil && !t.ready {
 		t.done = true
-		t.scheduler.timers.Set(t, time.Time{})
+		t.scheduler.timers.Set(&t.timer, time.Time{})
 		delete(t.scheduler.live, t.id)
 	}
 	if t != t.scheduler.running {

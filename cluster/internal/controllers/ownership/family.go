@@ -27,7 +27,7 @@ type Family[O, C kinds.Object] struct {
 // NewFamily queues an owner whenever it changes, one of its children does, or an orphan comes to match it.
 func NewFamily[O, C kinds.Object](queue *control.Queue, owners control.View[O], children control.View[C], selector func(O) labels.Selector) *Family[O, C] {
 	f := &Family[O, C]{owners: owners, children: children, selector: selector}
-	f.orphans = children.Index(func(child C) []string {
+	f.orphans = children.SpecIndex(func(child C) []string {
 		if metav1.GetControllerOfNoCopy(child) != nil {
 			return nil
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -31,11 +30,12 @@ type shape[T kinds.Object] struct {
 
 type controller[T kinds.Object] struct {
 	shape[T]
-	clock  *clock.Clock
-	sets   control.View[T]
-	pods   control.View[*corev1.Pod]
-	family *ownership.Family[T, *corev1.Pod]
-	events events.Source
+	clock    *clock.Clock
+	sets     control.View[T]
+	pods     control.View[*corev1.Pod]
+	family   *ownership.Family[T, *corev1.Pod]
+	events   events.Source
+	censuses map[store.Key]*census
 }
 
 // Start runs the controllers of both kinds.
@@ -52,9 +52,10 @@ func Start(env *control.Env) {
 
 func start[T kinds.Object](env *control.Env, s shape[T]) {
 	c := &controller[T]{
-		shape: s, clock: env.Clock, events: env.Events.From(s.component),
+		shape: s, clock: env.Clock, events: env.Events.From(s.component), censuses: map[store.Key]*census{},
 		sets: control.ViewOf[T](env, s.kind), pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
 	}
+	c.pods.Observe(c.followPod)
 	c.family = ownership.NewFamily(env.Loop.Register(s.component, c.reconcile), c.sets, c.pods, func(set T) labels.Selector {
 		return ownership.Selector(s.view(set).Spec.Selector)
 	})
@@ -65,20 +66,22 @@ func start[T kinds.Object](env *control.Env, s shape[T]) {
 func (c *controller[T]) reconcile(key store.Key) (control.Again, error) {
 	set, ok := c.sets.Get(key)
 	if !ok {
+		delete(c.censuses, key)
 		return control.Again{}, nil
 	}
-	pods, err := c.family.Claim(set, podstate.IsActive)
+	pods, err := c.count(set)
 	if err != nil {
 		return control.Again{}, err
 	}
-	status, nextAvailable := countPods(c.view(set), pods, c.clock.Now())
+	status, nextAvailable := pods.status, pods.nextAvailable
+	status.ObservedGeneration = set.GetGeneration()
 	var failure string
-	switch missing := int(*c.view(set).Spec.Replicas) - len(pods); {
+	switch missing := int(*c.view(set).Spec.Replicas - status.Replicas); {
 	case set.GetDeletionTimestamp() != nil:
 	case missing > 0:
 		failure, err = "FailedCreate", c.createPods(set, missing)
 	case missing < 0:
-		failure, err = "FailedDelete", c.deletePods(set, c.leastValuable(set, pods, -missing))
+		failure, err = "FailedDelete", c.deletePods(set, -missing)
 	}
 	status.Conditions = c.failureCondition(c.view(set).Status.Conditions, failure, err)
 	again := control.Again{At: nextAvailable, InProgress: !nextAvailable.IsZero()}
@@ -86,9 +89,9 @@ func (c *controller[T]) reconcile(key store.Key) (control.Again, error) {
 }
 
 func (c *controller[T]) createPods(set T, count int) error {
-	template := &c.view(set).Spec.Template
+	create := c.pods.Series(func() *corev1.Pod { return ownership.NewPod(set, &c.view(set).Spec.Template) })
 	for range count {
-		pod, err := c.pods.Create(ownership.NewPod(set, template))
+		pod, err := create()
 		if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 			return nil
 		}
@@ -101,8 +104,12 @@ func (c *controller[T]) createPods(set T, count int) error {
 	return nil
 }
 
-func (c *controller[T]) deletePods(set T, pods []*corev1.Pod) error {
-	for _, pod := range pods {
+func (c *controller[T]) deletePods(set T, count int) error {
+	pods, err := c.family.Claim(set, podstate.IsActive)
+	if err != nil {
+		return err
+	}
+	for _, pod := range c.leastValuable(set, pods, count) {
 		if err := c.pods.Delete(pod); err != nil {
 			c.events.Warning(set, "FailedDelete", fmt.Sprintf("Error deleting: %v", err))
 			return err
@@ -110,26 +117,6 @@ func (c *controller[T]) deletePods(set T, pods []*corev1.Pod) error {
 		c.events.Normal(set, "SuccessfulDelete", "Deleted pod: "+pod.Name)
 	}
 	return nil
-}
-
-// countPods also returns when the next ready pod will have been ready for long enough to be available.
-func countPods(set *appsv1.ReplicaSet, pods []*corev1.Pod, now time.Time) (status appsv1.ReplicaSetStatus, next time.Time) {
-	status.ObservedGeneration, status.Replicas = set.Generation, int32(len(pods))
-	templateLabels := labels.SelectorFromValidatedSet(set.Spec.Template.Labels)
-	for _, pod := range pods {
-		if templateLabels.Matches(labels.Set(pod.Labels)) {
-			status.FullyLabeledReplicas++
-		}
-		if podstate.IsReady(pod) {
-			status.ReadyReplicas++
-		}
-		available, at := podstate.Availability(pod, set.Spec.MinReadySeconds, now)
-		if available {
-			status.AvailableReplicas++
-		}
-		next = clock.Earlier(next, at)
-	}
-	return status, next
 }
 
 // failureCondition keeps the first of a run of failures, and drops it once the set can scale again.

@@ -204,8 +204,11 @@ func (e *exchange) proxy(location *directive, target string) *proc.Response {
 		return e.errorPage(http.StatusInternalServerError)
 	}
 	if backends := e.site.backends[call.Location.Host]; len(backends) > 0 {
-		call.To = backends[e.site.turns[call.Location.Host]%len(backends)]
-		e.site.turns[call.Location.Host]++
+		if e.turns == nil {
+			e.turns = map[string]int{}
+		}
+		call.To = backends[e.turns[call.Location.Host]%len(backends)]
+		e.turns[call.Location.Host]++
 	}
 	if call.Location.Path == "" || len(location.args) == 0 {
 		call.Target = e.request.Target

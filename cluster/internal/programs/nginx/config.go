@@ -75,7 +75,7 @@ func load(p *proc.Process, file string, into *directive, depth int) error {
 			}
 			current = &directive{}
 		case word == ";" || word == "{":
-			current.parent, block.block = block, append(block.block, current)
+			current.args, current.parent, block.block = slices.Clip(current.args), block, append(block.block, current)
 			if word == "{" {
 				block = current
 			}

@@ -12,8 +12,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/starkube/starkube/cluster/internal/files"
 	"github.com/starkube/starkube/cluster/internal/proc"
 )
 
@@ -26,17 +28,18 @@ type master struct {
 	version string
 	site    *site
 	stops   []func()
+	turns   map[string]int
 }
 
-// site is a configuration that has been checked.
+// site is a configuration that has been checked. It is not changed after that.
 type site struct {
 	// servers lists the server blocks that listen at each address, the default one first.
 	servers map[netip.AddrPort][]*directive
 	secure  map[netip.AddrPort]bool
 	// backends holds the addresses behind each proxy_pass host. As the real one does, nginx looks them up only once.
-	backends map[string][]netip.AddrPort
-	turns    map[string]int
-	skipped  []string
+	backends  map[string][]netip.AddrPort
+	addresses []netip.AddrPort
+	skipped   []string
 }
 
 // Main is the program.
@@ -113,7 +116,10 @@ func (m *master) serve(p *proc.Process) int {
 // prepareFolders is why the image fails as another user than root, or with a read-only root file system.
 func (m *master) prepareFolders() error {
 	const folder = "/var/cache/nginx/client_temp"
-	if _, err := m.Stat(folder); err == nil || m.file != "/etc/nginx/nginx.conf" || m.Machine.User.UID == 0 && !m.isReadOnly("/var/cache/nginx") {
+	if m.file != "/etc/nginx/nginx.conf" || m.Machine.User.UID == 0 && !m.isReadOnly("/var/cache/nginx") {
+		return nil
+	}
+	if _, err := m.Stat(folder); err == nil {
 		return nil
 	}
 	if config, _ := m.ReadFile(m.file); strings.Contains(string(config), "client_body_temp_path") {
@@ -135,7 +141,7 @@ func (m *master) listen() error {
 		stop()
 	}
 	m.stops = nil
-	for _, at := range slices.SortedFunc(maps.Keys(m.site.servers), netip.AddrPort.Compare) {
+	for _, at := range m.site.addresses {
 		stop, err := m.Machine.Network.Listen(m.Process, at, func(client *proc.Process, connection *proc.Connection, request *proc.Request) *proc.Response {
 			return m.answer(&exchange{master: m, at: at, client: client, connection: connection, request: request})
 		})
@@ -147,9 +153,30 @@ func (m *master) listen() error {
 	return nil
 }
 
+// stock maps the /etc/nginx of an image to its site, which every container that leaves it alone can use.
+var stock sync.Map
+
 func (m *master) configure() error {
+	var folder *files.Node
+	if view, ok := m.Machine.Files.(*files.View); ok && m.file == "/etc/nginx/nginx.conf" {
+		folder = view.Untouched("/etc/nginx")
+	}
+	if known, ok := stock.Load(folder); ok {
+		m.site = known.(*site)
+		return nil
+	}
+	if err := m.read(); err != nil {
+		return err
+	}
+	if m.site.addresses = slices.SortedFunc(maps.Keys(m.site.servers), netip.AddrPort.Compare); folder != nil {
+		stock.Store(folder, m.site)
+	}
+	return nil
+}
+
+func (m *master) read() error {
 	top := &directive{}
-	m.site = &site{servers: map[netip.AddrPort][]*directive{}, secure: map[netip.AddrPort]bool{}, backends: map[string][]netip.AddrPort{}, turns: map[string]int{}}
+	m.site = &site{servers: map[netip.AddrPort][]*directive{}, secure: map[netip.AddrPort]bool{}, backends: map[string][]netip.AddrPort{}}
 	if err := load(m.Process, m.file, top, 0); err != nil {
 		return m.emergency(err)
 	}

@@ -1,0 +1,81 @@
+package store
+
+import "time"
+
+// Put gives obj the next resource version and stores it.
+func (t *Table) Put(obj Object) { t.put(obj, false) }
+
+// PutStatus is Put for an object that differs from the stored one only in its status and annotations.
+func (t *Table) PutStatus(obj Object) { t.put(obj, true) }
+
+func (t *Table) put(obj Object, sameSpec bool) {
+	t.catchUp()
+	version := t.store.Reserve()
+	obj.SetResourceVersion(FormatVersion(version))
+	t.write(KeyOf(obj), Revision{Version: version, New: Item{object: obj}, Time: t.store.Now()}, sameSpec)
+}
+
+// PutOff lets a writer hold back calls of PutPacked, until catchUp is called.
+func (t *Table) PutOff(catchUp func()) { t.catchUp = catchUp }
+
+// PutPacked stores an object that is built only when it is read, under a reserved version. It must have no labels or owners.
+func (t *Table) PutPacked(key Key, version uint64, at time.Time, build func() Object) {
+	t.write(key, Revision{Version: version, Time: at, New: Item{unpack: func() Object {
+		obj := build()
+		obj.SetResourceVersion(FormatVersion(version))
+		return obj
+	}}}, false)
+}
+
+// Remove deletes the object with the key, if there is one.
+func (t *Table) Remove(key Key) {
+	t.catchUp()
+	if _, ok := t.entries[key]; ok {
+		t.write(key, Revision{Version: t.store.Reserve(), Time: t.store.Now()}, false)
+	}
+}
+
+// Restore puts back a saved object, which keeps its resource version. Observers see it as created.
+func (t *Table) Restore(obj Object) {
+	t.replace(KeyOf(obj), Item{object: obj}, false)
+	t.notify(nil, obj)
+}
+
+func (t *Table) write(key Key, revision Revision, sameSpec bool) {
+	revision.Old = t.replace(key, revision.New, sameSpec)
+	t.record(revision)
+	t.notify(revision.Old.object, revision.New.object)
+}
+
+func (t *Table) replace(key Key, item Item, sameSpec bool) Item {
+	e, ok := t.entries[key]
+	if !ok {
+		e = &entry{key: key}
+		t.entries[key] = e
+		t.byNamespace.add(key.Namespace, e)
+	}
+	old := e.Item
+	e.Item = item
+	if item.object == nil && item.unpack == nil {
+		delete(t.entries, key)
+		t.byNamespace.remove(key.Namespace, e)
+	}
+	for _, index := range t.indexes {
+		if !sameSpec || !index.ofSpec {
+			index.update(e, old.object, item.object)
+		}
+	}
+	return old
+}
+
+func (t *Table) notify(old, obj Object) {
+	if old == nil && obj == nil {
+		return
+	}
+	for _, observe := range t.observers {
+		observe(old, obj)
+	}
+	for _, observe := range t.store.observers {
+		observe(t, old, obj)
+	}
+}
