@@ -83,6 +83,9 @@ func (s *Scheduler) RunNext() bool {
 	}
 	t := s.ready[0]
 	s.ready[0], s.ready = nil, s.ready[1:]
+	if t.done {
+		return true // it was woken during its last turn
+	}
 	t.ready, s.running = false, t
 	blocked := false
 	defer func() {
