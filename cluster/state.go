@@ -1,9 +1,11 @@
 package cluster
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 
 	"github.com/starkube/starkube/cluster/internal/core"
@@ -14,7 +16,18 @@ const stateFormat = 1
 
 type savedState struct {
 	StarkubeState int
-	Cluster       json.RawMessage
+	// Checksum catches damage that leaves valid JSON, which would otherwise load as another cluster.
+	Checksum *uint32
+	Cluster  json.RawMessage
+}
+
+// isIntact allows for a change of layout, and for a state that has no checksum.
+func (s *savedState) isIntact() bool {
+	if s.Checksum == nil || *s.Checksum == crc32.ChecksumIEEE(s.Cluster) {
+		return true
+	}
+	var compact bytes.Buffer
+	return json.Compact(&compact, s.Cluster) == nil && *s.Checksum == crc32.ChecksumIEEE(compact.Bytes())
 }
 
 // Save writes the whole cluster as JSON: objects, clock, timers, files and logs.
@@ -27,7 +40,7 @@ func (c *Cluster) Save(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(w).Encode(savedState{stateFormat, data})
+	return json.NewEncoder(w).Encode(savedState{stateFormat, new(crc32.ChecksumIEEE(data)), data})
 }
 
 // Load returns a cluster that goes on as the saved one would have, with two exceptions: a container's command starts
@@ -41,6 +54,8 @@ func Load(r io.Reader) (c *Cluster, err error) {
 		return nil, errors.New("this is not a state that starkube saved")
 	case saved.StarkubeState > stateFormat:
 		return nil, fmt.Errorf("the saved state has format %d, and this version of starkube reads up to %d", saved.StarkubeState, stateFormat)
+	case !saved.isIntact():
+		return nil, errors.New(`the saved state is damaged: it has changed since it was saved; to load it anyway, remove its "Checksum"`)
 	}
 	defer func() {
 		// Valid JSON can still lack a part that the rest relies on.
