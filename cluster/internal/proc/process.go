@@ -115,6 +115,7 @@ func (p *Process) LingerUntil(end Linger) {
 				p.Exit(end.Status)
 			}
 		})
+		p.Task.Rank = p.Machine.Hostname // a loaded cluster sets these timers in another order
 	}
 }
 

@@ -3,6 +3,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -69,7 +70,9 @@ func (s *Scheduler) AwaitTurn() {
 
 // RunNext runs one task until it blocks or ends. It reports false if all are blocked.
 func (s *Scheduler) RunNext() bool {
+	waiting := len(s.ready)
 	s.timers.Fire(s.clock.Now(), (*Task).Wake)
+	slices.SortStableFunc(s.ready[waiting:], func(a, b *Task) int { return cmp.Compare(a.Rank, b.Rank) })
 	if len(s.ready) == 0 {
 		for _, c := range s.conditions {
 			if c.done() {

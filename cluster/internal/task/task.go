@@ -14,6 +14,9 @@ var ErrKilled = errors.New("killed")
 
 // Task is a coroutine that can wait in virtual time.
 type Task struct {
+	// Rank orders the tasks that are due at one instant. Among equals, the first to have set its timer goes first.
+	Rank string
+
 	scheduler *Scheduler
 	id        uint64
 	run       func(*Task)

@@ -17,7 +17,7 @@ const nodeQuarantine = 50 * time.Second
 // expireEvents removes the events that clients created. The recorder removes its own.
 func expireEvents(env *control.Env) {
 	view := control.ViewOf[*corev1.Event](env, kinds.Event)
-	env.Loop.Register("event-expiry", func(key store.Key) (control.Again, error) {
+	queue := env.Loop.Register("event-expiry", func(key store.Key) (control.Again, error) {
 		event, ok := view.Get(key)
 		if !ok {
 			return control.Again{}, nil
@@ -26,7 +26,13 @@ func expireEvents(env *control.Env) {
 			return control.At(expiry), nil
 		}
 		return control.Again{}, view.Delete(event)
-	}).Follow(view.Table)
+	})
+	view.Observe(func(_, event *corev1.Event) {
+		// A loaded event that the recorder repeats looks like a removal, and is still the recorder's.
+		if event != nil {
+			queue.Add(store.KeyOf(event))
+		}
+	})
 }
 
 // collectStrandedPods removes the pods of nodes that do not exist, since no kubelet will.
