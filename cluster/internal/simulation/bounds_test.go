@@ -40,7 +40,7 @@ func (m *monitor) brokenBounds(old, obj store.Object) []string {
 		if before, _ := old.(*corev1.Pod); before == nil {
 			fault = podCreation(owner, written, controlledBy(owner, m.pods()))
 		} else if (obj == nil || written.DeletionTimestamp != nil) && serving(before) && !hasCondition(written, corev1.DisruptionTarget) {
-			fault = podDeletion(owner, before, controlledBy(owner, m.pods()))
+			fault = podDeletion(owner, before, controlledBy(owner, m.pods()), all[*corev1.Node](m.store, kinds.Node))
 		}
 	}
 	if fault == "" {
@@ -51,7 +51,11 @@ func (m *monitor) brokenBounds(old, obj store.Object) []string {
 
 func (m *monitor) pods() []*corev1.Pod { return all[*corev1.Pod](m.store, kinds.Pod) }
 
+// liveOwner is nil if the object's controller, or the whole namespace, is gone or going.
 func (m *monitor) liveOwner(obj store.Object) store.Object {
+	if home, ok := m.store.Table(kinds.Namespace.Resource()).Get(store.Key{Name: namespace}); !ok || home.GetDeletionTimestamp() != nil {
+		return nil
+	}
 	ref := metav1.GetControllerOfNoCopy(obj)
 	for _, kind := range []*kinds.Kind{kinds.Deployment, kinds.ReplicaSet, kinds.StatefulSet, kinds.DaemonSet, kinds.Job} {
 		if ref == nil || ref.Kind != kind.Kind {
@@ -133,8 +137,9 @@ func podCreation(owner store.Object, pod *corev1.Pod, siblings []*corev1.Pod) st
 }
 
 // podDeletion judges a controller's deletion of a pod that was ready.
-func podDeletion(owner store.Object, pod *corev1.Pod, siblings []*corev1.Pod) string {
-	if set, ok := owner.(*appsv1.StatefulSet); ok {
+func podDeletion(owner store.Object, pod *corev1.Pod, siblings []*corev1.Pod, nodes []*corev1.Node) string {
+	switch set := owner.(type) {
+	case *appsv1.StatefulSet:
 		ordinal := ordinalOf(set, pod)
 		above := where(siblings, func(other *corev1.Pod) bool {
 			return ordinalOf(set, other) > ordinal && ordinalOf(set, other) < *set.Spec.Replicas && serving(other)
@@ -146,6 +151,21 @@ func podDeletion(owner store.Object, pod *corev1.Pod, siblings []*corev1.Pod) st
 		case len(above) < int(*set.Spec.Replicas-ordinal-1):
 			return "does not wait for the pods above it"
 		}
+	case *appsv1.DaemonSet:
+		uncovered := where(nodes, func(node *corev1.Node) bool {
+			return node.Labels[poolLabel] == "on" && !slices.ContainsFunc(node.Spec.Taints, repelsDaemons) &&
+				!slices.ContainsFunc(siblings, func(other *corev1.Pod) bool { return other.Spec.NodeName == node.Name && serving(other) })
+		})
+		// A pod that is not alone on its node is deleted as a duplicate, whatever the limit.
+		isLast := slices.ContainsFunc(uncovered, func(node *corev1.Node) bool { return node.Name == pod.Spec.NodeName })
+		alone := !slices.ContainsFunc(siblings, func(other *corev1.Pod) bool { return other.Spec.NodeName == pod.Spec.NodeName && active(other) })
+		if limit := set.Spec.UpdateStrategy.RollingUpdate.MaxUnavailable.IntValue(); isLast && alone && len(uncovered) > limit {
+			return fmt.Sprintf("leaves %d nodes without a ready pod, and may leave %d", len(uncovered), limit)
+		}
 	}
 	return ""
+}
+
+func repelsDaemons(taint corev1.Taint) bool {
+	return taint.Effect == corev1.TaintEffectNoSchedule && taint.Key != corev1.TaintNodeUnschedulable
 }

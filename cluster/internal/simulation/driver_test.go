@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -40,10 +41,9 @@ func TestSimulation(t *testing.T) {
 	end, done := time.Now().Add(*duration), map[string]int{}
 	seed := *firstSeed
 	for ; (seed < *firstSeed+*seeds || time.Now().Before(end)) && !t.Failed(); seed++ {
-		first, second := simulate(t, seed, true), simulate(t, seed, false)
-		if !bytes.Equal(first.saved, second.saved) {
-			first.fail("the replay differs: %s", firstDifference(first.saved, second.saved))
-		}
+		first := simulate(t, seed, checked)
+		first.requireSame("a replay", simulate(t, seed, replayed))
+		first.requireSame("a run without the reloads", simulate(t, seed, unbroken))
 		for name, count := range first.done {
 			done[name] += count
 		}
@@ -56,14 +56,27 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
+type mode int
+
+const (
+	checked mode = iota
+	// replayed does not check each step, so it also shows that looking changes nothing.
+	replayed
+	// unbroken is replayed without the reloads.
+	unbroken
+)
+
 // simulation is one run of one seed.
 type simulation struct {
 	*rand.Rand
 	t       *testing.T
 	ctx     context.Context
 	seed    int64
+	mode    mode
 	cluster *cluster.Cluster
 	monitor *monitor
+	// written outlives the monitor, which a reload replaces.
+	written map[string]fingerprint
 	journal []string
 	// done counts the operations that the cluster accepted.
 	done map[string]int
@@ -71,9 +84,9 @@ type simulation struct {
 	saved []byte
 }
 
-// simulate checks each step only if asked to, so a replay also shows that looking changes nothing.
-func simulate(t *testing.T, seed int64, checked bool) *simulation {
+func simulate(t *testing.T, seed int64, mode mode) *simulation {
 	s := newSimulation(t, seed)
+	s.mode = mode
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.fail("panic: %v\n%s", cause, debug.Stack())
@@ -81,7 +94,7 @@ func simulate(t *testing.T, seed int64, checked bool) *simulation {
 		s.cluster.Close()
 	}()
 	for range *steps {
-		if s.step(); checked {
+		if s.step(); mode == checked {
 			s.checkInvariants()
 		}
 	}
@@ -95,6 +108,7 @@ func simulate(t *testing.T, seed int64, checked bool) *simulation {
 // newSimulation makes workers small enough that pods compete for them.
 func newSimulation(t *testing.T, seed int64) *simulation {
 	s := &simulation{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), t: t, ctx: t.Context(), seed: seed, done: map[string]int{}}
+	s.written = map[string]fingerprint{}
 	c, err := cluster.New(cluster.WithSeed(seed), cluster.WithWorkers(1))
 	s.must(err)
 	s.use(c)
@@ -113,7 +127,7 @@ func newSimulation(t *testing.T, seed int64) *simulation {
 
 func (s *simulation) use(c *cluster.Cluster) {
 	s.cluster = c
-	s.inside(func(p *core.Parts) { s.monitor = newMonitor(p.Store) })
+	s.inside(func(p *core.Parts) { s.monitor = newMonitor(p.Store, s.written) })
 }
 
 func (s *simulation) inside(look func(*core.Parts)) {
@@ -137,14 +151,7 @@ func (s *simulation) step() {
 }
 
 func (s *simulation) checkInvariants() {
-	s.require(func(st *store.Store) []string {
-		faults := append(s.monitor.faults, s.monitor.changedNow()...)
-		w := worldOf(st)
-		for _, invariant := range invariants {
-			faults = append(faults, invariant(w)...)
-		}
-		return faults
-	})
+	s.require(func(*store.Store) []string { return s.monitor.violations() })
 }
 
 func (s *simulation) checkHistory() {
@@ -191,15 +198,29 @@ func (s *simulation) fail(format string, values ...any) {
 		s.seed, fmt.Sprintf(format, values...), strings.Join(journal, "\n"), s.seed, *steps)
 }
 
-func firstDifference(a, b []byte) string {
-	at := 0
-	for at < min(len(a), len(b)) && a[at] == b[at] {
-		at++
+func (s *simulation) requireSame(what string, other *simulation) {
+	if difference := s.differenceFrom(other); difference != "" {
+		s.fail("%s differs %s", what, difference)
 	}
-	around := func(data []byte) []byte { return data[max(0, at-300):min(len(data), at+100)] }
-	return fmt.Sprintf("at byte %d,\n  %s\nbecame\n  %s", at, around(a), around(b))
+}
+
+// differenceFrom names the first write that differs, which says more than the states at the end do.
+func (s *simulation) differenceFrom(other *simulation) string {
+	for version := range s.monitor.store.Version() {
+		ours, theirs := s.written[store.FormatVersion(version)], other.written[store.FormatVersion(version)]
+		if !ours.equals(theirs) {
+			return fmt.Sprintf("from version %d on, which is %s and there %s:\n%s", version, ours.name, theirs.name, ours.diff(theirs))
+		}
+	}
+	if !bytes.Equal(s.saved, other.saved) {
+		fields := func(state []byte) []string { return strings.Split(string(state), ",") }
+		return "in its saved state:\n" + cmp.Diff(fields(s.saved), fields(other.saved))
+	}
+	return ""
 }
 
 func pick[T any](s *simulation, choices ...T) T { return choices[s.IntN(len(choices))] }
 
 func (s *simulation) oneIn(n int) bool { return s.IntN(n) == 0 }
+
+func (s *simulation) wait(d time.Duration) { s.must(s.cluster.Advance(s.ctx, d)) }

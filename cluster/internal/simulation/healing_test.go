@@ -45,7 +45,7 @@ func (s *simulation) heal() {
 			s.mustUnlessGone(s.delete(obj, metav1.DeleteOptions{}))
 		}
 	}
-	s.must(s.cluster.Advance(s.ctx, patience))
+	s.wait(patience)
 	s.checkInvariants()
 	s.require(unconverged)
 	s.requireQuiet()
@@ -67,6 +67,10 @@ func repair(obj cluster.Object) {
 	switch obj := obj.(type) {
 	case *appsv1.Deployment:
 		obj.Spec.Template, obj.Spec.Paused = soundTemplate(obj.Spec.Template.Labels), false
+		if obj.Spec.Strategy.RollingUpdate == nil && obj.Status.Replicas != obj.Status.UpdatedReplicas {
+			// Recreate has no rule for scaling several ReplicaSets, which a change of strategy can leave it with.
+			obj.Spec.Strategy = appsv1.DeploymentStrategy{}
+		}
 	case *appsv1.ReplicaSet:
 		obj.Spec.Template = soundTemplate(obj.Spec.Template.Labels)
 	case *appsv1.StatefulSet:
@@ -107,7 +111,8 @@ func unconverged(st *store.Store) (faults []string) {
 	}
 	for _, pod := range pods {
 		if pod.DeletionTimestamp != nil || unfinished(pod) && !serving(pod) {
-			faults = append(faults, fmt.Sprintf("%s is stuck: deleted at %v, finalizers %v, %s", nameOf(pod), pod.DeletionTimestamp, pod.Finalizers, &pod.Status))
+			faults = append(faults, fmt.Sprintf("%s is stuck: deleted at %v, finalizers %v, %s %v",
+				nameOf(pod), pod.DeletionTimestamp, pod.Finalizers, pod.Status.Phase, pod.Status.Conditions))
 		}
 	}
 	return faults
@@ -116,7 +121,7 @@ func unconverged(st *store.Store) (faults []string) {
 func (s *simulation) requireQuiet() {
 	s.note("stay quiet")
 	before := len(s.monitor.objects)
-	s.must(s.cluster.Advance(s.ctx, patience))
+	s.wait(patience)
 	for _, obj := range s.monitor.objects[before:] {
 		if _, isEvent := obj.(*corev1.Event); !isEvent { // a lasting mistake, such as a budget for daemons, is reported again
 			s.fail("%s was written after the cluster had converged", nameOf(obj))

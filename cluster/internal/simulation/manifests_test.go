@@ -66,11 +66,11 @@ var manifests = []struct {
 	{kinds.PersistentVolume, 2, (*simulation).volume},
 }
 
-func (s *simulation) manifest() (*kinds.Kind, cluster.Object) {
+func (s *simulation) manifest() cluster.Object {
 	m := pick(s, manifests...)
 	obj := m.make(s, metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprintf("%s-%d", strings.ToLower(m.kind.Kind), s.IntN(m.names))})
 	obj.GetObjectKind().SetGroupVersionKind(m.kind.GroupVersionKind)
-	return m.kind, obj
+	return obj
 }
 
 func selecting(app string) *metav1.LabelSelector {

@@ -1,12 +1,10 @@
 package simulation
 
 import (
-	"bytes"
 	"fmt"
-	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/diff"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/store"
@@ -29,42 +27,38 @@ type monitor struct {
 	faults []string
 }
 
-type fingerprint struct {
-	name string
-	data []byte
-}
-
-// message is a built-in kind. Its protobuf form is canonical, and much cheaper than JSON.
-type message interface {
-	Marshal() ([]byte, error)
-	Unmarshal([]byte) error
-}
-
-func newMonitor(st *store.Store) *monitor {
-	m := &monitor{store: st, since: st.Version(), written: map[string]fingerprint{}}
+func newMonitor(st *store.Store, written map[string]fingerprint) *monitor {
+	m := &monitor{store: st, since: st.Version(), written: written}
 	for _, kind := range kinds.Builtin {
 		st.Table(kind.Stored().Resource())
 	}
 	for _, table := range st.Tables() {
 		for _, obj := range table.List("") {
+			// What a reload brings back has to be what was written before it.
+			if _, known := written[obj.GetResourceVersion()]; known {
+				m.faults = append(m.faults, m.changed(obj)...)
+			}
 			m.remember(obj)
 		}
 		table.Subscribe(func(revision store.Revision) {
 			old, obj := revision.Old.Object(), revision.New.Object()
 			m.faults = append(m.faults, m.changed(old)...)
-			m.remember(obj)
+			if m.remember(obj); obj == nil {
+				written[store.FormatVersion(revision.Version)] = fingerprint{name: "the removal of " + nameOf(old)}
+			}
 			m.faults = append(m.faults, m.brokenBounds(old, obj)...)
 		})
 	}
 	return m
 }
 
-func fingerprintOf(obj store.Object) fingerprint {
-	data, err := obj.(message).Marshal()
-	if err != nil {
-		panic(err)
+// violations lists what was wrong with any write so far, and what is wrong now.
+func (m *monitor) violations() []string {
+	faults, w := slices.Concat(m.faults, m.changedNow()), worldOf(m.store)
+	for _, invariant := range invariants {
+		faults = append(faults, invariant(w)...)
 	}
-	return fingerprint{nameOf(obj), data}
+	return faults
 }
 
 func (m *monitor) remember(obj store.Object) {
@@ -79,20 +73,11 @@ func (m *monitor) changed(objects ...store.Object) (faults []string) {
 			continue
 		}
 		then, now := m.written[obj.GetResourceVersion()], fingerprintOf(obj)
-		if then.name != now.name || !bytes.Equal(then.data, now.data) {
-			faults = append(faults, fmt.Sprintf("%s was changed after it was stored as version %s:\n%s",
-				now.name, obj.GetResourceVersion(), diff.Diff(then.decodeLike(obj), now.decodeLike(obj))))
+		if !then.equals(now) {
+			faults = append(faults, fmt.Sprintf("%s was changed after it was stored as version %s:\n%s", now.name, obj.GetResourceVersion(), then.diff(now)))
 		}
 	}
 	return faults
-}
-
-func (f fingerprint) decodeLike(obj store.Object) message {
-	decoded := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(message)
-	if err := decoded.Unmarshal(f.data); err != nil {
-		panic(err)
-	}
-	return decoded
 }
 
 // changedNow checks the current objects, events aside, and all that were written since the last call.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -113,7 +112,7 @@ func (s *simulation) update(obj cluster.Object) error {
 }
 
 func (s *simulation) apply() error {
-	_, obj := s.manifest()
+	obj := s.manifest()
 	s.detail("%s", nameOf(obj))
 	data, err := json.Marshal(obj)
 	s.must(err)
@@ -224,6 +223,9 @@ func (s *simulation) drain() (refusal error) {
 
 func (s *simulation) reload() error {
 	s.checkHistory()
+	if s.mode == unbroken {
+		return nil
+	}
 	loaded, err := cluster.Load(bytes.NewReader(s.save()))
 	if err != nil {
 		return err
@@ -234,7 +236,10 @@ func (s *simulation) reload() error {
 }
 
 func (s *simulation) passTime() error {
-	d := pick(s, slices.Concat(slices.Repeat([]time.Duration{300 * time.Millisecond, 2 * time.Second, 10 * time.Second, time.Minute}, 3), []time.Duration{6 * time.Minute})...)
+	d := pick(s, 300*time.Millisecond, 2*time.Second, 10*time.Second, time.Minute)
+	if s.oneIn(12) {
+		d = 6 * time.Minute // the pods of a stopped node are evicted
+	}
 	s.detail("%v", d)
 	return s.cluster.Advance(s.ctx, d)
 }

@@ -1,0 +1,40 @@
+package simulation
+
+import (
+	"fmt"
+	"testing"
+	"time"
+)
+
+// requireUnnoticedReload makes the same run with a reload in the middle and without.
+func requireUnnoticedReload(t *testing.T, before, after func(*simulation)) {
+	var runs []*simulation
+	for _, mode := range []mode{replayed, unbroken} {
+		s := newSimulation(t, 1)
+		s.mode = mode
+		before(s)
+		s.must(s.reload())
+		after(s)
+		s.saved, runs = s.save(), append(runs, s)
+		s.cluster.Close()
+	}
+	if difference := runs[0].differenceFrom(runs[1]); difference != "" {
+		t.Errorf("a run without the reload differs %s", difference)
+	}
+}
+
+func TestAnEventRepeatedAfterAReloadLastsAnotherHour(t *testing.T) {
+	reboot := func(s *simulation) {
+		s.must(s.cluster.StopNode(s.ctx, "small"))
+		s.must(s.cluster.StartNode(s.ctx, "small"))
+		s.wait(40 * time.Minute)
+	}
+	requireUnnoticedReload(t, reboot, reboot)
+}
+
+func TestContainersThatEndTogetherKeepTheirOrderOverAReload(t *testing.T) {
+	requireUnnoticedReload(t, func(s *simulation) {
+		s.create(fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: job}, spec: {parallelism: 20,
+  template: {spec: {restartPolicy: Never, containers: [{name: main, image: %s}]}}}}`, batchImage))
+	}, func(s *simulation) { s.wait(time.Minute) })
+}
