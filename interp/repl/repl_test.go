@@ -34,7 +34,7 @@ func (echoShell) Unfinished(source string) bool {
 
 func (echoShell) Complete(context.Context, string) []string { return []string{"pods", "services"} }
 
-func newSession(t *testing.T, out io.Writer) *interp.Session {
+func newSession(t testing.TB, out io.Writer) *interp.Session {
 	t.Helper()
 	session, err := interp.New(interp.WithStdout(out), interp.WithStderr(out), withEchoShell())
 	if err != nil {
