@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -18,6 +19,9 @@ func (e *Engine) Call(ctx context.Context, fn starlark.Value, args ...starlark.V
 
 // Message is the cause in an error of the engine, without its position.
 func Message(err error) string {
+	if report, ok := errors.AsType[scriptError](err); ok {
+		err = report.causes[0]
+	}
 	message, _ := innermost(err)
 	return message
 }
