@@ -66,7 +66,7 @@ func (a Answer) asScript() (file, program string, globals starlark.StringDict, e
 		return file, `apply("answer.yaml")`, nil, os.WriteFile(filepath.Join(a.Dir, "answer.yaml"), a.Source, 0o600)
 	case ".sh":
 		text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(a.Source))
-		return file, "sh(answer)", starlark.StringDict{"answer": starlark.String(strings.ReplaceAll(text, "\r\n", "\n"))}, err
+		return file, "sh(answer)", starlark.StringDict{"answer": starlark.String(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))}, err
 	}
 	return "", "", nil, fmt.Errorf("an answer is a .yaml, .sh or .star file, not %q", a.Extension)
 }

@@ -155,7 +155,7 @@ func (sh *shell) eval(args []string) int {
 		sh.params = args[2:]
 		defer func() { sh.params = params }()
 	}
-	if sh.source(string(script), false); sh.flow == returning {
+	if sh.source(sh.withLineEnds(string(script)), false); sh.flow == returning {
 		sh.flow = onward
 	}
 	return sh.status

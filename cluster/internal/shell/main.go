@@ -37,7 +37,7 @@ func Main(p *proc.Process) int {
 			return sh.complain(map[dialect]int{ash: 2, dash: 2, bash: 127}[d], sh.wording("can't open '%s': %s", "cannot open %s: %s", "%s: %s"), args[0], files.Reason(err))
 		}
 		sh.name, sh.params = args[0], args[1:]
-		sh.source(string(script), false)
+		sh.source(sh.withLineEnds(string(script)), false)
 	default:
 		sh.params, sh.prompting = args, sh.options["i"] || p.Streams[0].IsTerminal()
 		sh.readCommands()
@@ -47,6 +47,14 @@ func Main(p *proc.Process) int {
 
 func (sh *shell) wording(forAsh, forDash, forBash string) string {
 	return [...]string{forAsh, forDash, forBash}[sh.dialect]
+}
+
+// withLineEnds lets the user's own shell read a script whose lines all end in CR, which would otherwise be one comment.
+func (sh *shell) withLineEnds(script string) string {
+	if !sh.p.Machine.Interactive || strings.Contains(script, "\n") {
+		return script
+	}
+	return strings.ReplaceAll(script, "\r", "\n")
 }
 
 // readCommands runs each command of the input as soon as it is whole.
@@ -60,6 +68,9 @@ func (sh *shell) readCommands() {
 			_, _ = io.WriteString(sh.p.Stderr, sh.prompt(source != ""))
 		}
 		line, more := sh.readLine('\n')
+		if !more {
+			line = sh.withLineEnds(line)
+		}
 		if sh.pending = nil; len(source) > maxValue {
 			sh.fatal(2, "out of memory")
 		}
