@@ -10,6 +10,13 @@ import (
 
 	"github.com/starkube/starkube/builtins/internal/files"
 	"github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/builtins/internal/value"
+)
+
+const (
+	maxNesting = 200
+	// stepsPerCall makes a limit on steps end a loop of builtins about as soon as one that only computes.
+	stepsPerCall = 100
 )
 
 // Call is one call of a builtin.
@@ -89,7 +96,7 @@ func (c *Call) client() kube.Client { return c.set.client }
 
 // run gives every error the builtin's name, except that of a callback, which has its own position.
 func (c *Call) run() (starlark.Value, error) {
-	result, err := c.builtin.Run(c)
+	result, err := c.runWithinBounds()
 	if err == nil {
 		err = c.afterChange()
 	}
@@ -104,6 +111,19 @@ func (c *Call) run() (starlark.Value, error) {
 		return starlark.None, nil
 	}
 	return result, nil
+}
+
+func (c *Call) runWithinBounds() (starlark.Value, error) {
+	c.thread.Steps += stepsPerCall
+	c.set.nesting++
+	defer func() { c.set.nesting-- }()
+	if c.set.nesting > maxNesting {
+		return nil, fmt.Errorf("builtins are nested more than %d deep, through the functions that they call", maxNesting)
+	}
+	if err := checkEach(c.args, c.kwargs, value.CheckSize); err != nil {
+		return nil, err
+	}
+	return c.builtin.Run(c)
 }
 
 // afterChange does what cannot be done inside the cluster: it prints, and calls back into Starlark.

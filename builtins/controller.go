@@ -15,8 +15,14 @@ import (
 	"github.com/starkube/starkube/cluster"
 )
 
-// maxReconciles bounds the calls for one object at one instant, which only a controller that never converges reaches.
-const maxReconciles = 100
+const (
+	// maxReconciles bounds the calls for one object at one instant, which only a controller that never converges reaches.
+	maxReconciles = 100
+	// maxOffspring bounds the objects that reach a controller at one instant, beyond those that were waiting for it at
+	// first and a few for each of them. Only controllers that feed on their own work reach it.
+	maxOffspring       = 1000
+	offspringPerObject = 10
+)
 
 var controllerBuiltin = Builtin{
 	Name: "controller", Group: "objects", Params: "kind, fn, *, owns=[], selector=None, namespace=None, all_namespaces=False",
@@ -149,14 +155,19 @@ func (c *Call) runControllers() error {
 	}
 	c.set.checking = true
 	defer func() { c.set.checking = false }()
-	calls := map[cluster.Ref]int{}
-	for worked := true; worked; {
+	calls, allowed := map[cluster.Ref]int{}, maxOffspring
+	for first, worked := true, true; worked; first = false {
 		worked = false
 		for _, k := range slices.Clone(c.set.controllers) {
 			ref, found, err := k.next(c.client().Now())
+			if first {
+				allowed += offspringPerObject * len(k.waiting)
+			}
 			if found {
 				if calls[ref]++; calls[ref] > maxReconciles {
 					err = fmt.Errorf("it has changed %s %d times at one instant; write only what differs", ref.Name, maxReconciles)
+				} else if len(calls) > allowed {
+					err = fmt.Errorf("new objects keep coming, %d at one instant; does each call cause another, such as %s?", allowed, ref.Name)
 				} else {
 					worked, err = true, k.reconcile(c, ref)
 				}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
@@ -28,8 +29,9 @@ type Set struct {
 	extensions []Extension
 	globals    starlark.StringDict
 
-	client kube.Client
-	kinds  *kube.Kinds
+	current atomic.Pointer[cluster.Cluster]
+	client  kube.Client
+	kinds   *kube.Kinds
 	// ownsCluster says that the Set created the cluster, and so closes it.
 	ownsCluster bool
 
@@ -45,6 +47,8 @@ type Set struct {
 	checking bool
 	// assertions and steps count the calls of assert.* and of step.
 	assertions, steps int
+	// nesting counts the builtins that are running.
+	nesting int
 	// assumedNoted counts the assumed images that the user has been told of.
 	assumedNoted int
 	// handlerFailure waits for a builtin of the script to report it.
@@ -70,6 +74,7 @@ func New(env Env, tools ...Tool) (*Set, error) {
 	}
 	s.globals = modules()
 	s.globals["print"], s.globals["type"] = printer(), typeNamer()
+	bound(s.globals)
 	for i := range s.table {
 		s.bind(&s.table[i])
 	}
@@ -102,6 +107,7 @@ func (s *Set) leaveCluster() {
 
 func (s *Set) use(c *cluster.Cluster) {
 	s.env.Cluster, s.client, s.written = c, kube.Simulated(c), map[cluster.Ref]written{}
+	s.current.Store(c)
 	s.kinds, s.assumedNoted = kube.NewKinds(s.client), len(c.AssumedImages())
 }
 
@@ -113,18 +119,18 @@ func (s *Set) UseCluster(c *cluster.Cluster) {
 }
 
 func (s *Set) bind(b *Builtin) {
-	bound := starlark.NewBuiltin(b.Name, func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	function := starlark.NewBuiltin(b.Name, func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 		return (&Call{set: s, builtin: b, thread: thread, args: args, kwargs: kwargs}).run()
 	})
 	module, member, dotted := strings.Cut(b.Name, ".")
 	if !dotted {
-		s.globals[b.Name] = bound
+		s.globals[b.Name] = function
 		return
 	}
 	if _, exists := s.globals[module].(*starlarkstruct.Module); !exists {
 		s.globals[module] = &starlarkstruct.Module{Name: module, Members: starlark.StringDict{}}
 	}
-	s.globals[module].(*starlarkstruct.Module).Members[member] = bound
+	s.globals[module].(*starlarkstruct.Module).Members[member] = function
 }
 
 // Declarations lists the builtins, those of the tools included.
@@ -145,8 +151,8 @@ type warner struct{ to io.Writer }
 
 func (w warner) AddWarning(_, text string) { fmt.Fprintln(w.to, "Warning:", text) }
 
-// Cluster returns the cluster that the builtins act on now.
-func (s *Set) Cluster() *cluster.Cluster { return s.env.Cluster }
+// Cluster returns the cluster that the builtins act on now. Any goroutine may call it.
+func (s *Set) Cluster() *cluster.Cluster { return s.current.Load() }
 
 // Shell returns the shell that a tool has added, or nil.
 func (s *Set) Shell() Shell {

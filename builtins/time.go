@@ -31,7 +31,7 @@ A duration is a string such as "90s" or "1h30m", or a number of seconds.`,
 			return nil, err
 		}
 		if c.set.observed() {
-			_, err := c.await(d.Duration, d.Duration, func() (bool, error) { return false, nil })
+			_, err := c.await(d.Duration, d.Duration, nil)
 			return nil, err
 		}
 		return nil, c.client().Advance(c.Context(), d.Duration)
@@ -69,16 +69,21 @@ func (s *Set) observed() bool {
 }
 
 // await lets time pass until done or the timeout, and reports which. It asks done at the start, after every change,
-// and whenever the interval passes without one.
+// and whenever the interval passes without one. With no done it waits for the whole time.
 func (c *Call) await(timeout, interval time.Duration, done func() (bool, error)) (bool, error) {
 	deadline := c.client().Now().Add(timeout)
+	var least time.Duration
+	if done == nil {
+		least, done = timeout, func() (bool, error) { return false, nil }
+	}
+	ctx := c.set.Cluster().AsOneWait(c.Context(), least, timeout)
 	for {
 		finished, err := done()
 		left := deadline.Sub(c.client().Now())
 		if finished || err != nil || left <= 0 {
 			return finished, err
 		}
-		if _, err := c.client().AwaitChange(c.Context(), c.set.untilReconcile(min(left, interval))); err != nil {
+		if _, err := c.client().AwaitChange(ctx, c.set.untilReconcile(min(left, interval))); err != nil {
 			return false, err
 		}
 		if err := c.afterChange(); err != nil {

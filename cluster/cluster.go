@@ -72,4 +72,11 @@ func New(options ...Option) (*Cluster, error) {
 // Objects can still be read, but time no longer passes.
 func (c *Cluster) Close() { c.core().Close() }
 
+// PodCount is how many pods there are, as a measure of the cluster's size. It never waits for another call to end.
+func (c *Cluster) PodCount() int { return c.core().PodCount() }
+
+// Bug words a panic that the caller has just recovered, with the seed and the place that a report needs. The cluster's
+// own methods return such an error instead of panicking.
+func (c *Cluster) Bug(cause any) error { return c.core().Bug(cause) }
+
 func (c *Cluster) core() *core.Cluster { return (*core.Cluster)(c) }

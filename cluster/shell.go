@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/term"
 
@@ -59,7 +60,7 @@ func (c *Cluster) NewShell(config ShellConfig) *Shell {
 		s.state = shell.NewBash(proc.Command{Args: s.args, Env: env, Dir: filepath.ToSlash(config.Dir)}, p.Clock.Now())
 		return nil
 	})
-	s.machine.Host = config.Host
+	s.machine.Host, s.machine.LongSleep = config.Host, s.longSleep
 	for name, program := range config.Programs {
 		s.machine.Tools[name] = s.tool(program)
 	}
@@ -117,9 +118,14 @@ func (s *Shell) tool(program Program) proc.Program {
 				return status
 			},
 		}
-		p.Task.Outside(func() { status = program(ctx, command) })
+		p.Task.Outside(func() { status = program(s.cluster.AsOneWait(ctx, 0, 0), command) })
 		return status
 	}
+}
+
+func (s *Shell) longSleep(p *proc.Process, d time.Duration) (err error) {
+	p.Task.Outside(func() { err = (*Cluster)(s.cluster).Advance(p.Task.Context(context.Background()), d) })
+	return err
 }
 
 func (s *Shell) child(p *proc.Process, line string, files []string) int {

@@ -20,9 +20,10 @@ func (c *Cluster) Now() time.Time {
 	return now
 }
 
-// Advance lets d pass, and everything happen that is due in that time.
+// Advance lets d pass, and everything happen that is due in that time. It stops early, with an error, if that would
+// take minutes of real time, as years beside a crash loop do.
 func (c *Cluster) Advance(ctx context.Context, d time.Duration) error {
-	_, err := c.core().Wait(ctx, min(d, core.Forever-1), func(*core.Parts) bool { return false })
+	_, err := c.core().Wait(c.AsOneWait(ctx, d, d), min(d, core.Forever-1), func(*core.Parts) bool { return false })
 	return err
 }
 
@@ -49,9 +50,16 @@ func (c *Cluster) AwaitChange(ctx context.Context, timeout time.Duration) (chang
 	return c.core().Wait(ctx, min(timeout, core.Forever-1), func(p *core.Parts) bool { return p.Store.Version() != before })
 }
 
+// AsOneWait returns a context under which many short waits count as one that lasts for between least and most,
+// for the limit on its work.
+func (c *Cluster) AsOneWait(ctx context.Context, least, most time.Duration) context.Context {
+	return c.core().AsOneWait(ctx, least, most)
+}
+
 // FollowWallClock advances the cluster at speed times the pace of real time, until ctx ends or the cluster is closed.
 // Other calls can still jump the clock. A cluster that follows the wall clock is no longer deterministic.
 func (c *Cluster) FollowWallClock(ctx context.Context, speed float64) {
+	ctx = core.Live(ctx)
 	ticker := time.NewTicker(wallTick)
 	defer ticker.Stop()
 	for wall, virtual := time.Now(), c.Now(); ; wall, virtual = time.Now(), c.Now() {

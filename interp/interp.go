@@ -59,6 +59,12 @@ func WithFS(fsys fs.FS) Option { return func(o *config) { o.Env.Files = fsys } }
 // WithMaxSteps stops each script after that many steps of Starlark computation. There is no limit by default.
 func WithMaxSteps(steps uint64) Option { return func(o *config) { o.MaxSteps = steps } }
 
+// WithGuard has each script, call and input run under the context that guard returns, and calls release afterwards.
+// If the guard ends that context, its cause is the error. Any goroutine may call current.
+func WithGuard(guard func(ctx context.Context, current func() *cluster.Cluster) (_ context.Context, release func())) Option {
+	return func(o *config) { o.Guard = guard }
+}
+
 // New returns a session.
 func New(options ...Option) (*Session, error) {
 	c := config{Env: builtins.Env{Stdout: io.Discard, Stderr: io.Discard}, Globals: starlark.StringDict{}}

@@ -11,6 +11,7 @@ import (
 	"go.starlark.net/starlark"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/interp"
 )
 
@@ -117,5 +118,19 @@ func TestABudgetCannotBeCaught(t *testing.T) {
 	source := "def spin():\n  while True: pass\nwhile True: catch(spin)"
 	if err := newSession(t, interp.WithMaxSteps(1000)).Exec(t.Context(), "lab.star", source); err == nil || !strings.Contains(err.Error(), "too many steps") {
 		t.Errorf("got %v, want too many steps", err)
+	}
+}
+
+func TestAPanicIsAnErrorAndTheSessionGoesOn(t *testing.T) {
+	broken := starlark.NewBuiltin("broken", func(*starlark.Thread, *starlark.Builtin, starlark.Tuple, []starlark.Tuple) (starlark.Value, error) {
+		panic("an invariant")
+	})
+	session := newSession(t, interp.WithGlobals(starlark.StringDict{"broken": broken}), interp.WithClusterOptions(cluster.WithSeed(7)))
+	err := session.Exec(t.Context(), "lab.star", `eventually(broken)`)
+	if err == nil || !strings.Contains(err.Error(), "a bug in starkube") || !strings.Contains(err.Error(), "seed 7") {
+		t.Errorf("got %v, want a bug report with the seed", err)
+	}
+	if _, err := session.Eval(t.Context(), `settle()`); err != nil {
+		t.Error(err)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/starkube/starkube/builtins/internal/files"
+	"github.com/starkube/starkube/cluster/yamlsize"
 )
 
 func (r *run) readFile(name string) ([]byte, error) {
@@ -66,6 +67,11 @@ func (r *run) checkLinks(path string, through []string) error {
 
 // load reads a chart. The dates of its files are stored with a release, so they become the cluster's.
 func (r *run) load(path string) (*chart.Chart, error) {
+	if values, err := r.readFile(filepath.Join(path, "values.yaml")); err == nil {
+		if err := yamlsize.Check(values); err != nil {
+			return nil, fmt.Errorf("cannot load values.yaml: %w", err)
+		}
+	}
 	loaded, err := loader.Load(path)
 	if err != nil {
 		return nil, err

@@ -21,14 +21,15 @@ const (
 	digits  = "0123456789"
 	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	symbols = " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
-	// maxRandom is more than an object can hold.
-	maxRandom = 4 << 20
+	// maxText is more than an object can hold.
+	maxText = 4 << 20
 )
 
 // templateFunctions replaces the functions that read the host's clock, zone or entropy, or that range over a map.
 func (r *run) templateFunctions() template.FuncMap {
 	functions := r.clockFunctions()
 	maps.Copy(functions, randomFunctions(sync.OnceValue(r.entropy)))
+	maps.Copy(functions, boundedFunctions())
 	functions["keys"] = func(dicts ...map[string]any) []string {
 		keys := []string{}
 		for _, dict := range dicts {
@@ -108,8 +109,8 @@ func (r *run) entropy() *rand.ChaCha8 {
 
 func randomFunctions(source func() *rand.ChaCha8) template.FuncMap {
 	buffer := func(count int) ([]byte, error) {
-		if count > maxRandom {
-			return nil, fmt.Errorf("%d is more than the limit of %d", count, maxRandom)
+		if count > maxText {
+			return nil, fmt.Errorf("%d is more than the limit of %d", count, maxText)
 		}
 		return make([]byte, max(count, 0)), nil
 	}

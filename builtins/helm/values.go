@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/starkube/starkube/builtins/internal/files"
+	"github.com/starkube/starkube/cluster/yamlsize"
 )
 
 func valueFlags(flags *pflag.FlagSet, v *values.Options) {
@@ -32,6 +33,9 @@ func (r *run) mergeValues(v values.Options) (map[string]any, error) {
 		data, err := r.read(name)
 		if err != nil {
 			return nil, err
+		}
+		if err := yamlsize.Check(data); err != nil {
+			return nil, fmt.Errorf("failed to parse %s: %w", name, err)
 		}
 		loaded, err := loader.LoadValues(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/starkube/starkube/builtins/internal/files"
+	"github.com/starkube/starkube/cluster/yamlsize"
 )
 
 // locateFiles replaces every file name among the flags with a path that means the same to the process.
@@ -51,6 +52,14 @@ func (r *run) locator(cmd *cobra.Command, flag string) func(string) ([]string, e
 			return r.locateRawBody
 		}
 		return func(name string) ([]string, error) { return r.locateManifests(name, isOn(cmd, "recursive")) }
+	case "patch-file":
+		return func(name string) ([]string, error) {
+			paths, err := r.locateFile(name)
+			if err != nil {
+				return nil, err
+			}
+			return paths, checkSize(paths[0])
+		}
 	case "from-file":
 		return r.locateKeyed
 	case "output":
@@ -61,7 +70,7 @@ func (r *run) locator(cmd *cobra.Command, flag string) func(string) ([]string, e
 		if !inline && strings.HasSuffix(format, "file") {
 			return r.locateFile
 		}
-	case "from-env-file", "patch-file", "cert", "key", "custom", "output-directory", "certificate-authority", "client-certificate", "client-key":
+	case "from-env-file", "cert", "key", "custom", "output-directory", "certificate-authority", "client-certificate", "client-key":
 		return r.locateFile
 	}
 	return nil
@@ -112,6 +121,9 @@ func (r *run) spoolStdin(name string) ([]string, error) {
 
 func readBounded(source io.Reader, name string) ([]byte, error) {
 	data, err := files.ReadAll(source)
+	if err == nil {
+		err = yamlsize.Check(data)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", name, err)
 	}
@@ -152,24 +164,43 @@ func (r *run) locateManifests(name string, recursive bool) ([]string, error) {
 		}
 	}
 	for _, match := range matches {
-		if err := r.checkLinks(match, recursive); err != nil {
+		if err := r.checkManifests(match, recursive); err != nil {
 			return nil, err
 		}
 	}
 	return paths, nil
 }
 
-// checkLinks refuses a folder whose manifests are links to files that the shell may not read.
-func (r *run) checkLinks(root string, recursive bool) error {
+// checkManifests refuses a file, or a folder's files, that are too large or are links to what the shell may not read.
+func (r *run) checkManifests(root string, recursive bool) error {
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil || r.Resolve == nil:
+		case err != nil:
 			return nil // the library reports it
 		case entry.IsDir() && path != root && !recursive:
 			return fs.SkipDir
-		case path == root || entry.Type()&fs.ModeSymlink != 0 && slices.Contains(resource.FileExtensions, filepath.Ext(path)):
-			_, err = r.Resolve(path)
+		case path != root && !slices.Contains(resource.FileExtensions, filepath.Ext(path)):
+			return nil
+		case r.Resolve != nil && (path == root || entry.Type()&fs.ModeSymlink != 0):
+			if _, err := r.Resolve(path); err != nil {
+				return err
+			}
 		}
-		return err
+		return checkSize(path)
 	})
+}
+
+// checkSize reads ahead of the library, which knows no limit. It leaves alone a pipe or a terminal, which can be read
+// only once, and whatever the library will fail to read too.
+func checkSize(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	_, err = readBounded(file, filepath.Base(path))
+	return err
 }

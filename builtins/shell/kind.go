@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/cluster/yamlsize"
 )
 
 const maxKindConfig = 1 << 20
@@ -111,6 +112,9 @@ func readKindConfig(command *cluster.Command, name string, config *map[string]an
 		input = file
 	}
 	text, err := io.ReadAll(transform.NewReader(io.LimitReader(input, maxKindConfig), unicode.BOMOverride(transform.Nop)))
+	if err == nil {
+		err = yamlsize.Check(text)
+	}
 	if err == nil {
 		err = yaml.Unmarshal(text, config)
 	}

@@ -23,7 +23,7 @@ func (s server) respond(httpRequest *http.Request, connection http.ResponseWrite
 	r := &request{Request: httpRequest, cluster: s.cluster, query: httpRequest.URL.Query(), connection: connection}
 	defer func() {
 		if bug := recover(); bug != nil {
-			response = r.refuse(apierrors.NewInternalError(fmt.Errorf("a bug in starkube: %v", bug)))
+			response = r.refuse(apierrors.NewInternalError(s.cluster.Bug(bug)))
 		}
 	}()
 	if err := s.admit(r); err != nil {

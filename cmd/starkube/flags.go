@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +14,7 @@ type commonFlags struct {
 	seed                    int64
 	allowHost, strictImages bool
 	kindConfig              string
+	maxMemory               uint32
 	state                   stateFile
 	// remote is the real cluster of --context.
 	remote *builtins.Remote
@@ -28,6 +28,7 @@ func (f *commonFlags) addTo(root *cobra.Command) {
 	flags.StringVar(&f.kindConfig, "cluster", "", "shape the cluster as this kind config `FILE` says")
 	flags.StringVar(&f.state.path, "state", "", "keep the cluster in this `FILE` between runs")
 	flags.BoolVar(&f.strictImages, "strict-images", false, "fail to pull an image that has no model, instead of assuming that it works")
+	flags.Uint32Var(&f.maxMemory, "max-memory", defaultMemoryMiB, "stop a script that uses more than this many `MiB`, plus an allowance for each pod; 0 for no limit")
 	flags.BoolVar(&f.allowHost, "allow-host", false, "let scripts read any file, use the network and run the host's programs")
 }
 
@@ -53,7 +54,7 @@ func (f *commonFlags) freshCluster(options ...cluster.Option) (*cluster.Cluster,
 	if options = append(f.clusterOptions(), options...); f.kindConfig == "" {
 		return cluster.New(options...)
 	}
-	config, err := os.ReadFile(f.kindConfig)
+	config, err := readFile(f.kindConfig)
 	if err != nil {
 		return nil, usageError{err}
 	}

@@ -25,12 +25,18 @@ type usageError struct{ error }
 // interruptedStatus is what a shell reports for a command that Ctrl-C ended.
 const interruptedStatus = 128 + int(syscall.SIGINT)
 
-func execute(args []string) int {
+func execute(args []string) (status int) {
 	flags := &commonFlags{}
+	defer func() {
+		if bug := recover(); bug != nil {
+			fmt.Fprintf(os.Stderr, "a bug in starkube: %v\nplease report it, with the input and the seed %d\n", bug, flags.seed)
+			status = 1
+		}
+	}()
 	root := newRootCommand(flags)
 	root.SetArgs(args)
 	command, err := root.ExecuteC()
-	status := report(command, err)
+	status = report(command, err)
 	if flags.unsaved != nil {
 		fmt.Fprintln(os.Stderr, flags.unsaved)
 		return max(status, 1)

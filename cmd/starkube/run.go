@@ -59,13 +59,17 @@ func findScript(arg string) (name string, source []byte, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil, fmt.Errorf("there is no file or lab called %q\n%s", arg, labList())
 	}
-	file, err := os.Open(arg)
+	source, err = readFile(arg)
+	return arg, source, err
+}
+
+func readFile(name string) ([]byte, error) {
+	file, err := os.Open(name)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	source, err = readScript(file)
-	return arg, source, err
+	return readScript(file)
 }
 
 func readScript(file *os.File) ([]byte, error) {

@@ -23,7 +23,7 @@ func shellCommands() []shell.Command {
 
 // sessionOptions describe a session, apart from its first cluster.
 func (f *commonFlags) sessionOptions() []interp.Option {
-	options := []interp.Option{interp.WithClusterOptions(f.clusterOptions()...), interp.WithTools(tools()...)}
+	options := []interp.Option{interp.WithClusterOptions(f.clusterOptions()...), interp.WithTools(tools()...), interp.WithGuard(f.guardMemory)}
 	if options = append(options, interp.WithStdout(os.Stdout), interp.WithStderr(os.Stderr)); f.remote != nil {
 		options = append(options, interp.WithRemote(*f.remote))
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -43,13 +44,11 @@ With no script, commands are read from standard input. The exit status is the sc
 }
 
 func readShellScript(name string) (string, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	source, err := readScript(file)
+	source, err := readFile(name)
 	text, _, decodeErr := transform.String(unicode.BOMOverride(transform.Nop), string(source))
+	if !strings.Contains(text, "\n") { // its lines may end in CR alone
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	return text, errors.Join(err, decodeErr)
 }
 
@@ -67,10 +66,15 @@ func runShell(flags *commonFlags, source string, args []string) error {
 	defer flags.release(c)
 	sh := c.NewShell(cluster.ShellConfig{Programs: shell.Programs(c, shellCommands()...), Args: args, Env: os.Environ(), Dir: dir, Host: true})
 	defer sh.Close()
+	ctx, release := flags.guardMemory(ctx, func() *cluster.Cluster { return c })
+	defer release()
 	known := len(c.AssumedImages())
 	status, err := sh.Run(ctx, source, cluster.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Terminal: term.IsTerminal(int(os.Stdout.Fd()))})
 	if assumed := c.AssumedImages()[known:]; len(assumed) > 0 {
 		fmt.Fprintf(os.Stderr, "note: these images have no model, and were assumed to work: %s\n", strings.Join(assumed, ", "))
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, errOutOfMemory) {
+		return cause
 	}
 	if err != nil || status == 0 {
 		return err

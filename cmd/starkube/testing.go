@@ -13,8 +13,12 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/starkube/starkube/cmd/starkube/internal/testreport"
+	"github.com/starkube/starkube/interp"
 	"github.com/starkube/starkube/interp/testrun"
 )
+
+// defaultTestSteps ends an endless loop within seconds, and at the same place on every machine.
+const defaultTestSteps = 100_000_000
 
 type testFlags struct {
 	*commonFlags
@@ -22,6 +26,7 @@ type testFlags struct {
 	verbose, json, watch bool
 	seeds                int
 	timeout              time.Duration
+	steps                uint64
 }
 
 func newTestCommand(common *commonFlags) *cobra.Command {
@@ -47,6 +52,7 @@ Each test_ function gets a fresh cluster. A file without any is one test.`,
 	set.BoolVar(&flags.json, "json", false, "print a line of JSON for each test")
 	set.BoolVar(&flags.watch, "watch", false, "run again whenever a script or a manifest changes")
 	set.IntVar(&flags.seeds, "seeds", 1, "repeat each test under `N` seeds, counting up from --seed")
+	set.Uint64Var(&flags.steps, "steps", defaultTestSteps, "the steps of Starlark that one test may take; 0 for no limit")
 	set.DurationVar(&flags.timeout, "timeout", 2*time.Minute, "the real time that one test may take; 0 for no limit")
 	return command
 }
@@ -91,7 +97,10 @@ func (f *testFlags) runOnce(ctx context.Context, paths []string, pattern *regexp
 	case len(tests) == 0:
 		return fmt.Errorf("no tests: none of the %d found matches %q", len(all), f.pattern)
 	}
-	config := testrun.Config{NewCluster: f.freshCluster, Remote: f.remote, Options: f.sessionOptions(), FirstSeed: f.seed, Seeds: f.seeds, Timeout: f.timeout}
+	config := testrun.Config{
+		NewCluster: f.freshCluster, Remote: f.remote, Options: append(f.sessionOptions(), interp.WithMaxSteps(f.steps)),
+		FirstSeed: f.seed, Seeds: f.seeds, Timeout: f.timeout, Crowded: errOutOfMemory,
+	}
 	var entries []testreport.Entry
 	for result := range testrun.Run(ctx, tests, config) {
 		entry := testreport.Entry{Result: result, Replay: f.replay(result)}
@@ -143,6 +152,8 @@ func (f *testFlags) replay(result testrun.Result) string {
 	}
 	add(f.kindConfig != "", "--cluster", f.kindConfig)
 	add(f.strictImages, "--strict-images")
+	add(f.steps != defaultTestSteps, "--steps", fmt.Sprint(f.steps))
+	add(f.maxMemory != defaultMemoryMiB, "--max-memory", fmt.Sprint(f.maxMemory))
 	add(f.allowHost, "--allow-host")
 	add(result.Function != "", "--run", "^"+result.Function+"$")
 	add(strings.HasPrefix(result.File, "-"), "--")

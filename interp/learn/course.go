@@ -52,7 +52,9 @@ func exercisesIn(fsys fs.FS, dir string) (files []string, _ error) {
 	if err != nil || len(names) == 0 {
 		return nil, fmt.Errorf("%s has no exercise: each is a .star file in it whose name does not start with _", dir)
 	}
-	padded := func(name string) string { return fmt.Sprintf("%020s%s", strings.Trim(number.FindString(name), "-_"), name) }
+	padded := func(name string) string {
+		return fmt.Sprintf("%020s%s", strings.Trim(number.FindString(name), "-_"), name)
+	}
 	slices.SortFunc(names, func(a, b string) int { return strings.Compare(padded(a), padded(b)) })
 	for _, name := range names {
 		if i := slices.IndexFunc(files, func(file string) bool { return nameOf(file) == nameOf(name) }); i >= 0 {

@@ -2,6 +2,7 @@
 package repl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,11 +102,12 @@ func (r *repl) evaluate(ctx context.Context, in input) (err error) {
 	defer stop()
 	defer func() {
 		if bug := recover(); bug != nil {
-			err = fmt.Errorf("a bug in starkube, after which the cluster may be inconsistent: %v", bug)
+			err = r.engine.Builtins().Cluster().Bug(bug)
 		}
 	}()
 	if in.shell {
-		return r.runShell(ctx, in.source)
+		stopped := r.engine.Guarded(ctx, func(ctx context.Context) { err = r.runShell(ctx, in.source) })
+		return cmp.Or(stopped, err)
 	}
 	if strings.TrimSpace(in.source) == "help" {
 		in.source = "help()"

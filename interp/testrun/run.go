@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"go.starlark.net/starlark"
@@ -37,6 +39,9 @@ type Config struct {
 	Seeds     int
 	// Timeout is the real time that a test has under one seed. Zero is no limit.
 	Timeout time.Duration
+	// Crowded, if set, is an error that another test may have caused, such as a lack of memory. A test that fails with
+	// it is run again alone.
+	Crowded error
 }
 
 // Result is the outcome of a test, under the seed that made it fail or else under the first.
@@ -55,7 +60,19 @@ func Run(ctx context.Context, tests []Test, config Config) iter.Seq[Result] {
 	if config.NewCluster == nil {
 		config.NewCluster = cluster.New
 	}
-	return parallel.InOrder(ctx, tests, config.underEachSeed)
+	var company sync.RWMutex
+	return parallel.InOrder(ctx, tests, func(ctx context.Context, test Test) Result {
+		company.RLock()
+		result := config.underEachSeed(ctx, test)
+		company.RUnlock()
+		if config.Crowded == nil || len(tests) == 1 || !errors.Is(result.Err, config.Crowded) {
+			return result
+		}
+		company.Lock()
+		defer company.Unlock()
+		runtime.GC()
+		return config.underEachSeed(ctx, test)
+	})
 }
 
 func (c Config) underEachSeed(ctx context.Context, test Test) (result Result) {
@@ -77,7 +94,7 @@ func (c Config) run(ctx context.Context, test Test, seed int64, out *output) (er
 	}
 	defer func() {
 		if bug := recover(); bug != nil {
-			err = fmt.Errorf("a bug in starkube: %v", bug)
+			err = fmt.Errorf("a bug in starkube, under the seed %d: %v", seed, bug)
 		} else if errors.Is(err, context.DeadlineExceeded) {
 			err = fmt.Errorf("the test did not end within %v of real time\n%w", c.Timeout, err)
 		}

@@ -68,6 +68,7 @@ func (d *diagnosis) refusal(owner cluster.Object) {
 		return
 	}
 	for _, cause := range [][3]string{
+		{"starkube holds at most", "spec", "ask for fewer pods"},
 		{"exceeded quota", "spec.template.spec.containers[0].resources", "ask for less or for fewer pods, or raise the ResourceQuota"},
 		{"failed quota", "spec.template.spec.containers[0].resources", "state the requests and limits that the ResourceQuota counts, or let a LimitRange default them"},
 		{"usage per", "spec.template.spec.containers[0].resources", "keep the resources within the namespace's LimitRange"},

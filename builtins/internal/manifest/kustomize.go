@@ -17,6 +17,7 @@ import (
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/starkube/starkube/builtins/internal/files"
+	"github.com/starkube/starkube/cluster/yamlsize"
 )
 
 func isKustomization(name string) bool {
@@ -91,8 +92,15 @@ func (k *kustomizeFiles) CleanedAbs(name string) (filesys.ConfirmedDir, string, 
 // ReadFile refuses a file that would send kustomize to the network, which it offers no way to switch off.
 func (k *kustomizeFiles) ReadFile(name string) ([]byte, error) {
 	data, err := k.access.ReadFile(name)
-	if err != nil || k.network {
-		return data, err
+	if err != nil {
+		return nil, err
+	}
+	if err := yamlsize.Check(data); err != nil {
+		k.refused = fmt.Errorf("%s: %w", filepath.Base(name), err)
+		return nil, k.refused
+	}
+	if k.network {
+		return data, nil
 	}
 	if address := remoteReference(string(data), isKustomization(name)); address != "" {
 		k.refused = needsNetwork(address)

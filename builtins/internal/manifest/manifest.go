@@ -18,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/starkube/starkube/cluster/yamlsize"
 )
 
 // Manifest is one object as the user wrote it.
@@ -34,7 +36,10 @@ func Parse(data []byte, source Source) ([]Manifest, error) {
 	}
 	// YAML takes a lone CR for a line break, but kubectl's splitter would lose every document after the first.
 	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
-	documents, err := Documents(text)
+	if err := yamlsize.Check(text); err != nil {
+		return nil, fmt.Errorf("%s: %w", source.at(0), err)
+	}
+	documents, err := decodeAll(text)
 	if err != nil {
 		return nil, source.syntaxError(text, err)
 	}
@@ -51,7 +56,14 @@ func Parse(data []byte, source Source) ([]Manifest, error) {
 }
 
 // Documents decodes the documents of a YAML or JSON stream, leaving out the empty ones.
-func Documents(text []byte) (documents []any, _ error) {
+func Documents(text []byte) ([]any, error) {
+	if err := yamlsize.Check(text); err != nil {
+		return nil, err
+	}
+	return decodeAll(text)
+}
+
+func decodeAll(text []byte) (documents []any, _ error) {
 	decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
 	for {
 		var raw json.RawMessage

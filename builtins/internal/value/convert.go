@@ -10,17 +10,6 @@ import (
 	"go.starlark.net/starlark"
 )
 
-// These bounds are far above any manifest, and stop a value that holds itself before it exhausts the stack or memory.
-const (
-	maxDepth  = 200
-	maxValues = 2_000_000
-)
-
-var (
-	errTooDeep  = fmt.Errorf("the value contains itself, or is nested more than %d deep", maxDepth)
-	errTooLarge = fmt.Errorf("the value has more than %d parts", maxValues)
-)
-
 // FromJSON turns decoded JSON into new, mutable Starlark values. Keys are sorted.
 func FromJSON(plain any) starlark.Value {
 	switch plain := plain.(type) {

@@ -7,13 +7,22 @@ import (
 	"go.starlark.net/syntax"
 )
 
+// maxCompared ends the comparison of values that share their parts many times over.
+const maxCompared = 10 * maxValues
+
 // Equal is Starlark's ==, except that a snapshot equals the dict with the same content, a List equals the list with
 // the same items, and values may be nested as deeply as a manifest is.
-func Equal(x, y starlark.Value) (bool, error) { return equal(x, y, maxDepth) }
+func Equal(x, y starlark.Value) (bool, error) {
+	budget := maxCompared
+	return equal(x, y, maxDepth, &budget)
+}
 
-func equal(x, y starlark.Value, depth int) (bool, error) {
+func equal(x, y starlark.Value, depth int, budget *int) (bool, error) {
 	if depth == 0 {
 		return false, errTooDeep
+	}
+	if *budget--; *budget < 0 {
+		return false, fmt.Errorf("the values have more than %d parts to compare", maxCompared)
 	}
 	x, y = ordinary(x), ordinary(y)
 	if x.Type() != y.Type() {
@@ -21,14 +30,14 @@ func equal(x, y starlark.Value, depth int) (bool, error) {
 	}
 	switch x := x.(type) {
 	case *starlark.Dict:
-		return equalDicts(x, y.(*starlark.Dict), depth)
+		return equalDicts(x, y.(*starlark.Dict), depth, budget)
 	case *starlark.List, starlark.Tuple:
-		return equalItems(x.(starlark.Indexable), y.(starlark.Indexable), depth)
+		return equalItems(x.(starlark.Indexable), y.(starlark.Indexable), depth, budget)
 	}
 	return starlark.EqualDepth(x, y, depth)
 }
 
-func equalDicts(x, y *starlark.Dict, depth int) (bool, error) {
+func equalDicts(x, y *starlark.Dict, depth int, budget *int) (bool, error) {
 	if x == y || x.Len() != y.Len() {
 		return x == y, nil
 	}
@@ -37,19 +46,19 @@ func equalDicts(x, y *starlark.Dict, depth int) (bool, error) {
 		if !found {
 			return false, nil
 		}
-		if same, err := equal(mine, theirs, depth-1); !same {
+		if same, err := equal(mine, theirs, depth-1, budget); !same {
 			return false, err
 		}
 	}
 	return true, nil
 }
 
-func equalItems(x, y starlark.Indexable, depth int) (bool, error) {
+func equalItems(x, y starlark.Indexable, depth int, budget *int) (bool, error) {
 	if x.Len() != y.Len() {
 		return false, nil
 	}
 	for i := range x.Len() {
-		if same, err := equal(x.Index(i), y.Index(i), depth-1); !same {
+		if same, err := equal(x.Index(i), y.Index(i), depth-1, budget); !same {
 			return false, err
 		}
 	}

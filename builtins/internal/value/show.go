@@ -25,7 +25,7 @@ func Text(v starlark.Value) string {
 	if objects := objectsIn(v); len(objects) > 0 {
 		return objects[0].print(objects)
 	}
-	return v.String()
+	return spelled(v)
 }
 
 // Echo is what a prompt shows. It differs from Text in quoting a line of text, and in giving part of an object as YAML.
@@ -68,7 +68,7 @@ func isStruct(v starlark.Value) bool {
 func asYAML(v starlark.Value) string {
 	plain, err := ToJSON(v)
 	if err != nil {
-		return v.String()
+		return spelled(v)
 	}
 	text, _ := yaml.Marshal(plain)
 	return string(text)
@@ -114,7 +114,7 @@ func oneLine(v starlark.Value) string {
 	v = ordinary(v)
 	objects := objectsIn(v)
 	if len(objects) == 0 {
-		return v.String()
+		return spelled(v)
 	}
 	names := make([]string, len(objects))
 	for i, obj := range objects {
@@ -172,6 +172,6 @@ func spread(lines *[]string, v starlark.Value, depth int, before, after string) 
 		}
 		add("]" + after)
 	default:
-		add(before + v.String() + after)
+		add(before + spelled(v) + after)
 	}
 }

@@ -44,6 +44,9 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	if obj.GetResourceVersion() != "" {
 		return nil, errors.New("resourceVersion should not be set on objects to be created")
 	}
+	if err := s.bulk.admit(kind, obj); err != nil {
+		return nil, err
+	}
 	s.commit(kind, nil, obj, claim, options)
 	return served(asked, obj), nil
 }

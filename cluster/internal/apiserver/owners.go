@@ -14,6 +14,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/apiserver/ownership"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/yamlsize"
 )
 
 // WithManagedFields returns a copy of an object that the server gave, with the managed fields that the object has
@@ -93,6 +94,9 @@ func (s *Server) writer(options Options) ownership.Writer {
 
 // apply is server-side apply, which creates the object if need be.
 func (s *Server) apply(kind *kinds.Kind, key store.Key, patch []byte, options Options) (kinds.Object, error) {
+	if err := yamlsize.Check(patch); err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
 	intent := &unstructured.Unstructured{Object: map[string]any{}}
 	if err := yaml.Unmarshal(patch, &intent.Object); err != nil {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("error decoding YAML: %v", err))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -94,7 +95,11 @@ func patched(kind *kinds.Kind, old kinds.Object, patchType types.PatchType, patc
 	return obj, nil
 }
 
+// limitCopies does what a real server does, since each copy can double an object. The library has only a global for it.
+var limitCopies = sync.OnceFunc(func() { jsonpatch.AccumulatedCopySizeLimit = maxObjectSize })
+
 func runOperations(data, patch []byte) ([]byte, error) {
+	limitCopies()
 	type jsonPatchOp struct{ Op, Path, From string } // the name is part of the message
 	if err := json.Unmarshal(patch, &[]jsonPatchOp{}); err != nil {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("error decoding patch: %v", err))

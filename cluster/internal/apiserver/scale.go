@@ -11,6 +11,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/yamlsize"
 )
 
 // GetScale returns the scale subresource of an object whose kind has one.
@@ -54,7 +55,10 @@ func (s *Server) PatchScale(kind *kinds.Kind, key store.Key, patchType types.Pat
 	}
 	if patchType == types.ApplyPatchType {
 		patchType = types.MergePatchType
-		if patch, err = yaml.ToJSON(patch); err != nil {
+		if err = yamlsize.Check(patch); err == nil {
+			patch, err = yaml.ToJSON(patch)
+		}
+		if err != nil {
 			return nil, apierrors.NewBadRequest(err.Error())
 		}
 	}

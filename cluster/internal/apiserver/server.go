@@ -27,6 +27,7 @@ type Server struct {
 	store *store.Store
 	clock *clock.Clock
 	dice  *dice.Dice
+	bulk  *bulk
 }
 
 // Options say how to write. The zero value is a controller's write.
@@ -61,7 +62,7 @@ func New(s *store.Store, c *clock.Clock, d *dice.Dice) *Server {
 	})
 	return &Server{
 		Catalog: catalog, Owners: owners, Admission: admission.New(s, d, catalog.ByKind), Tokens: access.NewTokens(s, c, d),
-		store: s, clock: c, dice: d,
+		store: s, clock: c, dice: d, bulk: watchBulk(s),
 	}
 }
 

@@ -60,6 +60,9 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	case !claim.changed && equality.Semantic.DeepEqual(obj, old):
 		obj = old
 	default:
+		if err := s.bulk.admit(kind, obj); err != nil {
+			return nil, err
+		}
 		s.commit(kind, old, obj, claim, options)
 	}
 	return served(asked, obj), nil

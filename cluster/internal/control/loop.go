@@ -41,6 +41,9 @@ func (a Again) And(b Again) Again {
 
 // Loop calls reconcilers, one at a time, in the order that work arrived.
 type Loop struct {
+	// Passes counts the calls of reconcilers.
+	Passes uint64
+
 	clock   *clock.Clock
 	queues  map[string]*Queue
 	waiting []*item
@@ -124,6 +127,7 @@ func (l *Loop) Drain() {
 }
 
 func (l *Loop) reconcile(it *item) Again {
+	l.Passes++
 	again, err := it.queue.reconcile(it.key)
 	if err == nil {
 		it.failures = 0

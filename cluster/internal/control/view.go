@@ -88,6 +88,9 @@ func (v View[T]) Series(build func() T) func() (T, error) {
 	}
 }
 
+// CheckRoom refuses a number of objects that the cluster could never hold.
+func (v View[T]) CheckRoom(wanted int) error { return apiserver.CheckRoom(v.Kind, wanted) }
+
 // Edit updates obj with the changes that edit makes to a copy of it. If that fails, it returns obj.
 func (v View[T]) Edit(obj T, edit func(T)) (T, error) {
 	edited := obj.DeepCopyObject().(T)

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/clock"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/controllers/node"
 	"github.com/starkube/starkube/cluster/internal/dice"
+	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/kubelet"
 	"github.com/starkube/starkube/cluster/internal/metrics"
 	"github.com/starkube/starkube/cluster/internal/store"
@@ -30,6 +32,10 @@ type Cluster struct {
 	lock   sync.Mutex
 	parts  Parts
 	closed bool
+	seed   int64
+	// bug is kept for the next wait to report too, since a caller of Do may have no error to return.
+	bug  error
+	pods atomic.Int64
 }
 
 // Parts is the passive inside of a cluster, which may be touched only during Do.
@@ -63,19 +69,35 @@ func New(config Config) (*Cluster, error) {
 }
 
 func assemble(now time.Time, d *dice.Dice, version uint64) *Cluster {
-	c := &Cluster{}
+	c := &Cluster{seed: d.Seed}
 	virtual := clock.New(now)
 	c.parts.Env = control.NewEnv(store.New(version), virtual, d, task.NewScheduler(virtual, &c.lock))
 	c.parts.startControllers()
+	c.countPods()
 	return c
 }
 
+func (c *Cluster) countPods() {
+	table := c.parts.Store.Table(kinds.Pod.Resource())
+	c.pods.Store(0)
+	table.Observe(func(_, _ store.Object) { c.pods.Store(int64(table.Len())) })
+}
+
+// PodCount is how many pods there are. It does not wait for the lock.
+func (c *Cluster) PodCount() int { return int(c.pods.Load()) }
+
 // Do runs use with the cluster to itself, then the controllers until no immediate work is left.
 // The clock does not move.
-func (c *Cluster) Do(use func(*Parts) error) error {
+func (c *Cluster) Do(use func(*Parts) error) (err error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	err := use(&c.parts)
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = c.Bug(cause)
+			c.bug = err
+		}
+	}()
+	err = use(&c.parts)
 	c.parts.Loop.Drain()
 	return err
 }
@@ -93,6 +115,7 @@ func Get[T any](c *Cluster, get func(*Parts) (T, error)) (result T, err error) {
 func (c *Cluster) Close() {
 	c.lock.Lock()
 	defer c.lock.Unlock()
+	defer c.catchBug(&c.bug)
 	c.closed = true
 	c.parts.Tasks.Close()
 }

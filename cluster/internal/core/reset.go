@@ -17,6 +17,7 @@ func (c *Cluster) Reset(ctx context.Context, nodes []system.Node) error {
 		old.Kubelets.Halt()
 		p.Env = control.NewEnv(store.New(old.Store.Version()), old.Clock, dice.New(old.Dice.Seed), old.Tasks)
 		p.startControllers()
+		c.countPods()
 		*p.Kubelets.Images = *old.Kubelets.Images
 		p.Kubelets.Network.Adopt(old.Kubelets.Network.Outside)
 		return system.Install(p.Env, p.Kubelets, nodes)

@@ -15,27 +15,35 @@ const Forever time.Duration = 1<<63 - 1
 var ErrStalled = errors.New("this would wait forever: nothing more is going to happen in the cluster")
 
 // Wait lets time pass until done reports true or the timeout is over, and reports which. done runs with the lock
-// held, whenever controllers and tasks have nothing left to do at an instant.
+// held, whenever controllers and tasks have nothing left to do at an instant. A wait with a timeout fails if it
+// is too much work.
 //
 // If ctx belongs to a task, that task blocks. Any other caller drives the cluster while it waits.
-func (c *Cluster) Wait(ctx context.Context, timeout time.Duration, done func(*Parts) bool) (bool, error) {
+func (c *Cluster) Wait(ctx context.Context, timeout time.Duration, done func(*Parts) bool) (_ bool, err error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
+	defer c.catchBug(&err)
+	if err, c.bug = c.bug, nil; err != nil {
+		return false, err
+	}
 	p := &c.parts
 	var deadline time.Time
 	if timeout != Forever {
 		deadline = p.Clock.Now().Add(max(timeout, 0))
 	}
-	isDone := func() bool { return done(p) }
-	var err error
+	effort := c.effortOf(ctx, timeout)
+	isOver := func() bool { return done(p) || c.excess(effort) != nil }
 	if t := p.Tasks.From(ctx); t != nil {
 		if err = ctx.Err(); err == nil {
-			err = t.Until(deadline, isDone)
+			err = t.Until(deadline, isOver)
 		}
 	} else {
-		err = c.drive(ctx, deadline, isDone)
+		err = c.drive(ctx, deadline, isOver)
 	}
-	return err == nil && isDone(), err
+	if err != nil || done(p) {
+		return err == nil, err
+	}
+	return false, c.excess(effort)
 }
 
 // drive is the cluster's main loop: controllers first, then tasks, and the clock only when all of them are blocked.

@@ -48,6 +48,8 @@ type Machine struct {
 	Real func(p *Process, name string) (Program, error)
 	// TempDir, if set, returns the folder that takes the place of /tmp.
 	TempDir func() (string, error)
+	// LongSleep, if set, does the waiting of a sleep of an hour or more, and may give up on it.
+	LongSleep func(p *Process, d time.Duration) error
 	// Interactive marks the user's own shell, which has no init process and whose computing takes no virtual time.
 	Interactive bool
 	// Chance seeds Random.

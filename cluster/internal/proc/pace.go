@@ -21,9 +21,17 @@ const (
 	mostHalvings   = 6
 )
 
+const (
+	// turnsPerSlice is how many ordinary turns of a task take as much real time as a slice.
+	turnsPerSlice = 20
+	// mostFailedForks marks a fork bomb in the user's own shell, which cannot be slowed as a container's is.
+	mostFailedForks = 100
+)
+
 // pace is shared by a process and all that descend from it.
 type pace struct {
 	steps, slices, naps int
+	failedForks         int
 	resumeAt            time.Time
 }
 
@@ -44,6 +52,7 @@ func (p *Process) Spend(steps int) error {
 			return p.Task.Block(time.Time{})
 		}
 		p.slices++
+		m.Tasks.Turns += turnsPerSlice
 		m.Work(sliceTime)
 		p.resumeAt = m.Clock.Now().Add(min(sliceTime<<min(max(p.slices-briskSlices, 0)/slicesPerHalving, 20), slowestSlice))
 	}
@@ -53,6 +62,20 @@ func (p *Process) Spend(steps int) error {
 		}
 	}
 	return p.Err()
+}
+
+// failedFork keeps a fork bomb from taking real time without end.
+func (p *Process) failedFork() {
+	p.steps = stepsPerSlice
+	if p.failedForks++; !p.Machine.Interactive || p.failedForks != mostFailedForks {
+		return
+	}
+	p.Failf("stopped what looks like a fork bomb: the limit is %d processes", maxProcesses)
+	for _, other := range p.Machine.Own() {
+		if other.pace == p.pace {
+			other.Signal(SIGKILL)
+		}
+	}
 }
 
 // Sleep waits for d, unless the process is killed first.

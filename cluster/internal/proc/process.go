@@ -54,6 +54,9 @@ type Linger struct {
 // Start runs a program as a new process. The parent may be nil.
 func (m *Machine) Start(parent *Process, program Program, command Command) (*Process, error) {
 	if len(m.processes) >= maxProcesses {
+		if parent != nil {
+			parent.failedFork()
+		}
 		return nil, ErrTooManyProcesses
 	}
 	m.lastPID++

@@ -39,6 +39,11 @@ func sleep(p *proc.Process) int {
 		total /= 1_000_000
 	case total == longestSleep:
 		return p.Idle(time.Time{}, 0)
+	case total >= time.Hour && p.Machine.LongSleep != nil:
+		if err := p.Machine.LongSleep(p, total); err != nil {
+			return p.Failf("%v", err)
+		}
+		return 0
 	}
 	if total < time.Second {
 		_ = p.Sleep(total)

@@ -40,6 +40,13 @@ func (h *history) Oldest() uint64 {
 // IsWatched reports whether there is a subscriber.
 func (h *history) IsWatched() bool { return len(h.subscribers) > 0 }
 
+// ForgetHistory lets go of the earlier versions of objects.
+func (h *history) ForgetHistory() {
+	if n := len(h.revisions); n > 0 {
+		h.forgotten, h.revisions = h.revisions[n-1].Version, nil
+	}
+}
+
 // Subscribe passes every later write to receive, until cancel is called.
 func (h *history) Subscribe(receive func(Revision)) (cancel func()) {
 	h.catchUp()

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	"sigs.k8s.io/yaml"
+
+	"github.com/starkube/starkube/cluster/yamlsize"
 )
 
 // DefaultNodes is the cluster "lab": a control plane and some workers.
@@ -27,6 +29,9 @@ func DefaultNodes(workers int) []Node {
 
 // NodesOfKindConfig reads the nodes out of a kind config. Control planes come first.
 func NodesOfKindConfig(text []byte) ([]Node, error) {
+	if err := yamlsize.Check(text); err != nil {
+		return nil, err
+	}
 	var config v1alpha4.Cluster
 	err := yaml.UnmarshalStrict(text, &config)
 	switch {
@@ -99,6 +104,9 @@ func (n *Node) applyPatch(text string, isFirst bool) error {
 			KubeletExtraArgs any
 			Taints           *[]corev1.Taint
 		}
+	}
+	if err := yamlsize.Check([]byte(text)); err != nil {
+		return err
 	}
 	if err := yaml.Unmarshal([]byte(text), &patch); err != nil || patch.Kind != map[bool]string{true: "InitConfiguration", false: "JoinConfiguration"}[isFirst] {
 		return err

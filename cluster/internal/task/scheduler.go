@@ -15,6 +15,9 @@ import (
 
 // Scheduler owns the tasks of one cluster. Every method of it and of its tasks needs the cluster's lock.
 type Scheduler struct {
+	// Turns counts the times that a task has run. A task may add more for a long turn.
+	Turns uint64
+
 	clock      *clock.Clock
 	turn       *sync.Cond
 	running    *Task
@@ -90,6 +93,7 @@ func (s *Scheduler) RunNext() bool {
 		return true // it was woken during its last turn
 	}
 	t.ready, s.running = false, t
+	s.Turns++
 	blocked := false
 	defer func() {
 		if !blocked {

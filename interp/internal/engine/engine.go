@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/starkube/starkube/builtins"
+	"github.com/starkube/starkube/cluster"
 )
 
 // Config says what a session is made of.
@@ -22,7 +23,11 @@ type Config struct {
 	Tools    []builtins.Tool
 	Globals  starlark.StringDict
 	MaxSteps uint64
+	Guard    Guard
 }
+
+// Guard is documented with interp.WithGuard.
+type Guard = func(ctx context.Context, current func() *cluster.Cluster) (_ context.Context, release func())
 
 // Engine has no exported field because interp.Session is defined as this type.
 type Engine struct {
@@ -71,23 +76,51 @@ func (e *Engine) Exec(ctx context.Context, filename, source string) error {
 	})
 }
 
+// Guarded calls run under the session's guard, and returns the guard's reason if it ended run's context.
+func (e *Engine) Guarded(ctx context.Context, run func(context.Context)) (stopped error) {
+	guarded := ctx
+	if e.config.Guard != nil {
+		var release func()
+		guarded, release = e.config.Guard(ctx, e.builtins.Cluster)
+		defer release()
+	}
+	if run(guarded); ctx.Err() != nil {
+		return nil
+	}
+	return context.Cause(guarded)
+}
+
 // onThread gives run a thread that stops when ctx ends or the budget is spent, and explains its error.
-func (e *Engine) onThread(ctx context.Context, run func(*starlark.Thread) error) error {
+func (e *Engine) onThread(ctx context.Context, run func(*starlark.Thread) error) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = e.builtins.Cluster().Bug(cause)
+		}
+	}()
 	// Modules are read again for each script or input, so that an edited file can be loaded again.
 	e.modules = map[string]starlark.StringDict{}
-	thread := e.builtins.NewThread(ctx)
-	thread.Load = e.load
-	if e.config.MaxSteps > 0 {
-		thread.SetMaxExecutionSteps(e.config.MaxSteps)
-	}
-	defer context.AfterFunc(ctx, func() { thread.Cancel("interrupted") })()
-	if err := run(thread); err != nil {
-		return e.explain(ctx, err)
+	stopped := e.Guarded(ctx, func(ctx context.Context) {
+		thread := e.newThread(ctx)
+		defer context.AfterFunc(ctx, func() { thread.Cancel("interrupted") })()
+		err = run(thread)
+	})
+	if err != nil {
+		return e.explain(ctx, err, stopped)
 	}
 	return nil
+}
+
+func (e *Engine) newThread(ctx context.Context) *starlark.Thread {
+	thread := e.builtins.NewThread(ctx)
+	thread.Load = e.load
+	if steps := e.config.MaxSteps; steps > 0 {
+		thread.SetMaxExecutionSteps(steps)
+		thread.OnMaxSteps = func(*starlark.Thread) { thread.Cancel(fmt.Sprintf("too many steps: the limit is %d", steps)) }
+	}
+	return thread
 }
 
 func (e *Engine) run(thread *starlark.Thread, filename, source string, predeclared starlark.StringDict) (starlark.StringDict, error) {

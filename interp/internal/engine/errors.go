@@ -29,14 +29,16 @@ type scriptError struct {
 func (e scriptError) Error() string   { return e.report }
 func (e scriptError) Unwrap() []error { return e.causes }
 
-// explain says where the script failed, why, and how it got there.
-func (e *Engine) explain(ctx context.Context, err error) error {
+// explain says where the script failed, why, and how it got there. stopped is the guard's reason, if it had one.
+func (e *Engine) explain(ctx context.Context, err, stopped error) error {
 	message, stack := innermost(err)
 	if name, ok := strings.CutPrefix(message, "undefined: "); ok && !strings.Contains(name, " ") {
 		message += e.builtins.Suggest(name)
 	}
 	causes := []error{err}
-	if ctx.Err() != nil {
+	if stopped != nil {
+		message, causes = stopped.Error(), []error{stopped}
+	} else if ctx.Err() != nil {
 		message, causes = "interrupted", append(causes, ctx.Err())
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			message += ": " + ctx.Err().Error()

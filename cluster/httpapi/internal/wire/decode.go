@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
+
+	"github.com/starkube/starkube/cluster/yamlsize"
 )
 
 // Decode reads a body into obj, ignoring unknown fields.
@@ -40,6 +42,9 @@ func ToJSON(mediaType string, data []byte, typed bool) ([]byte, error) {
 	case "", runtime.ContentTypeJSON:
 		return data, nil
 	case runtime.ContentTypeYAML:
+		if err := yamlsize.Check(data); err != nil {
+			return nil, badRequest(err)
+		}
 		data, err := yaml.YAMLToJSON(data)
 		return data, badRequest(err)
 	}

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/storage/names"
+	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
@@ -34,6 +35,11 @@ func (p *pass) manage() (errs error) {
 	missing := wanted - len(occupants)
 	if missing <= 0 || errs != nil {
 		return errs
+	}
+	// Finished pods stay, so each completion takes room.
+	if err := p.pods.CheckRoom(max(wanted, int(ptr.Deref(p.job.Spec.Completions, 0)))); err != nil {
+		p.events.Warning(p.job, "FailedCreate", fmt.Sprintf("Error creating: %v", err))
+		return err
 	}
 	for index := range p.vacancies(occupants) {
 		if retry := p.streak(index).retryAt(); retry.After(p.clock.Now()) {

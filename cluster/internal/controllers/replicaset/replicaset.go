@@ -89,6 +89,10 @@ func (c *controller[T]) reconcile(key store.Key) (control.Again, error) {
 }
 
 func (c *controller[T]) createPods(set T, count int) error {
+	if err := c.pods.CheckRoom(int(*c.view(set).Spec.Replicas)); err != nil {
+		c.events.Warning(set, "FailedCreate", fmt.Sprintf("Error creating: %v", err))
+		return err
+	}
 	create := c.pods.Series(func() *corev1.Pod { return ownership.NewPod(set, &c.view(set).Spec.Template) })
 	for range count {
 		pod, err := create()

@@ -27,6 +27,9 @@ func (p *pass) healthy(pod *corev1.Pod) bool {
 
 // fill gives each wanted ordinal a live pod, from the lowest up. It reports whether the next step may go ahead.
 func (p *pass) fill() (bool, error) {
+	if err := p.pods.CheckRoom(p.end - p.first); err != nil {
+		return false, p.announce("Create", "Pods", "", err)
+	}
 	for ordinal := p.first; ordinal < p.end; ordinal++ {
 		var err error
 		switch pod := p.members[ordinal]; {

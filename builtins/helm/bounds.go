@@ -1,0 +1,60 @@
+package helm
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+)
+
+// maxSequence is far more than a chart loops over.
+const maxSequence = 1_000_000
+
+// boundedFunctions replaces the functions whose result is as large as a number in the values says.
+func boundedFunctions() template.FuncMap {
+	library := sprig.GenericFuncMap()
+	until, untilStep, seq := library["until"].(func(int) []int), library["untilStep"].(func(int, int, int) []int), library["seq"].(func(...int) string)
+	return template.FuncMap{
+		"until": func(count int) ([]int, error) {
+			if err := checkSequence(0, count, 1); err != nil {
+				return nil, err
+			}
+			return until(count), nil
+		},
+		"untilStep": func(start, stop, step int) ([]int, error) {
+			if err := checkSequence(start, stop, step); err != nil {
+				return nil, err
+			}
+			return untilStep(start, stop, step), nil
+		},
+		"seq": func(numbers ...int) (_ string, err error) {
+			switch len(numbers) {
+			case 1:
+				err = checkSequence(1, numbers[0], 1)
+			case 2:
+				err = checkSequence(numbers[0], numbers[1], 1)
+			case 3:
+				err = checkSequence(numbers[0], numbers[2], numbers[1])
+			}
+			if err != nil {
+				return "", err
+			}
+			return seq(numbers...), nil
+		},
+		"repeat": func(count int, text string) (string, error) {
+			if float64(count)*float64(len(text)) > maxText {
+				return "", fmt.Errorf("the text is larger than the limit of %d MiB", maxText>>20)
+			}
+			return strings.Repeat(text, count), nil
+		},
+	}
+}
+
+func checkSequence(start, stop, step int) error {
+	if step != 0 && math.Abs((float64(stop)-float64(start))/float64(step)) > maxSequence {
+		return fmt.Errorf("the sequence has more than the limit of %d numbers", maxSequence)
+	}
+	return nil
+}
