@@ -127,6 +127,7 @@ func TestOddInputToPrograms(t *testing.T) {
 	for _, test := range []struct{ script, want string }{
 		{`echo 'server { listen 80; return 200 ok; }' | (` + serveAndAsk + `) | tail -n 1`, "ok[0]"},
 		{`while :; do :; done`, "[124]"},
+		{"echo a; wait\xff\x7f1; echo b", "invalid UTF-8 encoding\n[2]"},
 	} {
 		if got := box.run(t, sampleLines, "bash", "-c", test.script); !strings.HasSuffix(got, test.want) {
 			t.Errorf("%s\ngave %.300q, want it to end in %q", test.script, got, test.want)

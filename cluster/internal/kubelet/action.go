@@ -40,6 +40,9 @@ type hook struct {
 	running bool
 }
 
+// IsZero leaves a hook that is only running out of a saved state, as it starts again on loading.
+func (h hook) IsZero() bool { return !h.Done && !h.Failed }
+
 // runHook starts a hook unless it has been, and reports whether it has returned.
 func (s *sync) runHook(c container, state *hook, spec *corev1.LifecycleHandler, name string) bool {
 	if state.Done || state.running {

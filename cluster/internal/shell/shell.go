@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -128,10 +129,10 @@ func (sh *shell) source(script string, isLast bool) {
 	var stmts []*syntax.Stmt
 	var failure error
 	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(script)) {
-		if failure = err; err != nil {
-			break
+		// The parser can yield again after an error, so leaving the loop would panic.
+		if failure = cmp.Or(failure, err); failure == nil {
+			stmts = append(stmts, stmt)
 		}
-		stmts = append(stmts, stmt)
 	}
 	if sh.depth++; sh.depth > maxDepth {
 		sh.fatal(2, "maximum nesting level exceeded (%d)", maxDepth)

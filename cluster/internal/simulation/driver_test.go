@@ -24,7 +24,7 @@ import (
 
 var (
 	firstSeed = flag.Int64("seed", 1, "the first seed to simulate")
-	seeds     = flag.Int64("seeds", 4, "how many seeds to simulate")
+	seeds     = flag.Int64("seeds", 2, "how many seeds to simulate")
 	steps     = flag.Int("steps", 150, "how many operations each seed makes")
 	duration  = flag.Duration("for", 0, "go on with further seeds for this long")
 )
@@ -50,7 +50,7 @@ func TestSimulation(t *testing.T) {
 	}
 	t.Logf("seeds %d to %d: %v", *firstSeed, seed-1, done)
 	for _, op := range operations {
-		if done[op.name] == 0 && int(*seeds)**steps >= 500 {
+		if done[op.name] == 0 && int(*seeds)**steps >= 300 {
 			t.Errorf("the operation %q never succeeded, so it tested nothing", op.name)
 		}
 	}

@@ -4,6 +4,10 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/starkube/starkube/cluster/internal/kinds"
 )
 
 // requireUnnoticedReload makes the same run with a reload in the middle and without.
@@ -37,4 +41,14 @@ func TestContainersThatEndTogetherKeepTheirOrderOverAReload(t *testing.T) {
 		s.create(fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: job}, spec: {parallelism: 20,
   template: {spec: {restartPolicy: Never, containers: [{name: main, image: %s}]}}}}`, batchImage))
 	}, func(s *simulation) { s.wait(time.Minute) })
+}
+
+func TestAHookCutShortLeavesTheSameStateAfterAReload(t *testing.T) {
+	requireUnnoticedReload(t, func(s *simulation) {
+		s.create(`{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {nodeName: small,
+  containers: [{name: main, image: nginx, lifecycle: {preStop: {sleep: {seconds: 30}}}}]}}`)
+		s.must(s.delete(s.list(kinds.Pod)[0], metav1.DeleteOptions{}))
+		s.wait(time.Second)
+		s.must(s.cluster.StopNode(s.ctx, "small"))
+	}, func(*simulation) {})
 }

@@ -45,6 +45,12 @@ func (s *simulation) heal() {
 			s.mustUnlessGone(s.delete(obj, metav1.DeleteOptions{}))
 		}
 	}
+	// A pod that is deleted in the foreground waits for a claim that it owns, while the claim waits for the pod.
+	for _, claim := range s.list(kinds.PersistentVolumeClaim) {
+		if owner := metav1.GetControllerOf(claim); owner != nil && owner.Kind == kinds.Pod.Kind && claim.GetDeletionTimestamp() != nil {
+			s.mustUnlessGone(s.patch(refOf(claim), `{"metadata":{"ownerReferences":null}}`))
+		}
+	}
 	s.wait(patience)
 	s.checkInvariants()
 	s.require(unconverged)
