@@ -1,7 +1,9 @@
 package kubectl
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -123,6 +125,9 @@ func readBounded(source io.Reader, name string) ([]byte, error) {
 	data, err := files.ReadAll(source)
 	if err == nil {
 		err = yamlsize.Check(data)
+	}
+	if err == nil && bytes.Contains(data, []byte("\r---")) {
+		err = errors.New("its lines end in CR alone, and kubectl would lose every document after the first; save it with LF or CRLF")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", name, err)
