@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	_ "github.com/starkube/starkube/cmd/starkube/internal/heap"
 )
 
 func main() { os.Exit(execute(os.Args[1:])) }

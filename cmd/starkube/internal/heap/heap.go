@@ -1,0 +1,35 @@
+// Package heap paces the garbage collector for the command, unless GOGC is set. Go's default would collect several
+// times while packages initialise, which doubles the cost of a short run, and would let a large cluster take twice the
+// memory that it needs.
+//
+// It imports little, so that it is initialised before the packages that allocate most.
+package heap
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// headroom is how far a small heap may grow between collections. A large one may grow by leastPercent.
+	headroom     = 128 << 20
+	leastPercent = 50
+	// smallest is the heap that the runtime reckons with before its first collection.
+	smallest = 4 << 20
+)
+
+func init() {
+	if os.Getenv("GOGC") == "" {
+		pace()
+	}
+}
+
+// pace calls itself again after the next collection.
+func pace() {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(int(max(100*headroom/max(live[0].Value.Uint64(), smallest), leastPercent)))
+	runtime.AddCleanup(new(*int), func(struct{}) { pace() }, struct{}{})
+}
