@@ -25,6 +25,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/kube-openapi/pkg/spec3"
 	"k8s.io/kubectl/pkg/util/openapi"
+	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/cluster/httpapi"
@@ -148,9 +149,12 @@ func TestPagesShowOneMoment(t *testing.T) {
 			for _, item := range page.Items {
 				names = append(names, item.Name)
 			}
+			a.check("remaining", ptr.Deref(page.RemainingItemCount, 0), 5-len(names))
 			if options.Continue == "" {
-				a.check("remaining", *page.RemainingItemCount, 3)
 				a.create("cc")
+				a.create("dd")
+				a.check("delete", a.secrets.Delete(a.Context(), "a", metav1.DeleteOptions{}), nil)
+				must(a.secrets.Patch(a.Context(), "c", types.MergePatchType, []byte(`{"metadata": {"labels": {"x": "1"}}}`), metav1.PatchOptions{}))
 				a.check("delete", a.secrets.Delete(a.Context(), "e", metav1.DeleteOptions{}), nil)
 			}
 			if options.Continue = page.Continue; page.Continue == "" {

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
-	"sort"
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,7 +11,6 @@ import (
 	listvalidation "k8s.io/apimachinery/pkg/apis/meta/internalversion/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/apiserver"
 	"github.com/starkube/starkube/cluster/internal/core"
@@ -47,32 +45,25 @@ func (r *request) list() (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects, err := core.Get(r.cluster, func(p *core.Parts) ([]kinds.Object, error) {
+	page, err := core.Get(r.cluster, func(p *core.Parts) (apiserver.Page, error) {
 		if atLeast > p.Store.Version() {
-			return nil, apiserver.TooNew(atLeast, p.Store.Version())
+			return apiserver.Page{}, apiserver.TooNew(atLeast, p.Store.Version())
 		}
 		if start.Version == 0 {
 			start.Version = p.Store.Version()
 		}
-		return p.API.ListAt(query, start.Version)
+		return p.API.ListAt(query, start.Version, start.After, int(options.Limit))
 	})
 	if apierrors.IsResourceExpired(err) && options.Continue != "" {
 		return nil, expiredPage(start)
 	} else if err != nil {
 		return nil, err
 	}
-	if options.Continue != "" {
-		objects = objects[sort.Search(len(objects), func(i int) bool { return store.CompareKeys(store.KeyOf(objects[i]), start.After) > 0 }):]
+	metadata := metav1.ListMeta{ResourceVersion: store.FormatVersion(start.Version), RemainingItemCount: page.Remaining}
+	if page.More {
+		metadata.Continue = position{start.Version, store.KeyOf(page.Objects[len(page.Objects)-1])}.token()
 	}
-	metadata := metav1.ListMeta{ResourceVersion: store.FormatVersion(start.Version)}
-	if rest := int64(len(objects)) - options.Limit; options.Limit > 0 && rest > 0 {
-		objects = objects[:options.Limit]
-		metadata.Continue = position{start.Version, store.KeyOf(objects[len(objects)-1])}.token()
-		if query.Labels.Empty() && query.Fields.Empty() {
-			metadata.RemainingItemCount = ptr.To(rest)
-		}
-	}
-	return r.reply(http.StatusOK, r.presentList(objects, metadata))
+	return r.reply(http.StatusOK, r.presentList(page.Objects, metadata))
 }
 
 // selection reads the options of a list, a watch or the deletion of a collection.

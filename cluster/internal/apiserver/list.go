@@ -3,6 +3,7 @@ package apiserver
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -43,40 +44,71 @@ func ParseQuery(kind *kinds.Kind, namespace, labelSelector, fieldSelector string
 }
 
 // List returns the objects that the query picks, ordered by namespace and name.
-func (s *Server) List(q Query) []kinds.Object {
-	objects := s.table(q.Kind).Select(q.Namespace, q.Labels)
-	for i, obj := range objects {
-		objects[i] = served(q.Kind, obj)
+func (s *Server) List(q Query) []kinds.Object { return slices.Collect(s.scan(q, store.Key{})) }
+
+func (s *Server) scan(q Query, after store.Key) iter.Seq[kinds.Object] {
+	r := store.Range{Namespace: q.Namespace, Labels: q.Labels, After: after}
+	// Only recorded events are packed, and each is named after its subject.
+	r.PackedPrefix, _ = q.Fields.RequiresExactMatch("involvedObject.name")
+	return func(yield func(kinds.Object) bool) {
+		for obj := range s.table(q.Kind).Scan(r) {
+			if obj = served(q.Kind, obj); q.matchesFields(obj) && !yield(obj) {
+				return
+			}
+		}
 	}
-	return slices.DeleteFunc(objects, func(obj kinds.Object) bool { return !q.matchesFields(obj) })
 }
 
-// ListAt is List as of a recent resource version.
-func (s *Server) ListAt(q Query, version uint64) ([]kinds.Object, error) {
-	later, ok := s.table(q.Kind).Since(version)
+// Page is a part of a list.
+type Page struct {
+	Objects []kinds.Object
+	More    bool
+	// Remaining counts the objects after the page, if there are any and the query has no selector.
+	Remaining *int64
+}
+
+// ListAt is List as of a recent resource version, from after a key. A limit of zero is none.
+func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Page, error) {
+	table := s.table(q.Kind)
+	later, ok := table.Since(version)
 	if !ok {
-		return nil, apierrors.NewResourceExpired("The resourceVersion for the provided list is too old.")
+		return Page{}, apierrors.NewResourceExpired("The resourceVersion for the provided list is too old.")
 	}
-	objects := s.List(q)
-	if len(later) == 0 {
-		return objects, nil
-	}
-	then := map[store.Key]kinds.Object{}
+	then := map[store.Key]kinds.Object{} // of the objects that have changed since
 	for _, revision := range slices.Backward(later) {
 		old := revision.Old.Object()
-		then[store.KeyOf(cmp.Or(old, revision.New.Object()))] = served(q.Kind, old)
+		key := store.KeyOf(cmp.Or(old, revision.New.Object()))
+		if q.covers(key) && (after == store.Key{} || store.CompareKeys(key, after) > 0) {
+			then[key] = served(q.Kind, old)
+		}
 	}
-	objects = slices.DeleteFunc(objects, func(obj kinds.Object) bool {
-		_, changed := then[store.KeyOf(obj)]
-		return changed
-	})
-	for _, old := range then {
+	var objects []kinds.Object
+	for obj := range s.scan(q, after) {
+		if _, changed := then[store.KeyOf(obj)]; changed {
+			continue
+		}
+		if objects = append(objects, obj); limit > 0 && len(objects) > limit {
+			break
+		}
+	}
+	total := table.AtMost(store.Range{Namespace: q.Namespace, Labels: q.Labels, After: after})
+	for key, old := range then {
+		if _, exists := table.Get(key); exists {
+			total--
+		}
 		if q.matches(old) {
-			objects = append(objects, old)
+			objects, total = append(objects, old), total+1
 		}
 	}
 	slices.SortFunc(objects, func(a, b kinds.Object) int { return store.CompareKeys(store.KeyOf(a), store.KeyOf(b)) })
-	return objects, nil
+	if limit <= 0 || len(objects) <= limit {
+		return Page{Objects: objects}, nil
+	}
+	page := Page{Objects: objects[:limit], More: true}
+	if q.Labels.Empty() && q.Fields.Empty() {
+		page.Remaining = new(int64(total - limit))
+	}
+	return page, nil
 }
 
 // TooNew is the error for a resource version that the cluster has not reached. It makes informers list again.
@@ -86,9 +118,10 @@ func TooNew(wanted, current uint64) error {
 	return err
 }
 
+func (q Query) covers(key store.Key) bool { return q.Namespace == "" || q.Namespace == key.Namespace }
+
 func (q Query) matches(obj kinds.Object) bool {
-	return obj != nil && (q.Namespace == "" || q.Namespace == obj.GetNamespace()) &&
-		q.Labels.Matches(labels.Set(obj.GetLabels())) && q.matchesFields(obj)
+	return obj != nil && q.covers(store.KeyOf(obj)) && q.Labels.Matches(labels.Set(obj.GetLabels())) && q.matchesFields(obj)
 }
 
 func (q Query) matchesFields(obj kinds.Object) bool {

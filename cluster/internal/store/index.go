@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sort"
 )
 
 // Index finds the objects of a table that have some value.
@@ -27,18 +28,29 @@ func newIndex(values func(Object) []string) *Index {
 
 // Lookup returns the objects that have the value, ordered by namespace and name.
 func (x *Index) Lookup(value string) []Object {
-	b := x.buckets[value]
+	entries := x.buckets[value].after(Key{})
+	if len(entries) == 0 {
+		return nil
+	}
+	objects := make([]Object, len(entries))
+	for i, e := range entries {
+		objects[i] = e.Object()
+	}
+	return objects
+}
+
+// after returns the members that follow a key, in order. The zero key comes before all.
+func (b *bucket) after(key Key) []*entry {
 	if b == nil {
 		return nil
 	}
 	if b.sorted == nil {
 		b.sorted = slices.SortedFunc(maps.Keys(b.members), func(a, b *entry) int { return CompareKeys(a.key, b.key) })
 	}
-	objects := make([]Object, len(b.sorted))
-	for i, e := range b.sorted {
-		objects[i] = e.Object()
+	if key == (Key{}) {
+		return b.sorted
 	}
-	return objects
+	return b.sorted[sort.Search(len(b.sorted), func(i int) bool { return CompareKeys(b.sorted[i].key, key) > 0 }):]
 }
 
 // Len is the number of values that some object has.
@@ -61,13 +73,6 @@ func CompareKeys(a, b Key) int {
 }
 
 func compareNamespaces(a, b string) int { return cmp.Compare(a+"/", b+"/") }
-
-func (x *Index) all() (objects []Object) {
-	for _, namespace := range slices.SortedFunc(maps.Keys(x.buckets), compareNamespaces) {
-		objects = append(objects, x.Lookup(namespace)...)
-	}
-	return objects
-}
 
 func (x *Index) update(e *entry, old, obj Object) {
 	var before, after []string

@@ -3,7 +3,6 @@ package store
 import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -69,61 +68,10 @@ func (t *Table) Get(key Key) (Object, bool) {
 }
 
 // List returns the objects of a namespace, or all if it is empty.
-func (t *Table) List(namespace string) []Object {
-	t.catchUp()
-	if namespace != "" {
-		return t.byNamespace.Lookup(namespace)
-	}
-	return t.byNamespace.all()
-}
+func (t *Table) List(namespace string) []Object { return t.Select(namespace, labels.Everything()) }
 
 // OwnedBy returns the objects that name an owner.
 func (t *Table) OwnedBy(owner types.UID) []Object { return t.byOwner.Lookup(string(owner)) }
-
-// Select is List for the objects whose labels match.
-func (t *Table) Select(namespace string, selector labels.Selector) []Object {
-	candidates := t.candidates(namespace, selector)
-	matches := candidates[:0]
-	for _, obj := range candidates {
-		if selector.Matches(labels.Set(obj.GetLabels())) {
-			matches = append(matches, obj)
-		}
-	}
-	return matches
-}
-
-// candidates narrows a selection by its rarest required label. A label is indexed from the first time it is asked for.
-func (t *Table) candidates(namespace string, selector labels.Selector) []Object {
-	requirements, _ := selector.Requirements()
-	var best *Index
-	var bestValue string
-	for _, r := range requirements {
-		values := r.ValuesUnsorted()
-		if op := r.Operator(); namespace == "" || len(values) != 1 || op != selection.Equals && op != selection.DoubleEquals && op != selection.In {
-			continue
-		}
-		index, value := t.labelIndex(r.Key()), namespace+"/"+values[0]
-		if best == nil || index.Count(value) < best.Count(bestValue) {
-			best, bestValue = index, value
-		}
-	}
-	if best == nil {
-		return t.List(namespace)
-	}
-	return best.Lookup(bestValue)
-}
-
-func (t *Table) labelIndex(label string) *Index {
-	if t.byLabel[label] == nil {
-		t.byLabel[label] = t.SpecIndex(func(obj Object) []string {
-			if value, ok := obj.GetLabels()[label]; ok {
-				return []string{obj.GetNamespace() + "/" + value}
-			}
-			return nil
-		})
-	}
-	return t.byLabel[label]
-}
 
 // Index starts to keep the objects by the values that each has. Packed objects have none.
 func (t *Table) Index(values func(Object) []string) *Index {

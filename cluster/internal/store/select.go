@@ -1,0 +1,91 @@
+package store
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+)
+
+// Range is a part of a table.
+type Range struct {
+	// Namespace is empty for all.
+	Namespace string
+	Labels    labels.Selector
+	// After leaves out the keys up to and including it.
+	After Key
+	// PackedPrefix leaves out, unread, the packed objects whose names start otherwise.
+	PackedPrefix string
+}
+
+// Select is List for the objects whose labels match.
+func (t *Table) Select(namespace string, selector labels.Selector) []Object {
+	r := Range{Namespace: namespace, Labels: selector}
+	return slices.AppendSeq(slices.Grow([]Object(nil), t.AtMost(r)), t.Scan(r))
+}
+
+// Scan yields the objects of a range in order. The table must not be written meanwhile.
+func (t *Table) Scan(r Range) iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		for _, b := range t.candidates(r) {
+			for _, e := range b.after(r.After) {
+				if e.unpack != nil && !strings.HasPrefix(e.key.Name, r.PackedPrefix) {
+					continue
+				}
+				if obj := e.Object(); r.Labels.Matches(labels.Set(obj.GetLabels())) && !yield(obj) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// AtMost bounds the number of objects in a range without reading any. It is exact if only keys bound the range.
+func (t *Table) AtMost(r Range) (count int) {
+	for _, b := range t.candidates(r) {
+		count += len(b.after(r.After))
+	}
+	return count
+}
+
+// candidates narrows a range by its rarest required label. A label is indexed from the first time it is asked for.
+func (t *Table) candidates(r Range) (buckets []*bucket) {
+	t.catchUp()
+	if r.Namespace == "" {
+		for _, namespace := range slices.SortedFunc(maps.Keys(t.byNamespace.buckets), compareNamespaces) {
+			buckets = append(buckets, t.byNamespace.buckets[namespace])
+		}
+		return buckets
+	}
+	best := t.byNamespace.buckets[r.Namespace]
+	requirements, _ := r.Labels.Requirements()
+	for _, required := range requirements {
+		values := required.ValuesUnsorted()
+		if op := required.Operator(); len(values) != 1 || op != selection.Equals && op != selection.DoubleEquals && op != selection.In {
+			continue
+		}
+		b := t.labelIndex(required.Key()).buckets[r.Namespace+"/"+values[0]]
+		if b == nil {
+			return nil
+		}
+		if len(b.members) < len(best.members) {
+			best = b
+		}
+	}
+	return []*bucket{best}
+}
+
+func (t *Table) labelIndex(label string) *Index {
+	if t.byLabel[label] == nil {
+		t.byLabel[label] = t.SpecIndex(func(obj Object) []string {
+			if value, ok := obj.GetLabels()[label]; ok {
+				return []string{obj.GetNamespace() + "/" + value}
+			}
+			return nil
+		})
+	}
+	return t.byLabel[label]
+}
