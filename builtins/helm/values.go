@@ -14,7 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/starkube/starkube/builtins/internal/files"
-	"github.com/starkube/starkube/cluster/yamlsize"
+	"github.com/starkube/starkube/internal/yamlsize"
 )
 
 func valueFlags(flags *pflag.FlagSet, v *values.Options) {

@@ -17,7 +17,7 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/starkube/starkube/builtins/internal/files"
-	"github.com/starkube/starkube/cluster/yamlsize"
+	"github.com/starkube/starkube/internal/yamlsize"
 )
 
 // locateFiles replaces every file name among the flags with a path that means the same to the process.

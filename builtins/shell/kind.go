@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/starkube/starkube/cluster"
-	"github.com/starkube/starkube/cluster/yamlsize"
+	"github.com/starkube/starkube/internal/yamlsize"
 )
 
 const maxKindConfig = 1 << 20

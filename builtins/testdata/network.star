@@ -97,3 +97,17 @@ def test_a_claims_data_follows_it_to_another_node():
     delete("pvc/data")
     apply(claim("data"))
     assert.eq(visit("lab-worker", "ls /data"), "")
+
+def test_a_change_to_one_pod_rewrites_one_slice():
+    cluster(workers = 3)
+    apply([deployment("web", "nginx", replicas = 250), service("web")])
+    settle()
+    slices = lambda: {s.metadata.name: s for s in get("endpointslices", selector = "kubernetes.io/service-name=web")}
+    before = slices()
+    assert.eq(sorted([len(s.endpoints) for s in before.values()]), [50, 100, 100])
+    label(get("pods")[0], {"app": "other"}, overwrite = True)
+    changed = [name for name, s in slices().items() if s.metadata.resourceVersion != before[name].metadata.resourceVersion]
+    assert.eq(len(changed), 1)
+    scale("deploy/web", 0)
+    settle()
+    assert.eq([len(s.endpoints or []) for s in slices().values()], [0])

@@ -16,9 +16,10 @@ const module = "github.com/starkube/starkube/"
 
 // mayImport lists, for each top-level folder, the others that it may use.
 var mayImport = map[string][]string{
-	"cmd":      {"interp", "builtins", "cluster", "scripts"},
-	"interp":   {"builtins", "cluster", "stdlib"},
-	"builtins": {"cluster"},
+	"cmd":      {"interp", "builtins", "cluster", "scripts", "internal"},
+	"interp":   {"builtins", "cluster", "stdlib", "internal"},
+	"builtins": {"cluster", "internal"},
+	"cluster":  {"internal"},
 }
 
 // optionalTools are heavy, so only the command and they themselves import them.

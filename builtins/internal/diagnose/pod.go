@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubectl/pkg/util/podutils"
+
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // recent is how long a restart counts against a container that is running again. It is the longest back-off.
@@ -154,9 +156,9 @@ func (d *diagnosis) probe(c container, kind string, probe *corev1.Probe) bool {
 	path := c.path + "." + strings.ToLower(kind) + "Probe"
 	port := int32(0)
 	if probe.HTTPGet != nil {
-		path, port = path+".httpGet", portOf(c.pod, probe.HTTPGet.Port)
+		path, port = path+".httpGet", podstate.Port(c.pod, probe.HTTPGet.Port, corev1.ProtocolTCP)
 	} else if probe.TCPSocket != nil {
-		path, port = path+".tcpSocket", portOf(c.pod, probe.TCPSocket.Port)
+		path, port = path+".tcpSocket", podstate.Port(c.pod, probe.TCPSocket.Port, corev1.ProtocolTCP)
 	}
 	switch listening, _ := d.listening(c.pod); {
 	case port != 0 && len(listening) > 0 && d.finds(func() { d.deaf(c.pod, port) }):

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/internal/netpolicy"
 )
 
 // flow is traffic between two pods. Without a sender, it stands for that from anywhere.
@@ -48,21 +49,20 @@ func (d *diagnosis) drops(f flow, direction networkingv1.PolicyType) {
 		guarded, peer, preposition = f.from, f.to, "to"
 	}
 	isolating := slices.DeleteFunc(list[networkingv1.NetworkPolicy](d, guarded.Namespace), func(policy *networkingv1.NetworkPolicy) bool {
-		return !slices.Contains(policy.Spec.PolicyTypes, direction) || !selects(&policy.Spec.PodSelector, guarded)
+		return !netpolicy.Isolates(policy, direction, guarded)
 	})
-	if len(isolating) == 0 || slices.ContainsFunc(isolating, func(policy *networkingv1.NetworkPolicy) bool {
-		return slices.ContainsFunc(rulesOf(policy, direction), func(rule networkingv1.NetworkPolicyEgressRule) bool {
-			return f.usesOneOf(rule.Ports) && (len(rule.To) == 0 || slices.ContainsFunc(rule.To, func(wanted networkingv1.NetworkPolicyPeer) bool {
-				return d.isPeer(wanted, policy.Namespace, peer)
-			}))
-		})
-	}) {
+	port := netpolicy.Port{Pod: f.to, Number: f.port, Protocol: f.protocol}
+	isPeer := func(wanted networkingv1.NetworkPolicyPeer) bool { return d.isPeer(wanted, guarded.Namespace, peer) }
+	allows := func(policy *networkingv1.NetworkPolicy) bool {
+		return netpolicy.Allows(policy, direction, port, isPeer)
+	}
+	if len(isolating) == 0 || slices.ContainsFunc(isolating, allows) {
 		return
 	}
 	side, blamed := strings.ToLower(string(direction)), isolating[0]
 	for _, policy := range isolating {
 		allowed := "no " + side
-		if rules := rulesOf(policy, direction); len(rules) > 0 {
+		if rules := netpolicy.Rules(policy, direction); len(rules) > 0 {
 			allowed, blamed = fmt.Sprintf("%s only %s %s", side, preposition, describeRules(rules)), policy
 		}
 		d.say(policy, " allows %s %s", kube.ShortName(guarded), allowed)
@@ -76,43 +76,18 @@ func (d *diagnosis) drops(f flow, direction networkingv1.PolicyType) {
 	d.blame(blamed, "spec."+side, "add a rule that allows port %d/%s %s the pods that need it", f.port, f.protocol, preposition)
 }
 
-// rulesOf gives the rules of either direction one shape.
-func rulesOf(policy *networkingv1.NetworkPolicy, direction networkingv1.PolicyType) (rules []networkingv1.NetworkPolicyEgressRule) {
-	if direction == networkingv1.PolicyTypeEgress {
-		return policy.Spec.Egress
-	}
-	for _, rule := range policy.Spec.Ingress {
-		rules = append(rules, networkingv1.NetworkPolicyEgressRule{Ports: rule.Ports, To: rule.From})
-	}
-	return rules
-}
-
-func (f flow) usesOneOf(ports []networkingv1.NetworkPolicyPort) bool {
-	return len(ports) == 0 || slices.ContainsFunc(ports, func(p networkingv1.NetworkPolicyPort) bool {
-		return *p.Protocol == f.protocol &&
-			(p.Port == nil || portOf(f.to, *p.Port) == f.port || p.EndPort != nil && p.Port.IntVal <= f.port && f.port <= *p.EndPort)
-	})
-}
-
 // isPeer reports whether a rule's peer covers a pod or, without one, anybody.
 func (d *diagnosis) isPeer(wanted networkingv1.NetworkPolicyPeer, namespace string, pod *corev1.Pod) bool {
-	switch block := wanted.IPBlock; {
-	case pod == nil:
-		return block != nil || slices.ContainsFunc(list[corev1.Pod](d, metav1.NamespaceAll), func(pod *corev1.Pod) bool { return d.isPeer(wanted, namespace, pod) })
-	case block != nil:
-		within := func(cidr string) bool {
-			prefix, _ := netip.ParsePrefix(cidr)
-			address, _ := netip.ParseAddr(pod.Status.PodIP)
-			return prefix.Contains(address)
-		}
-		return within(block.CIDR) && !slices.ContainsFunc(block.Except, within)
-	case wanted.PodSelector != nil && !selects(wanted.PodSelector, pod):
-		return false
-	case wanted.NamespaceSelector == nil:
-		return pod.Namespace == namespace
+	if pod == nil {
+		return wanted.IPBlock != nil ||
+			slices.ContainsFunc(list[corev1.Pod](d, metav1.NamespaceAll), func(pod *corev1.Pod) bool { return d.isPeer(wanted, namespace, pod) })
 	}
-	home := get[corev1.Namespace](d, "", pod.Namespace)
-	return home != nil && selects(wanted.NamespaceSelector, home)
+	end := netpolicy.End{Pod: pod}
+	end.Address, _ = netip.ParseAddr(pod.Status.PodIP)
+	if home := get[corev1.Namespace](d, "", pod.Namespace); home != nil {
+		end.Namespace = home.Labels
+	}
+	return end.Is(wanted, namespace)
 }
 
 func describeRules(rules []networkingv1.NetworkPolicyEgressRule) string {

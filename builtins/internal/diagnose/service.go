@@ -11,10 +11,10 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/kubectl/pkg/util/podutils"
 
 	"github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // service follows some of a Service's ports to its pods.
@@ -68,7 +68,7 @@ func (d *diagnosis) unselected(service *corev1.Service) {
 
 func (d *diagnosis) endpoint(service *corev1.Service, port corev1.ServicePort, pod *corev1.Pod) {
 	path := fmt.Sprintf("spec.ports[%d].targetPort", slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Name == port.Name }))
-	link, target := fmt.Sprintf(" sends port %d to %s", port.Port, port.TargetPort.String()), portOf(pod, port.TargetPort)
+	link, target := fmt.Sprintf(" sends port %d to %s", port.Port, port.TargetPort.String()), podstate.Port(pod, port.TargetPort, port.Protocol)
 	d.through(service, link, func() {
 		if target == 0 {
 			d.say(pod, " has no port named %q", port.TargetPort.StrVal)
@@ -79,18 +79,6 @@ func (d *diagnosis) endpoint(service *corev1.Service, port corev1.ServicePort, p
 			d.policies(pod, target, port.Protocol)
 		}
 	})
-}
-
-// portOf is 0 for a name that no container has.
-func portOf(pod *corev1.Pod, port intstr.IntOrString) int32 {
-	for _, c := range containersOf(pod) {
-		for _, declared := range c.Ports {
-			if port.Type == intstr.String && declared.Name == port.StrVal {
-				return declared.ContainerPort
-			}
-		}
-	}
-	return port.IntVal
 }
 
 // listening cannot tell on a real cluster.

@@ -92,9 +92,10 @@ func (d *diagnosis) toIngress(host, path string) bool {
 	var named, unnamed []route
 	for _, ingress := range list[networkingv1.Ingress](d, metav1.NamespaceAll) {
 		for _, r := range routesOf(ingress) {
-			if r.host == host || r.host == "*."+parent {
+			switch r.host {
+			case host, "*." + parent:
 				named = append(named, r)
-			} else if r.host == "" {
+			case "":
 				unnamed = append(unnamed, r)
 			}
 		}

@@ -19,7 +19,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/starkube/starkube/cluster/yamlsize"
+	"github.com/starkube/starkube/internal/yamlsize"
 )
 
 // Manifest is one object as the user wrote it.

@@ -9,8 +9,8 @@ import (
 	lists "k8s.io/apiserver/pkg/quota/v1"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/quota"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // enforceQuotas refuses a write that adds to a resource and takes it over its limit.

@@ -14,7 +14,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/apiserver/ownership"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/store"
-	"github.com/starkube/starkube/cluster/yamlsize"
+	"github.com/starkube/starkube/internal/yamlsize"
 )
 
 // WithManagedFields returns a copy of an object that the server gave, with the managed fields that the object has

@@ -11,7 +11,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/store"
-	"github.com/starkube/starkube/cluster/yamlsize"
+	"github.com/starkube/starkube/internal/yamlsize"
 )
 
 // GetScale returns the scale subresource of an object whose kind has one.

@@ -8,9 +8,9 @@ import (
 	"github.com/starkube/starkube/cluster/internal/dice"
 	"github.com/starkube/starkube/cluster/internal/events"
 	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/store"
 	"github.com/starkube/starkube/cluster/internal/task"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // Env is the cluster as a controller sees it. It reads Store, and writes through API.

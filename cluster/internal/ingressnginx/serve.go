@@ -11,9 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/proc"
 	"github.com/starkube/starkube/cluster/internal/programs/nginx"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // maxTries is how many endpoints a request is offered to.

@@ -11,8 +11,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/containers"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/network"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // locate finds a container as the API server does for a request that it passes to a kubelet. The name may be left

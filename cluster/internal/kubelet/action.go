@@ -13,8 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/proc"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 const probeAgent = "kube-probe/1.37"

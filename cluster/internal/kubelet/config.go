@@ -16,7 +16,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/containers"
 	"github.com/starkube/starkube/cluster/internal/files"
 	"github.com/starkube/starkube/cluster/internal/images"
-	"github.com/starkube/starkube/cluster/internal/podstate"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // configOf is configure, done once for replicas unless the container is told something about its own pod.

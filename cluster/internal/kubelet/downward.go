@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/starkube/starkube/cluster/internal/podstate"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // field returns a field of the pod for the downward API. Validation has refused any other path.

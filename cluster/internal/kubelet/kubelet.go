@@ -15,9 +15,9 @@ import (
 	"github.com/starkube/starkube/cluster/internal/images"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/network"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/proc"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // The pace of a kubelet, close to that of kind's. Together they have an ordinary pod running within three seconds.

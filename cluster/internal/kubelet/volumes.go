@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/files"
-	"github.com/starkube/starkube/cluster/internal/podstate"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // mountedVolume says where the content of one of a pod's volumes is. One of the four places is set.

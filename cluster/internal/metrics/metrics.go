@@ -12,8 +12,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/kubelet"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/proc"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // leastMemory is shown for a container whose image declares none, since no process runs in nothing.

@@ -12,9 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/starkube/starkube/cluster/internal/clock"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/proc"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 const (

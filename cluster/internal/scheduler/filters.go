@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/starkube/starkube/cluster/internal/podstate"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // refusal is why a pod cannot run on a node. One without reasons accepts it.

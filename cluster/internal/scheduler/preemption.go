@@ -14,7 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
-	"github.com/starkube/starkube/cluster/internal/podstate"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // clearance is a way to make room on a node.

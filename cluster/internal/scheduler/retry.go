@@ -10,8 +10,8 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // The groups of refused pods that are retried together.

@@ -13,8 +13,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/controllers/volume"
 	"github.com/starkube/starkube/cluster/internal/events"
 	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // enoughNodes ends the search in a large cluster, as the real scheduler's percentageOfNodesToScore does.

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/starkube/starkube/cluster/yamlsize"
+	"github.com/starkube/starkube/internal/yamlsize"
 )
 
 // Decode reads a body into obj, ignoring unknown fields.

@@ -19,8 +19,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/controllers/revision"
 	"github.com/starkube/starkube/cluster/internal/events"
 	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 const hashLabel = appsv1.DefaultDaemonSetUniqueLabelKey

@@ -12,7 +12,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
-	"github.com/starkube/starkube/cluster/internal/podstate"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 const (

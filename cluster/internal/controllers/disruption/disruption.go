@@ -17,8 +17,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
 	"github.com/starkube/starkube/cluster/internal/events"
 	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // evictionTimeout is how long a pod whose eviction was granted counts as gone although it is not being deleted.

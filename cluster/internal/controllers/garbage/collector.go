@@ -29,6 +29,9 @@ func Start(env *control.Env) {
 }
 
 func (c *collector) observe(table *store.Table, old, obj store.Object) {
+	if old != nil && obj != nil && obj.GetDeletionTimestamp() == nil && slices.Equal(old.GetOwnerReferences(), obj.GetOwnerReferences()) {
+		return
+	}
 	if old != nil {
 		for _, ref := range old.GetOwnerReferences() {
 			if owner, _ := c.owner(old, ref); owner != nil && waitsForDependents(owner) {

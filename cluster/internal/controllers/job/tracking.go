@@ -10,8 +10,8 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // isTracked reports whether a pod's end has yet to be counted. The finalizer keeps the pod until it is.

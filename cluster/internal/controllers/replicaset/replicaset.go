@@ -16,8 +16,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
 	"github.com/starkube/starkube/cluster/internal/events"
 	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // shape lets the controller treat an object of type T as a ReplicaSet.

@@ -14,8 +14,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/clock"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 type controller struct {
@@ -51,6 +51,12 @@ func Start(env *control.Env) {
 		}
 		return []string{least}
 	})
+	selecting := c.services.Table.Index(func(service store.Object) []string {
+		if len(service.(*corev1.Service).Spec.Selector) == 0 {
+			return nil
+		}
+		return []string{service.GetNamespace()}
+	})
 	queue := env.Loop.Register("endpoint-controller", c.reconcile)
 	queue.Follow(c.services.Table)
 	queue.Follow(c.endpoints.Table)
@@ -66,7 +72,7 @@ func Start(env *control.Env) {
 		}
 	})
 	c.pods.Observe(func(old, pod *corev1.Pod) {
-		if old != nil && pod != nil && isSameEndpoint(old, pod) {
+		if selecting.Count(control.Either(old, pod).Namespace) == 0 || old != nil && pod != nil && isSameEndpoint(old, pod) {
 			return
 		}
 		for _, side := range []*corev1.Pod{old, pod} {

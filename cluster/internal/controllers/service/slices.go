@@ -13,14 +13,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 const (
 	sliceManager  = "endpointslice-controller.k8s.io"
 	mirrorManager = "endpointslicemirroring-controller.k8s.io"
-	sliceSize     = 100
 )
 
 // group is the endpoints that have the same ports. There are several when a named port differs between pods.
@@ -82,17 +81,13 @@ func (c *controller) publishSlices(service *corev1.Service, owner kinds.Object, 
 		}
 	}
 	for _, g := range groups {
-		for start := 0; start == 0 || start < len(g.endpoints); start += sliceSize {
-			wanted := newSlice(service, owner, manager, g.ports, g.endpoints[start:min(start+sliceSize, len(g.endpoints))])
+		for _, part := range distribute(g.endpoints, spare) {
+			spare = slices.DeleteFunc(spare, func(slice *discoveryv1.EndpointSlice) bool { return slice == part.slice })
+			wanted := newSlice(service, owner, manager, g.ports, part.endpoints)
 			if manager == sliceManager {
 				wanted.Annotations = c.stamped(nil)
 			}
-			if len(spare) == 0 {
-				_, createErr := c.slices.Create(wanted)
-				err = errors.Join(err, createErr)
-				continue
-			}
-			err, spare = errors.Join(err, c.updateSlice(spare[0], wanted)), spare[1:]
+			err = errors.Join(err, c.putSlice(part.slice, wanted))
 		}
 	}
 	for _, slice := range spare {
@@ -101,14 +96,24 @@ func (c *controller) publishSlices(service *corev1.Service, owner kinds.Object, 
 	return err
 }
 
-func (c *controller) updateSlice(slice, wanted *discoveryv1.EndpointSlice) (err error) {
-	if !maps.Equal(slice.Labels, wanted.Labels) || !equality.Semantic.DeepEqual(slice.Ports, wanted.Ports) ||
-		!equality.Semantic.DeepEqual(slice.Endpoints, wanted.Endpoints) {
+func (c *controller) putSlice(slice, wanted *discoveryv1.EndpointSlice) (err error) {
+	switch {
+	case slice == nil:
+		_, err = c.slices.Create(wanted)
+	case !slices.EqualFunc(slice.Endpoints, wanted.Endpoints, isSameInSlice) || !maps.Equal(slice.Labels, wanted.Labels) ||
+		!equality.Semantic.DeepEqual(slice.Ports, wanted.Ports):
 		_, err = c.slices.Edit(slice, func(slice *discoveryv1.EndpointSlice) {
 			slice.Labels, slice.Annotations, slice.Ports, slice.Endpoints = wanted.Labels, wanted.Annotations, wanted.Ports, wanted.Endpoints
 		})
 	}
 	return err
+}
+
+// isSameInSlice compares what this controller writes. Reflection would take most of the time of a large rollout.
+func isSameInSlice(a, b discoveryv1.Endpoint) bool {
+	return slices.Equal(a.Addresses, b.Addresses) && ptr.Equal(a.Conditions.Ready, b.Conditions.Ready) &&
+		ptr.Equal(a.Conditions.Serving, b.Conditions.Serving) && ptr.Equal(a.Conditions.Terminating, b.Conditions.Terminating) &&
+		ptr.Equal(a.Hostname, b.Hostname) && ptr.Equal(a.NodeName, b.NodeName) && ptr.Equal(a.Zone, b.Zone) && ptr.Equal(a.TargetRef, b.TargetRef)
 }
 
 func newSlice(service *corev1.Service, owner kinds.Object, manager string, ports []corev1.EndpointPort, endpoints []discoveryv1.Endpoint) *discoveryv1.EndpointSlice {

@@ -8,8 +8,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/events"
 	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/podstate"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // Storage is the storage controllers, and what they offer to the scheduler and the kubelets.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/starkube/starkube/cluster/yamlsize"
+	"github.com/starkube/starkube/internal/yamlsize"
 )
 
 func TestCheck(t *testing.T) {
