@@ -2,6 +2,7 @@ package service
 
 import (
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -41,12 +42,20 @@ func (c *controller) publishEndpoints(service *corev1.Service, groups []group) (
 		_, err = c.endpoints.Create(&corev1.Endpoints{
 			ObjectMeta: metav1.ObjectMeta{Namespace: service.Namespace, Name: service.Name, Labels: wanted, Annotations: c.stamped(nil)}, Subsets: subsets,
 		})
-	case !maps.Equal(existing.Labels, wanted) || !equality.Semantic.DeepEqual(existing.Subsets, subsets):
+	case !maps.Equal(existing.Labels, wanted) || !slices.EqualFunc(existing.Subsets, subsets, isSameSubset):
 		_, err = c.endpoints.Edit(existing, func(endpoints *corev1.Endpoints) {
 			endpoints.Labels, endpoints.Annotations, endpoints.Subsets = wanted, c.stamped(endpoints.Annotations), subsets
 		})
 	}
 	return err
+}
+
+func isSameSubset(a, b corev1.EndpointSubset) bool {
+	isSame := func(a, b corev1.EndpointAddress) bool {
+		return a.IP == b.IP && a.Hostname == b.Hostname && ptr.Equal(a.NodeName, b.NodeName) && ptr.Equal(a.TargetRef, b.TargetRef)
+	}
+	return slices.EqualFunc(a.Addresses, b.Addresses, isSame) && slices.EqualFunc(a.NotReadyAddresses, b.NotReadyAddresses, isSame) &&
+		equality.Semantic.DeepEqual(a.Ports, b.Ports)
 }
 
 // mirror copies the Endpoints that a user wrote for a Service without a selector into slices, which are what routes.

@@ -22,7 +22,7 @@ type controller struct {
 	clock     *clock.Clock
 	services  control.View[*corev1.Service]
 	pods      control.View[*corev1.Pod]
-	nodes     control.View[*corev1.Node]
+	zones     map[string]string // by node
 	endpoints control.View[*corev1.Endpoints]
 	slices    control.View[*discoveryv1.EndpointSlice]
 	slicesOf  func(service string) []*discoveryv1.EndpointSlice
@@ -35,11 +35,16 @@ func Start(env *control.Env) {
 		clock:     env.Clock,
 		services:  control.ViewOf[*corev1.Service](env, kinds.Service),
 		pods:      control.ViewOf[*corev1.Pod](env, kinds.Pod),
-		nodes:     control.ViewOf[*corev1.Node](env, kinds.Node),
+		zones:     map[string]string{},
 		endpoints: control.ViewOf[*corev1.Endpoints](env, kinds.Endpoints),
 		slices:    control.ViewOf[*discoveryv1.EndpointSlice](env, kinds.EndpointSlice),
 	}
 	c.slicesOf = c.slices.Index(func(slice *discoveryv1.EndpointSlice) []string { return []string{serviceOf(slice).String()} })
+	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(func(old, node *corev1.Node) {
+		if delete(c.zones, control.Either(old, node).Name); node != nil && node.Labels[corev1.LabelTopologyZone] != "" {
+			c.zones[node.Name] = node.Labels[corev1.LabelTopologyZone]
+		}
+	})
 	c.balancers = c.services.Index(balancerAddresses)
 	// Any one term of a selector is enough to find the Services that might select a pod.
 	requiring := c.services.Index(func(service *corev1.Service) (terms []string) {

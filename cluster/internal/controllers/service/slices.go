@@ -29,11 +29,12 @@ type group struct {
 }
 
 func (c *controller) groupByPorts(service *corev1.Service, pods []*corev1.Pod) (groups []group) {
-	for _, pod := range pods {
+	var ports []corev1.EndpointPort
+	for n, pod := range pods {
 		if pod.Status.PodIP == "" || podstate.IsFinished(pod) {
 			continue
 		}
-		var ports []corev1.EndpointPort
+		ports = ports[:0]
 		for _, port := range service.Spec.Ports {
 			if number := podstate.Port(pod, port.TargetPort, port.Protocol); number != 0 {
 				ports = append(ports, corev1.EndpointPort{Name: port.Name, Port: number, Protocol: port.Protocol, AppProtocol: port.AppProtocol})
@@ -41,7 +42,7 @@ func (c *controller) groupByPorts(service *corev1.Service, pods []*corev1.Pod) (
 		}
 		i := slices.IndexFunc(groups, func(g group) bool { return slices.Equal(g.ports, ports) })
 		if i < 0 {
-			i, groups = len(groups), append(groups, group{ports: ports})
+			i, groups = len(groups), append(groups, group{append([]corev1.EndpointPort(nil), ports...), make([]discoveryv1.Endpoint, 0, len(pods)-n)})
 		}
 		groups[i].endpoints = append(groups[i].endpoints, c.endpointOf(service, pod))
 	}
@@ -49,19 +50,26 @@ func (c *controller) groupByPorts(service *corev1.Service, pods []*corev1.Pod) (
 }
 
 func (c *controller) endpointOf(service *corev1.Service, pod *corev1.Pod) discoveryv1.Endpoint {
-	serving, terminating := podstate.IsReady(pod), pod.DeletionTimestamp != nil
+	// What the endpoint points to is allocated in one piece, since every pod passes here whenever one of them changes.
+	parts := &struct {
+		addresses                   [1]string
+		node                        string
+		target                      corev1.ObjectReference
+		ready, serving, terminating bool
+	}{
+		addresses: [1]string{pod.Status.PodIP}, node: pod.Spec.NodeName, serving: podstate.IsReady(pod), terminating: pod.DeletionTimestamp != nil,
+		target: corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
+	}
+	parts.ready = parts.serving && !parts.terminating || service.Spec.PublishNotReadyAddresses
 	endpoint := discoveryv1.Endpoint{
-		Addresses: []string{pod.Status.PodIP}, NodeName: ptr.To(pod.Spec.NodeName),
-		Conditions: discoveryv1.EndpointConditions{
-			Ready: ptr.To(serving && !terminating || service.Spec.PublishNotReadyAddresses), Serving: &serving, Terminating: &terminating,
-		},
-		TargetRef: &corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
+		Addresses: parts.addresses[:], NodeName: &parts.node, TargetRef: &parts.target,
+		Conditions: discoveryv1.EndpointConditions{Ready: &parts.ready, Serving: &parts.serving, Terminating: &parts.terminating},
 	}
 	if pod.Spec.Hostname != "" && pod.Spec.Subdomain == service.Name {
 		endpoint.Hostname = ptr.To(pod.Spec.Hostname)
 	}
-	if node, ok := c.nodes.Named("", pod.Spec.NodeName); ok && node.Labels[corev1.LabelTopologyZone] != "" {
-		endpoint.Zone = ptr.To(node.Labels[corev1.LabelTopologyZone])
+	if zone := c.zones[pod.Spec.NodeName]; zone != "" {
+		endpoint.Zone = ptr.To(zone)
 	}
 	return endpoint
 }

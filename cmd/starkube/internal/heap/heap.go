@@ -1,6 +1,5 @@
 // Package heap paces the garbage collector for the command, unless GOGC is set. Go's default would collect several
-// times while packages initialise, which doubles the cost of a short run, and would let a large cluster take twice the
-// memory that it needs.
+// times while packages initialise, which doubles the cost of a short run.
 //
 // It imports little, so that it is initialised before the packages that allocate most.
 package heap
@@ -13,9 +12,9 @@ import (
 )
 
 const (
-	// headroom is how far a small heap may grow between collections. A large one may grow by leastPercent.
+	// headroom is how far a small heap may grow between collections. A large one may double, as by default.
 	headroom     = 128 << 20
-	leastPercent = 50
+	leastPercent = 100
 	// smallest is the heap that the runtime reckons with before its first collection.
 	smallest = 4 << 20
 )
