@@ -24,6 +24,8 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Terminal says that a person is watching Stdout, so a command that follows changes goes on until interrupted.
 	Terminal bool
+	// Background says that the command was started with & or under timeout, so one that follows changes goes on until killed.
+	Background bool
 
 	// Resolve returns the host's path for a file name that the user gave, or an error if the shell may not read it.
 	Resolve func(name string) (string, error)

@@ -110,7 +110,8 @@ func (s *Shell) tool(program Program) proc.Program {
 			defer context.AfterFunc(s.machine.Context, cancel)() // Ctrl-C has to reach a program that is not waiting on the cluster
 		}
 		command := &Command{
-			Args: p.Args, Env: p.Env, Dir: filepath.FromSlash(p.Dir), Terminal: p.Streams[1].IsTerminal(), Network: s.machine.Host,
+			Args: p.Args, Env: p.Env, Dir: filepath.FromSlash(p.Dir), Network: s.machine.Host,
+			Terminal: p.Streams[1].IsTerminal(), Background: p.Background,
 			Stdin: lockedStream{s.cluster, p.Stdin.Read}, Stdout: lockedStream{s.cluster, p.Stdout.Write}, Stderr: lockedStream{s.cluster, p.Stderr.Write},
 			Resolve: func(name string) (string, error) { return s.machine.Resolve(filepath.Clean(p.Path(name))) },
 			Shell: func(line string, files ...string) (status int) {

@@ -15,6 +15,8 @@ import (
 )
 
 const (
+	// longestUnattended ends a command that would go on for ever, when nobody is there to interrupt it.
+	longestUnattended = 24 * time.Hour
 	// patience is how long a command that has no timeout waits on a settled cluster.
 	patience = time.Hour
 	// livePace is the step in which time passes while a person watches.
@@ -92,18 +94,22 @@ func (r *run) watch(kind schema.GroupVersionKind, namespace string, options meta
 }
 
 // follow calls show whenever there may be something new, until show reports that it is done or the following ends:
-// after --request-timeout, or else at an interrupt if a person is watching, or else once the cluster has settled.
-func (r *run) follow(show func() (done bool, err error)) error {
+// after --request-timeout, or else at an interrupt if a person is watching, or else when killed if it is in the
+// background, or else once the cluster has settled. It looks after every write, and at the given interval.
+func (r *run) follow(interval time.Duration, show func() (done bool, err error)) error {
 	timeout, err := clientcmd.ParseTimeout(*r.client.flags.Timeout)
 	if err != nil {
 		return err
+	}
+	if timeout == 0 && r.Background && !r.Terminal {
+		timeout = longestUnattended
 	}
 	end := r.after(timeout)
 	for {
 		if done, err := show(); done || err != nil || r.broken != nil {
 			return err
 		}
-		step := time.Second
+		step := interval
 		if !end.at.IsZero() {
 			if step = min(step, end.at.Sub(r.cluster.Now())); step <= 0 {
 				return nil
@@ -125,7 +131,7 @@ func (r *run) follow(show func() (done bool, err error)) error {
 
 // followChanges is follow for the changes that a watch sees.
 func (r *run) followChanges(w *cluster.Watch, show func(cluster.Change) error) error {
-	return r.follow(func() (bool, error) {
+	return r.follow(patience, func() (bool, error) {
 		for {
 			changes, err := w.Changes()
 			for _, change := range changes {

@@ -61,10 +61,10 @@ func (r *run) logs(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("you are attempting to follow %d log streams, but maximum allowed concurrency is %d, use --max-log-requests to increase the limit",
 			len(sources), o.MaxFollowConcurrency)
 	}
-	together := o.Follow && len(sources) > 1
+	polled := o.Follow && (len(sources) > 1 || r.Background && !r.Terminal)
 	for i, source := range sources {
 		read := source.print
-		if together {
+		if polled {
 			read = source.printNew
 		}
 		if err := r.retryLog(o, read); err != nil && o.IgnoreLogErrors {
@@ -74,13 +74,13 @@ func (r *run) logs(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	if !together {
+	if !polled {
 		return nil
 	}
-	return r.follow(func() (bool, error) {
+	return r.follow(time.Second, func() (bool, error) {
 		for i, source := range sources {
-			if source != nil && source.printNew() != nil {
-				sources[i] = nil // its pod has gone
+			if source != nil && (source.printNew() != nil || !source.isRunning()) {
+				sources[i] = nil
 			}
 		}
 		return !slices.ContainsFunc(sources, func(source *logSource) bool { return source != nil }), nil
@@ -187,6 +187,16 @@ func (s *logSource) printNew() error {
 		}
 	}
 	return s.markPrinted()
+}
+
+func (s *logSource) isRunning() bool {
+	obj, err := s.cluster.Get(s.ctx, podRef(s.pod.Namespace, s.pod.Name))
+	if err != nil {
+		return false
+	}
+	status := obj.(*corev1.Pod).Status
+	return slices.ContainsFunc(slices.Concat(status.InitContainerStatuses, status.ContainerStatuses, status.EphemeralContainerStatuses),
+		func(c corev1.ContainerStatus) bool { return c.Name == s.options.Container && c.State.Running != nil })
 }
 
 // markPrinted makes the present the start of the next reading.

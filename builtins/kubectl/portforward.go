@@ -19,8 +19,6 @@ import (
 )
 
 const (
-	// longestForward ends a forwarding that nobody is there to interrupt.
-	longestForward = 24 * time.Hour
 	// firstFreePort is where the search starts when the user names no local port.
 	firstFreePort = 40000
 )
@@ -71,13 +69,13 @@ func (r *run) portForward(cmd *cobra.Command, args []string) error {
 		return false, nil
 	}
 	if !r.Terminal {
-		if err := r.await(w, r.after(longestForward), lost); !errors.Is(err, errTimeout) {
+		if err := r.await(w, r.after(longestUnattended), lost); !errors.Is(err, errTimeout) {
 			return err
 		}
 		return errors.New("nothing has stopped port-forward for a day; run it in the background, with &")
 	}
 	fmt.Fprintln(r.streams.ErrOut, "Only the lab's own curl reaches this port, so run port-forward with &. For a browser, use a stock kubectl under `starkube serve`.")
-	return r.follow(func() (bool, error) {
+	return r.follow(time.Second, func() (bool, error) {
 		changes, _ := w.Changes()
 		return lost(changes)
 	})

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -40,6 +41,9 @@ func (s *Server) DeleteAs(writer Options, asked *kinds.Kind, key store.Key, opti
 	obj := clone(old)
 	if err := s.Admission.Delete(&admission.Request{Kind: kind, Object: obj, Old: old, DryRun: dryRun, User: writer.User, Warn: writer.Warn}); err != nil {
 		return nil, false, err
+	}
+	if _, isJob := obj.(*batchv1.Job); isJob && writer.Warn != nil && options.PropagationPolicy == nil && options.OrphanDependents == nil { //nolint:staticcheck // as below
+		writer.Warn("child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning")
 	}
 	setCascadeFinalizer(obj, options)
 	s.markDeleted(obj, gracePeriod(obj, options.GracePeriodSeconds))

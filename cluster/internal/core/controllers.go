@@ -48,5 +48,6 @@ func (p *Parts) startControllers() {
 	p.Meter = metrics.Meter{Env: p.Env, Kubelets: p.Kubelets}
 	autoscaler.Start(p.Env, p.Meter)
 	p.Nodes = node.Start(p.Env, p.Kubelets)
+	system.KeepEssentials(p.Env)
 	system.StartStaticPods(p.Env, p.Kubelets)
 }

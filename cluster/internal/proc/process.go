@@ -20,6 +20,8 @@ type Command struct {
 	Hostname string
 	Dir      string
 	Streams  Streams
+	// Background says that nobody is held up if the process never ends: it is a job, or has a timeout. Children inherit it.
+	Background bool
 }
 
 // Process is a running program.

@@ -113,6 +113,7 @@ var timeout = withOptions("+s,signal= k,kill-after= foreground preserve-status",
 		p.Failf("usage: timeout [-s SIGNAL] SECONDS PROGRAM [ARG]...")
 		return 125
 	}
+	p.Background = p.Background || limit > 0
 	child, status := spawn(p, operands[1:])
 	if child == nil {
 		return status

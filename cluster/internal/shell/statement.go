@@ -79,7 +79,11 @@ func (sh *shell) background(stmt *syntax.Stmt) {
 			streams[fd] = &proc.Stream{Writer: stream.Writer} // nobody is watching it, so it need not keep to the wall clock
 		}
 	}
-	if job := sh.fork(streams, func(sub *shell) { sub.stmt(&foreground, true) }); job != nil {
+	run := func(sub *shell) {
+		sub.p.Background = true
+		sub.stmt(&foreground, true)
+	}
+	if job := sh.fork(streams, run); job != nil {
 		if len(sh.jobs) >= maxJobs {
 			sh.jobs = slices.DeleteFunc(sh.jobs, hasEnded)
 		}

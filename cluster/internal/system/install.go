@@ -5,11 +5,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/access"
@@ -27,9 +25,7 @@ func Install(env *control.Env, kubelets *kubelet.Kubelets, nodes []Node) (err er
 		_, createErr := env.API.Create(kind, obj, apiserver.Options{})
 		err = errors.Join(err, createErr)
 	}
-	for _, name := range []string{metav1.NamespaceDefault, corev1.NamespaceNodeLease, metav1.NamespacePublic, metav1.NamespaceSystem} {
-		create(kinds.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
-	}
+	err = createEssentials(env)
 	access.Install(env.Store, env.Clock, env.Dice)
 	create(kinds.PriorityClass, &schedulingv1.PriorityClass{
 		ObjectMeta: metav1.ObjectMeta{Name: "system-cluster-critical"}, Value: 2_000_000_000,
@@ -44,10 +40,6 @@ func Install(env *control.Env, kubelets *kubelet.Kubelets, nodes []Node) (err er
 		create(kinds.ComponentStatus, &corev1.ComponentStatus{ObjectMeta: metav1.ObjectMeta{Name: name}, Conditions: []corev1.ComponentCondition{healthy}}) //nolint:staticcheck // still served
 	}
 	create(kinds.StorageClass, volume.StandardClass())
-	service, endpoints, slice := apiService()
-	create(kinds.Service, service)
-	create(kinds.Endpoints, endpoints)
-	create(kinds.EndpointSlice, slice)
 	create(kinds.Service, dnsService())
 	for _, node := range nodes {
 		if _, err := AddNode(env, kubelets, node); err != nil {
@@ -57,24 +49,6 @@ func Install(env *control.Env, kubelets *kubelet.Kubelets, nodes []Node) (err er
 	env.Loop.Drain() // pods need their namespace's service account
 	create(kinds.Deployment, coreDNS())
 	return err
-}
-
-func apiService() (*corev1.Service, *corev1.Endpoints, *discoveryv1.EndpointSlice) {
-	const address, port = "172.18.0.2", 6443
-	named := func(labels map[string]string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "kubernetes", Labels: labels}
-	}
-	return &corev1.Service{
-			ObjectMeta: named(map[string]string{"component": "apiserver", "provider": "kubernetes"}),
-			Spec:       corev1.ServiceSpec{ClusterIP: "10.96.0.1", Ports: []corev1.ServicePort{{Name: "https", Port: 443, TargetPort: intstr.FromInt32(port)}}},
-		}, &corev1.Endpoints{
-			ObjectMeta: named(map[string]string{discoveryv1.LabelSkipMirror: "true"}),
-			Subsets:    []corev1.EndpointSubset{{Addresses: []corev1.EndpointAddress{{IP: address}}, Ports: []corev1.EndpointPort{{Name: "https", Port: port}}}},
-		}, &discoveryv1.EndpointSlice{
-			ObjectMeta: named(map[string]string{discoveryv1.LabelServiceName: "kubernetes"}), AddressType: discoveryv1.AddressTypeIPv4,
-			Endpoints: []discoveryv1.Endpoint{{Addresses: []string{address}, Conditions: discoveryv1.EndpointConditions{Ready: ptr.To(true)}}},
-			Ports:     []discoveryv1.EndpointPort{{Name: ptr.To("https"), Port: ptr.To[int32](port)}},
-		}
 }
 
 func dnsLabels() map[string]string { return map[string]string{"k8s-app": "kube-dns"} }

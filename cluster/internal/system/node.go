@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -91,9 +93,23 @@ func AddNode(env *control.Env, kubelets *kubelet.Kubelets, spec Node) (*corev1.N
 	if err != nil {
 		return nil, err
 	}
+	createCompanions(env, created)
 	kubelets.Register(created, spec.ControlPlane)
 	for _, port := range spec.Ports {
 		kubelets.Network.Map(network.Mapping{HostPort: port.Host, To: netip.AddrPortFrom(address, port.Node)})
 	}
 	return created, nil
+}
+
+// createCompanions makes the objects that a kubelet keeps beside its Node. The node works without them, so a policy
+// that refuses them is no failure.
+func createCompanions(env *control.Env, node *corev1.Node) {
+	named := func(namespace string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Namespace: namespace, Name: node.Name, OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}}}
+	}
+	_, _ = control.ViewOf[*storagev1.CSINode](env, kinds.CSINode).Create(&storagev1.CSINode{ObjectMeta: named("")})
+	_, _ = control.ViewOf[*coordinationv1.Lease](env, kinds.Lease).Create(&coordinationv1.Lease{
+		ObjectMeta: named(corev1.NamespaceNodeLease),
+		Spec:       coordinationv1.LeaseSpec{HolderIdentity: new(node.Name), LeaseDurationSeconds: new(int32(40)), RenewTime: new(metav1.NewMicroTime(env.Clock.Now()))},
+	})
 }

@@ -50,7 +50,8 @@ func (c *collector) observe(table *store.Table, old, obj store.Object) {
 	if len(obj.GetOwnerReferences()) > 0 {
 		c.noteDependentsIn(table)
 	}
-	if lost, _ := c.lostOwners(obj); len(lost) > 0 || waitsForDependents(obj) || holds(obj, metav1.FinalizerOrphanDependents) {
+	if lost, _ := c.lostOwners(obj); len(lost) > 0 || waitsForDependents(obj) || holds(obj, metav1.FinalizerOrphanDependents) ||
+		obj.GetNamespace() == "" && len(obj.GetOwnerReferences()) > 0 {
 		c.queue.Add(keyOf(obj))
 	}
 }
@@ -66,6 +67,7 @@ func (c *collector) reconcile(key store.Key) (control.Again, error) {
 			err = c.view(obj).RemoveFinalizer(obj, metav1.FinalizerDeleteDependents)
 		}
 	case obj.GetDeletionTimestamp() == nil:
+		c.warnOfMisplacedOwners(obj)
 		err = c.collect(obj)
 	}
 	return control.Again{}, err

@@ -34,13 +34,14 @@ func (c *controller) terminate(namespace *corev1.Namespace) (control.Again, erro
 	left := remains{map[string]int{}, map[string]int{}}
 	// Pods go first, so that none outlives the policies that confine it.
 	err := c.sweep(namespace.Name, kinds.Pod, left)
-	if len(left.resources) == 0 {
-		swept := map[*kinds.Kind]bool{}
-		for _, served := range c.env.API.Catalog.All() {
-			if kind := served.Stored(); kind.Namespaced && !swept[kind] {
-				swept[kind] = true
-				err = errors.Join(err, c.sweep(namespace.Name, kind, left))
-			}
+	if len(left.resources) > 0 {
+		return control.Again{}, errors.Join(err, c.report(namespace, remains{})) // a real controller counts nothing until they are gone
+	}
+	swept := map[*kinds.Kind]bool{}
+	for _, served := range c.env.API.Catalog.All() {
+		if kind := served.Stored(); kind.Namespaced && !swept[kind] {
+			swept[kind] = true
+			err = errors.Join(err, c.sweep(namespace.Name, kind, left))
 		}
 	}
 	if since := c.env.Clock.Now().Sub(namespace.DeletionTimestamp.Time); len(left.resources) == 0 && since%startDelay != 0 {

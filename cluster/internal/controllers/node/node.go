@@ -69,6 +69,7 @@ func Start(env *control.Env, kubelets *kubelet.Kubelets) *Lifecycle {
 		}
 	})
 	l.startZones()
+	l.reportCordons()
 	startTaintEviction(env)
 	return l
 }

@@ -68,8 +68,7 @@ func (l *Lifecycle) reportedStatus(node *corev1.Node) corev1.NodeStatus {
 			status.Conditions = append(status.Conditions, healthy)
 		case c.Status != healthy.Status:
 			*c = healthy
-			reason := recoveryReasons[c.Type]
-			l.env.Events.From("kubelet").On(node.Name).Normal(node, reason, fmt.Sprintf("Node %s status is now: %s", node.Name, reason))
+			l.announce(node, recoveryReasons[c.Type])
 		}
 	}
 	status.Allocatable = corev1.ResourceList{}
@@ -80,4 +79,9 @@ func (l *Lifecycle) reportedStatus(node *corev1.Node) corev1.NodeStatus {
 		}
 	}
 	return status
+}
+
+// announce reports a change of status as the node's kubelet.
+func (l *Lifecycle) announce(node *corev1.Node, status string) {
+	l.env.Events.From("kubelet").On(node.Name).Normal(node, status, fmt.Sprintf("Node %s status is now: %s", node.Name, status))
 }

@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
@@ -66,7 +67,9 @@ func (p *pass) createPod(ordinal int) error {
 		err = p.createClaims(ordinal)
 	}
 	if err == nil {
-		pod, err = p.pods.Create(pod)
+		if pod, err = p.pods.Create(pod); apierrors.IsAlreadyExists(err) {
+			return err // a pod that is not the set's has the name, which a real controller does not report
+		}
 	}
 	if err == nil {
 		p.members[ordinal] = pod
