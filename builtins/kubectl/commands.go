@@ -14,7 +14,6 @@ import (
 	"k8s.io/kubectl/pkg/cmd/label"
 	"k8s.io/kubectl/pkg/cmd/options"
 	"k8s.io/kubectl/pkg/cmd/patch"
-	"k8s.io/kubectl/pkg/cmd/set"
 	"k8s.io/kubectl/pkg/cmd/taint"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 )
@@ -36,7 +35,7 @@ func groups() []group {
 			{"create", (*run).createCommand},
 			{"expose", stock(expose.NewCmdExposeService)},
 			{"run", (*run).runCommand},
-			{"set", stock(set.NewCmdSet)},
+			{"set", (*run).setCommand},
 		}},
 		{"Basic Commands (Intermediate):", []command{
 			{"explain", named(explain.NewCmdExplain)},
