@@ -93,6 +93,9 @@ func (r *run) execute() (status int) {
 		return interrupted
 	default:
 		fmt.Fprintln(r.Stderr, "Error:", err)
+		if strings.HasPrefix(err.Error(), "unknown command") {
+			fmt.Fprintln(r.Stderr, "Run 'helm --help' for usage.")
+		}
 		return 1
 	}
 }

@@ -42,7 +42,12 @@ func (r *run) root() *cobra.Command {
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetArgs(r.Args[1:])
 	root.SetIn(r.Stdin)
-	root.SetOut(r.Stdout)
+	root.SetOut(r.Stderr) // cobra says there that a flag is deprecated
+	help := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		root.SetOut(r.Stdout)
+		help(cmd, args)
+	})
 	root.SetErr(r.Stderr)
 	flags, o := root.PersistentFlags(), &r.options
 	flags.StringVarP(&o.namespace, "namespace", "n", r.getenv("HELM_NAMESPACE"), "the namespace, instead of the context's")

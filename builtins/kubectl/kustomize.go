@@ -6,14 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/starkube/starkube/builtins/internal/files"
 	"github.com/starkube/starkube/builtins/internal/manifest"
 )
 
 // kustomize builds a folder from no more files and addresses than the shell may read.
-func (r *run) kustomize(dir string) ([]byte, error) {
-	return manifest.Reader{Files: files.Through(r.resolve), Network: r.Network}.Kustomize(dir)
+func (r *run) kustomize(dir string, restrictions types.LoadRestrictions) ([]byte, error) {
+	return manifest.Reader{Files: files.Through(r.resolve), Network: r.Network, Warnings: r.streams.ErrOut}.Kustomize(dir, restrictions)
 }
 
 // buildKustomization turns -k into -f.
@@ -22,7 +23,7 @@ func (r *run) buildKustomization(cmd *cobra.Command) error {
 	if dir == "" || len(listFlag(cmd, "filename")) > 0 || isOn(cmd, "recursive") {
 		return nil // the library refuses those together
 	}
-	built, err := r.kustomize(dir)
+	built, err := r.kustomize(dir, types.LoadRestrictionsRootOnly)
 	if err != nil {
 		return err
 	}
@@ -37,8 +38,13 @@ func (r *run) kustomizeCommand() *cobra.Command {
 		Long: "Build a set of KRM resources using a 'kustomization.yaml' file. If DIR is omitted, '.' is assumed.",
 	}
 	output := cmd.Flags().StringP("output", "o", "", "If specified, write output to this path.")
+	restrictor := cmd.Flags().String("load-restrictor", types.LoadRestrictionsRootOnly.String(), "LoadRestrictionsNone admits files outside a kustomization's folder.")
 	return takeOver(cmd, func(_ *cobra.Command, args []string) error {
-		built, err := r.kustomize(append(args, ".")[0])
+		restrictions, err := manifest.ParseRestrictions(*restrictor)
+		if err != nil {
+			return err
+		}
+		built, err := r.kustomize(append(args, ".")[0], restrictions)
 		if err != nil {
 			return err
 		}

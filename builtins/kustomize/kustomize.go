@@ -1,4 +1,5 @@
-// Package kustomize runs `kustomize build`, from kustomize's own library, on the files that a shell may read.
+// Package kustomize runs `kustomize build`, from kustomize's own library, and the commands that write a kustomization,
+// on the files that a shell may read.
 package kustomize
 
 import (
@@ -42,12 +43,13 @@ func run(_ context.Context, command *cluster.Command) int {
 	root.SetArgs(command.Args[1:])
 	root.SetOut(command.Stdout)
 	root.SetErr(command.Stderr)
-	root.AddCommand(buildCommand(command), &cobra.Command{
+	here := folder{command, files.Through(command.Resolve)}
+	root.AddCommand(buildCommand(command), here.createCommand(), here.editCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Run: func(*cobra.Command, []string) { fmt.Fprintln(command.Stdout, version) },
 	})
-	for _, name := range []string{"cfg", "completion", "create", "edit", "fn", "localize"} {
+	for _, name := range []string{"cfg", "completion", "fn", "localize"} {
 		root.AddCommand(&cobra.Command{Use: name, Hidden: true, DisableFlagParsing: true, RunE: func(*cobra.Command, []string) error {
-			return fmt.Errorf("starkube simulates \"kustomize build\", but not \"kustomize %s\"", name)
+			return fmt.Errorf("starkube does not simulate \"kustomize %s\"", name)
 		}})
 	}
 	if root.Execute() != nil {
@@ -66,19 +68,16 @@ func buildCommand(command *cluster.Command) *cobra.Command {
 		_ = flags.MarkHidden(name)
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		restrictions := types.LoadRestrictionsRootOnly
-		if *restrictor == types.LoadRestrictionsNone.String() {
-			restrictions = types.LoadRestrictionsNone
-		}
+		restrictions, err := manifest.ParseRestrictions(*restrictor)
 		switch dir := append(args, ".")[0]; {
 		case len(args) > 1:
 			return errors.New("specify one path to kustomization.yaml")
-		case *restrictor != restrictions.String():
-			return fmt.Errorf("illegal flag value --load-restrictor %s; legal values: [LoadRestrictionsRootOnly LoadRestrictionsNone]", *restrictor)
-		case strings.Contains(dir, "://") || strings.HasPrefix(dir, "github.com/") || strings.HasPrefix(dir, "git@"):
+		case err != nil:
+			return err
+		case isRemote(dir):
 			return fmt.Errorf("starkube does not clone %s; clone it, and build the folder", dir)
 		default:
-			built, err := manifest.Reader{Files: files.Through(command.Resolve), Network: command.Network}.Build(dir, restrictions)
+			built, err := manifest.Reader{Files: files.Through(command.Resolve), Network: command.Network, Warnings: command.Stderr}.Build(dir, restrictions)
 			if err != nil {
 				return err
 			}

@@ -130,10 +130,16 @@ func named(name string, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("the path %q does not exist", name)
+		return missingPath(name)
 	}
 	return fmt.Errorf("cannot read %q: %w", name, err)
 }
+
+type missingPath string
+
+func (p missingPath) Error() string { return fmt.Sprintf("the path %q does not exist", string(p)) }
+
+func (missingPath) Unwrap() error { return fs.ErrNotExist }
 
 // Stat describes a file.
 func (a *Access) Stat(name string) (fs.FileInfo, error) { return use(a, name, fs.Stat) }

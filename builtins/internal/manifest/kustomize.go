@@ -2,7 +2,10 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -25,7 +28,7 @@ func isKustomization(name string) bool {
 }
 
 func (r Reader) kustomize(dir string) ([]Manifest, error) {
-	text, err := r.Kustomize(dir)
+	text, err := r.Kustomize(dir, types.LoadRestrictionsRootOnly)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
@@ -33,22 +36,34 @@ func (r Reader) kustomize(dir string) ([]Manifest, error) {
 }
 
 // Kustomize builds a folder as `kubectl apply -k` does, and returns the YAML.
-func (r Reader) Kustomize(dir string) ([]byte, error) {
-	built, err := r.Build(dir, types.LoadRestrictionsRootOnly)
+func (r Reader) Kustomize(dir string, restrictions types.LoadRestrictions) ([]byte, error) {
+	built, err := r.Build(dir, restrictions)
 	if err != nil {
 		return nil, err
 	}
 	return built.AsYaml()
 }
 
+// ParseRestrictions reads the value of --load-restrictor.
+func ParseRestrictions(text string) (types.LoadRestrictions, error) {
+	legal := []types.LoadRestrictions{types.LoadRestrictionsRootOnly, types.LoadRestrictionsNone}
+	if i := slices.IndexFunc(legal, func(r types.LoadRestrictions) bool { return r.String() == text }); i >= 0 {
+		return legal[i], nil
+	}
+	return 0, fmt.Errorf("illegal flag value --load-restrictor %s; legal values: %v", text, legal)
+}
+
 // Build returns the objects of a kustomization.
 func (r Reader) Build(dir string, restrictions types.LoadRestrictions) (resmap.ResMap, error) {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder, options.LoadRestrictions = krusty.ReorderOptionUnspecified, restrictions
-	view := &kustomizeFiles{FileSystem: filesys.MakeFsInMemory(), access: r.Files, network: r.Network}
+	view := &kustomizeFiles{FileSystem: filesys.MakeFsInMemory(), access: r.Files, network: r.Network, warnings: r.Warnings}
 	root, err := r.Files.Abs(dir)
 	if err != nil {
 		return nil, err
+	}
+	if _, err := filesys.ConfirmDir(view, dir); err != nil { // the library would take some names for repositories
+		return nil, fmt.Errorf("must build at directory: %w", err)
 	}
 	built, err := krusty.MakeKustomizer(options).Run(view, root)
 	if err != nil {
@@ -61,8 +76,9 @@ func (r Reader) Build(dir string, restrictions types.LoadRestrictions) (resmap.R
 // file system.
 type kustomizeFiles struct {
 	filesys.FileSystem
-	access  *files.Access
-	network bool
+	access   *files.Access
+	network  bool
+	warnings io.Writer
 	// refused is kept because kustomize reports a kustomization that it could not read as missing.
 	refused error
 }
@@ -79,14 +95,25 @@ func (k *kustomizeFiles) IsDir(name string) bool {
 
 func (k *kustomizeFiles) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
 	info, err := k.access.Stat(name)
-	if err != nil {
-		return "", "", err
+	path, refused := k.access.Abs(name)
+	switch {
+	case refused == nil && errors.Is(err, fs.ErrNotExist):
+		return "", "", fmt.Errorf("evalsymlink failure on '%s' : lstat %s: no such file or directory", name, k.firstMissing(path))
+	case err != nil || refused != nil:
+		return "", "", cmp.Or(err, refused)
+	case info.IsDir():
+		return filesys.ConfirmedDir(path), "", nil
 	}
-	path, err := k.access.Abs(name)
-	if info.IsDir() {
-		return filesys.ConfirmedDir(path), "", err
+	return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
+}
+
+// firstMissing is the shortest part of a path that does not exist.
+func (k *kustomizeFiles) firstMissing(path string) string {
+	parent := filepath.Dir(path)
+	if _, err := k.access.Stat(parent); parent != path && errors.Is(err, fs.ErrNotExist) {
+		return k.firstMissing(parent)
 	}
-	return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), err
+	return path
 }
 
 // ReadFile refuses a file that would send kustomize to the network, which it offers no way to switch off.
@@ -99,12 +126,14 @@ func (k *kustomizeFiles) ReadFile(name string) ([]byte, error) {
 		k.refused = fmt.Errorf("%s: %w", filepath.Base(name), err)
 		return nil, k.refused
 	}
-	if k.network {
-		return data, nil
+	if !k.network {
+		if address := remoteReference(string(data), isKustomization(name)); address != "" {
+			k.refused = needsNetwork(address)
+			return nil, k.refused
+		}
 	}
-	if address := remoteReference(string(data), isKustomization(name)); address != "" {
-		k.refused = needsNetwork(address)
-		return nil, k.refused
+	if k.warnings != nil && isKustomization(name) {
+		return modernize(data, k.warnings), nil
 	}
 	return data, nil
 }

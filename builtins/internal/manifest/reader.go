@@ -3,6 +3,7 @@ package manifest
 import (
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"path/filepath"
@@ -17,6 +18,8 @@ type Reader struct {
 	Files *files.Access
 	// Network allows URLs, here and in kustomizations.
 	Network bool
+	// Warnings, if set, gets those about a kustomization that can be taken from the library.
+	Warnings io.Writer
 }
 
 // Read returns the manifests in a file, a folder, a kustomization or at a URL, which a script has named.
