@@ -36,7 +36,7 @@ func (r *run) authCommand() *cobra.Command {
 // mayUse has the API server authorize a pod's subresource, for the commands that go on to reach the pod directly.
 // The request is one that a permitted user gets nothing from.
 func (r *run) mayUse(method string, pod *corev1.Pod, subresource string) error {
-	if as, err := r.client.identity(); err != nil || as.token == "" && as.UserName == "" {
+	if as, err := r.client.identity(); err != nil || as.token == "" && as.handshake == nil && as.UserName == "" {
 		return err
 	}
 	client, err := r.factory.RESTClient()

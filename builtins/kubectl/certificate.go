@@ -1,11 +1,17 @@
 package kubectl
 
 import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
 	"net/http"
+	"os"
 
 	"github.com/spf13/cobra"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/kubectl/pkg/cmd/certificates"
 )
 
@@ -22,4 +28,35 @@ func (r *run) dateVerdict(signing *certificatesv1.CertificateSigningRequest) {
 	if conditions := signing.Status.Conditions; len(conditions) > 0 && conditions[len(conditions)-1].LastTransitionTime.IsZero() {
 		conditions[len(conditions)-1].LastUpdateTime = metav1.NewTime(r.cluster.Now())
 	}
+}
+
+// presentCertificate stands in for a handshake with a user's client certificate, whose key must be at hand.
+func (c *client) presentCertificate(name string, user *clientcmdapi.AuthInfo) (*tls.ConnectionState, error) {
+	read := func(what, file string, embedded []byte) ([]byte, error) {
+		if file == "" {
+			return embedded, nil
+		}
+		path, err := c.hostPath(file)
+		if err != nil {
+			return nil, err
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("unable to read %s %s for %s due to %w", what, file, name, err)
+		}
+		return data, nil
+	}
+	certificate, err := read("client-cert", cmp.Or(*c.flags.CertFile, user.ClientCertificate), user.ClientCertificateData)
+	key, keyErr := read("client-key", cmp.Or(*c.flags.KeyFile, user.ClientKey), user.ClientKeyData)
+	if err := cmp.Or(err, keyErr); err != nil {
+		return nil, err
+	}
+	if len(certificate) == 0 {
+		return nil, fmt.Errorf("the user %q has no token or certificate, and other credentials are not simulated; act as a user with --as", name)
+	}
+	pair, err := tls.X509KeyPair(certificate, key)
+	if err != nil {
+		return nil, err
+	}
+	return &tls.ConnectionState{PeerCertificates: []*x509.Certificate{pair.Leaf}}, nil
 }

@@ -73,7 +73,7 @@ func (c *client) ToRESTConfig() (*rest.Config, error) {
 	}
 	config := httpapi.Config(c.cluster)
 	config.GroupVersion, config.APIPath, config.NegotiatedSerializer = new(corev1.SchemeGroupVersion), "/api", scheme.Codecs.WithoutConversion()
-	config.Transport = transport{c.run, config.Transport}
+	config.Transport = transport{c.run, config.Transport, user.handshake}
 	config.UserAgent, config.WarningHandler, config.Impersonate, config.BearerToken = userAgent, c.warnings, user.ImpersonationConfig, user.token
 	return config, nil
 }

@@ -2,6 +2,7 @@ package kubectl
 
 import (
 	"cmp"
+	"crypto/tls"
 	"fmt"
 	"os"
 
@@ -71,14 +72,16 @@ func (c *client) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 	return c.loader
 }
 
-// credentials without a token are the administrator's.
+// credentials without a token or a certificate are the administrator's.
 type credentials struct {
 	token string
+	// handshake is what the server would have learned from TLS.
+	handshake *tls.ConnectionState
 	rest.ImpersonationConfig
 }
 
 // identity checks that the context leads to the lab, and returns whom the requests are made as. A kubeconfig's
-// certificates and credential plugins are never used.
+// credential plugins are never used.
 func (c *client) identity() (as credentials, err error) {
 	config, err := c.ToRawKubeConfigLoader().RawConfig()
 	if err != nil {
@@ -98,7 +101,9 @@ func (c *client) identity() (as credentials, err error) {
 	user := cmp.Or(config.AuthInfos[userName], &clientcmdapi.AuthInfo{})
 	switch token := cmp.Or(*c.flags.BearerToken, user.Token); token {
 	case "":
-		return as, fmt.Errorf("the user %q has no token, and other credentials are not simulated; act as a user with --as", userName)
+		if as.handshake, err = c.presentCertificate(userName, user); err != nil {
+			return as, err
+		}
 	case labToken:
 	default:
 		as.token = token

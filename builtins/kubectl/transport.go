@@ -3,6 +3,7 @@ package kubectl
 import (
 	"bytes"
 	"cmp"
+	"crypto/tls"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -16,7 +17,8 @@ type interceptor func(request *http.Request, next http.RoundTripper) (*http.Resp
 
 type transport struct {
 	*run
-	server http.RoundTripper
+	server    http.RoundTripper
+	handshake *tls.ConnectionState
 }
 
 // logsRequests is the verbosity from which kubectl shows its requests.
@@ -27,8 +29,8 @@ func (t transport) RoundTrip(request *http.Request) (response *http.Response, er
 	if err := t.ctx.Err(); err != nil {
 		return nil, err
 	}
-	if !t.client.wantsManagedFields {
-		request = request.Clone(request.Context())
+	request = request.Clone(request.Context())
+	if request.TLS = t.handshake; !t.client.wantsManagedFields {
 		request.Header.Set("Prefer", "managed-fields=omit")
 	}
 	if t.intercept != nil {

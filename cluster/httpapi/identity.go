@@ -21,7 +21,12 @@ import (
 // admit finds out whom a request is from, and refuses it unless RBAC allows it.
 func (s server) admit(r *request) error {
 	token, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	if subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) == 1 && isBearer == (s.token != "") {
+	// Anyone can forge a certificate, so it counts only where presenting nothing makes the administrator.
+	if s.token == "" && r.TLS != nil && len(r.TLS.PeerCertificates) > 0 {
+		if r.user, _ = access.HolderOf(r.TLS.PeerCertificates[0], r.now()); r.user == nil {
+			return apierrors.NewUnauthorized("Unauthorized")
+		}
+	} else if subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) == 1 && isBearer == (s.token != "") {
 		if r.user = access.Administrator(); r.Header.Get(authenticationv1.ImpersonateUserHeader) == "" {
 			return nil
 		}

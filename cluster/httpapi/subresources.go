@@ -42,7 +42,7 @@ func subresourcesOf(kind *kinds.Kind) (all []subresource) {
 			{"log", schema.GroupVersionKind{Kind: "Pod"}, map[string]handler{"get": (*request).log}},
 			upgraded("portforward", "PodPortForwardOptions", (*request).portForward),
 			proxy("Pod"),
-			unsimulated("resize", "Pod", "resizing a pod in place", "get", "patch", "update"),
+			part("resize"),
 		}
 	case "services", "nodes":
 		all = []subresource{proxy(kind.Kind)}

@@ -73,7 +73,7 @@ func New(s *store.Store, d *dice.Dice, kindOf func(schema.GroupVersionKind) *kin
 func (c *Chain) Mutate(r *Request) error {
 	return c.run(r, (*Chain).authorizeCreation, (*Chain).requireLiveDefinition, (*Chain).requireLiveNamespace, (*Chain).applyDefaultLimits,
 		(*Chain).mountServiceAccount, (*Chain).taintNewNode, (*Chain).resolvePriority, (*Chain).tolerateNodeFailure,
-		(*Chain).defaultStorageClass, (*Chain).protectStorage, (*Chain).applyRuntimeClass, (*Chain).defaultIngressClass,
+		(*Chain).defaultStorageClass, (*Chain).protectStorage, (*Chain).applyRuntimeClass, (*Chain).defaultIngressClass, (*Chain).noteRequester,
 		(*Chain).callMutatingWebhooks, (*Chain).preventEscalation, (*Chain).allocateService)
 }
 
@@ -85,7 +85,7 @@ func (c *Chain) MutatesAlike() bool {
 // Validate runs last, on an object that is valid in itself.
 func (c *Chain) Validate(r *Request) error {
 	return c.run(r, (*Chain).enforceLimitRanges, (*Chain).enforcePodSecurity, (*Chain).allowOneDefaultPriority,
-		(*Chain).requireExpandableClass, (*Chain).enforcePolicies, (*Chain).callValidatingWebhooks, (*Chain).enforceQuotas)
+		(*Chain).requireExpandableClass, (*Chain).guardSigners, (*Chain).enforcePolicies, (*Chain).callValidatingWebhooks, (*Chain).enforceQuotas)
 }
 
 // Delete runs before an object is deleted.

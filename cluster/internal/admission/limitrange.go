@@ -61,9 +61,10 @@ func fillAmounts(own *corev1.ResourceList, defaults corev1.ResourceList) string 
 	return strings.Join(added, ", ")
 }
 
-// enforceLimitRanges holds a new pod, or any claim, to the bounds of its namespace.
+// enforceLimitRanges holds a new or resized pod, or any claim, to the bounds of its namespace.
 func (c *Chain) enforceLimitRanges(r *Request) error {
-	pod, isPod := created[*corev1.Pod](r)
+	pod, isPod := r.Object.(*corev1.Pod)
+	isPod = isPod && (r.Old == nil || r.Subresource == "resize")
 	claim, isClaim := r.Object.(*corev1.PersistentVolumeClaim)
 	if !isPod && (!isClaim || r.Subresource != "" || claim.DeletionTimestamp != nil) {
 		return nil

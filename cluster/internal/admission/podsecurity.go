@@ -41,7 +41,7 @@ func judge(level api.LevelVersion, meta *metav1.ObjectMeta, spec *corev1.PodSpec
 // enforcePodSecurity refuses a pod below its namespace's enforced level, and warns of pods and templates below the
 // level to warn at.
 func (c *Chain) enforcePodSecurity(r *Request) error {
-	if r.Subresource != "" {
+	if r.Subresource != "" && r.Subresource != "ephemeralcontainers" {
 		return nil
 	}
 	if r.Kind == kinds.Namespace {
@@ -71,7 +71,8 @@ func (c *Chain) enforcePodSecurity(r *Request) error {
 
 func sameImages(a, b *corev1.PodSpec) bool {
 	same := func(a, b corev1.Container) bool { return a.Image == b.Image }
-	return slices.EqualFunc(a.Containers, b.Containers, same) && slices.EqualFunc(a.InitContainers, b.InitContainers, same)
+	return len(a.EphemeralContainers) == len(b.EphemeralContainers) &&
+		slices.EqualFunc(a.Containers, b.Containers, same) && slices.EqualFunc(a.InitContainers, b.InitContainers, same)
 }
 
 // podIn finds the pod, or the template of one, in an object.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -43,6 +44,9 @@ func (s *Server) Patch(kind *kinds.Kind, key store.Key, patchType types.PatchTyp
 	}
 	if err := place(obj, store.KeyOf(old)); err != nil {
 		return nil, err
+	}
+	if uid := obj.GetUID(); uid != "" && uid != old.GetUID() {
+		return nil, apierrors.NewInvalid(kind.GroupKind(), key.Name, field.ErrorList{field.Invalid(field.NewPath("metadata", "uid"), uid, "field is immutable")})
 	}
 	if obj.GetResourceVersion() == "" {
 		obj.SetResourceVersion(old.GetResourceVersion())
@@ -100,9 +104,9 @@ var limitCopies = sync.OnceFunc(func() { jsonpatch.AccumulatedCopySizeLimit = ma
 
 func runOperations(data, patch []byte) ([]byte, error) {
 	limitCopies()
-	type jsonPatchOp struct{ Op, Path, From string } // the name is part of the message
+	type jsonPatchOp struct{ Op, Path, From string } // the name is part of the message, as is the real server's package
 	if err := json.Unmarshal(patch, &[]jsonPatchOp{}); err != nil {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("error decoding patch: %v", err))
+		return nil, apierrors.NewBadRequest("error decoding patch: " + strings.Replace(err.Error(), "apiserver.", "handlers.", 1))
 	}
 	operations, err := jsonpatch.DecodePatch(patch)
 	if err != nil {

@@ -151,6 +151,8 @@ func revise(kind *kinds.Kind, obj, old kinds.Object, options Options) (kinds.Obj
 		return obj, kind.Status.Validate(obj, old)
 	case "ephemeralcontainers":
 		return withDebuggers(old.(*corev1.Pod), obj.(*corev1.Pod).Spec.EphemeralContainers)
+	case "resize":
+		return resized(old.(*corev1.Pod), obj.(*corev1.Pod))
 	case "finalize":
 		namespace := old.(*corev1.Namespace).DeepCopy()
 		namespace.Spec.Finalizers = obj.(*corev1.Namespace).Spec.Finalizers

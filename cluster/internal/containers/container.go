@@ -87,6 +87,13 @@ func (c *Container) IdleUntil() time.Time {
 	return time.Time{}
 }
 
+// LimitMemory changes the limit of a running container, from its next allocation on.
+func (c *Container) LimitMemory(bytes int64) {
+	if c.MemoryLimit = bytes; c.Machine != nil {
+		c.Machine.MemoryLimit = bytes
+	}
+}
+
 func (c *Container) boot(args []string) {
 	s := c.sandbox
 	c.Log.clock = s.Clock

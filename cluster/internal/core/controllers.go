@@ -1,6 +1,7 @@
 package core
 
 import (
+	"github.com/starkube/starkube/cluster/internal/controllers/apiservice"
 	"github.com/starkube/starkube/cluster/internal/controllers/autoscaler"
 	"github.com/starkube/starkube/cluster/internal/controllers/clusterrole"
 	"github.com/starkube/starkube/cluster/internal/controllers/crd"
@@ -15,6 +16,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/controllers/replicaset"
 	"github.com/starkube/starkube/cluster/internal/controllers/resourcequota"
 	"github.com/starkube/starkube/cluster/internal/controllers/service"
+	"github.com/starkube/starkube/cluster/internal/controllers/signer"
 	"github.com/starkube/starkube/cluster/internal/controllers/statefulset"
 	"github.com/starkube/starkube/cluster/internal/controllers/token"
 	"github.com/starkube/starkube/cluster/internal/controllers/volume"
@@ -28,6 +30,7 @@ import (
 
 func (p *Parts) startControllers() {
 	crd.Start(p.Env)
+	apiservice.Start(p.Env)
 	namespace.Start(p.Env)
 	garbage.Start(p.Env)
 	deployment.Start(p.Env)
@@ -40,6 +43,7 @@ func (p *Parts) startControllers() {
 	resourcequota.Start(p.Env)
 	clusterrole.Start(p.Env)
 	token.Start(p.Env)
+	signer.Start(p.Env)
 	service.Start(p.Env)
 
 	storage := volume.Start(p.Env)

@@ -22,7 +22,7 @@ var CertificateSigningRequest = define(definition[certificatesv1.CertificateSign
 	clusterScope: true,
 	status: statusAt(func(csr *certificatesv1.CertificateSigningRequest) *certificatesv1.CertificateSigningRequestStatus {
 		return &csr.Status
-	}),
+	}, validateVerdict),
 	name: check.PathSegmentName,
 	prepare: func(csr, old *certificatesv1.CertificateSigningRequest) {
 		if old != nil {
@@ -36,7 +36,7 @@ var CertificateSigningRequest = define(definition[certificatesv1.CertificateSign
 		if seconds := csr.Spec.ExpirationSeconds; seconds != nil {
 			requested = duration.HumanDuration(time.Duration(*seconds) * time.Second)
 		}
-		return []any{csr.Name, age(csr, now), csr.Spec.SignerName, csr.Spec.Username, requested, signingStatus(&csr.Status)}
+		return []any{csr.Name, age(csr, now), csr.Spec.SignerName, csr.Spec.Username, requested, SigningStatus(&csr.Status)}
 	},
 	fields: func(csr *certificatesv1.CertificateSigningRequest) fields.Set {
 		return fields.Set{"spec.signerName": csr.Spec.SignerName}
@@ -62,22 +62,33 @@ func validateSigningRequest(root check.At, csr *certificatesv1.CertificateSignin
 	if at.In("signerName").Present(spec.SignerName) && strings.Count(spec.SignerName, "/") != 1 {
 		at.In("signerName").Invalid(spec.SignerName, "must be a fully qualified domain and path of the form 'example.com/signer-name'")
 	}
+	if spec.SignerName == "kubernetes.io/legacy-unknown" {
+		at.In("signerName").Invalid(spec.SignerName, "the legacy signerName is not allowed via this API version")
+	}
 	if seconds := spec.ExpirationSeconds; seconds != nil && *seconds < 600 {
 		at.In("expirationSeconds").Invalid(*seconds, "may not specify a duration less than 600 seconds (10 minutes)")
 	}
 }
 
-func signingStatus(status *certificatesv1.CertificateSigningRequestStatus) string {
-	has := func(name certificatesv1.RequestConditionType) bool {
-		return slices.ContainsFunc(status.Conditions, func(c certificatesv1.CertificateSigningRequestCondition) bool { return c.Type == name })
+func validateVerdict(at check.At, status *certificatesv1.CertificateSigningRequestStatus) {
+	if hasVerdict(status, certificatesv1.CertificateApproved) && hasVerdict(status, certificatesv1.CertificateDenied) {
+		at.In("conditions").Invalid(status.Conditions[len(status.Conditions)-1].Type, "Approved and Denied conditions are mutually exclusive")
 	}
+}
+
+func hasVerdict(status *certificatesv1.CertificateSigningRequestStatus, verdict certificatesv1.RequestConditionType) bool {
+	return slices.ContainsFunc(status.Conditions, func(c certificatesv1.CertificateSigningRequestCondition) bool { return c.Type == verdict })
+}
+
+// SigningStatus sums up a request as `kubectl get` does, such as "Approved,Issued".
+func SigningStatus(status *certificatesv1.CertificateSigningRequestStatus) string {
 	text := "Pending"
-	if has(certificatesv1.CertificateDenied) {
+	if hasVerdict(status, certificatesv1.CertificateDenied) {
 		text = "Denied"
-	} else if has(certificatesv1.CertificateApproved) {
+	} else if hasVerdict(status, certificatesv1.CertificateApproved) {
 		text = "Approved"
 	}
-	if has(certificatesv1.CertificateFailed) {
+	if hasVerdict(status, certificatesv1.CertificateFailed) {
 		text += ",Failed"
 	}
 	if len(status.Certificate) > 0 {

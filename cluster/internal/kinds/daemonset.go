@@ -20,7 +20,7 @@ var DaemonSet = define(definition[appsv1.DaemonSet]{
 	plural:     "daemonsets",
 	shortNames: []string{"ds"},
 	categories: []string{"all"},
-	status:     statusAt(func(set *appsv1.DaemonSet) *appsv1.DaemonSetStatus { return &set.Status }),
+	status:     statusAt(func(set *appsv1.DaemonSet) *appsv1.DaemonSetStatus { return &set.Status }, validateDaemonSetStatus),
 	spec:       func(set *appsv1.DaemonSet) any { return &set.Spec },
 	defaults: func(set *appsv1.DaemonSet) {
 		strategy := &set.Spec.UpdateStrategy

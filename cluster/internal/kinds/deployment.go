@@ -18,7 +18,7 @@ var Deployment = define(definition[appsv1.Deployment]{
 	plural:     "deployments",
 	shortNames: []string{"deploy"},
 	categories: []string{"all"},
-	status:     statusAt(func(d *appsv1.Deployment) *appsv1.DeploymentStatus { return &d.Status }),
+	status:     statusAt(func(d *appsv1.Deployment) *appsv1.DeploymentStatus { return &d.Status }, validateDeploymentStatus),
 	scale: scaleAt(
 		func(d *appsv1.Deployment) **int32 { return &d.Spec.Replicas },
 		func(d *appsv1.Deployment) (int32, string) { return d.Status.Replicas, selectorText(d.Spec.Selector) }),

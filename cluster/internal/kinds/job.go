@@ -25,7 +25,7 @@ var Job = define(definition[batchv1.Job]{
 	gvk:            batchv1.SchemeGroupVersion.WithKind("Job"),
 	plural:         "jobs",
 	categories:     []string{"all"},
-	status:         statusAt(func(job *batchv1.Job) *batchv1.JobStatus { return &job.Status }),
+	status:         statusAt(func(job *batchv1.Job) *batchv1.JobStatus { return &job.Status }, validateJobStatus),
 	spec:           func(job *batchv1.Job) any { return &job.Spec },
 	defaults:       defaultJob,
 	prepare:        prepareJob,

@@ -15,7 +15,7 @@ var PodDisruptionBudget = define(definition[policyv1.PodDisruptionBudget]{
 	gvk:        policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"),
 	plural:     "poddisruptionbudgets",
 	shortNames: []string{"pdb"},
-	status:     statusAt(func(b *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudgetStatus { return &b.Status }),
+	status:     statusAt(func(b *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudgetStatus { return &b.Status }, validateBudgetStatus),
 	name:       check.PathSegmentName,
 	spec:       func(budget *policyv1.PodDisruptionBudget) any { return &budget.Spec },
 	validate: func(root check.At, budget *policyv1.PodDisruptionBudget) {

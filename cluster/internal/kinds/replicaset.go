@@ -17,7 +17,7 @@ var ReplicaSet = define(definition[appsv1.ReplicaSet]{
 	plural:     "replicasets",
 	shortNames: []string{"rs"},
 	categories: []string{"all"},
-	status:     statusAt(func(rs *appsv1.ReplicaSet) *appsv1.ReplicaSetStatus { return &rs.Status }),
+	status:     statusAt(func(rs *appsv1.ReplicaSet) *appsv1.ReplicaSetStatus { return &rs.Status }, validateReplicaSetStatus),
 	scale: scaleAt(
 		func(rs *appsv1.ReplicaSet) **int32 { return &rs.Spec.Replicas },
 		func(rs *appsv1.ReplicaSet) (int32, string) { return rs.Status.Replicas, selectorText(rs.Spec.Selector) }),

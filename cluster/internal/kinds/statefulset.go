@@ -19,7 +19,7 @@ var StatefulSet = define(definition[appsv1.StatefulSet]{
 	plural:     "statefulsets",
 	shortNames: []string{"sts"},
 	categories: []string{"all"},
-	status:     statusAt(func(set *appsv1.StatefulSet) *appsv1.StatefulSetStatus { return &set.Status }),
+	status:     statusAt(func(set *appsv1.StatefulSet) *appsv1.StatefulSetStatus { return &set.Status }, validateStatefulSetStatus),
 	scale: scaleAt(
 		func(set *appsv1.StatefulSet) **int32 { return &set.Spec.Replicas },
 		func(set *appsv1.StatefulSet) (int32, string) {

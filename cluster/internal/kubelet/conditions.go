@@ -20,7 +20,12 @@ func (s *sync) conditions(status *corev1.PodStatus) []corev1.PodCondition {
 		containersReady,
 		condition(corev1.PodScheduled, true, "", ""),
 	}
-	all := slices.DeleteFunc(append(make([]corev1.PodCondition, 0, 8), status.Conditions...), func(old corev1.PodCondition) bool { return podstate.Condition(own, old.Type) != nil })
+	if s.resizeObstacle != nil {
+		own = slices.Insert(own, 0, *s.resizeObstacle)
+	}
+	all := slices.DeleteFunc(append(make([]corev1.PodCondition, 0, 8), status.Conditions...), func(old corev1.PodCondition) bool {
+		return old.Type == corev1.PodResizePending || podstate.Condition(own, old.Type) != nil
+	})
 	for _, c := range own {
 		c.ObservedGeneration, c.LastTransitionTime = s.pod.Generation, s.env.Clock.Stamp()
 		if old := podstate.Condition(status.Conditions, c.Type); old != nil && old.Status == c.Status {

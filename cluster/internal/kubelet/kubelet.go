@@ -82,6 +82,7 @@ func Start(env *control.Env, storage *volume.Storage, fabric *network.Fabric, ad
 			k.queue.Add(store.KeyOf(subject))
 		}
 	})
+	k.followResizes()
 	readersOf := k.pods.SpecIndex(configurationOf)
 	for _, kind := range []*kinds.Kind{kinds.ConfigMap, kinds.Secret} {
 		env.Store.Table(kind.Resource()).Observe(func(old, obj store.Object) {

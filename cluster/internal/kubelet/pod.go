@@ -23,6 +23,8 @@ type sync struct {
 	events  events.Source
 	now     time.Time
 	again   control.Again
+	// resizeObstacle is the condition of a resize that has to wait.
+	resizeObstacle *corev1.PodCondition
 }
 
 func (k *Kubelets) newSync(pod *corev1.Pod, run *podRun) *sync {
@@ -53,6 +55,7 @@ func (s *sync) jitter(least, most int, label ...string) time.Duration {
 }
 
 func (s *sync) advance() error {
+	s.resize()
 	if s.run.Ending.IsZero() && s.pod.DeletionTimestamp == nil && !s.isOverdue() && s.setUp() {
 		s.refreshVolumes()
 		s.runContainers()

@@ -74,7 +74,7 @@ func (f *fleet) trackNode(name string, obj *corev1.Node) {
 
 func (f *fleet) trackPod(old, pod *corev1.Pod) {
 	was, is := occupiesNode(old), occupiesNode(pod)
-	if was && is && old.Generation == pod.Generation && controllerOf(old) == controllerOf(pod) {
+	if was && is && old.Generation == pod.Generation && controllerOf(old) == controllerOf(pod) && isOversized(old) == isOversized(pod) {
 		return
 	}
 	if was {
@@ -112,7 +112,15 @@ type footprint struct {
 	affinity            nodeaffinity.RequiredNodeAffinity
 }
 
+// isOversized reports whether a pod was resized beyond its node, and so takes only what it had.
+func isOversized(pod *corev1.Pod) bool {
+	return podstate.PendingResize(pod) == corev1.PodReasonInfeasible
+}
+
 func (f *fleet) footprintOf(pod *corev1.Pod) *footprint {
+	if isOversized(pod) {
+		pod = podstate.AsAllotted(pod)
+	}
 	return f.footprints.Get(podstate.BlueprintOf(pod), func() *footprint {
 		requested, presumed := requestsOf(pod)
 		return &footprint{requested, presumed, hostPortsOf(pod), nodeaffinity.GetRequiredNodeAffinity(pod)}

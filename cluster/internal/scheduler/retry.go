@@ -38,7 +38,7 @@ func (s *Scheduler) followChanges() {
 	s.pods.Observe(func(old, pod *corev1.Pod) {
 		was, is := occupiesNode(old), occupiesNode(pod)
 		switch {
-		case was && (!is || !maps.Equal(old.Labels, pod.Labels)), nominationOf(old) != "" && nominationOf(old) != nominationOf(pod):
+		case was && (!is || old.Generation != pod.Generation || isOversized(pod) || !maps.Equal(old.Labels, pod.Labels)), nominationOf(old) != "" && nominationOf(old) != nominationOf(pod):
 			retry(everyone)
 		case is && (!was || old.DeletionTimestamp == nil && pod.DeletionTimestamp != nil):
 			retry(lonely)

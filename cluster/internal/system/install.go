@@ -13,6 +13,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/access"
 	"github.com/starkube/starkube/cluster/internal/apiserver"
 	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/controllers/apiservice"
 	"github.com/starkube/starkube/cluster/internal/controllers/volume"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/kubelet"
@@ -27,6 +28,7 @@ func Install(env *control.Env, kubelets *kubelet.Kubelets, nodes []Node) (err er
 	}
 	err = createEssentials(env)
 	access.Install(env.Store, env.Clock, env.Dice)
+	apiservice.Install(env)
 	create(kinds.PriorityClass, &schedulingv1.PriorityClass{
 		ObjectMeta: metav1.ObjectMeta{Name: "system-cluster-critical"}, Value: 2_000_000_000,
 		Description: "Used for system critical pods that must run in the cluster, but can be moved to another node if necessary.",

@@ -35,7 +35,14 @@ func (l *Ledger) Update(kind *kinds.Kind, w Writer, entries Entries, old, sent k
 	if err != nil {
 		return entries
 	}
-	return restamped(result.(kinds.Object).GetManagedFields(), entries, w.Time)
+	updated := restamped(result.(kinds.Object).GetManagedFields(), entries, w.Time)
+	if w.Subresource != "scale" || kind.Scale == nil {
+		return updated
+	}
+	if desired, _, _, _ := kind.Scale.Get(sent); desired == 0 { // a Scale omits a zero, so nobody owns it
+		updated = slices.DeleteFunc(updated, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "scale" })
+	}
+	return updated
 }
 
 // Apply merges a manager's whole intent into live, which may be nil. The result carries its entries.

@@ -2,13 +2,13 @@
 package namespace
 
 import (
-	_ "embed"
 	"errors"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/starkube/starkube/cluster/internal/access"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/store"
@@ -18,11 +18,6 @@ const (
 	accountName = "default"
 	rootCAName  = "kube-root-ca.crt"
 )
-
-// rootCA is a well-formed certificate for pods to mount. Its key was discarded, so it vouches for nothing.
-//
-//go:embed ca.crt
-var rootCA string
 
 type controller struct {
 	env        *control.Env
@@ -71,7 +66,7 @@ func (c *controller) ensureAccount(namespace string) (err error) {
 }
 
 func (c *controller) ensureRootCA(namespace string) (err error) {
-	data := map[string]string{"ca.crt": rootCA}
+	data := map[string]string{"ca.crt": access.RootCA}
 	switch existing, ok := c.configMaps.Named(namespace, rootCAName); {
 	case !ok:
 		_, err = c.configMaps.Create(&corev1.ConfigMap{Data: data, ObjectMeta: metav1.ObjectMeta{

@@ -1,0 +1,85 @@
+// Package apiservice keeps an APIService for each version of a group that the cluster itself serves.
+package apiservice
+
+import (
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	registrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/store"
+)
+
+const managedLabel = "kube-aggregator.kubernetes.io/automanaged"
+
+// Install stores those of the built-in groups. They are known to be valid, so that a new cluster pays little for them.
+func Install(env *control.Env) {
+	table := env.Store.Table(kinds.APIService.Resource())
+	versions := []schema.GroupVersion{{Group: "authentication.k8s.io", Version: "v1"}, {Group: "authorization.k8s.io", Version: "v1"}}
+	for _, kind := range env.API.Catalog.All() {
+		if version := kind.GroupVersion(); kind != kinds.APIService && !slices.Contains(versions, version) {
+			versions = append(versions, version)
+		}
+	}
+	for _, version := range versions {
+		service := local(env, version, "onstart")
+		service.SetGroupVersionKind(kinds.APIService.GroupVersionKind)
+		service.UID, service.CreationTimestamp = env.Dice.Fixed(kinds.APIService.Plural, service.Name).UID(), env.Clock.Stamp()
+		table.Put(service)
+	}
+}
+
+func nameOf(version schema.GroupVersion) string { return version.Version + "." + version.Group }
+
+func local(env *control.Env, version schema.GroupVersion, managed string) *registrationv1.APIService {
+	return &registrationv1.APIService{
+		ObjectMeta: metav1.ObjectMeta{Name: nameOf(version), Labels: map[string]string{managedLabel: managed}},
+		Spec:       registrationv1.APIServiceSpec{Group: version.Group, Version: version.Version, GroupPriorityMinimum: 1000, VersionPriority: 100},
+		Status: registrationv1.APIServiceStatus{Conditions: []registrationv1.APIServiceCondition{{
+			Type: registrationv1.Available, Status: registrationv1.ConditionTrue, LastTransitionTime: env.Clock.Stamp(),
+			Reason: "Local", Message: "Local APIServices are always available",
+		}}},
+	}
+}
+
+type controller struct {
+	env      *control.Env
+	services control.View[*registrationv1.APIService]
+}
+
+// Start runs the controller that follows custom resources.
+func Start(env *control.Env) {
+	c := &controller{env, control.ViewOf[*registrationv1.APIService](env, kinds.APIService)}
+	queue := env.Loop.Register("autoregister", c.reconcile)
+	control.ViewOf[*apiextensionsv1.CustomResourceDefinition](env, kinds.CustomResourceDefinition).Observe(func(old, crd *apiextensionsv1.CustomResourceDefinition) {
+		for _, crd := range []*apiextensionsv1.CustomResourceDefinition{old, crd} {
+			if crd == nil {
+				continue
+			}
+			for _, version := range crd.Spec.Versions {
+				queue.Add(store.Key{Name: nameOf(schema.GroupVersion{Group: crd.Spec.Group, Version: version.Name})})
+			}
+		}
+	})
+}
+
+func (c *controller) reconcile(key store.Key) (control.Again, error) {
+	var version schema.GroupVersion
+	version.Version, version.Group, _ = strings.Cut(key.Name, ".")
+	served := slices.ContainsFunc(c.env.API.Catalog.All(), func(kind *kinds.Kind) bool { return kind.GroupVersion() == version })
+	switch service, exists := c.services.Get(key); {
+	case served && !exists:
+		if _, err := c.services.Create(local(c.env, version, "true")); err != nil {
+			return control.Again{}, err
+		}
+		return control.Again{}, c.services.UpdateStatus(local(c.env, version, "true"))
+	case !served && exists && service.Labels[managedLabel] == "true":
+		return control.Again{}, c.services.Delete(service)
+	}
+	return control.Again{}, nil
+}
