@@ -94,6 +94,7 @@ var commandLines = []string{
 	`head -c -3`, `tail -n +2`, `seq -w -s, 1 2 9`, `paste -sd,: -`, `xargs -n2 -I{} echo {}`, `envsubst $A`, `base64 -w 4`, `date -u -d @5 +%F%T%-d%3N`,
 	`sleep 0.1s`, `dd bs=2 count=3 skip=1`, `chmod -R u+x,go=r /tmp`, `chown 1:2 /tmp`, `find /etc -maxdepth 1 ( -name h* -o -type d ) -exec echo {} ;`,
 	`stat -c %a%n /`, `mktemp -p /tmp aXXXXXX`, `tar -cf /tmp/t /etc/hosts`, `kill -s 0 1`, `basename a/b.c .c`, `stress --vm 1 --vm-bytes 1M`,
+	`shuf -i 1-9 -n 3`, `fold -w 3`, `du -a -d 1 /etc`, `truncate -s 1K /tmp/f`, `ps -o pid=,args`, `diff -u /etc/hosts -`, `ip -o addr show lo`,
 }
 
 func FuzzArguments(f *testing.F) {
@@ -115,6 +116,7 @@ func FuzzNginx(f *testing.F) {
 		`server { listen 80 default_server; server_name a *.b; location = /x { return 302 "/y$request_uri"; } location ~* \.(txt)$ { return 200 '$1 ${host}\n'; } }`,
 		"server { listen [::]:80; listen 80; root /usr/share/nginx/html; index a index.html; # note\n location ^~ /x { alias /etc/; try_files $uri $uri/ @n =404; } location @n { add_header A b always; } }",
 		`upstream u { server 127.0.0.1:81; } server { listen 80; location /x { proxy_set_header H $host; proxy_pass http://u/y; } } server { listen 81; include mime.types; }`,
+		`map $uri $m { ~*(x) $1$m; default d; } server { error_page 404 =200 /e; if ($arg_a != "") { return 403; } location /x { set $v $m; rewrite ^/(.*) /$v/$1? last; } location /e { deny 10.0.0.0/8; autoindex on; } }`,
 	} {
 		f.Add(config, "x")
 	}

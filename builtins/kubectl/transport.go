@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/kubectl/pkg/scheme"
@@ -32,6 +33,9 @@ func (t transport) RoundTrip(request *http.Request) (response *http.Response, er
 	request = request.Clone(request.Context())
 	if request.TLS = t.handshake; !t.client.wantsManagedFields {
 		request.Header.Set("Prefer", "managed-fields=omit")
+	}
+	if strings.Contains(request.URL.Path, "/proxy") {
+		request = request.WithContext(t.ctx) // the answer comes from a pod, so the command's task has to wait for it
 	}
 	if t.intercept != nil {
 		response, err = t.intercept(request, t.server)

@@ -1,6 +1,7 @@
 // Package httpapi serves the Kubernetes REST API of a cluster, to clients in the same process or over a socket.
 //
-// No request moves the cluster's clock. For clients that wait in real time, run [cluster.Cluster.FollowWallClock].
+// No request moves the cluster's clock, except one that is proxied to a pod which is slow to answer.
+// For clients that wait in real time, run [cluster.Cluster.FollowWallClock].
 package httpapi
 
 import (
@@ -32,6 +33,8 @@ type server struct {
 	cluster *core.Cluster
 	// token, if set, is the administrator's, and a request without any is refused.
 	token string
+	// inCluster says that the requests come from containers, none of which is the administrator.
+	inCluster bool
 }
 
 func (s server) RoundTrip(r *http.Request) (*http.Response, error) {

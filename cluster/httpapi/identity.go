@@ -20,6 +20,9 @@ import (
 
 // admit finds out whom a request is from, and refuses it unless RBAC allows it.
 func (s server) admit(r *request) error {
+	if s.inCluster {
+		return admitContainer(r)
+	}
 	token, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	// Anyone can forge a certificate, so it counts only where presenting nothing makes the administrator.
 	if s.token == "" && r.TLS != nil && len(r.TLS.PeerCertificates) > 0 {

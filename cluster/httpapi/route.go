@@ -62,7 +62,7 @@ func (r *request) routeResource(version schema.GroupVersion, path []string) (*ht
 	if err != nil {
 		return nil, err
 	}
-	if r.format, err = wire.Negotiate(r.Header.Get("Accept"), !isCustom(r.kind)); err != nil && r.subresource != "log" {
+	if r.format, err = wire.Negotiate(r.Header.Get("Accept"), !isCustom(r.kind)); err != nil && r.subresource != "log" && r.subresource != "proxy" {
 		return nil, err
 	}
 	return serve(r)

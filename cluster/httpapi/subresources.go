@@ -68,23 +68,6 @@ func upgraded(name, body string, serve handler) subresource {
 	return subresource{name, schema.GroupVersionKind{Kind: body}, map[string]handler{"create": serve, "get": serve}}
 }
 
-func unsimulated(name, body, what string, verbs ...string) subresource {
-	s := subresource{name, schema.GroupVersionKind{Kind: body}, map[string]handler{}}
-	for _, verb := range verbs {
-		s.verbs[verb] = func(r *request) (*http.Response, error) {
-			if _, err := r.current(); err != nil {
-				return nil, err
-			}
-			return nil, notSimulated(what)
-		}
-	}
-	return s
-}
-
-func proxy(kind string) subresource {
-	return unsimulated("proxy", kind+"ProxyOptions", "the API server's proxy", "create", "delete", "get", "patch", "update")
-}
-
 func subresourceHandler(kind *kinds.Kind, name, verb string) (handler, error) {
 	for _, s := range subresourcesOf(kind) {
 		if s.name == name && s.verbs[verb] == nil {

@@ -14,6 +14,7 @@ import (
 
 // Config is all that a container is made from, with every reference to another object resolved. Replicas share one.
 type Config struct {
+	Name string `json:",omitempty"`
 	// Image is the name as the pod gives it.
 	Image     string
 	Args, Env []string
@@ -103,11 +104,12 @@ func (c *Container) boot(args []string) {
 		Find: c.find, Chance: c.Chance, Booted: c.Started, Table: s.processTable(c.Target),
 		Usage: proc.Usage{MemoryLimit: c.MemoryLimit, OutOfMemory: func() { c.End(137, "OOMKilled", "") }, UsageChanged: s.Keeper.UsageChanged, Recent: c.recent},
 	}
-	c.view.Mount(c.mounts(), c.User, s.Clock, func() {
+	mounts := c.mounts()
+	c.view.Mount(mounts, c.User, s.Clock, func() {
 		c.Machine.FilesChanged.Broadcast()
 		s.Changed()
 	})
-	c.Machine.Files = &c.view
+	c.Machine.Files, c.view.Neighbours = &c.view, c.Machine
 	c.view.EnsureDir(c.Dir)
 
 	output := &proc.Stream{Writer: containerOutput{c}, Terminal: c.TTY}
@@ -118,7 +120,7 @@ func (c *Container) boot(args []string) {
 		defer command.Streams[0].Release()
 	}
 	program, err := c.entrypoint(command)
-	if err == nil {
+	if err = cmp.Or(c.checkMounts(mounts), err); err == nil {
 		c.main, err = c.Machine.Start(nil, func(p *proc.Process) int { return c.runMain(p, program) }, command)
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package containers
 
 import (
+	"fmt"
 	"io/fs"
 	"strings"
 	"time"
@@ -17,6 +18,8 @@ import (
 type Keeper interface {
 	// Volume returns one of the pod's volumes by its name. Only Volume, SubPath and ReadOnly are set.
 	Volume(name string) files.Mount
+	// NodePath is where a kubelet keeps what a container mounts at that index.
+	NodePath(mount Mount, index int, container string) string
 	// Etc returns the content of /etc/hosts and /etc/resolv.conf.
 	Etc() (hosts, resolver string)
 	// Program returns the program that an image's executable stands for.
@@ -119,6 +122,22 @@ func (c *Container) mount(m Mount) files.Mount {
 	}
 	mount.SubPath += "/" + m.SubPath
 	return mount
+}
+
+// checkMounts fails as the runtime does if a folder is mounted over one of the image's files, or a file over a folder.
+// The container's own mounts are the last of those given.
+func (c *Container) checkMounts(mounts []files.Mount) error {
+	for i, mount := range mounts[len(mounts)-len(c.Mounts):] {
+		covered := c.Model.Root.Find(mount.Path)
+		if covered == nil || covered.Mode.Type() == fs.ModeSymlink || c.Model.Assumed {
+			continue
+		}
+		if source := mount.Volume.Root().Find(mount.SubPath); source != nil && source.Mode.IsDir() != covered.Mode.IsDir() {
+			return fmt.Errorf("error during container init: error mounting %q to rootfs at %q: mount %[1]s:%[2]s (via /proc/self/fd/6), flags: 0x5001: not a directory",
+				c.sandbox.NodePath(c.Mounts[i], i, c.Name), mount.Path)
+		}
+	}
+	return nil
 }
 
 // mountPoint follows the image's links at the top, such as /bin to /usr/bin, as a runtime does.

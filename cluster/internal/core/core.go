@@ -73,6 +73,7 @@ func assemble(now time.Time, d *dice.Dice, version uint64) *Cluster {
 	virtual := clock.New(now)
 	c.parts.Env = control.NewEnv(store.New(version), virtual, d, task.NewScheduler(virtual, &c.lock))
 	c.parts.startControllers()
+	c.parts.Kubelets.Images.API = c.answerContainer
 	c.countPods()
 	return c
 }

@@ -46,6 +46,10 @@ type Info struct {
 type User struct {
 	UID, GID int64
 	Groups   []int64 `json:",omitempty"`
+	// Toggled is how the user's capabilities differ from the usual ones.
+	Toggled Capabilities `json:",omitempty"`
+	// NoNewPrivileges and Filtered, which is by seccomp, only show in /proc.
+	NoNewPrivileges, Filtered bool `json:",omitempty"`
 }
 
 // Error is an errno, in the words of the C library.

@@ -21,6 +21,7 @@ type openFile struct {
 
 // Open implements System.
 func (v *View) Open(name string, flag int, perm fs.FileMode) (io.ReadWriteCloser, error) {
+	v, name = v.enter(name)
 	p, err := v.resolve(name, true)
 	if err != nil {
 		return nil, err

@@ -28,8 +28,19 @@ func (m Mount) Access() string {
 	return "rw"
 }
 
+// Type is the file system that a container sees there.
+func (m Mount) Type() string {
+	if m.Path == "/" {
+		return "overlay"
+	}
+	return "tmpfs"
+}
+
 // View is the file system of one container.
 type View struct {
+	// Neighbours, if set, gives meaning to /proc/PID/root.
+	Neighbours Neighbours
+
 	mounts   []Mount
 	user     User
 	clock    *clock.Clock
@@ -187,7 +198,7 @@ const (
 
 func (v *View) may(node *Node, access fs.FileMode) bool {
 	switch {
-	case v.user.UID == 0:
+	case v.user.Can(CapDACOverride):
 		return true
 	case v.user.UID == node.UID:
 		access <<= 6
@@ -204,6 +215,7 @@ func (v *View) Stat(name string) (Info, error) { return v.stat(name, true) }
 func (v *View) Lstat(name string) (Info, error) { return v.stat(name, false) }
 
 func (v *View) stat(name string, followLast bool) (Info, error) {
+	v, name = v.enter(name)
 	p, err := v.existing(name, followLast)
 	if err != nil {
 		return Info{}, err
@@ -213,6 +225,7 @@ func (v *View) stat(name string, followLast bool) (Info, error) {
 
 // ReadDir implements System.
 func (v *View) ReadDir(name string) ([]string, error) {
+	v, name = v.enter(name)
 	p, err := v.existing(name, true)
 	switch {
 	case err != nil:

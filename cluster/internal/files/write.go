@@ -61,6 +61,7 @@ func (v *View) create(p place, node *Node) error {
 }
 
 func (v *View) createAt(name string, node *Node) error {
+	v, name = v.enter(name)
 	p, err := v.resolve(name, false)
 	if err != nil {
 		return err
@@ -76,6 +77,7 @@ func (v *View) Symlink(target, name string) error { return v.createAt(name, Link
 
 // Remove implements System.
 func (v *View) Remove(name string) error {
+	v, name = v.enter(name)
 	p, err := v.existing(name, false)
 	if err != nil {
 		return err
@@ -126,13 +128,13 @@ func (v *View) Rename(from, to string) error {
 
 // Chmod implements System.
 func (v *View) Chmod(name string, mode fs.FileMode) error {
-	return v.alter(name, ErrNotOwner, func(node *Node) bool { return node.UID == v.user.UID },
+	return v.alter(name, CapFOwner, ErrNotOwner, func(node *Node) bool { return node.UID == v.user.UID },
 		func(node *Node) { node.Mode = node.Mode.Type() | mode })
 }
 
 // Chown implements System.
 func (v *View) Chown(name string, uid, gid int64) error {
-	return v.alter(name, ErrNotOwner, func(node *Node) bool {
+	return v.alter(name, CapChown, ErrNotOwner, func(node *Node) bool {
 		return node.UID == v.user.UID && (uid < 0 || uid == node.UID) && (gid < 0 || gid == v.user.GID || slices.Contains(v.user.Groups, gid))
 	}, func(node *Node) {
 		if uid >= 0 {
@@ -146,19 +148,20 @@ func (v *View) Chown(name string, uid, gid int64) error {
 
 // Touch implements System.
 func (v *View) Touch(name string) error {
-	return v.alter(name, ErrPermission, func(node *Node) bool { return node.UID == v.user.UID || v.may(node, mayWrite) },
+	return v.alter(name, CapFOwner, ErrPermission, func(node *Node) bool { return node.UID == v.user.UID || v.may(node, mayWrite) },
 		func(node *Node) { node.ModTime = v.clock.Now() })
 }
 
-// alter changes a file's attributes, if the user is root or allowed says so.
-func (v *View) alter(name string, refusal Error, allowed func(*Node) bool, change func(*Node)) error {
+// alter changes a file's attributes, if the user has the capability or allowed says so.
+func (v *View) alter(name string, capability Capabilities, refusal Error, allowed func(*Node) bool, change func(*Node)) error {
+	v, name = v.enter(name)
 	p, err := v.existing(name, true)
 	switch {
 	case err != nil:
 		return err
 	case p.mount.ReadOnly:
 		return ErrReadOnly
-	case v.user.UID != 0 && !allowed(p.node):
+	case !v.user.Can(capability) && !allowed(p.node):
 		return refusal
 	}
 	change(v.own(p))

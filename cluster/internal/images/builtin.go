@@ -1,7 +1,6 @@
 package images
 
 import (
-	"net/http"
 	"strings"
 	"sync"
 
@@ -11,6 +10,8 @@ import (
 
 // StandIn is the command of an image whose own is unknown. The runtime runs the model's Behaviour for it.
 const StandIn = "/entrypoint"
+
+const apiServerName = "kube-apiserver"
 
 // builtin is an image that has a model. The second of two systems is for the tags that say alpine, or for busybox 1.28.
 type builtin struct {
@@ -94,11 +95,8 @@ func component(name string) builtin {
 }
 
 func apiServer() builtin {
-	b := component("kube-apiserver")
-	b.Ports, b.Handler = []int32{6443}, func(client *proc.Process, _ *proc.Connection, _ *proc.Request) *proc.Response {
-		return proc.NewResponse(http.StatusNotImplemented, "text/plain",
-			"starkube does not serve the API to containers; try kubectl --token or --as\n", client.Machine.Clock.Now())
-	}
+	b := component(apiServerName)
+	b.Ports = []int32{6443}
 	return b
 }
 

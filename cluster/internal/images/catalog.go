@@ -56,7 +56,7 @@ type Declaration struct {
 	Behaviour
 }
 
-// Catalog is the registry of one cluster. Its exported fields are its whole state.
+// Catalog is the registry of one cluster. Its exported fields but API are its whole state.
 type Catalog struct {
 	// Declared is keyed by a full name, which without a tag covers every tag.
 	Declared map[string]Declaration
@@ -64,6 +64,8 @@ type Catalog struct {
 	Assumed []string
 	// Strict refuses to assume.
 	Strict bool
+	// API answers the requests that reach the API server's image.
+	API proc.Handler `json:"-"`
 
 	references memo.Cache[string, Reference]
 	// models and pulled are keyed by full names.
@@ -148,7 +150,11 @@ func (c *Catalog) Model(ref Reference) *Model {
 	return c.models.Get(ref.Full, func() *Model {
 		declaration, declared := c.declaration(ref)
 		if known := builtinFor(ref); known != nil && !declared {
-			return new(known.model(ref.Tag))
+			model := known.model(ref.Tag)
+			if known.name == apiServerName {
+				model.Handler = c.API
+			}
+			return &model
 		}
 		return new(declaration.model(ref))
 	})

@@ -15,10 +15,10 @@ var buildTime = time.Date(2025, time.June, 1, 0, 0, 0, 0, time.UTC)
 
 // The programs that the real images have. Those that are not simulated say so when they are run.
 const (
-	everywhere = `[ awk base64 basename cat chgrp chmod chown cksum clear cmp comm cp cut date dd df diff dirname dmesg du echo egrep env expand expr
-		false fgrep find fold free grep groups gunzip gzip head hostname id install kill ln ls md5sum mkdir mkfifo mktemp more mount mv nice nl
-		nohup nproc od paste pgrep pidof pkill printenv printf ps pwd readlink realpath rev rm rmdir sed seq sh sha1sum sha256sum sha512sum shuf sleep sort
-		split stat su sync sysctl tac tail tar tee test timeout top touch tr true truncate tty umount uname uniq uptime watch wc which whoami xargs yes zcat`
+	everywhere = `[ arch awk base64 basename cat chgrp chmod chown cksum clear cmp comm cp cut date dd df diff dirname dmesg du echo egrep env expand expr
+		fallocate false fgrep find fold free grep groups gunzip gzip head hostname id install kill ln ls md5sum mkdir mkfifo mktemp more mount mv nice nl
+		nohup nproc od paste pgrep pidof pkill printenv printf ps pwd readlink realpath rev rm rmdir sed seq setsid sh sha1sum sha256sum sha512sum shuf sleep sort
+		split stat su sync sysctl tac tail tar tee test timeout top touch tr true truncate tty umount uname uniq unlink uptime watch wc which whoami xargs yes zcat`
 	onlyBusyBox = `adduser arp ash bc busybox crond hexdump httpd ifconfig ip killall less lsof nc netstat nslookup ping route strings telnet
 		traceroute tree unzip usleep vi wget xxd`
 	onlyDebian = `apt apt-get bash dash dpkg getent perl useradd`

@@ -38,7 +38,7 @@ func (s *sync) configure(c container, model *images.Model) (config containers.Co
 	security := cmp.Or(c.SecurityContext, &corev1.SecurityContext{})
 	owner := metav1.GetControllerOfNoCopy(s.pod)
 	config = containers.Config{
-		Image: c.Image, Dir: path.Join("/", cmp.Or(c.WorkingDir, model.WorkingDir)), Ports: s.listeningPorts(c),
+		Name: c.Name, Image: c.Image, Dir: path.Join("/", cmp.Or(c.WorkingDir, model.WorkingDir)), Ports: s.listeningPorts(c),
 		ReadOnlyRoot: ptr.Deref(security.ReadOnlyRootFilesystem, false), MemoryLimit: c.Resources.Limits.Memory().Value(),
 		RunsOnce: c.role == initRole || c.role == mainRole && owner != nil && owner.Kind == "Job",
 		Stdin:    c.Stdin, StdinOnce: c.StdinOnce, TTY: c.TTY, LogAsMessage: c.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError,
@@ -56,6 +56,7 @@ func (s *sync) configure(c container, model *images.Model) (config containers.Co
 	if err != nil {
 		return config, err
 	}
+	s.confine(security, &config.User)
 	config.Env = mergeEnvironment([]string{defaultPath}, model.Env, own)
 	if c.TTY {
 		config.Env = mergeEnvironment([]string{"TERM=xterm"}, config.Env)

@@ -3,6 +3,7 @@ package kubelet
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -189,6 +190,10 @@ func (s *sync) start(c container) {
 		s.fail(c, "CreateContainerConfigError", err.Error())
 		return
 	}
+	if err := s.checkSeccompProfile(c); err != nil {
+		s.fail(c, "CreateContainerError", err.Error())
+		return
+	}
 	if c.Current != nil {
 		c.Restarts++
 		if !c.Outdated {
@@ -213,7 +218,7 @@ func (s *sync) fail(c container, reason, message string) {
 	if c.Waiting != nil && *c.Waiting == waiting {
 		return
 	}
-	if c.Waiting = &waiting; reason == "CreateContainerConfigError" {
+	if c.Waiting = &waiting; strings.HasPrefix(reason, "CreateContainer") {
 		reason = message
 	}
 	s.record(c, corev1.EventTypeWarning, "Failed", "Error: "+reason)

@@ -99,7 +99,8 @@ func keySource(from *corev1.EnvVarSource) (_ source, key string) {
 // environment is the variables that Kubernetes gives the container. Of two with one name, the later counts.
 func (s *sync) environment(c container) ([]string, error) {
 	key := linksKey{s.pod.Namespace, ptr.Deref(s.pod.Spec.EnableServiceLinks, true)}
-	env := slices.Clip(s.links.Get(key, func() []string { return s.serviceLinks(key) }))
+	links := s.links.Get(key, func() []string { return s.serviceLinks(key) })
+	env := slices.Clip(links)
 	for _, whole := range c.EnvFrom {
 		data, err := s.read(wholeSource(whole))
 		if err != nil {
@@ -116,6 +117,18 @@ func (s *sync) environment(c container) ([]string, error) {
 		}
 		if set {
 			env = append(env, variable.Name+"="+value)
+		}
+	}
+	own := slices.Clip(env[len(links):])
+	if len(own) == 0 {
+		return env, nil
+	}
+	// The container's own variables come first, and hide those of Services.
+	env = own
+	for _, link := range links {
+		name, _, _ := strings.Cut(link, "=")
+		if _, hidden := lookUp(own, name); !hidden {
+			env = append(env, link)
 		}
 	}
 	return env, nil

@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -51,6 +52,20 @@ func (s *sync) ensureImage(c container) (model *images.Model, ok bool) {
 	}
 	c.Pull.Done = true
 	return s.Images.Model(ref), true
+}
+
+// checkPullSecrets only warns, since no simulated registry asks for credentials.
+func (s *sync) checkPullSecrets() {
+	var missing []string
+	for _, ref := range s.pod.Spec.ImagePullSecrets {
+		if _, exists := s.secrets.Named(s.pod.Namespace, ref.Name); !exists && ref.Name != "" {
+			missing = append(missing, ref.Name)
+		}
+	}
+	if len(missing) > 0 {
+		s.events.Warning(s.pod, "FailedToRetrieveImagePullSecret",
+			fmt.Sprintf("Unable to retrieve some image pull secrets (%s); attempting to pull the image may not succeed.", strings.Join(missing, ", ")))
+	}
 }
 
 func (s *sync) failInspection(c container, eventReason, reason, message string) {

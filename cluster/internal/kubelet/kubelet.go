@@ -123,7 +123,11 @@ func (k *Kubelets) reconcile(key store.Key) (control.Again, error) {
 		return control.Again{}, k.release(pod)
 	}
 	if run == nil {
-		if reason, message := k.admit(pod); reason != "" && pod.DeletionTimestamp == nil {
+		reason, message := admitSysctls(pod)
+		if reason == "" {
+			reason, message = k.admit(pod)
+		}
+		if reason != "" && pod.DeletionTimestamp == nil {
 			return control.Again{}, k.reject(pod, reason, message)
 		}
 		run = &podRun{Key: key, UID: pod.UID, Admitted: k.env.Clock.Now()}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/files"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // refreshDelay passes before a changed ConfigMap or Secret shows in a volume: about one period of a real kubelet's.
@@ -135,11 +136,15 @@ func (s *sync) projectKeys(from source, items []corev1.KeyToPath, mode int32) (p
 }
 
 // treeOf lays files out as a kubelet does, behind links that it can switch all at once.
-func (r *podRun) treeOf(content *projection) func() *files.Node {
+func (r *podRun) treeOf(volume *mountedVolume) func() *files.Node {
 	return func() *files.Node {
+		content := volume.Projection
 		generation := fmt.Sprintf("..%s.%d", content.Written.Format("2006_01_02_15_04_05"), r.chance("projection").Below(1<<31))
 		root := files.Dir(0o777)
 		root.ModTime = content.Written
+		if !slices.ContainsFunc(r.latest.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == volume.Name && v.ConfigMap != nil }) {
+			root.Mode |= fs.ModeSticky // all but a ConfigMap's are in memory
+		}
 		put := func(at string, node *files.Node) {
 			node.ModTime = content.Written
 			root.Put(at, node)
@@ -147,16 +152,34 @@ func (r *podRun) treeOf(content *projection) func() *files.Node {
 		root.Ensure(generation)
 		put("..data", files.Link(generation))
 		for _, file := range content.Files {
-			text := string(file.Data)
+			node := files.File(fs.FileMode(file.Mode), string(file.Data))
 			if file.Token != nil {
-				text = r.kubelets.Token(r.latest, file.Token)
+				node.Data = []byte(r.kubelets.Token(r.latest, file.Token))
+				protectToken(node, r.latest)
 			}
 			top, _, _ := strings.Cut(file.Path, "/")
-			put(generation+"/"+file.Path, files.File(fs.FileMode(file.Mode), text))
+			put(generation+"/"+file.Path, node)
 			put(top, files.Link("..data/"+top))
 		}
 		giveToGroup(root, fsGroupOf(r.latest), 0o440)
 		return root
+	}
+}
+
+// protectToken closes a token to others if the pod has an fsGroup, or if all of its containers run as one user.
+func protectToken(token *files.Node, pod *corev1.Pod) {
+	shared, users := cmp.Or(pod.Spec.SecurityContext, &corev1.PodSecurityContext{}), map[int64]bool{}
+	for container := range podstate.Containers(&pod.Spec) {
+		own := cmp.Or(container.SecurityContext, &corev1.SecurityContext{})
+		token.UID = ptr.Deref(cmp.Or(own.RunAsUser, shared.RunAsUser), -1)
+		users[token.UID] = true
+	}
+	hasOwner := len(users) == 1 && token.UID >= 0
+	if !hasOwner {
+		token.UID = 0
+	}
+	if hasOwner || shared.FSGroup != nil {
+		token.Mode = 0o600
 	}
 }
 
@@ -179,7 +202,7 @@ func (s *sync) refreshVolumes() {
 		}
 		if content.RefreshAt = cmp.Or(content.RefreshAt, s.now.Add(refreshDelay)); touched || s.reached(content.RefreshAt, false) {
 			*content = projection{Files: wanted, Written: s.now, Metadata: metadata}
-			mounted.mount.Volume.Replace(s.run.treeOf(content))
+			mounted.mount.Volume.Replace(s.run.treeOf(mounted))
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package kubelet
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/starkube/starkube/cluster/internal/containers"
 	"github.com/starkube/starkube/cluster/internal/files"
 	"github.com/starkube/starkube/cluster/internal/proc"
@@ -15,6 +18,26 @@ func (k keeper) Etc() (hosts, resolver string) {
 }
 
 func (k keeper) Volume(name string) files.Mount { return k.volume(name).mount }
+
+func (k keeper) NodePath(mount containers.Mount, index int, container string) string {
+	home := "/var/lib/kubelet/pods/" + string(k.UID)
+	if mount.SubPath != "" {
+		return fmt.Sprintf("%s/volume-subpaths/%s/%s/%d", home, mount.Volume, container, index)
+	}
+	plugin := "projected"
+	for _, volume := range k.latest.Spec.Volumes {
+		switch {
+		case volume.Name != mount.Volume:
+		case volume.ConfigMap != nil:
+			plugin = "configmap"
+		case volume.Secret != nil:
+			plugin = "secret"
+		case volume.EmptyDir != nil:
+			plugin = "empty-dir"
+		}
+	}
+	return cmp.Or(k.volume(mount.Volume).HostPath, home+"/volumes/kubernetes.io~"+plugin+"/"+mount.Volume)
+}
 
 func (k keeper) Program(name string) proc.Program {
 	if program := k.kubelets.Programs[name]; program != nil {

@@ -31,6 +31,7 @@ func (s *sync) setUp() bool {
 			return s.retrySetUp()
 		}
 		run.SandboxAt = s.now.Add(s.jitter(5, 15, "sandbox"))
+		s.checkPullSecrets()
 		s.recover()
 	}
 	if !s.reached(run.SandboxAt, true) {

@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -66,8 +68,9 @@ func (s *sync) mountVolume(spec *corev1.Volume) (volume *mountedVolume, err erro
 		volume.Projection.Files, err = s.filesOf(spec, projections, *mode)
 	case spec.EmptyDir != nil:
 		volume = &mountedVolume{Scratch: files.NewVolume(s.emptyFolder(s.now))}
-		if spec.EmptyDir.Medium == corev1.StorageMediumMemory && spec.EmptyDir.SizeLimit != nil {
-			volume.Scratch.Limit = spec.EmptyDir.SizeLimit.Value()
+		if spec.EmptyDir.Medium == corev1.StorageMediumMemory {
+			volume.Scratch.Root().Mode |= fs.ModeSticky
+			volume.Scratch.Limit = cmp.Or(spec.EmptyDir.SizeLimit, &resource.Quantity{}).Value()
 		}
 	case spec.HostPath != nil:
 		volume, err = s.mountHostPath(spec.HostPath)
@@ -177,7 +180,7 @@ func (s *sync) open(v *mountedVolume) files.Mount {
 	mount := files.Mount{Volume: v.Scratch, ReadOnly: v.ReadOnly}
 	switch {
 	case v.Projection != nil:
-		mount.Volume = files.NewVolume(s.run.treeOf(v.Projection))
+		mount.Volume = files.NewVolume(s.run.treeOf(v))
 	case v.HostPath != "":
 		mount.Volume, mount.SubPath = s.machine.Disk, v.HostPath
 	case v.Disk != "":

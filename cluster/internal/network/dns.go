@@ -30,7 +30,11 @@ func (f *Fabric) records(name string) (answer proc.Answer, err error) {
 		}
 		answer.Aliases, name = append(answer.Aliases, alias), alias
 	}
-	if len(answer.Addresses)+len(answer.Aliases) == 0 {
+	if len(answer.Aliases) == 0 {
+		answer.Services = f.serviceRecords(name)
+	}
+	namespace, isZone := strings.CutSuffix(name, ".svc."+Domain)
+	if _, exists := f.namespaces.Named("", namespace); len(answer.Addresses)+len(answer.Aliases)+len(answer.Services) == 0 && (!isZone || !exists) {
 		return answer, proc.ErrNoSuchHost
 	}
 	return answer, nil
@@ -63,8 +67,39 @@ func (f *Fabric) lookUp(name string) (addresses []netip.Addr, alias string) {
 	return addresses, ""
 }
 
+// serviceRecords answers for [_PORT._PROTOCOL.|HOST.]SERVICE.NAMESPACE.svc. A headless Service has a record for each endpoint.
+func (f *Fabric) serviceRecords(name string) (records []proc.ServiceRecord) {
+	inner, ours := strings.CutSuffix(name, ".svc."+Domain)
+	parts := strings.Split(inner, ".")
+	if !ours || len(parts) < 2 || len(parts) > 4 {
+		return nil
+	}
+	service, exists := f.services.Named(parts[len(parts)-1], parts[len(parts)-2])
+	if !exists {
+		return nil
+	}
+	for _, port := range service.Spec.Ports {
+		if len(parts) == 4 && (parts[0] != "_"+port.Name || !strings.EqualFold(parts[1], "_"+string(port.Protocol))) {
+			continue
+		}
+		if len(parts) != 3 && service.Spec.ClusterIP != corev1.ClusterIPNone {
+			records = append(records, proc.ServiceRecord{Host: fullName(service), Port: port.Port})
+			continue
+		}
+		for _, endpoint := range f.Endpoints(service, port.Name, "") {
+			if host := hostnameOf(*endpoint.Endpoint); len(parts) != 3 || parts[0] == host {
+				records = append(records, proc.ServiceRecord{Host: host + "." + fullName(service), Port: int32(endpoint.Port())})
+			}
+		}
+	}
+	return records
+}
+
+func fullName(service *corev1.Service) string {
+	return service.Name + "." + service.Namespace + ".svc." + Domain
+}
+
 func (f *Fabric) namesOf(address netip.Addr) (names []string) {
-	fullName := func(service *corev1.Service) string { return service.Name + "." + service.Namespace + ".svc." + Domain }
 	for _, service := range f.servicesAt(address.String()) {
 		names = append(names, fullName(service))
 	}

@@ -61,12 +61,17 @@ func (c *Call) Resolve(p *Process) error {
 	return err
 }
 
-// Do resolves, connects, and returns the response.
-func (c *Call) Do(p *Process) (response *Response, err error) {
+// Dial resolves and connects.
+func (c *Call) Dial(p *Process) (err error) {
 	if err = c.Resolve(p); err == nil {
 		c.Connection, err = p.Machine.Network.Dial(p, c.To, c.Deadline)
 	}
-	if err != nil {
+	return err
+}
+
+// Do dials, and returns the response.
+func (c *Call) Do(p *Process) (response *Response, err error) {
+	if err = c.Dial(p); err != nil {
 		return nil, err
 	}
 	if response, err = c.Connection.RoundTrip(p, &c.Request); err == nil && response.Header == nil {

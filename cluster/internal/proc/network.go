@@ -50,6 +50,14 @@ type Answer struct {
 	// Aliases is the chain of CNAME records, or the PTR record of an address.
 	Aliases   []string
 	Addresses []netip.Addr
+	// Services holds the SRV records.
+	Services []ServiceRecord
+}
+
+// ServiceRecord is a port of a host.
+type ServiceRecord struct {
+	Host string
+	Port int32
 }
 
 // Connection is an accepted TCP connection.
@@ -100,6 +108,12 @@ type Response struct {
 // ErrEmptyReply is what a client gets from a server that does not speak HTTP.
 const ErrEmptyReply files.Error = "EOF"
 
+// ErrPlainServer is what a TLS client gets from a server that answers with PlainServer.
+const ErrPlainServer files.Error = "http: server gave HTTP response to HTTPS client"
+
+// PlainServer is a handler's answer to a TLS request on a port that has no TLS.
+var PlainServer = &Response{}
+
 // RoundTrip sends a request over the connection, and waits for the response.
 func (c *Connection) RoundTrip(client *Process, request *Request) (*Response, error) {
 	var response *Response
@@ -113,6 +127,8 @@ func (c *Connection) RoundTrip(client *Process, request *Request) (*Response, er
 		return nil, ErrTimedOut
 	case response == nil:
 		return nil, ErrEmptyReply
+	case response == PlainServer:
+		return nil, ErrPlainServer
 	}
 	return response, nil
 }

@@ -32,6 +32,8 @@ type Process struct {
 	PID     int
 	Parent  *Process
 	Started time.Time
+	// Title goes before the arguments wherever the command line is shown.
+	Title string
 
 	// Stdin, Stdout and Stderr use whatever Streams holds at the time. Writing to a broken pipe kills the process.
 	Stdin          io.Reader
@@ -185,6 +187,17 @@ func (p *Process) AwaitChild(deadline time.Time) error { return p.children.Wait(
 
 // Name is the last element of the name that the program was called by.
 func (p *Process) Name() string { return path.Base(p.Args[0]) }
+
+// CommandLine is what ps shows.
+func (p *Process) CommandLine() string { return p.Title + strings.Join(p.Args, " ") }
+
+// ParentPID is 0 for a process that the runtime started.
+func (p *Process) ParentPID() int {
+	if p.Parent == nil {
+		return 0
+	}
+	return p.Parent.PID
+}
 
 // Getenv returns a variable's value, or "".
 func (c *Command) Getenv(name string) string {

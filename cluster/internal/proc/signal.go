@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/files"
+	"github.com/starkube/starkube/cluster/internal/task"
 )
 
 // Signal is a Linux signal number.
@@ -89,10 +90,17 @@ func (p *Process) Signal(signal Signal) {
 
 // Kill sends a signal as one process does to another. From within, not even SIGKILL ends a container's first process.
 func (p *Process) Kill(target *Process, signal Signal) error {
-	if uid := p.Machine.User.UID; uid != 0 && uid != target.Machine.User.UID {
+	if user := &p.Machine.User; !user.Can(files.CapKill) && user.UID != target.Machine.User.UID {
 		return files.ErrNotOwner
 	}
-	if target.PID != 1 || signal != SIGKILL || p.Machine.Interactive {
+	switch {
+	case target.PID != 1 || p.Machine.Interactive:
+		target.Signal(signal)
+	case signal == SIGKILL:
+	case target.linger != nil:
+		// A server takes a moment to shut down, in which the sender ends rather than dying with the container.
+		p.Machine.Tasks.Go(func(*task.Task) { target.Signal(signal) })
+	default:
 		target.Signal(signal)
 	}
 	return nil

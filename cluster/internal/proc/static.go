@@ -43,14 +43,15 @@ func (r *Request) Path() string {
 	return path.Clean("/"+raw) + "/"
 }
 
-// ServeFile answers as a web server does for a file or a folder. It leaves the page of an error to its caller, and
+// ServeFile answers as a web server does when the path asked for is a file or a folder.
+// It leaves the page of an error to its caller, and
 // returns the cause: files.ErrIsDir is a folder without an index.
-func (p *Process) ServeFile(request *Request, name string, indexes ...string) (*Response, error) {
+func (p *Process) ServeFile(asked, name string, indexes ...string) (*Response, error) {
 	now := p.Machine.Clock.Now()
 	info, err := p.Machine.Files.Stat(name)
-	if err == nil && info.Mode.IsDir() && !strings.HasSuffix(request.Path(), "/") {
+	if err == nil && info.Mode.IsDir() && !strings.HasSuffix(asked, "/") {
 		response := NewResponse(http.StatusMovedPermanently, "text/html", "", now)
-		response.Header.Set("Location", request.Path()+"/")
+		response.Header.Set("Location", asked+"/")
 		return response, nil
 	}
 	for _, index := range indexes {

@@ -11,7 +11,7 @@ import (
 )
 
 // headerOrder is that of the usual servers. Any other header follows these, by name.
-var headerOrder = []string{"Server", "Date", "Content-Type", "Content-Length", "Last-Modified", "Connection"}
+var headerOrder = []string{"Server", "Date", "Content-Type", "Content-Length", "Last-Modified", "Connection", "Location"}
 
 // NewResponse returns a response with the headers that every server sends.
 func NewResponse(status int, contentType, body string, now time.Time) *Response {

@@ -65,6 +65,9 @@ func (t *transfer) fetch(url string) error {
 		if err := t.prepare(url); err != nil {
 			return err
 		}
+		if t.call.TLS && !t.trusts(nil) {
+			return cmp.Or(t.call.Dial(t.p), errSelfSigned) // the request must not take effect
+		}
 		response, err := t.call.Do(t.p)
 		switch {
 		case err != nil:
@@ -173,6 +176,8 @@ func (t *transfer) diagnose(err error) (code int, message string) {
 		return 52, "Empty reply from server"
 	case errors.Is(err, proc.ErrReset):
 		return 56, "Recv failure: Connection reset by peer"
+	case errors.Is(err, proc.ErrPlainServer):
+		return 35, "TLS connect error: error:0A00010B:SSL routines::wrong version number"
 	case errors.Is(err, errSelfSigned):
 		return 60, err.Error()
 	case errors.Is(err, errTooManyRedirects):

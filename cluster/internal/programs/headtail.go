@@ -104,18 +104,27 @@ var tail = withOptions("n,lines,#= c,bytes= q f,follow F s=", func(p *proc.Proce
 	case !slices.ContainsFunc(names, func(name string) bool { info, _ := p.Stat(name); return info.Mode&fs.ModeDevice == 0 }):
 		return p.Idle(time.Time{}, 0)
 	}
-	return follow(p, names, seen)
+	return follow(p, names, seen, o.has("q"))
 })
 
 // follow prints what is added to the files, of which seen says how much has been printed.
-func follow(p *proc.Process, names []string, seen map[string]int) int {
+func follow(p *proc.Process, names []string, seen map[string]int, quiet bool) int {
+	last := names[len(names)-1]
 	for p.Machine.FilesChanged.Wait(p.Task, time.Time{}) == nil {
 		for _, name := range names {
 			file, err := p.Machine.Files.Open(p.Path(name), os.O_RDONLY, 0)
 			info, _ := p.Stat(name)
-			if err != nil || info.Size == int64(seen[name]) {
+			size, known := seen[name]
+			if err != nil || known && info.Size == int64(size) {
 				continue
 			}
+			if !known {
+				p.Failf(wording(p, "%s has appeared; following end of new file", "'%s' has appeared;  following new file"), name)
+			}
+			if len(names) > 1 && name != last && !quiet {
+				fmt.Fprintf(p.Stdout, "\n==> %s <==\n", name)
+			}
+			last = name
 			data, _ := p.ReadAll(file)
 			if _ = file.Close(); len(data) < seen[name] {
 				seen[name] = 0

@@ -20,9 +20,15 @@ var httpd = withOptions("f v p= h=", func(p *proc.Process, o options, _ []string
 	}
 	serve := func(p *proc.Process) int {
 		status := listen(p, cmp.Or(o.get("p"), "80"), func(client *proc.Process, connection *proc.Connection, request *proc.Request) *proc.Response {
+			if request.TLS {
+				return proc.PlainServer
+			}
 			p.Served(client, request, proc.RequestCost)
-			response, err := p.ServeFile(request, path.Join(home, request.Path()), "index.html")
-			if err != nil {
+			response, err := p.ServeFile(request.Path(), path.Join(home, request.Path()), "index.html")
+			if request.Method != http.MethodGet && request.Method != http.MethodHead {
+				response.Status = http.StatusNotImplemented
+				response.SetBody("<HTML><HEAD><TITLE>501 Not Implemented</TITLE></HEAD>\n<BODY><H1>501 Not Implemented</H1>\nThe requested method is not recognized\n</BODY></HTML>\n")
+			} else if err != nil {
 				response.Status = http.StatusNotFound
 				response.SetBody("<HTML><HEAD><TITLE>404 Not Found</TITLE></HEAD>\n<BODY><H1>404 Not Found</H1>\nThe requested URL was not found\n</BODY></HTML>\n")
 			}
@@ -55,8 +61,11 @@ func apache(p *proc.Process) int {
 		}
 	}
 	if listen(p, port, func(client *proc.Process, connection *proc.Connection, request *proc.Request) *proc.Response {
+		if request.TLS {
+			return proc.PlainServer
+		}
 		p.Served(client, request, proc.RequestCost)
-		response, err := p.ServeFile(request, path.Join(home, "htdocs", request.Path()), "index.html")
+		response, err := p.ServeFile(request.Path(), path.Join(home, "htdocs", request.Path()), "index.html")
 		if errors.Is(err, files.ErrIsDir) {
 			names, _ := p.Machine.Files.ReadDir(path.Join(home, "htdocs", request.Path()))
 			response.Status = http.StatusOK

@@ -13,7 +13,6 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/files"
 	"github.com/starkube/starkube/cluster/internal/proc"
-	"github.com/starkube/starkube/cluster/internal/shell"
 )
 
 // walk visits a file and, for as long as visit allows, what is below it. It follows no link.
@@ -86,9 +85,7 @@ func listEntries(p *proc.Process, o options, dir string, names []string) {
 		if infos[name], _ = p.Machine.Files.Lstat(p.Path(dir + name)); o.has("L") {
 			infos[name], _ = p.Stat(dir + name)
 		}
-		if infos[name].Mode.IsRegular() {
-			blocks += (infos[name].Size + 4095) / 4096 * 4
-		}
+		blocks += diskSpace(infos[name])
 	}
 	if o.has("t") {
 		slices.SortStableFunc(names, func(a, b string) int { return infos[b].ModTime.Compare(infos[a].ModTime) })
@@ -97,27 +94,38 @@ func listEntries(p *proc.Process, o options, dir string, names []string) {
 		slices.Reverse(names)
 	}
 	if !o.has("l") && !o.has("n") {
+		for i, name := range names {
+			if info := infos[name]; o.has("F") {
+				names[i] += map[string]string{"d": "/", "l": "@", "-": "*"[:min(info.Mode&0o111, 1)]}[permissions(info.Mode)[:1]]
+			}
+		}
 		if p.Streams[1].IsTerminal() && !o.has("1") && len(names) > 0 {
 			names = []string{strings.Join(names, "  ")}
 		}
 		printLines(p, names...)
 		return
 	}
-	if dir != "" {
-		fmt.Fprintln(p.Stdout, "total", blocks)
+	if dir != "" && o.has("h") {
+		fmt.Fprintln(p.Stdout, "total", strings.Replace(humanSize(p, blocks), wording(p, ".0", "?"), "", 1))
+	} else if dir != "" {
+		fmt.Fprintln(p.Stdout, "total", blocks>>10)
 	}
 	for _, name := range names {
 		info, date := infos[name], "Jan _2 15:04"
 		if p.Machine.Clock.Now().Sub(info.ModTime) > 182*24*time.Hour {
 			date = "Jan _2  2006"
 		}
+		size := strconv.FormatInt(info.Size, 10)
+		if o.has("h") {
+			size = humanSize(p, info.Size)
+		}
 		owners := "%U %G"
 		if o.has("n") {
 			owners = "%u %g"
 		}
 		user, group, _ := strings.Cut(describe(p, owners, name, info), " ")
-		fmt.Fprintf(p.Stdout, wording(p, "%s %4s %-8s %-8s %9d %s %s\n", "%s %s %s %s %4d %s %s\n"), describe(p, "%A", name, info), describe(p, "%h", name, info),
-			user, group, info.Size, info.ModTime.Format(date), strings.TrimSuffix(name+" -> "+info.Target, " -> "))
+		fmt.Fprintf(p.Stdout, wording(p, "%s %4s %-8s %-8s %9s %s %s\n", "%s %s %s %s %4s %s %s\n"), describe(p, "%A", name, info), describe(p, "%h", name, info),
+			user, group, size, info.ModTime.Format(date), strings.TrimSuffix(name+" -> "+info.Target, " -> "))
 	}
 }
 
@@ -127,6 +135,9 @@ var statField = regexp.MustCompile(`%.`)
 func describe(p *proc.Process, format, name string, info files.Info) string {
 	number := func(n int64) string { return strconv.FormatInt(n, 10) }
 	kind := cmp.Or(map[fs.FileMode]string{fs.ModeDir: "directory", fs.ModeSymlink: "symbolic link", 0: "regular file"}[info.Mode.Type()], "character special file")
+	if info.Mode.IsRegular() && info.Size == 0 {
+		kind = "regular empty file"
+	}
 	return statField.ReplaceAllStringFunc(format, func(field string) string {
 		switch field[1] {
 		case 'U':
@@ -177,61 +188,6 @@ var stat = withOptions("c,format= L,dereference", func(p *proc.Process, o option
 		return printLines(p, describe(p, cmp.Or(o.get("c"), "  File: %n\n  Size: %s\t%F\nAccess: (%a/%A)  Uid: (%u/%U)   Gid: (%g/%G)\nModify: %y"), name, info))
 	})
 })
-
-func find(p *proc.Process) int {
-	args, tests := p.Args[1:], map[string]string{"-name": "*", "-maxdepth": "999", "-mindepth": "0"}
-	count := slices.IndexFunc(append(slices.Clip(args), "-"), func(arg string) bool { return strings.HasPrefix(arg, "-") })
-	for pair := range slices.Chunk(args[count:], 2) {
-		if _, known := tests[pair[0]]; len(pair) < 2 || !known && pair[0] != "-type" {
-			return p.Failf("starkube simulates only -name, -type, -maxdepth and -mindepth, not %s", pair[0])
-		}
-		tests[pair[0]] = pair[1]
-	}
-	deepest, _ := strconv.Atoi(tests["-maxdepth"])
-	shallowest, _ := strconv.Atoi(tests["-mindepth"])
-	return eachOperand(p, append(args[:count:count], ".")[:max(count, 1)], func(root string) int {
-		return walk(p, root, 0, func(name string, info files.Info, depth int) bool {
-			kind := strings.Replace(permissions(info.Mode)[:1], "-", "f", 1)
-			if depth >= shallowest && shell.Match(tests["-name"], path.Base(name)) && cmp.Or(tests["-type"], kind) == kind {
-				printLines(p, name)
-			}
-			return depth < deepest
-		})
-	})
-}
-
-var du = withOptions("s h k", func(p *proc.Process, o options, names []string) int {
-	return eachOperand(p, append(names, ".")[:max(len(names), 1)], func(root string) int {
-		var kilobytes int64
-		status := walk(p, root, 0, func(_ string, info files.Info, _ int) bool {
-			kilobytes += (info.Size + 4095) / 4096 * 4
-			return true
-		})
-		fmt.Fprintf(p.Stdout, "%d%s\t%s\n", kilobytes, map[bool]string{true: "K"}[o.has("h")], root)
-		return status
-	})
-})
-
-// df shows the limit that every simulated volume has, whatever its claim asks for.
-var df = withOptions("h k", func(p *proc.Process, _ options, names []string) int {
-	printLines(p, "Filesystem     1K-blocks      Used Mounted on")
-	for _, m := range p.Machine.Mounts() {
-		if len(names) == 0 || slices.Contains(names, m.Path) {
-			fmt.Fprintf(p.Stdout, "simulated      %9d %9d %s\n", m.Volume.Size()>>10, m.Volume.Written()>>10, m.Path)
-		}
-	}
-	return 0
-})
-
-func mount(p *proc.Process) int {
-	if len(p.Args) > 1 {
-		return p.Failf("permission denied (are you root?)")
-	}
-	for _, m := range p.Machine.Mounts() {
-		fmt.Fprintf(p.Stdout, "tmpfs on %s type tmpfs (%s)\n", m.Path, m.Access())
-	}
-	return 0
-}
 
 var readlink = withOptions("f,e", func(p *proc.Process, o options, names []string) int {
 	return eachOperand(p, names, func(name string) int {

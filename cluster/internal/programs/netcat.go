@@ -39,12 +39,16 @@ var netcat = withOptions("l k p= z v w= n q= N e=", func(p *proc.Process, o opti
 	case o.has("v"):
 		fmt.Fprintf(p.Stderr, "%s (%s:%s) open\n", operands[0], addressOf(p, operands[0]), operands[1])
 	}
-	if o.has("z") {
-		return 0
+	if !o.has("z") {
+		converse(p, connection)
 	}
+	return 0
+})
+
+func converse(p *proc.Process, connection *proc.Connection) {
 	input, _ := p.ReadAll(p.Stdin)
 	if len(input) == 0 {
-		return 0
+		return
 	}
 	if response, err := connection.RoundTrip(p, parseRequest(input)); err == nil {
 		if response.Status != 0 {
@@ -52,8 +56,25 @@ var netcat = withOptions("l k p= z v w= n q= N e=", func(p *proc.Process, o opti
 		}
 		_, _ = p.Stdout.Write(response.Body)
 	}
-	return 0
-})
+}
+
+// telnet is what people use to see whether a port is open. It has one exchange, like netcat.
+func telnet(p *proc.Process) int {
+	if len(p.Args) < 2 {
+		return p.Failf("usage: telnet HOST [PORT]")
+	}
+	host := p.Args[1]
+	connection, err := p.Connect(host, cmp.Or(strings.Join(p.Args[2:], ""), "23"), 0)
+	switch {
+	case isUnresolved(err):
+		return p.Failf("bad address '%s'", host)
+	case err != nil:
+		return p.Failf("can't connect to remote host (%s): %v", addressOf(p, host), err)
+	}
+	printLines(p, "Connected to "+host)
+	converse(p, connection)
+	return 1
+}
 
 func addressOf(p *proc.Process, host string) string {
 	if addresses, err := p.Machine.Network.Resolve(p, host, p.Deadline(0)); err == nil {

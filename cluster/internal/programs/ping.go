@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"slices"
 	"strconv"
 	"time"
 
+	"github.com/starkube/starkube/cluster/internal/files"
 	"github.com/starkube/starkube/cluster/internal/proc"
 )
 
@@ -20,6 +20,9 @@ var ping = withOptions("c= W= w= q 4", func(p *proc.Process, o options, names []
 			return p.Failf("bad address '%s'", name)
 		}
 		fmt.Fprintf(p.Stdout, "PING %s (%v): 56 data bytes\n", name, addresses[0])
+		if !p.Machine.User.Can(files.CapNetRaw) && p.Machine.Flavor == proc.BusyBox {
+			return p.Failf("permission denied (are you root?)")
+		}
 		count, _ := strconv.Atoi(cmp.Or(o.get("c"), o.get("w")))
 		sent, received := 0, 0
 		for ; (count == 0 || sent < count) && p.Err() == nil; sent++ {
@@ -36,19 +39,9 @@ var ping = withOptions("c= W= w= q 4", func(p *proc.Process, o options, names []
 			}
 		}
 		fmt.Fprintf(p.Stdout, "\n--- %s ping statistics ---\n%d packets transmitted, %d packets received, %d%% packet loss\n", name, sent, received, 100-100*received/max(sent, 1))
+		if received > 0 {
+			printLines(p, "round-trip min/avg/max = 0.100/0.100/0.100 ms")
+		}
 		return 1 - min(received, 1)
 	})
 })
-
-// ip shows the addresses, and is also ifconfig.
-func ip(p *proc.Process) int {
-	if p.Name() == "ip" && !slices.ContainsFunc(p.Args, func(arg string) bool { return slices.Contains([]string{"a", "addr", "address"}, arg) }) {
-		return p.Failf("starkube simulates only ip address")
-	}
-	layout := "1: lo: <LOOPBACK,UP,LOWER_UP> mtu 65536\n    inet 127.0.0.1/8 scope host lo\n2: eth0: <BROADCAST,MULTICAST,UP,LOWER_UP> mtu 1500\n    inet %s/24 scope global eth0\n"
-	if p.Name() == "ifconfig" {
-		layout = "eth0      Link encap:Ethernet\n          inet addr:%s  Mask:255.255.255.0\n\nlo        Link encap:Local Loopback\n          inet addr:127.0.0.1  Mask:255.0.0.0\n"
-	}
-	fmt.Fprintf(p.Stdout, layout, addressOf(p, p.Machine.Hostname))
-	return 0
-}

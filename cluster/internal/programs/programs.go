@@ -23,20 +23,22 @@ var tools = map[string]proc.Program{
 	"cat": cat, "tac": tac, "rev": rev, "head": head, "tail": tail, "tee": tee, "wc": wc, "yes": yes, "seq": seq,
 	"grep": grep, "egrep": grep, "fgrep": grep, "sed": sedProgram, "awk": awkProgram,
 	"sort": sortLines, "uniq": uniq, "cut": cut, "tr": tr, "paste": paste, "envsubst": envsubst, "base64": base64Program, "cmp": compare,
+	"diff": diff, "fold": fold, "nl": nl, "shuf": shuf, "more": cat, "less": cat,
 	"md5sum": checksum(md5.New), "sha1sum": checksum(sha1.New), "sha256sum": checksum(sha256.New), "sha512sum": checksum(sha512.New),
 
 	"ls": ls, "stat": stat, "find": find, "du": du, "df": df, "mount": mount, "readlink": readlink, "realpath": readlink,
 	"pwd": pwd, "basename": basename, "dirname": dirname,
 	"touch": touch, "mkdir": mkdir, "mktemp": mktemp, "rm": rm, "rmdir": rmdir, "cp": cp, "mv": mv, "ln": ln,
 	"chmod": chmod, "chown": chown, "chgrp": chown, "dd": dd, "tar": tarProgram,
+	"truncate": truncate, "fallocate": truncate, "unlink": rm, "gzip": gzipProgram, "gunzip": gzipProgram, "zcat": gzipProgram,
 
 	"sleep": sleep, "usleep": sleep, "date": dateProgram, "timeout": timeout, "watch": watch,
-	"env": env, "nohup": env, "printenv": printenv, "xargs": xargs, "which": which,
-	"hostname": hostname, "id": id, "whoami": id, "groups": id, "uname": uname,
+	"env": env, "nohup": env, "setsid": env, "printenv": printenv, "xargs": xargs, "which": which,
+	"hostname": hostname, "id": id, "whoami": id, "groups": id, "uname": uname, "arch": arch, "tty": tty,
 	"ps": ps, "pgrep": pgrep, "pkill": pgrep, "pidof": pgrep, "killall": pgrep, "stress": stress,
 
 	"wget": wget, "curl": curl, "nc": netcat, "nslookup": nslookup, "dig": dig, "getent": getent, "netstat": netstat, "httpd": httpd,
-	"ping": ping, "ip": ip, "ifconfig": ip,
+	"ping": ping, "ip": ip, "ifconfig": ifconfig, "route": route, "telnet": telnet,
 }
 
 // servers belong to one image each.

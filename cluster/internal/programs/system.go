@@ -3,16 +3,23 @@ package programs
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/starkube/starkube/cluster/internal/files"
 	"github.com/starkube/starkube/cluster/internal/proc"
 )
 
-var hostname = withOptions("i,I f,fqdn s d", func(p *proc.Process, o options, _ []string) int {
+var hostname = withOptions("i,I f,fqdn s d", func(p *proc.Process, o options, operands []string) int {
+	switch {
+	case len(operands) > 0 && p.Machine.User.Can(files.CapSysAdmin):
+		p.Machine.Hostname = operands[0]
+		return 0
+	case len(operands) > 0:
+		return p.Failf("%s", wording(p, "sethostname: Operation not permitted", "you must be root to change the host name"))
+	}
 	name, address := p.Machine.Hostname, "127.0.0.1"
 	full := name
 	hosts, _ := p.ReadFile("/etc/hosts")
@@ -30,8 +37,16 @@ var hostname = withOptions("i,I f,fqdn s d", func(p *proc.Process, o options, _ 
 	return printLines(p, name)
 })
 
-var id = withOptions("u g G n", func(p *proc.Process, o options, _ []string) int {
+var id = withOptions("u g G n", func(p *proc.Process, o options, names []string) int {
 	user := p.Machine.User
+	if len(names) > 0 {
+		passwd, _ := p.ReadFile("/etc/passwd")
+		account, known := files.FindAccount(passwd, names[0])
+		if !known {
+			return p.Failf(wording(p, "unknown user %s", "'%s': no such user"), names[0])
+		}
+		user = files.User{UID: account.ID, GID: account.GID}
+	}
 	groups := append([]int64{user.GID}, slices.DeleteFunc(slices.Sorted(slices.Values(user.Groups)), func(gid int64) bool { return gid == user.GID })...)
 	spell := func(nameOf func(int64, string) string, separator string, ids ...int64) string {
 		var words []string
@@ -56,6 +71,8 @@ var id = withOptions("u g G n", func(p *proc.Process, o options, _ []string) int
 		return printLines(p, spell(p.GroupName, "", user.GID))
 	case o.has("G") || p.Name() == "groups":
 		return printLines(p, spell(p.GroupName, " ", groups...))
+	case p.Machine.Flavor == proc.BusyBox:
+		slices.Sort(groups)
 	}
 	return printLines(p, "uid="+spell(p.UserName, "", user.UID)+" gid="+spell(p.GroupName, "", user.GID)+" groups="+spell(p.GroupName, ",", groups...))
 })
@@ -70,72 +87,14 @@ var uname = withOptions("a s n r m", func(p *proc.Process, o options, _ []string
 	return printLines(p, cmp.Or(strings.Join(words, " "), "Linux"))
 })
 
-func ps(p *proc.Process) int {
-	flags := strings.Join(p.Args[1:], "")
-	if strings.Contains(flags, "o") {
-		return p.Failf("starkube does not simulate -o")
+func tty(p *proc.Process) int {
+	if p.Streams[0].IsTerminal() {
+		return printLines(p, "/dev/pts/0")
 	}
-	header, row := "PID   USER     TIME  COMMAND", "%5[1]d %-8[3]s  0:00 %[6]s\n"
-	switch {
-	case p.Machine.Flavor == proc.BusyBox:
-	case strings.Contains(flags, "f"):
-		header, row = "UID          PID    PPID  C STIME TTY          TIME CMD", "%-8[3]s %7[1]d %7[2]d  0 %[4]s %-8[5]s 00:00:00 %[6]s\n"
-	case strings.Contains(flags, "u"):
-		header, row = "USER         PID %CPU %MEM TTY      START   TIME COMMAND", "%-8[3]s %7[1]d  0.0  0.0 %-8[5]s %[4]s   0:00 %[6]s\n"
-	default:
-		header, row = "    PID TTY          TIME CMD", "%7[1]d %-8[5]s 00:00:00 %[6]s\n"
-	}
-	printLines(p, header)
-	for _, other := range p.Machine.Processes() {
-		parent, terminal, uid := 0, "?", other.Machine.User.UID
-		if other.Parent != nil {
-			parent = other.Parent.PID
-		}
-		if other.Streams[0].IsTerminal() {
-			terminal = "pts/0"
-		}
-		fmt.Fprintf(p.Stdout, row, other.PID, parent, p.UserName(uid, strconv.FormatInt(uid, 10)), other.Started.Format("15:04"), terminal, strings.Join(other.Args, " "))
-	}
-	return 0
+	return 1 + printLines(p, "not a tty")
 }
 
-// pgrep is also pkill, pidof and killall.
-func pgrep(p *proc.Process) int {
-	signal, whole, exact := proc.SIGTERM, false, p.Name() == "pidof" || p.Name() == "killall"
-	args := p.Args[1:]
-	for ; len(args) > 1 && strings.HasPrefix(args[0], "-"); args = args[1:] {
-		if named, ok := proc.ParseSignal(args[0][1:]); ok {
-			signal = named
-		}
-		whole, exact = whole || args[0] == "-f", exact || args[0] == "-x"
-	}
-	pattern, err := regexp.Compile(strings.Join(args, "|"))
-	if err != nil || len(args) == 0 {
-		return 1 + p.Failf("expected a name or a pattern")
-	}
-	var pids []string
-	for _, other := range p.Machine.Processes() {
-		name := strings.TrimSuffix(strings.Fields(other.Name() + " ?")[0], ":")
-		if whole {
-			name = strings.Join(other.Args, " ")
-		}
-		if other == p || !pattern.MatchString(name) || exact && !slices.Contains(args, name) {
-			continue
-		}
-		if pids = append(pids, strconv.Itoa(other.PID)); strings.Contains(p.Name(), "kill") {
-			_ = p.Kill(other, signal)
-		}
-	}
-	switch {
-	case len(pids) == 0:
-		return 1
-	case p.Name() == "pgrep":
-		return printLines(p, pids...)
-	case p.Name() == "pidof":
-		return printLines(p, strings.Join(pids, " "))
-	}
-	return 0
-}
+func arch(p *proc.Process) int { return p.Exec(uname, []string{"uname", "-m"}) }
 
 var stress = withOptions("c,cpu= m,vm= vm-bytes= vm-hang= vm-keep t,timeout= i,io= v,verbose q", func(p *proc.Process, o options, _ []string) int {
 	cores, _ := parseSize(o.get("c"))

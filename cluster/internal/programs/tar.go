@@ -50,7 +50,7 @@ func tarProgram(p *proc.Process) int {
 			return p.Failf("invalid magic")
 		}
 	}
-	return unpack(p, tar.NewReader(input), o.has("t"))
+	return unpack(p, tar.NewReader(input), o)
 }
 
 func pack(p *proc.Process, output io.Writer, compress bool, names []string) int {
@@ -88,7 +88,7 @@ func pack(p *proc.Process, output io.Writer, compress bool, names []string) int 
 	})
 }
 
-func unpack(p *proc.Process, archive *tar.Reader, onlyList bool) int {
+func unpack(p *proc.Process, archive *tar.Reader, o options) int {
 	for {
 		header, err := archive.Next()
 		switch {
@@ -96,9 +96,12 @@ func unpack(p *proc.Process, archive *tar.Reader, onlyList bool) int {
 			return 0
 		case err != nil:
 			return p.Failf("short read")
-		case onlyList:
+		case o.has("t"):
 			printLines(p, header.Name)
 		default:
+			if o.has("v") {
+				printLines(p, header.Name)
+			}
 			name := path.Clean("/" + header.Name)[1:]
 			if err := extract(p, archive, header, cmp.Or(name, ".")); err != nil {
 				return cannot(p, "open", name, err)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/starkube/starkube/cluster/internal/files"
 	"github.com/starkube/starkube/cluster/internal/proc"
 )
 
@@ -54,7 +55,7 @@ func sleep(p *proc.Process) int {
 
 var dateField = regexp.MustCompile(`%-?\d?.`)
 
-var date = withOptions("u,utc R I,iso-8601 d,date=", func(p *proc.Process, o options, operands []string) int {
+var date = withOptions("u,utc R I,iso-8601 d,date= s,set=", func(p *proc.Process, o options, operands []string) int {
 	now, format := p.Machine.Now(), "%a %b %e %T UTC %Y"
 	if seconds, err := strconv.ParseInt(strings.TrimPrefix(o.get("d"), "@"), 10, 64); err == nil {
 		now = time.Unix(seconds, 0).UTC()
@@ -64,7 +65,9 @@ var date = withOptions("u,utc R I,iso-8601 d,date=", func(p *proc.Process, o opt
 	switch {
 	case len(operands) > 0 && strings.HasPrefix(operands[0], "+"):
 		format = operands[0][1:]
-	case len(operands) > 0:
+	case (len(operands) > 0 || o.has("s")) && p.Machine.User.Can(files.CapSysTime):
+		return p.Failf("starkube does not simulate setting the clock")
+	case len(operands) > 0 || o.has("s"):
 		return p.Failf("can't set date: Operation not permitted")
 	case o.has("R"):
 		format = "%a, %d %b %Y %T %z"

@@ -90,6 +90,9 @@ func wgetOnce(p *proc.Process, o options, url string, progress io.Writer) (*proc
 		fmt.Fprintf(progress, "Connecting to %s (%v)\n", call.Location.Host, call.To)
 		call.Deadline = p.Deadline(patience)
 		response, err = call.Do(p)
+		if call.TLS && call.Connection != nil && !o.has("no-check-certificate") && p.Machine.Flavor == proc.BusyBox {
+			p.Failf("note: TLS certificate validation not implemented")
+		}
 	}
 	if status, ran := beyond(p, err); ran {
 		return nil, nil, status

@@ -17,7 +17,7 @@ type builtin func(sh *shell, args []string) int
 
 func builtinNamed(name string) builtin {
 	switch name {
-	case ":", "true", "umask", "ulimit", "hash", "disown":
+	case ":", "true", "ulimit", "hash", "disown":
 		return func(*shell, []string) int { return 0 }
 	case "false":
 		return func(*shell, []string) int { return 1 }
@@ -35,6 +35,10 @@ func builtinNamed(name string) builtin {
 		return (*shell).changeDir
 	case "set", "shopt":
 		return (*shell).setBuiltin
+	case "getopts":
+		return (*shell).getopts
+	case "umask":
+		return (*shell).umask
 	case "shift":
 		return (*shell).shift
 	case "unset":
@@ -109,10 +113,18 @@ func (sh *shell) changeDir(args []string) int {
 	if err != nil {
 		return sh.complain(map[dialect]int{ash: 2, dash: 2, bash: 1}[sh.dialect], sh.wording("cd: line 0: can't cd to %s: %s", "cd: can't cd to %s: %s", "cd: %s: %s"), target, files.Reason(err))
 	}
-	sh.set("OLDPWD", sh.dir)
+	sh.export("OLDPWD", sh.dir)
 	sh.dir = path.Clean(sh.p.Path(target))
 	sh.p.Dir = sh.dir
 	sh.set("PWD", sh.dir)
+	return 0
+}
+
+// umask shows the one mask that there is, and lets a script set another to no effect.
+func (sh *shell) umask(args []string) int {
+	if len(args) == 1 {
+		sh.printf("0022\n")
+	}
 	return 0
 }
 

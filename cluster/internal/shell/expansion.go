@@ -45,7 +45,7 @@ func (sh *shell) fields(words ...*syntax.Word) (fields []string) {
 		words = withoutBraces(words)
 	}
 	size := 0
-	for field, err := range expand.FieldsSeq(sh.config(), words...) {
+	for field, err := range expand.FieldsSeq(sh.config(), withListsApart(words)...) {
 		if size += len(field); size > maxValue || len(fields) > maxItems {
 			err = errTooLarge
 		}
@@ -55,6 +55,33 @@ func (sh *shell) fields(words ...*syntax.Word) (fields []string) {
 		fields = append(fields, field)
 	}
 	return fields
+}
+
+// withListsApart turns "a$@b" into "a""$@""b", since the library keeps a list's fields only if it is quoted alone.
+func withListsApart(words []*syntax.Word) []*syntax.Word {
+	isList := func(part syntax.WordPart) bool {
+		param, ok := part.(*syntax.ParamExp)
+		if !ok || param.Param == nil {
+			return false
+		}
+		index, _ := param.Index.(*syntax.Word)
+		return param.Param.Value == "@" || index != nil && index.Lit() == "@"
+	}
+	for i, word := range words {
+		for j, part := range slices.Backward(word.Parts) {
+			quoted, ok := part.(*syntax.DblQuoted)
+			if !ok || len(quoted.Parts) < 2 || !slices.ContainsFunc(quoted.Parts, isList) {
+				continue
+			}
+			var apart []syntax.WordPart
+			for _, inner := range quoted.Parts {
+				apart = append(apart, &syntax.DblQuoted{Parts: []syntax.WordPart{inner}})
+			}
+			words = slices.Clone(words)
+			words[i] = &syntax.Word{Parts: slices.Concat(words[i].Parts[:j], apart, words[i].Parts[j+1:])}
+		}
+	}
+	return words
 }
 
 // withoutBraces quotes what only bash would expand, such as {1..5}.

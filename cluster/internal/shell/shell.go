@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -75,6 +76,8 @@ type shell struct {
 	// keepStreams makes the present statement's redirections permanent.
 	keepStreams bool
 	prompting   bool
+	// lettersRead is how far getopts has got within a word.
+	lettersRead int
 
 	traps   map[proc.Signal]string
 	pending []proc.Signal
@@ -91,10 +94,19 @@ func newState(d dialect, command proc.Command, now time.Time) *State {
 	}
 	for _, pair := range append(slices.Clip(command.Environ()), "PWD="+command.Dir) {
 		name, value, _ := strings.Cut(pair, "=")
-		s.variables[name] = expand.Variable{Set: true, Exported: true, Kind: expand.String, Str: value}
+		if d == bash || syntax.ValidName(name) {
+			s.export(name, value)
+		}
+	}
+	if level, _ := strconv.Atoi(s.variables["SHLVL"].Str); d != dash {
+		s.export("SHLVL", strconv.Itoa(level+1))
 	}
 	s.variables["IFS"] = text(" \t\n")
 	return s
+}
+
+func (s *State) export(name, value string) {
+	s.variables[name] = expand.Variable{Set: true, Exported: true, Kind: expand.String, Str: value}
 }
 
 // Dir is the working folder.
@@ -138,7 +150,7 @@ func (sh *shell) source(script string, isLast bool) {
 		sh.fatal(2, "maximum nesting level exceeded (%d)", maxDepth)
 	}
 	if sh.stmts(stmts, isLast && failure == nil); failure != nil && !sh.stopped() {
-		fmt.Fprintf(sh.p.Stderr, "%s: syntax error: %v\n", sh.name, failure)
+		sh.reportSyntax(failure)
 		sh.abort(2)
 	}
 	sh.depth--

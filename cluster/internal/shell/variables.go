@@ -42,6 +42,8 @@ func (sh *shell) Get(name string) expand.Variable {
 		return number(sh.status)
 	case name == "$":
 		return number(sh.pid)
+	case name == "PPID":
+		return number(sh.p.ParentPID())
 	case name == "!" && sh.lastJob != 0:
 		return number(sh.lastJob)
 	case name == "0":

@@ -1,6 +1,7 @@
 package nginx
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -48,6 +49,16 @@ func (d *directive) setting(name string, otherwise ...string) []string {
 	return otherwise
 }
 
+// inherited is all for directives that a block takes from the one around it only if it has none of its own.
+func (d *directive) inherited(name string) []*directive {
+	for ; d != nil; d = d.parent {
+		if d.own(name) != nil {
+			return d.all(name)
+		}
+	}
+	return nil
+}
+
 func (d *directive) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s in %s", fmt.Sprintf(format, args...), d.place)
 }
@@ -81,11 +92,9 @@ func load(p *proc.Process, file string, into *directive, depth int) error {
 			}
 			current = &directive{}
 		case current.name == "":
-			current.name = word
-		case strings.ContainsAny(word[:1], `"'`) && len(word) > 1:
-			current.args = append(current.args, shell.Unescape(strings.ReplaceAll(word[1:len(word)-1], `\`+word[:1], word[:1])))
+			current.name = cmp.Or(unquote(word), word)
 		default:
-			current.args = append(current.args, word)
+			current.args = append(current.args, unquote(word))
 		}
 	}
 	if current.place = fmt.Sprintf("%s:%d", file, line); block != into || current.name != "" {
@@ -94,11 +103,24 @@ func load(p *proc.Process, file string, into *directive, depth int) error {
 	return nil
 }
 
-func include(p *proc.Process, d, into *directive, depth int) error {
-	pattern := d.args[0]
-	if !path.IsAbs(pattern) {
-		pattern = "/etc/nginx/" + pattern
+func inConfigFolder(name string) string {
+	if path.IsAbs(name) {
+		return name
 	}
+	return "/etc/nginx/" + name
+}
+
+func unquote(word string) string {
+	if len(word) < 2 || !strings.ContainsAny(word[:1], `"'`) {
+		return word
+	}
+	return escapes.Replace(word[1 : len(word)-1])
+}
+
+var escapes = strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\\`, `\`, `\n`, "\n", `\r`, "\r", `\t`, "\t")
+
+func include(p *proc.Process, d, into *directive, depth int) error {
+	pattern := inConfigFolder(d.args[0])
 	if depth > maxIncludes {
 		return d.errorf("includes are nested too deeply")
 	}
