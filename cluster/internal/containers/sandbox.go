@@ -86,11 +86,13 @@ func (c *Container) mounts() []files.Mount {
 			hosts, resolver := s.Etc()
 			return &files.Node{Mode: fs.ModeDir | 0o755, Children: map[string]*files.Node{
 				"hosts": files.File(0o644, hosts), "resolv.conf": files.File(0o644, resolver), "hostname": files.File(0o644, s.Hostname+"\n"),
+				"shm": files.Dir(fs.ModeSticky | 0o777),
 			}}
 		})
 	}
-	mounts := make([]files.Mount, 0, 4+len(c.Mounts))
+	mounts := make([]files.Mount, 0, 5+len(c.Mounts))
 	mounts = append(mounts, files.Mount{Path: "/", Volume: c.root, ReadOnly: c.ReadOnlyRoot},
+		files.Mount{Path: "/dev/shm", Volume: s.etc, SubPath: "shm"},
 		files.Mount{Path: "/etc/hosts", Volume: s.etc, SubPath: "hosts"},
 		files.Mount{Path: "/etc/hostname", Volume: s.etc, SubPath: "hostname", ReadOnly: c.ReadOnlyRoot},
 		files.Mount{Path: "/etc/resolv.conf", Volume: s.etc, SubPath: "resolv.conf", ReadOnly: c.ReadOnlyRoot})
@@ -124,10 +126,14 @@ func (c *Container) mount(m Mount) files.Mount {
 	return mount
 }
 
-// checkMounts fails as the runtime does if a folder is mounted over one of the image's files, or a file over a folder.
+// checkMounts fails as the runtime does if a folder is mounted over one of the image's files, or a file over a folder,
+// or if it cannot put its own files in /etc, or the working folder is a file.
 // The container's own mounts are the last of those given.
 func (c *Container) checkMounts(mounts []files.Mount) error {
 	for i, mount := range mounts[len(mounts)-len(c.Mounts):] {
+		if mount.Path == "/etc" && mount.ReadOnly {
+			return fmt.Errorf("error during container init: error mounting %q to rootfs at %[1]q: read-only file system", "/etc/hosts")
+		}
 		covered := c.Model.Root.Find(mount.Path)
 		if covered == nil || covered.Mode.Type() == fs.ModeSymlink || c.Model.Assumed {
 			continue
@@ -136,6 +142,9 @@ func (c *Container) checkMounts(mounts []files.Mount) error {
 			return fmt.Errorf("error during container init: error mounting %q to rootfs at %q: mount %[1]s:%[2]s (via /proc/self/fd/6), flags: 0x5001: not a directory",
 				c.sandbox.NodePath(c.Mounts[i], i, c.Name), mount.Path)
 		}
+	}
+	if dir := c.Model.Root.Find(c.Dir); dir != nil && dir.Mode.IsRegular() {
+		return fmt.Errorf("error during container init: mkdir %s: not a directory", c.Dir)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -17,7 +18,10 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-const probeAgent = "kube-probe/1.37"
+const (
+	probeAgent   = "kube-probe/1.37"
+	maxRedirects = 10
+)
 
 // action is what a probe or a hook does.
 type action struct {
@@ -173,7 +177,7 @@ func (a attempt) get(spec *corev1.HTTPGetAction, agent string) error {
 	request.Host = cmp.Or(request.Header.Get("Host"), address)
 	var response *proc.Response
 	if err == nil {
-		if response, err = connection.RoundTrip(a.process, request); errors.Is(err, proc.ErrTimedOut) {
+		if response, err = a.follow(connection, request, spec.Host); errors.Is(err, proc.ErrTimedOut) {
 			err = errors.New("context deadline exceeded (Client.Timeout exceeded while awaiting headers)")
 		}
 	}
@@ -184,4 +188,31 @@ func (a attempt) get(spec *corev1.HTTPGetAction, agent string) error {
 		return fmt.Errorf("HTTP probe failed with statuscode: %d", response.Status)
 	}
 	return nil
+}
+
+// follow sends a request, and follows redirects for as long as they stay on its host.
+func (a attempt) follow(connection *proc.Connection, request *proc.Request, host string) (*proc.Response, error) {
+	for range maxRedirects {
+		response, err := connection.RoundTrip(a.process, request)
+		if err != nil || response.Redirect() == "" {
+			return response, err
+		}
+		here, _ := url.Parse(request.URL())
+		next, err := url.Parse(response.Redirect())
+		if here == nil || err != nil || next.Host != "" && next.Hostname() != here.Hostname() {
+			return response, nil
+		}
+		call, err := proc.NewCall(request.Method, here.ResolveReference(next).String())
+		if err != nil {
+			return nil, err
+		}
+		if next.Host != "" {
+			if connection, _, err = a.dial(host, intstr.FromInt32(int32(call.To.Port()))); err != nil {
+				return nil, err
+			}
+		}
+		call.Header, call.Deadline = request.Header, request.Deadline
+		request = &call.Request
+	}
+	return nil, fmt.Errorf("stopped after %d redirects", maxRedirects)
 }

@@ -72,7 +72,10 @@ func (s *sync) containersReady(status *corev1.PodStatus) corev1.PodCondition {
 	case corev1.PodSucceeded:
 		return condition(corev1.ContainersReady, false, "PodCompleted", "")
 	case corev1.PodFailed:
-		return condition(corev1.ContainersReady, false, "PodFailed", "")
+		// A pod that is deleted before it has run is marked as failed after its conditions were last worked out.
+		if s.pod.DeletionTimestamp == nil || s.run.Overdue || s.outcome() != "" || s.run.slot(s.pod.Spec.Containers[0].Name).Current != nil {
+			return condition(corev1.ContainersReady, false, "PodFailed", "")
+		}
 	}
 	var unready []string
 	for i, c := range status.InitContainerStatuses {

@@ -43,6 +43,8 @@ type life struct {
 	PostStart      hook `json:",omitzero"`
 	Probes         [3]probe
 	Stop           *stop `json:",omitempty"`
+	// Unhealthy says that a probe has had it stopped.
+	Unhealthy bool `json:",omitempty"`
 }
 
 type role int
@@ -96,6 +98,10 @@ func (c container) isDone() bool {
 	if !c.hasExited() || c.Outdated {
 		return false
 	}
+	// A clean exit on being stopped for its health is no success, unless a back-off gives the kubelet time to forget why.
+	if c.Unhealthy && c.Crashes == 0 {
+		return c.policy == corev1.RestartPolicyNever
+	}
 	return c.policy == corev1.RestartPolicyNever || c.policy == corev1.RestartPolicyOnFailure && c.Current.Exit.Code == 0
 }
 
@@ -104,6 +110,12 @@ func (c container) letsOthersStart() bool {
 		return c.Started && c.Current.IsRunning()
 	}
 	return c.isDone() && c.Current.Exit.Code == 0
+}
+
+// isInPostStart holds while the container's hook keeps the kubelet from starting the next one.
+func (c container) isInPostStart() bool {
+	isPulling := c.Current == nil && c.Waiting == nil
+	return c.Lifecycle != nil && c.Lifecycle.PostStart != nil && (isPulling || c.Current.IsRunning() && !c.PostStart.Done)
 }
 
 // isYoung holds until a container has shown that it keeps failing. From then on the cluster counts as settled.

@@ -101,8 +101,12 @@ func (s *sync) runContainers() {
 			return
 		}
 	}
+	held := false
 	for i := range s.pod.Spec.Containers {
-		s.keepRunning(s.container(&s.pod.Spec.Containers[i], mainRole))
+		if c := s.container(&s.pod.Spec.Containers[i], mainRole); !held || c.Current != nil {
+			s.keepRunning(c)
+			held = held || c.isInPostStart()
+		}
 	}
 }
 

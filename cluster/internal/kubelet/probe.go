@@ -63,6 +63,7 @@ func (s *sync) restartIfFailed(c container, kind probeKind, spec *corev1.Probe) 
 	} else if len(s.run.Slots) == 1 {
 		message = "Stopping container " + c.Name // with nothing left to run, the whole pod is stopped
 	}
+	c.Unhealthy = true
 	s.beginStop(c, message, max(s.gracePeriod(spec.TerminationGracePeriodSeconds), leastGrace))
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/files"
@@ -84,14 +85,12 @@ func isPersonal(projection corev1.VolumeProjection) bool {
 }
 
 func (s *sync) project(projections []corev1.VolumeProjection, mode int32) (projected []projectedFile, err error) {
+	var failures []error
 	for _, projection := range projections {
 		switch from, items := projectedSource(projection); {
 		case from.name != "":
 			more, err := s.projectKeys(from, items, mode)
-			if err != nil {
-				return nil, err
-			}
-			projected = append(projected, more...)
+			projected, failures = append(projected, more...), append(failures, err)
 		case projection.ServiceAccountToken != nil:
 			projected = append(projected, projectedFile{Path: projection.ServiceAccountToken.Path, Mode: mode, Token: projection.ServiceAccountToken})
 		case projection.DownwardAPI != nil:
@@ -108,7 +107,7 @@ func (s *sync) project(projections []corev1.VolumeProjection, mode int32) (proje
 			return nil, errUnsimulatedVolume
 		}
 	}
-	return projected, nil
+	return projected, utilerrors.NewAggregate(failures)
 }
 
 func (s *sync) projectKeys(from source, items []corev1.KeyToPath, mode int32) (projected []projectedFile, err error) {
@@ -196,6 +195,9 @@ func (s *sync) refreshVolumes() {
 		content.Metadata = metadata
 		projections, mode := projectionsOf(spec)
 		wanted, err := s.filesOf(spec, projections, *mode)
+		if err != nil && touched {
+			s.events.Warning(s.pod, "FailedMount", setUpFailure(spec.Name, err).Error())
+		}
 		if err != nil || slices.EqualFunc(wanted, content.Files, func(a, b projectedFile) bool { return a.Path == b.Path && slices.Equal(a.Data, b.Data) }) {
 			content.RefreshAt = time.Time{}
 			continue

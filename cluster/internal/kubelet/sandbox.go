@@ -8,10 +8,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/containers"
 	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/network"
 )
 
@@ -37,6 +39,10 @@ func (s *sync) setUp() bool {
 	if !s.reached(run.SandboxAt, true) {
 		return false
 	}
+	if err := s.checkSandbox(); err != nil {
+		s.events.Warning(s.pod, "FailedCreatePodSandBox", "Failed to create pod sandbox: "+err.Error())
+		return s.retrySetUp()
+	}
 	if run.Address = s.machine.Address; !s.pod.Spec.HostNetwork {
 		var err error
 		if run.Address, err = s.machine.allocate(s.Network); err != nil {
@@ -46,6 +52,23 @@ func (s *sync) setUp() bool {
 	}
 	s.openSandbox()
 	return true
+}
+
+func (s *sync) checkSandbox() error {
+	const longestHostname = 64
+	if name := hostnameOf(s.pod); len(name) > longestHostname && !s.pod.Spec.HostNetwork {
+		return fmt.Errorf("failed to construct FQDN from pod hostname and cluster domain, FQDN %s is too long (%d characters is the max, %d characters requested)",
+			name, longestHostname, len(name))
+	}
+	if s.pod.Spec.RuntimeClassName == nil {
+		return nil
+	}
+	// The handlers are those that kind configures.
+	class, exists := control.ViewOf[*nodev1.RuntimeClass](s.env, kinds.RuntimeClass).Named("", *s.pod.Spec.RuntimeClassName)
+	if exists && class.Handler != "runc" && class.Handler != "test-handler" {
+		return fmt.Errorf("rpc error: code = Unknown desc = failed to get sandbox runtime: no runtime for %q is configured", class.Handler)
+	}
+	return nil
 }
 
 func (s *sync) retrySetUp() bool {
@@ -134,6 +157,9 @@ func hostsFile(pod *corev1.Pod, address string) string {
 	}
 	text := "# Kubernetes-managed hosts file.\n127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\nfe00::0\tip6-localnet\n" +
 		"fe00::0\tip6-mcastprefix\nfe00::1\tip6-allnodes\nfe00::2\tip6-allrouters\n" + address + "\t" + names + "\n"
+	if pod.Spec.HostNetwork {
+		text = strings.Replace(text, "file.", "file (host network).", 1)
+	}
 	if len(pod.Spec.HostAliases) > 0 {
 		text += "\n# Entries added by HostAliases.\n"
 	}

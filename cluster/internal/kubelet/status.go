@@ -120,7 +120,7 @@ func (s *sync) statusOf(c container, old []corev1.ContainerStatus) corev1.Contai
 
 func (s *sync) unbornState(c container) corev1.ContainerState {
 	switch {
-	case !s.run.Ended.IsZero() && s.pod.DeletionTimestamp != nil && (c.role != mainRole || s.isInitialized()):
+	case !s.run.Ended.IsZero() && (s.pod.DeletionTimestamp != nil || s.run.Overdue && c.role == mainRole) && (c.role != mainRole || s.isInitialized()):
 		return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
 			ExitCode: 137, Reason: "ContainerStatusUnknown", Message: "The container could not be located when the pod was terminated",
 		}}

@@ -74,6 +74,8 @@ func (s *sync) mountVolume(spec *corev1.Volume) (volume *mountedVolume, err erro
 		}
 	case spec.HostPath != nil:
 		volume, err = s.mountHostPath(spec.HostPath)
+	case spec.GitRepo != nil: //nolint:staticcheck // it is still accepted
+		err = errors.New("git-repo volume plugin has been disabled; if necessary, it may be re-enabled by enabling the feature-gate `GitRepoVolumeDriver`")
 	case spec.CSI != nil:
 		err = missingDriver(spec.CSI.Driver)
 	default:
