@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"io"
+	"net/http"
 )
 
 // A Program is a command, such as kubectl, that a shell can run. It returns its exit status.
@@ -31,6 +32,9 @@ type Command struct {
 	Resolve func(name string) (string, error)
 	// Network says whether the program may use the host's network.
 	Network bool
+	// Listen serves plain HTTP on a port of the simulated localhost until the program ends. It opens no port of the host.
+	// A response's body must end.
+	Listen func(port uint16, serve func(*http.Request) *http.Response) error
 	// Shell runs a command line, such as $EDITOR's, as a child with the same streams, and returns its exit status.
 	// The child may read and write the given files wherever they are.
 	Shell func(line string, files ...string) int

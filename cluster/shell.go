@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"io"
+	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -114,6 +116,10 @@ func (s *Shell) tool(program Program) proc.Program {
 			Terminal: p.Streams[1].IsTerminal(), Background: p.Background,
 			Stdin: lockedStream{s.cluster, p.Stdin.Read}, Stdout: lockedStream{s.cluster, p.Stdout.Write}, Stderr: lockedStream{s.cluster, p.Stderr.Write},
 			Resolve: func(name string) (string, error) { return s.machine.Resolve(filepath.Clean(p.Path(name))) },
+			Listen: func(port uint16, serve func(*http.Request) *http.Response) (err error) {
+				s.cluster.Locked(func() { err = listen(p, port, serve) })
+				return err
+			},
 			Shell: func(line string, files ...string) (status int) {
 				s.cluster.Locked(func() { status = s.child(p, line, files) })
 				return status
@@ -122,6 +128,17 @@ func (s *Shell) tool(program Program) proc.Program {
 		p.Task.Outside(func() { status = program(s.cluster.AsOneWait(ctx, 0, 0), command) })
 		return status
 	}
+}
+
+func listen(p *proc.Process, port uint16, serve func(*http.Request) *http.Response) error {
+	at := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), port)
+	_, err := p.Machine.Network.Listen(p, at, func(client *proc.Process, _ *proc.Connection, request *proc.Request) *proc.Response {
+		if request.TLS {
+			return proc.PlainServer
+		}
+		return core.Relay(client, request, serve)
+	})
+	return err
 }
 
 func (s *Shell) longSleep(p *proc.Process, d time.Duration) (err error) {

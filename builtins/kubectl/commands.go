@@ -63,7 +63,7 @@ func groups() []group {
 			{"attach", (*run).attachCommand},
 			{"exec", (*run).execCommand},
 			{"port-forward", (*run).portForwardCommand},
-			refused("proxy", "Run a proxy to the Kubernetes API server", "this kubectl opens no proxy; `starkube serve` offers the API to other programs"),
+			{"proxy", (*run).proxyCommand},
 			{"cp", (*run).cpCommand},
 			{"auth", (*run).authCommand},
 			{"debug", (*run).debugCommand},

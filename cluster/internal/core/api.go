@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"maps"
 	"net/http"
 
 	"github.com/starkube/starkube/cluster/internal/proc"
@@ -15,32 +16,36 @@ var ServeAPI func(*Cluster, *http.Request) *http.Response
 
 // answerContainer is the handler of the API server's pod.
 func (c *Cluster) answerContainer(client *proc.Process, _ *proc.Connection, request *proc.Request) *proc.Response {
-	now := client.Machine.Clock.Now()
-	refuse := func(status int, text string) *proc.Response {
-		return proc.NewResponse(status, "text/plain", text+"\n", now)
-	}
-	call, err := http.NewRequestWithContext(client.Task.Context(context.Background()), request.Method, request.URL(), bytes.NewReader(request.Body))
 	switch {
 	case !request.TLS:
-		return refuse(http.StatusBadRequest, "Client sent an HTTP request to an HTTPS server.")
-	case err != nil:
-		return refuse(http.StatusBadRequest, "400 Bad Request")
+		return plainly(client, http.StatusBadRequest, "Client sent an HTTP request to an HTTPS server.")
 	case ServeAPI == nil:
-		return refuse(http.StatusNotImplemented, "starkube serves the API to containers only in a program that imports cluster/httpapi")
+		return plainly(client, http.StatusNotImplemented, "starkube serves the API to containers only in a program that imports cluster/httpapi")
+	}
+	return Relay(client, request, func(call *http.Request) *http.Response { return ServeAPI(c, call) })
+}
+
+// Relay answers a simulated request with code that is not the cluster's own, and so runs with the lock released.
+func Relay(client *proc.Process, request *proc.Request, serve func(*http.Request) *http.Response) (response *proc.Response) {
+	call, err := http.NewRequestWithContext(client.Task.Context(context.Background()), request.Method, request.URL(), bytes.NewReader(request.Body))
+	if err != nil {
+		return plainly(client, http.StatusBadRequest, "400 Bad Request")
 	}
 	call.Header = request.Header.Clone()
-	var response *proc.Response
+	now := client.Machine.Clock.Now()
 	client.Task.Outside(func() {
-		answer := ServeAPI(c, call)
+		answer := serve(call)
 		defer answer.Body.Close() //nolint:errcheck // it is in memory
 		body, _ := io.ReadAll(answer.Body)
 		response = proc.NewResponse(answer.StatusCode, "", string(body), now)
-		for name, values := range answer.Header {
-			response.Header[name] = values
-		}
+		maps.Copy(response.Header, answer.Header)
 	})
 	if request.Method == http.MethodHead {
 		response.Body = nil
 	}
 	return response
+}
+
+func plainly(client *proc.Process, status int, text string) *proc.Response {
+	return proc.NewResponse(status, "text/plain", text+"\n", client.Machine.Clock.Now())
 }

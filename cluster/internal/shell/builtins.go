@@ -53,6 +53,8 @@ func builtinNamed(name string) builtin {
 		return (*shell).alias
 	case "read":
 		return (*shell).read
+	case "mapfile", "readarray":
+		return (*shell).mapfile
 	case "trap":
 		return (*shell).trap
 	case "wait":

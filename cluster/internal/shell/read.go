@@ -51,3 +51,34 @@ func (sh *shell) read(args []string) int {
 	}
 	return statusOf(complete)
 }
+
+// mapfile reads all lines into an array.
+func (sh *shell) mapfile(args []string) int {
+	if sh.dialect != bash {
+		return sh.complain(127, "%s: not found", args[0])
+	}
+	name, ending := "MAPFILE", "\n"
+	for _, arg := range args[1:] {
+		switch {
+		case arg == "-t":
+			ending = ""
+		case strings.HasPrefix(arg, "-"):
+			return sh.complain(2, "%s: option %s is not simulated", args[0], arg)
+		default:
+			name = arg
+		}
+	}
+	text, _ := io.ReadAll(io.LimitReader(sh.p.Stdin, maxValue+1))
+	if len(text) > maxValue {
+		return sh.complain(2, "%s: out of memory", args[0])
+	}
+	var lines []string
+	for line := range strings.Lines(string(text)) {
+		if content, complete := strings.CutSuffix(line, "\n"); complete {
+			line = content + ending
+		}
+		lines = append(lines, line)
+	}
+	sh.check(sh.Set(name, list(lines)))
+	return 0
+}

@@ -1,0 +1,64 @@
+package kubectl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+)
+
+func (r *run) proxyCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "proxy [--port=PORT] &", Short: "Run a proxy to the Kubernetes API server"}
+	port := cmd.Flags().Uint16P("port", "p", 8001, "The port of the simulated localhost, which only the lab's own curl reaches")
+	return takeOver(cmd, func(*cobra.Command, []string) error { return r.proxy(cmp.Or(*port, firstFreePort)) })
+}
+
+// proxy offers the API, with the user's credentials, on the simulated localhost. It opens none of the host's ports.
+func (r *run) proxy(port uint16) error {
+	if !r.Background || r.Listen == nil {
+		return errors.New("only the lab's own curl reaches this proxy, so run it with &; `starkube serve` offers the API to other programs")
+	}
+	api, err := r.lastingTransport()
+	if err != nil {
+		return err
+	}
+	if r.Listen(port, func(request *http.Request) *http.Response { return relay(api, request) }) != nil {
+		return fmt.Errorf("listen tcp 127.0.0.1:%d: bind: address already in use", port)
+	}
+	fmt.Fprintf(r.streams.Out, "Starting to serve on 127.0.0.1:%d\n", port)
+	return r.cluster.Advance(r.ctx, longestUnattended)
+}
+
+// lastingTransport does not depend on the run, since a slow request can outlive it.
+func (r *run) lastingTransport() (http.RoundTripper, error) {
+	config, err := r.client.ToRESTConfig()
+	if err != nil {
+		return nil, err
+	}
+	own := config.Transport.(transport)
+	config.Transport = roundTripper(func(request *http.Request) (*http.Response, error) {
+		request.TLS = own.handshake
+		return own.server.RoundTrip(request)
+	})
+	return rest.TransportFor(config)
+}
+
+func relay(api http.RoundTripper, request *http.Request) *http.Response {
+	refusal := func(status int, text string) *http.Response {
+		return &http.Response{StatusCode: status, Body: io.NopCloser(strings.NewReader(text + "\n"))}
+	}
+	response, err := api.RoundTrip(request)
+	if err != nil {
+		return refusal(http.StatusBadGateway, err.Error())
+	}
+	if response.ContentLength < 0 {
+		_ = response.Body.Close()
+		return refusal(http.StatusNotImplemented, "a watch or a followed log is not simulated through kubectl proxy; use `starkube serve`")
+	}
+	return response
+}
