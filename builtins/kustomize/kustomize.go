@@ -1,5 +1,7 @@
 // Package kustomize runs `kustomize build`, from kustomize's own library, and the commands that write a kustomization,
 // on the files that a shell may read.
+//
+// The library's own `create` and `edit` are not used: they clone repositories, log to the process's streams and can exit.
 package kustomize
 
 import (
