@@ -14,14 +14,13 @@ import (
 
 // addContextFlags lets a command drive a real cluster. Nothing but --context makes it read a kubeconfig.
 func (f *commonFlags) addContextFlags(command *cobra.Command) *cobra.Command {
-	var name, kubeconfig string
-	command.Flags().StringVar(&name, "context", "", "drive the real cluster of this kubeconfig context, in real time")
-	command.Flags().StringVar(&kubeconfig, "kubeconfig", "", "with --context, read this `FILE` instead of the usual kubeconfig")
+	command.Flags().StringVar(&f.context, "context", "", "drive the real cluster of this kubeconfig context, in real time")
+	command.Flags().StringVar(&f.kubeconfig, "kubeconfig", "", "with --context, read this `FILE` instead of the usual kubeconfig")
 	command.PreRunE = func(command *cobra.Command, _ []string) (err error) {
 		switch {
-		case name == "" && (kubeconfig != "" || command.Flags().Changed("context")):
+		case f.context == "" && (f.kubeconfig != "" || command.Flags().Changed("context")):
 			return usageError{errors.New("a real cluster is used only if --context names one")}
-		case name == "":
+		case f.context == "":
 			return nil
 		}
 		for _, flag := range []string{"state", "cluster", "strict-images", "seed", "seeds"} {
@@ -29,7 +28,7 @@ func (f *commonFlags) addContextFlags(command *cobra.Command) *cobra.Command {
 				return usageError{fmt.Errorf("--%s is for an in-memory cluster, and cannot be given with --context", flag)}
 			}
 		}
-		if f.remote, err = loadContext(name, kubeconfig); err != nil {
+		if f.remote, err = loadContext(f.context, f.kubeconfig); err != nil {
 			return usageError{err}
 		}
 		return nil

@@ -16,8 +16,9 @@ type commonFlags struct {
 	kindConfig              string
 	maxMemory               uint32
 	state                   stateFile
-	// remote is the real cluster of --context.
-	remote *builtins.Remote
+	// remote is the real cluster that context and kubeconfig name.
+	remote              *builtins.Remote
+	context, kubeconfig string
 	// unsaved says why the state could not be saved, which is known only after the command has ended.
 	unsaved error
 }

@@ -144,12 +144,15 @@ func (f *testFlags) sumUp(entries []testreport.Entry) (verdict error) {
 
 // replay returns the command that runs one test as it ran.
 func (f *testFlags) replay(result testrun.Result) string {
-	words := []string{"starkube", "test", "--seed", fmt.Sprint(result.Seed)}
+	words := []string{"starkube", "test"}
 	add := func(wanted bool, more ...string) {
 		if wanted {
 			words = append(words, more...)
 		}
 	}
+	add(f.context == "", "--seed", fmt.Sprint(result.Seed))
+	add(f.context != "", "--context", f.context)
+	add(f.kubeconfig != "", "--kubeconfig", f.kubeconfig)
 	add(f.kindConfig != "", "--cluster", f.kindConfig)
 	add(f.strictImages, "--strict-images")
 	add(f.steps != defaultTestSteps, "--steps", fmt.Sprint(f.steps))
