@@ -3,7 +3,9 @@ package helm
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"log/slog"
 	"sync"
 
 	"helm.sh/helm/v4/pkg/action"
@@ -28,6 +30,9 @@ func (r *run) context() (cmdutil.Factory, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
+	if _, err := factory.ToRESTConfig(); err != nil && o.context != "" {
+		return nil, "", fmt.Errorf("kubernetes cluster unreachable: %w", err)
+	}
 	namespace, _, err := factory.ToRawKubeConfigLoader().Namespace()
 	return factory, namespace, err
 }
@@ -48,7 +53,7 @@ func (r *run) connect(config *action.Configuration, allNamespaces bool) (string,
 	config.SetLogger(r.log.Handler())
 	config.RESTClientGetter, config.KubeClient = factory, orderedClient{client, r, factory, clients}
 	config.CustomTemplateFuncs = r.templateFunctions()
-	config.HookOutputFunc = func(_, _, _ string) io.Writer { return r.Stderr }
+	config.HookOutputFunc = func(_, _, _ string) io.Writer { return slog.NewLogLogger(r.log.Handler(), slog.LevelInfo).Writer() }
 	if allNamespaces {
 		namespace = metav1.NamespaceAll
 	}

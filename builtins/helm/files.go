@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/loader"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/starkube/starkube/builtins/internal/files"
 	"github.com/starkube/starkube/internal/yamlsize"
@@ -72,9 +72,13 @@ func (r *run) load(path string) (*chart.Chart, error) {
 			return nil, fmt.Errorf("cannot load values.yaml: %w", err)
 		}
 	}
-	loaded, err := loader.Load(path)
+	found, err := loader.Load(path)
 	if err != nil {
 		return nil, err
+	}
+	loaded, ok := found.(*chart.Chart)
+	if !ok {
+		return nil, errors.New("only charts of apiVersion v1 and v2 are simulated")
 	}
 	loaded.StampModTimes(r.cluster.Now())
 	return loaded, nil

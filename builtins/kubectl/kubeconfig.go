@@ -133,6 +133,7 @@ func (r *run) configCommand() *cobra.Command {
 			return err
 		}
 		*file, err = r.tempFile("the lab's kubeconfig", text)
+		r.files.inOutput = cmd.Name() != "view"
 		cmd.PostRunE = func(*cobra.Command, []string) error { return r.tool.loadKubeconfig(*file) }
 		return err
 	}

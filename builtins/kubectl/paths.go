@@ -13,6 +13,8 @@ import (
 type fileNames struct {
 	pairs   [][2]string
 	tempDir string
+	// inOutput says that standard output has messages too, and no data.
+	inOutput bool
 }
 
 // asTyped puts the user's names back into a message.

@@ -51,7 +51,7 @@ func (r *run) portForward(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("unable to forward port because pod is not running. Current status=%v", pod.Status.Phase)
 	}
 	if err := r.mayUse(http.MethodPost, pod, "portforward"); err != nil {
-		return err
+		return fmt.Errorf("error upgrading connection: %w", err)
 	}
 	w, err := r.watchObject(ref)
 	if err != nil {

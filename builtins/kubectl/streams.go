@@ -19,6 +19,10 @@ func (s input) Read(buffer []byte) (int, error) {
 
 func (s output) Write(data []byte) (int, error) {
 	s.returnArgs()
+	if s.files.inOutput {
+		_, err := io.WriteString(s.Stdout, s.files.asTyped(string(data)))
+		return len(data), err
+	}
 	n, err := s.Stdout.Write(data)
 	if s.broken == nil {
 		s.broken = err

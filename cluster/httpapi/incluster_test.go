@@ -47,7 +47,7 @@ func TestContainerCallsAPI(t *testing.T) {
 		{"no token", `curl -sk $api/pods`, `User \"system:anonymous\" cannot list resource \"pods\"`},
 		{"impersonation without the right", `curl -sk -H "Impersonate-User: joe" $api/pods`, `cannot impersonate`},
 		{"an untrusted server is sent nothing", `curl -s -H "$me" --json '{"metadata":{"name":"a"}}' $api/configmaps; echo $?; curl -sfk -H "$me" $api/configmaps/a; echo $?`, "60\n22\n"},
-		{"a write", `curl -s --cacert ca.crt -H "$me" --json '{"metadata":{"name":"a"}}' -w '%{http_code}' $api/configmaps`, "}\n201"},
+		{"a write", `curl -s --cacert ca.crt -H "$me" --json '{"metadata":{"name":"a"}}' -w '%{http_code}' $api/configmaps`, "}201"},
 		{"a watch", `curl -sk -H "$me" "$api/pods?watch=1"`, "is not simulated"},
 		{"a watch by path", `curl -sk -H "$me" https://kubernetes/api/v1/watch/namespaces/default/pods`, "is not simulated"},
 		{"a followed log", `curl -sk -H "$me" "$api/pods/box/log?follow=true"`, "is not simulated"},

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,10 +61,19 @@ func success(details *metav1.StatusDetails, code int32) *metav1.Status {
 	return &metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusSuccess, Details: details, Code: code}
 }
 
+// wantsIndentation is the default for the clients that people read.
+func (r *request) wantsIndentation() bool {
+	if r.query.Has("pretty") {
+		return r.query.Get("pretty") == "true"
+	}
+	agent := r.UserAgent()
+	return strings.HasPrefix(agent, "curl") || strings.HasPrefix(agent, "Wget") || strings.HasPrefix(agent, "Mozilla")
+}
+
 // reply encodes a value in the format that the client asked for.
 func (r *request) reply(code int, value any) (*http.Response, error) {
 	mediaType := cmp.Or(r.format.MediaType, runtime.ContentTypeJSON)
-	data, err := wire.Encode(mediaType, value, r.query.Get("pretty") == "true")
+	data, err := wire.Encode(mediaType, value, r.wantsIndentation())
 	if err != nil {
 		return nil, err
 	}

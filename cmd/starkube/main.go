@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,7 +15,20 @@ import (
 	_ "github.com/starkube/starkube/cmd/starkube/internal/heap"
 )
 
-func main() { os.Exit(execute(os.Args[1:])) }
+func main() {
+	logWithoutTime()
+	os.Exit(execute(os.Args[1:]))
+}
+
+// logWithoutTime gives the warnings that libraries log Helm's own form, which leaves out the host's time.
+func logWithoutTime() {
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
+		if attr.Key == slog.TimeKey {
+			return slog.Attr{}
+		}
+		return attr
+	}})))
+}
 
 // exitStatus ends the process with that status and no message.
 type exitStatus int

@@ -48,7 +48,7 @@ func Encode(mediaType string, value any, pretty bool) (data []byte, err error) {
 	case mediaType == runtime.ContentTypeYAML:
 		return yaml.Marshal(value)
 	case pretty:
-		data, err = json.MarshalIndent(value, "", "  ")
+		return json.MarshalIndent(value, "", "  ") // a real server ends this form without a line break
 	default:
 		data, err = json.Marshal(value)
 	}
