@@ -17,6 +17,7 @@ func (r *run) applyCommand() *cobra.Command {
 		if !isOn(cmd, "server-side") {
 			r.intercept = chain(r.intercept, r.finalConflicts)
 		}
+		r.spellOutPruning(cmd)
 		original(cmd, args)
 		return nil
 	})

@@ -21,6 +21,7 @@ func (r *run) diffCommand() *cobra.Command {
 		o := diff.NewDiffOptions(r.streams)
 		o.FilenameOptions, o.Selector, o.Concurrency = fileOptions(cmd), textFlag(cmd, "selector"), 1
 		o.ShowManagedFields, o.ShowSecrets = isOn(cmd, "show-managed-fields"), isOn(cmd, "show-secrets")
+		r.spellOutPruning(cmd)
 		cmdutil.CheckDiffErr(o.Complete(r.factory, cmd, args))
 		cmdutil.CheckDiffErr(o.Validate())
 		o.OpenAPIGetter, o.OpenAPIV3Root = nil, nil // the compiled-in types give the same patch, sooner

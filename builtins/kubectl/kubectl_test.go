@@ -98,3 +98,15 @@ func TestComplete(t *testing.T) {
 		}
 	}
 }
+
+func TestLimitsAreDescribedInOrder(t *testing.T) {
+	l := newLab(t)
+	l.try("apply -f -", "apiVersion: v1\nkind: LimitRange\nmetadata: {name: l}\nspec: {limits: [{type: Container, max: {memory: 1Gi, cpu: 1}}]}")
+	for range 30 {
+		for _, line := range []string{"describe limits", "describe namespace default"} {
+			if text := l.expect(line, 0, "cpu"); strings.Index(text, "cpu") > strings.Index(text, "memory") {
+				t.Fatalf("%s:\n%s", line, text)
+			}
+		}
+	}
+}

@@ -124,7 +124,11 @@ func (r *run) modernizeDryRun(cmd *cobra.Command) {
 
 // log writes a line in klog's format.
 func (r *run) log(severity rune, format string, args ...any) {
-	fmt.Fprintf(r.streams.ErrOut, "%c%s       1 kubectl] %s\n", severity, r.cluster.Now().Format("0102 15:04:05.000000"), fmt.Sprintf(format, args...))
+	r.logFrom("kubectl", severity, fmt.Sprintf(format, args...))
+}
+
+func (r *run) logFrom(source string, severity rune, message string) {
+	fmt.Fprintf(r.streams.ErrOut, "%c%s       1 %s] %s\n", severity, r.cluster.Now().Format("0102 15:04:05.000000"), source, message)
 }
 
 // forgetFlags cuts what cobra's process-wide table of completions would keep alive.

@@ -15,11 +15,6 @@ func init() { core.ServeAPI = serveContainer }
 
 // serveContainer answers a simulated process, whose connection carries a single exchange.
 func serveContainer(c *core.Cluster, httpRequest *http.Request) *http.Response {
-	// A real server indents for the clients that people read.
-	query, agent := httpRequest.URL.Query(), httpRequest.UserAgent()
-	if !query.Has("pretty") && !strings.Contains(httpRequest.URL.Path, "/proxy") && (strings.HasPrefix(agent, "curl") || strings.HasPrefix(agent, "Wget")) {
-		httpRequest.URL.RawQuery = strings.TrimPrefix(httpRequest.URL.RawQuery+"&pretty=true", "&")
-	}
 	return server{cluster: c, inCluster: true}.respond(httpRequest, nil)
 }
 

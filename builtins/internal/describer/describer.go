@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -41,11 +42,12 @@ type describer struct {
 	seen  sighting
 }
 
-var patterns = sync.OnceValue(func() (p struct{ time, terminating, events, nodePod *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ time, terminating, events, nodePod, limits *regexp.Regexp }) {
 	p.time = regexp.MustCompile(`\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d [-+]\d{4}|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [-+]\d{4} \S+`)
 	p.terminating = regexp.MustCompile(`(?m)^(Status: +Terminating \(lasts )[^)]*`)
 	p.events = regexp.MustCompile(`(?m)^Events:\n  Type +Reason +Age +From +Message\n`)
 	p.nodePod = regexp.MustCompile(`(?m)^(  (\S+) +(\S+) .*%\) +)\S+$`)
+	p.limits = regexp.MustCompile(`(?m)(^ ?Container .*\n)+|(^ ?Pod .*\n)+|(^ ?PersistentVolumeClaim .*\n)+`)
 	return p
 })
 
@@ -59,8 +61,11 @@ func (d *describer) Describe(namespace, name string, settings describe.Describer
 	if deleted := d.seen.deletion(); deleted != nil {
 		text = patterns().terminating.ReplaceAllString(text, "${1}"+age(deleted.Time, d.now))
 	}
-	if d.kind == "Node" {
+	switch d.kind {
+	case "Node":
 		text = d.agePods(text)
+	case "LimitRange", "Namespace": // the rows for one type of limit come in a map's order
+		text = patterns().limits.ReplaceAllStringFunc(text, func(rows string) string { return strings.Join(slices.Sorted(strings.Lines(rows)), "") })
 	}
 	if sections := patterns().events.FindAllStringIndex(text, -1); len(sections) > 0 && len(d.seen.events) > 0 {
 		text = text[:sections[len(sections)-1][0]] + d.eventTable()

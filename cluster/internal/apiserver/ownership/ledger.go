@@ -9,6 +9,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -107,7 +109,7 @@ func (l *Ledger) creditControllers(kind *kinds.Kind, entries Entries, before, af
 		return entries
 	}
 	w := Writer{Manager: "kube-controller-manager", Time: at}
-	entries = l.Update(kind, w, entries, before, after)
+	entries = l.Update(kind, w, entries, before, withoutSideEffects(before, after))
 	if kind.Status == nil {
 		return entries
 	}
@@ -115,6 +117,22 @@ func (l *Ledger) creditControllers(kind *kinds.Kind, entries Entries, before, af
 		w.Manager = "kubelet"
 	}
 	return l.Update(kind, w, entries, before, after)
+}
+
+// withoutSideEffects undoes the changes that come with a write to a subresource: a pod's binding to its node, and the
+// revision that accompanies a Deployment's status.
+func withoutSideEffects(before, after kinds.Object) kinds.Object {
+	switch was := before.(type) {
+	case *corev1.Pod:
+		pod := *after.(*corev1.Pod)
+		pod.Spec.NodeName = was.Spec.NodeName
+		return &pod
+	case *appsv1.Deployment:
+		deployment := *after.(*appsv1.Deployment)
+		deployment.Annotations = was.Annotations
+		return &deployment
+	}
+	return after
 }
 
 // Same reports whether two lists give the same fields to the same managers.

@@ -80,8 +80,11 @@ func restamped(entries, before Entries, now metav1.Time) Entries {
 			entries[i].Time = cmp.Or(before[entry.Time.Unix()].Time, &now)
 		}
 	}
+	// A status is dated by the write that it follows, but comes later.
+	lateness := map[string]int{"status": 1}
 	slices.SortFunc(entries, func(a, b metav1.ManagedFieldsEntry) int {
-		return cmp.Or(cmp.Compare(a.Operation, b.Operation), a.Time.Compare(b.Time.Time), cmp.Compare(a.Manager, b.Manager),
+		return cmp.Or(cmp.Compare(a.Operation, b.Operation), a.Time.Compare(b.Time.Time),
+			cmp.Compare(lateness[a.Subresource], lateness[b.Subresource]), cmp.Compare(a.Manager, b.Manager),
 			cmp.Compare(a.APIVersion, b.APIVersion), cmp.Compare(a.Subresource, b.Subresource))
 	})
 	return entries
@@ -105,6 +108,8 @@ func newManager(kind *kinds.Kind, subresource string, all versions) (*managedfie
 	writable := map[fieldpath.APIVersion]fieldpath.Filter{}
 	for _, version := range all {
 		switch name := fieldpath.APIVersion(version.GroupVersion().String()); {
+		case subresource == "status" && kind == kinds.Deployment:
+			writable[name] = fieldpath.NewIncludeMatcherFilter(fieldpath.MakePrefixMatcherOrDie("status"), fieldpath.MakePrefixMatcherOrDie("metadata", "annotations"))
 		case subresource == "status":
 			writable[name] = fieldpath.NewIncludeMatcherFilter(fieldpath.MakePrefixMatcherOrDie("status"))
 		case version.Status != nil && subresource == "":
