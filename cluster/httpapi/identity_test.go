@@ -2,6 +2,7 @@ package httpapi_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -109,5 +110,16 @@ func TestOtherVerbsDoNotServeToCreate(t *testing.T) {
 	err = client.RESTClient().Verb(http.MethodPost).AbsPath("/api/v1/watch/namespaces/default/configmaps").Body(manifest).Do(t.Context()).Error()
 	if !apierrors.IsNotFound(err) {
 		t.Errorf("posting to the watch path: got %v, want NotFound", err)
+	}
+}
+
+func TestTheHandlerTakesACallerWithoutATokenForTheAdministrator(t *testing.T) {
+	handler := httpapi.Handler(inProcess(t).cluster)
+	for header, want := range map[string]int{"": http.StatusOK, "Bearer forged": http.StatusUnauthorized} {
+		request, recorder := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/api/v1/secrets", nil), httptest.NewRecorder()
+		request.Header.Set("Authorization", header)
+		if handler.ServeHTTP(recorder, request); recorder.Code != want {
+			t.Errorf("with %q, got %d: %s", header, recorder.Code, recorder.Body)
+		}
 	}
 }

@@ -34,9 +34,6 @@ func podCells(pod *corev1.Pod, now time.Time) []any {
 	}
 }
 
-// PodStatus is the word in the STATUS column of `kubectl get pods`.
-func PodStatus(pod *corev1.Pod) string { return summarizePod(pod).status }
-
 type podSummary struct {
 	ready, total int
 	status       string
@@ -116,7 +113,7 @@ func (s *podSummary) addInitContainers(pod *corev1.Pod) (sidecarRestarts restart
 
 // addContainers counts the ordinary containers. The first that is not running names the status.
 func (s *podSummary) addContainers(pod *corev1.Pod) {
-	var stopped, failed string
+	var stopped string
 	running := false
 	for i := range pod.Status.ContainerStatuses {
 		container := &pod.Status.ContainerStatuses[i]
@@ -126,9 +123,6 @@ func (s *podSummary) addContainers(pod *corev1.Pod) {
 			stopped = cmp.Or(stopped, state.Waiting.Reason)
 		case state.Terminated != nil:
 			stopped = cmp.Or(stopped, endOf(state.Terminated))
-			if state.Terminated.ExitCode != 0 {
-				failed = cmp.Or(failed, endOf(state.Terminated))
-			}
 		case container.Ready && state.Running != nil:
 			running = true
 			s.ready++
@@ -139,8 +133,6 @@ func (s *podSummary) addContainers(pod *corev1.Pod) {
 	case s.status != "Completed":
 	case running && podConditionHolds(pod, corev1.PodReady):
 		s.status = "Running"
-	case failed != "":
-		s.status = failed
 	case running:
 		s.status = "NotReady"
 	}

@@ -34,9 +34,6 @@ func (at At) Index(i int) At { return At{at.errs, at.path.Index(i)} }
 // Key descends to an entry of a map.
 func (at At) Key(key string) At { return At{at.errs, at.path.Key(key)} }
 
-// Root returns to the top of the object.
-func (at At) Root() At { return At{errs: at.errs} }
-
 // Path is the place, for a library's validator.
 func (at At) Path() *field.Path { return at.path }
 
