@@ -52,3 +52,19 @@ func TestAHookCutShortLeavesTheSameStateAfterAReload(t *testing.T) {
 		s.must(s.cluster.StopNode(s.ctx, "small"))
 	}, func(*simulation) {})
 }
+
+func TestAnOrphanOfAJobLosesItsFinalizerThoughAnotherAdoptsIt(t *testing.T) {
+	s := newSimulation(t, 1)
+	defer s.cluster.Close()
+	s.create(`{apiVersion: batch/v1, kind: Job, metadata: {name: job}, spec: {template: {metadata: {labels: {app: a}},
+  spec: {restartPolicy: Never, containers: [{name: main, image: nginx}]}}}}`)
+	s.create(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: set}, spec: {selector: {matchLabels: {app: a}},
+  template: {metadata: {labels: {app: a}}, spec: {containers: [{name: main, image: nginx}]}}}}`)
+	s.must(s.delete(s.list(kinds.Job)[0], metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationOrphan)}))
+	s.wait(time.Minute)
+	for _, pod := range s.list(kinds.Pod) {
+		if len(pod.GetFinalizers()) > 0 {
+			t.Errorf("%s is held by %v", pod.GetName(), pod.GetFinalizers())
+		}
+	}
+}

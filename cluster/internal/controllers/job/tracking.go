@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/store"
 	"github.com/starkube/starkube/internal/podstate"
@@ -92,7 +93,12 @@ func (p *pass) countFailure(pod *corev1.Pod) {
 // releaseStrays takes the finalizer from pods that no job will ever count.
 func (c *controller) releaseStrays(loop *control.Loop) {
 	queue := loop.Register("job-strays", func(key store.Key) (control.Again, error) {
-		if pod, ok := c.pods.Get(key); ok && c.isStray(pod) {
+		pod, ok := c.pods.Get(key)
+		if !ok {
+			return control.Again{}, nil
+		}
+		// Another kind of workload may have adopted it since it was queued.
+		if _, hasJob := ownership.ControllerKey(pod, kinds.Job); !hasJob || c.isStray(pod) {
 			return control.Again{}, c.untrack(pod)
 		}
 		return control.Again{}, nil
