@@ -18,10 +18,8 @@ import (
 	"github.com/starkube/starkube/cluster"
 )
 
-const (
-	// firstFreePort is where the search starts when the user names no local port.
-	firstFreePort = 40000
-)
+// firstFreePort is where the search starts when the user names no local port.
+const firstFreePort = 40000
 
 func (r *run) portForwardCommand() *cobra.Command {
 	return takeOver(portforward.NewCmdPortForward(r.factory, r.streams), r.portForward)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"strconv"
@@ -128,9 +129,7 @@ func (r *request) relay(scheme, address, target string) (*http.Response, error) 
 		return nil, apierrors.NewServiceUnavailable("error trying to reach service: " + dialFailure(address, err))
 	}
 	response := r.replyBytes(answer.Status, "", answer.Body)
-	for name, values := range answer.Header {
-		response.Header[name] = values
-	}
+	maps.Copy(response.Header, answer.Header)
 	if moved := response.Header.Get("Location"); moved != "" {
 		prefix, _, _ := strings.Cut(r.URL.Path, "/proxy/")
 		if path := strings.TrimPrefix(moved, scheme+"://"+address); strings.HasPrefix(path, "/") {

@@ -91,13 +91,9 @@ func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Pa
 			break
 		}
 	}
-	total := table.AtMost(store.Range{Namespace: q.Namespace, Labels: q.Labels, After: after})
-	for key, old := range then {
-		if _, exists := table.Get(key); exists {
-			total--
-		}
+	for _, old := range then {
 		if q.matches(old) {
-			objects, total = append(objects, old), total+1
+			objects = append(objects, old)
 		}
 	}
 	slices.SortFunc(objects, func(a, b kinds.Object) int { return store.CompareKeys(store.KeyOf(a), store.KeyOf(b)) })
@@ -106,9 +102,23 @@ func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Pa
 	}
 	page := Page{Objects: objects[:limit], More: true}
 	if q.Labels.Empty() && q.Fields.Empty() {
+		total := table.AtMost(store.Range{Namespace: q.Namespace, Labels: q.Labels, After: after}) + lostSince(table, then)
 		page.Remaining = new(int64(total - limit))
 	}
 	return page, nil
+}
+
+// lostSince is how many more objects there were then than there are now, under the same keys.
+func lostSince(table *store.Table, then map[store.Key]kinds.Object) (lost int) {
+	for key, old := range then {
+		if _, exists := table.Get(key); exists {
+			lost--
+		}
+		if old != nil {
+			lost++
+		}
+	}
+	return lost
 }
 
 // TooNew is the error for a resource version that the cluster has not reached. It makes informers list again.

@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/starkube/starkube/cluster/internal/kinds/podspec"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 func podCells(pod *corev1.Pod, now time.Time) []any {
@@ -79,7 +79,7 @@ func summarizePod(pod *corev1.Pod) podSummary {
 func (s *podSummary) addInitContainers(pod *corev1.Pod) (sidecarRestarts restartTally, initialized bool) {
 	var sidecars []string
 	for i := range pod.Spec.InitContainers {
-		if c := &pod.Spec.InitContainers[i]; podspec.IsSidecar(c) {
+		if c := &pod.Spec.InitContainers[i]; podstate.IsSidecar(c) {
 			sidecars = append(sidecars, c.Name)
 		}
 	}

@@ -24,13 +24,16 @@ type Range struct {
 // Select is List for the objects whose labels match.
 func (t *Table) Select(namespace string, selector labels.Selector) []Object {
 	r := Range{Namespace: namespace, Labels: selector}
-	return slices.AppendSeq(slices.Grow([]Object(nil), t.AtMost(r)), t.Scan(r))
+	buckets := t.candidates(r)
+	return slices.AppendSeq(slices.Grow([]Object(nil), r.count(buckets)), r.scan(buckets))
 }
 
 // Scan yields the objects of a range in order. The table must not be written meanwhile.
-func (t *Table) Scan(r Range) iter.Seq[Object] {
+func (t *Table) Scan(r Range) iter.Seq[Object] { return r.scan(t.candidates(r)) }
+
+func (r Range) scan(buckets []*bucket) iter.Seq[Object] {
 	return func(yield func(Object) bool) {
-		for _, b := range t.candidates(r) {
+		for _, b := range buckets {
 			for _, e := range b.after(r.After) {
 				if e.unpack != nil && !strings.HasPrefix(e.key.Name, r.PackedPrefix) {
 					continue
@@ -44,8 +47,10 @@ func (t *Table) Scan(r Range) iter.Seq[Object] {
 }
 
 // AtMost bounds the number of objects in a range without reading any. It is exact if only keys bound the range.
-func (t *Table) AtMost(r Range) (count int) {
-	for _, b := range t.candidates(r) {
+func (t *Table) AtMost(r Range) int { return r.count(t.candidates(r)) }
+
+func (r Range) count(buckets []*bucket) (count int) {
+	for _, b := range buckets {
 		count += len(b.after(r.After))
 	}
 	return count

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // surroundings are what a container may refer to in its pod.
@@ -49,7 +50,7 @@ func checkContainers(at check.At, spec *corev1.PodSpec, volumes []*corev1.Volume
 		if c.Name != "" && names.Again(c.Name) {
 			at.In("name").Duplicate(c.Name)
 		}
-		if IsSidecar(c) {
+		if podstate.IsSidecar(c) {
 			pod.checkHandlers(at, c)
 		} else {
 			forbidHandlers(at, c, "may not be set for init containers without restartPolicy=Always")

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // CheckResize allows other amounts of CPU and memory for the containers that keep running, within the pod's QoS class.
@@ -44,7 +45,7 @@ func CheckResize(root check.At, pod, old *corev1.Pod) {
 			continue
 		}
 		before := &was[where.index]
-		if where.list == "initContainers" && !IsSidecar(c) && !equality.Semantic.DeepEqual(c.Resources, before.Resources) {
+		if where.list == "initContainers" && !podstate.IsSidecar(c) && !equality.Semantic.DeepEqual(c.Resources, before.Resources) {
 			at.Forbidden("resources for non-sidecar init containers are immutable")
 			continue
 		}
