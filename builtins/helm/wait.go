@@ -10,7 +10,10 @@ import (
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"helm.sh/helm/v4/pkg/kube"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/starkube/starkube/cluster"
 )
@@ -74,11 +77,20 @@ func (w waiter) await(resources kube.ResourceList, timeout time.Duration, want s
 	if want == status.NotFoundStatus {
 		complaint = "still exists"
 	}
+	jobs, err := w.watchJobs(resources)
+	if err != nil {
+		return err
+	}
+	defer jobs.stop()
 	// survey is asked after every change, so it is thorough only when the wait is over.
 	survey := func(thorough bool) (done bool, faults []error) {
+		deleted := jobs.justDeleted()
 		for _, info := range resources {
-			ref := cluster.Ref{Kind: info.Mapping.GroupVersionKind, Namespace: info.Namespace, Name: info.Name}
+			ref := refOf(info)
 			result := w.examine(ref, judge)
+			if last := deleted[ref]; last != nil && want == status.CurrentStatus {
+				result = w.judgeObject(last, ref, judge)
+			}
 			if result.Status == want {
 				continue
 			}
@@ -91,7 +103,7 @@ func (w waiter) await(resources kube.ResourceList, timeout time.Duration, want s
 		return true, faults
 	}
 	var faults []error
-	err := w.until(timeout, func() (done bool, _ error) {
+	err = w.until(timeout, func() (done bool, _ error) {
 		done, faults = survey(false)
 		return done, nil
 	})
@@ -101,17 +113,73 @@ func (w waiter) await(resources kube.ResourceList, timeout time.Duration, want s
 	return errors.Join(append(faults, err)...)
 }
 
-func (w waiter) examine(ref cluster.Ref, judge judge) (result *status.Result) {
-	obj, err := objects{w.run.cluster}.get(context.WithoutCancel(w.run.ctx), ref)
+func refOf(info *resource.Info) cluster.Ref {
+	return cluster.Ref{Kind: info.Mapping.GroupVersionKind, Namespace: info.Namespace, Name: info.Name}
+}
+
+func (w waiter) examine(ref cluster.Ref, judge judge) *status.Result {
+	obj, err := w.run.cluster.Get(w.run.ctx, ref)
 	if apierrors.IsNotFound(err) {
 		return &status.Result{Status: status.NotFoundStatus, Message: "Resource not found"}
-	} else if err == nil {
-		result, err = judge(obj)
+	} else if err != nil {
+		return unknown(err)
 	}
+	return w.judgeObject(obj, ref, judge)
+}
+
+func (w waiter) judgeObject(obj cluster.Object, ref cluster.Ref, judge judge) *status.Result {
+	converted, err := objects{w.run.cluster}.convert(obj, ref.Kind)
 	if err != nil {
-		return &status.Result{Status: status.UnknownStatus, Message: err.Error()}
+		return unknown(err)
+	}
+	result, err := judge(converted)
+	if err != nil {
+		return unknown(err)
 	}
 	return result
+}
+
+func unknown(err error) *status.Result {
+	return &status.Result{Status: status.UnknownStatus, Message: err.Error()}
+}
+
+// jobWatches see how Jobs ended. One with ttlSecondsAfterFinished: 0 finishes and is deleted between two looks.
+type jobWatches map[cluster.Ref]*cluster.Watch
+
+func (w waiter) watchJobs(resources kube.ResourceList) (jobWatches, error) {
+	watches := jobWatches{}
+	for _, info := range resources {
+		ref := refOf(info)
+		if ref.Kind.GroupKind() != jobKind || watches[ref] != nil {
+			continue
+		}
+		byName := metav1.SingleObject(metav1.ObjectMeta{Name: ref.Name})
+		started, err := w.run.cluster.Watch(w.run.ctx, ref.Kind, ref.Namespace, byName)
+		if err != nil {
+			watches.stop()
+			return nil, err
+		}
+		watches[ref] = started
+	}
+	return watches, nil
+}
+
+// justDeleted returns the last state of the Jobs that were deleted since the previous call.
+func (j jobWatches) justDeleted() map[cluster.Ref]cluster.Object {
+	deleted := map[cluster.Ref]cluster.Object{}
+	for ref, job := range j {
+		changes, _ := job.Changes() // it is read after every change, so it cannot overflow
+		if len(changes) > 0 && changes[len(changes)-1].Type == watch.Deleted {
+			deleted[ref] = changes[len(changes)-1].Object
+		}
+	}
+	return deleted
+}
+
+func (j jobWatches) stop() {
+	for _, job := range j {
+		job.Stop()
+	}
 }
 
 func (w waiter) until(timeout time.Duration, check func() (done bool, err error)) error {
