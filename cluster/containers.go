@@ -108,6 +108,10 @@ func (c *Cluster) Exec(ctx context.Context, exec Exec) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	if input, ok := exec.Stdin.(programInput); ok && exec.TTY && input.keyboard != nil {
+		c.core().Locked(func() { status, err = session.Converse(input.process, input.keyboard, "[pod/"+exec.Pod+"] ") })
+		return status, err
+	}
 	return c.core().Converse(ctx, session, exec.Stdin, exec.Stdout, exec.Stderr)
 }
 

@@ -11,12 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/term"
-
 	"github.com/starkube/starkube/cluster/internal/core"
 	"github.com/starkube/starkube/cluster/internal/proc"
 	"github.com/starkube/starkube/cluster/internal/shell"
 	"github.com/starkube/starkube/cluster/internal/usershell"
+	"github.com/starkube/starkube/internal/prompt"
 )
 
 // ShellConfig describes a [Shell].
@@ -57,12 +56,16 @@ func (c *Cluster) NewShell(config ShellConfig) *Shell {
 		s.args = []string{"sh"}
 	}
 	env := slices.DeleteFunc(slices.Clone(config.Env), func(pair string) bool { return strings.HasPrefix(pair, "KUBECONFIG=") })
+	start := proc.Command{Args: s.args, Env: env, Dir: filepath.ToSlash(config.Dir)}
 	_ = s.cluster.Do(func(p *core.Parts) error {
-		s.machine = usershell.New(p.Env, p.Kubelets.Network.Outside, config.Resolve)
-		s.state = shell.NewBash(proc.Command{Args: s.args, Env: env, Dir: filepath.ToSlash(config.Dir)}, p.Clock.Now())
+		s.machine = usershell.New(usershell.Config{
+			Tasks: p.Tasks, Clock: p.Clock, Chance: p.Dice.Fixed("shell"), Network: p.Kubelets.Network.Outside,
+			Start: start, Resolve: config.Resolve, LongSleep: s.longSleep,
+		})
+		s.state = shell.NewBash(start, p.Clock.Now())
 		return nil
 	})
-	s.machine.Host, s.machine.LongSleep = config.Host, s.longSleep
+	s.machine.Host = config.Host
 	for name, program := range config.Programs {
 		s.machine.Tools[name] = s.tool(program)
 	}
@@ -75,15 +78,29 @@ func (s *Shell) Run(ctx context.Context, source string, streams Streams) (status
 	command := proc.Command{Args: s.args, Streams: proc.Streams{
 		1: {Writer: streams.Stdout, Terminal: streams.Terminal}, 2: {Writer: streams.Stderr, Terminal: streams.Terminal},
 	}}
-	if file, ok := streams.Stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		command.Streams[0] = &proc.Stream{Reader: &usershell.Terminal{File: file, Machine: s.machine}, Terminal: true}
+	if file, ok := streams.Stdin.(*os.File); ok {
+		command.Streams[0] = s.machine.NewInput(ctx, file, s.cluster.Locked)
 	} else if streams.Stdin != nil {
 		command.Streams[0] = &proc.Stream{Reader: streams.Stdin}
 	}
+	return s.run(ctx, command, func(p *proc.Process) int { return s.state.Run(p, source) })
+}
+
+// Complete returns the whole words that could replace the last word of a line, which is empty after a space: commands,
+// variables, files, and what kubectl and Helm offer. No time passes.
+func (s *Shell) Complete(ctx context.Context, line string) (candidates []string) {
+	_, _ = s.run(ctx, proc.Command{Args: s.args}, func(p *proc.Process) int {
+		candidates = s.state.Complete(p, line)
+		return 0
+	})
+	return candidates
+}
+
+func (s *Shell) run(ctx context.Context, command proc.Command, program proc.Program) (status int, err error) {
 	var process *proc.Process
 	s.cluster.Locked(func() {
 		s.machine.Context = ctx
-		process, err = s.machine.Start(nil, func(p *proc.Process) int { return s.state.Run(p, source) }, command)
+		process, err = s.machine.Within(prompt.LineOf(ctx).Reach).Start(nil, program, command)
 	})
 	if err != nil {
 		return 0, err
@@ -114,7 +131,8 @@ func (s *Shell) tool(program Program) proc.Program {
 		command := &Command{
 			Args: p.Args, Env: p.Env, Dir: filepath.FromSlash(p.Dir), Network: s.machine.Host,
 			Terminal: p.Streams[1].IsTerminal(), Background: p.Background,
-			Stdin: lockedStream{s.cluster, p.Stdin.Read}, Stdout: lockedStream{s.cluster, p.Stdout.Write}, Stderr: lockedStream{s.cluster, p.Stderr.Write},
+			Stdin:  programInput{lockedStream: lockedStream{s.cluster, p.Stdin.Read}, process: p, keyboard: p.Keyboard()},
+			Stdout: lockedStream{s.cluster, p.Stdout.Write}, Stderr: lockedStream{s.cluster, p.Stderr.Write},
 			Resolve: func(name string) (string, error) { return s.machine.Resolve(filepath.Clean(p.Path(name))) },
 			Listen: func(port uint16, serve func(*http.Request) *http.Response) (err error) {
 				s.cluster.Locked(func() { err = listen(p, port, serve) })
@@ -157,6 +175,13 @@ func (s *Shell) child(p *proc.Process, line string, files []string) int {
 		return 1
 	}
 	return status
+}
+
+// programInput is a tool's standard input. [Cluster.Exec] recognises it, to give a container the user's keyboard.
+type programInput struct {
+	lockedStream
+	process  *proc.Process
+	keyboard proc.Keyboard
 }
 
 type lockedStream struct {

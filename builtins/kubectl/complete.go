@@ -5,13 +5,13 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/completion"
 
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/prompt"
 )
 
 // Complete returns what the last of a command line's words could become. The first word is the program's name, and
@@ -25,23 +25,7 @@ func (t *Tool) Complete(ctx context.Context, words []string) []string {
 	if t.Run(ctx, &cluster.Command{Args: args, Stdout: &out, Stderr: io.Discard}) != 0 {
 		return nil
 	}
-	lines := strings.Split(strings.TrimSpace(out.String()), "\n")
-	directive, _ := strconv.Atoi(strings.TrimPrefix(lines[len(lines)-1], ":"))
-	if cobra.ShellCompDirective(directive)&(cobra.ShellCompDirectiveFilterFileExt|cobra.ShellCompDirectiveFilterDirs) != 0 {
-		return nil
-	}
-	last, flag := words[len(words)-1], ""
-	if name, _, ok := strings.Cut(last, "="); ok && strings.HasPrefix(last, "-") {
-		flag = name + "="
-	}
-	var candidates []string
-	for _, line := range lines[:len(lines)-1] {
-		if strings.HasPrefix(flag+line, last) {
-			candidates = append(candidates, flag+line)
-		}
-	}
-	slices.Sort(candidates)
-	return slices.Compact(candidates)
+	return prompt.ParseCompletions(out.String(), words[len(words)-1])
 }
 
 // completeGlobalFlags also replaces the completions of `kubectl config`, which go through a process-wide factory.

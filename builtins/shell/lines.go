@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/prompt"
 )
 
 // interrupted is the status that a shell gives a command after Ctrl-C.
@@ -46,21 +44,11 @@ func (s *session) Run(ctx context.Context, source string, stdin io.Reader, termi
 func (s *session) Unfinished(source string) bool { return s.lineShell().Unfinished(source) }
 
 // Complete implements builtins.Shell.
-func (s *session) Complete(ctx context.Context, line string) (candidates []string) {
-	s.follow()
-	words := strings.Fields(line[strings.LastIndexAny(line, "|;&(")+1:])
-	if len(words) == 0 || strings.HasSuffix(line, " ") {
-		words = append(words, "")
-	}
-	last := words[len(words)-1]
-	switch {
-	case len(words) == 1:
-		candidates = slices.DeleteFunc(slices.Sorted(maps.Keys(s.programs)), func(name string) bool { return !strings.HasPrefix(name, last) })
-	case words[0] == "kubectl" || words[0] == "k":
-		candidates = s.kubectl.Complete(ctx, words)
-	}
-	if len(candidates) == 0 && !strings.HasPrefix(last, "-") {
-		candidates, _ = filepath.Glob(last + "*")
-	}
-	return candidates
+func (s *session) Complete(ctx context.Context, line string) []string {
+	return s.lineShell().Complete(ctx, line)
+}
+
+// IsCommand implements prompt.Shell.
+func (s *session) IsCommand(ctx context.Context, name string) bool {
+	return slices.Contains(s.Complete(prompt.WithLine(ctx, prompt.Line{Reach: prompt.BuiltinOnly}), name), name)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +22,10 @@ type commonFlags struct {
 	context, kubeconfig string
 	// unsaved says why the state could not be saved, which is known only after the command has ended.
 	unsaved error
+	// outputBroke says that the command was stopped because nothing reads its output.
+	outputBroke atomic.Bool
+	// current returns the cluster that a forced exit saves.
+	current atomic.Pointer[func() *cluster.Cluster]
 }
 
 func (f *commonFlags) addTo(root *cobra.Command) {

@@ -69,7 +69,8 @@ func (f *commonFlags) progressFile(dir string) (*stateFile, error) {
 		dir, err = filepath.Abs(dir)
 		name = fmt.Sprintf("learn-%.6x.json", sha256.Sum256([]byte(dir)))
 	}
-	return &stateFile{path: filepath.Join(home, "starkube", name)}, err
+	f.state.path = filepath.Join(home, "starkube", name)
+	return &f.state, err
 }
 
 func readProgress(file *stateFile) (progress learn.Progress, _ error) {
@@ -105,8 +106,10 @@ func (f *commonFlags) learn(course *learn.Course, dir string) error {
 	} else if err != nil {
 		return err
 	}
+	ctx, stop = f.interruptibleAtPrompt()
+	defer stop()
 	defer func() { f.unsaved = lesson.Close() }()
-	return runREPL(lesson.Session())
+	return runREPL(ctx, lesson.Session())
 }
 
 func (f *commonFlags) listCourse(course *learn.Course, dir string) error {

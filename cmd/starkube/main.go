@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -52,6 +51,9 @@ func execute(args []string) (status int) {
 	root := newRootCommand(flags)
 	root.SetArgs(args)
 	command, err := root.ExecuteC()
+	if flags.outputBroke.Load() {
+		err = exitStatus(128 + int(syscall.SIGPIPE))
+	}
 	status = report(command, err)
 	if flags.unsaved != nil {
 		fmt.Fprintln(os.Stderr, flags.unsaved)
@@ -77,11 +79,4 @@ func report(command *cobra.Command, err error) int {
 		return interruptedStatus
 	}
 	return 1
-}
-
-// interruptible returns a context that Ctrl-C or SIGTERM ends. A second signal ends the process.
-func interruptible() (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
 }

@@ -44,7 +44,7 @@ func (f *commonFlags) guardMemory(ctx context.Context, current func() *cluster.C
 		grows := func() bool { return awaitGrowth(&released, heapInUse()+memoryGrace, limit) }
 		if once := grows(); once && grows() { // the first may be one last allocation
 			fmt.Fprintf(os.Stderr, "starkube: %v\n  the step that is running cannot be interrupted, so starkube ends\n", context.Cause(ctx))
-			os.Exit(1)
+			f.forceExit(1)
 		}
 	}()
 	return ctx, func() {

@@ -4,24 +4,31 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
-	"golang.org/x/term"
-
+	"github.com/starkube/starkube/internal/console"
 	"github.com/starkube/starkube/interp"
 	"github.com/starkube/starkube/interp/repl"
 )
 
-func runREPL(session *interp.Session) error {
-	ctx := context.Background()
-	if term.IsTerminal(int(os.Stdin.Fd())) {
-		// The REPL must get to restore the terminal's mode, and the state to be saved. It handles Ctrl-C itself.
-		var stop func()
-		ctx, stop = signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
-		defer stop()
+func (f *commonFlags) repl() error {
+	ctx, stop := f.interruptibleAtPrompt()
+	defer stop()
+	return f.withSession(func(session *interp.Session) error { return runREPL(ctx, session) })
+}
+
+// atTerminal reports whether a person is typing, and reading the answers.
+func atTerminal() bool { return console.IsTerminal(os.Stdin) && console.IsTerminal(os.Stdout) }
+
+// interruptibleAtPrompt leaves Ctrl-C to the console, if there is one.
+func (f *commonFlags) interruptibleAtPrompt() (context.Context, context.CancelFunc) {
+	if atTerminal() {
+		return f.interruptible(endingSignals[1:]...)
 	}
+	return f.interruptible(endingSignals...)
+}
+
+func runREPL(ctx context.Context, session *interp.Session) error {
 	err := repl.Run(ctx, session, repl.Config{Stdin: os.Stdin, HistoryFile: historyFile()})
 	if errors.Is(err, repl.ErrFailed) {
 		return exitStatus(1)

@@ -15,7 +15,7 @@ func newRootCommand(flags *commonFlags) *cobra.Command {
 
 With no command it starts the REPL, or evaluates what is piped to it.`,
 		Args:                       noSuchCommand,
-		RunE:                       func(*cobra.Command, []string) error { return flags.withSession(runREPL) },
+		RunE:                       func(*cobra.Command, []string) error { return flags.repl() },
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,

@@ -105,7 +105,7 @@ func runLabWithFiles(flags *commonFlags, name, source string) error {
 }
 
 func runScript(flags *commonFlags, name, source string) error {
-	ctx, stop := interruptible()
+	ctx, stop := flags.interruptible(endingSignals...)
 	defer stop()
 	return flags.withSession(func(session *interp.Session) error { return session.Exec(ctx, name, source) })
 }

@@ -58,7 +58,8 @@ With a command, run it with KUBECONFIG set, and exit with its status.`,
 func (f *serveFlags) serve(command []string) error {
 	klog.SetLogger(logr.Discard()) // the streaming libraries log failures that they also send to the client
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, endingSignals...)
+	onBrokenOutput(func() {}) // its one line is not worth the cluster
 	defer signal.Stop(signals)
 	// Clients work out ages from their own clocks, so the cluster's starts at the real time.
 	c, err := f.newCluster(cluster.WithStartTime(time.Now()))

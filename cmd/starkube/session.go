@@ -45,6 +45,7 @@ func (f *commonFlags) withSession(use func(*interp.Session) error) error {
 		return err
 	}
 	defer session.Close()
+	f.saveOnForcedExit(session.Cluster)
 	err = use(session)
 	f.release(session.Cluster())
 	return err

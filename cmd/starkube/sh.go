@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/starkube/starkube/builtins/shell"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/console"
+	"github.com/starkube/starkube/internal/prompt"
 )
 
 func newShCommand(flags *commonFlags) *cobra.Command {
@@ -29,6 +30,9 @@ With no script, commands are read from standard input. The exit status is the sc
 				return runShell(flags, line, args)
 			}
 			if len(args) == 0 || args[0] == "-" {
+				if atTerminal() {
+					return runInteractiveShell(flags, args[min(1, len(args)):])
+				}
 				return runShell(flags, `exec sh -s "$@"`, append([]string{"sh"}, args[min(1, len(args)):]...))
 			}
 			source, err := readShellScript(args[0])
@@ -52,9 +56,25 @@ func readShellScript(name string) (string, error) {
 	return text, errors.Join(err, decodeErr)
 }
 
-func runShell(flags *commonFlags, source string, args []string) error {
-	ctx, stop := interruptible()
+func runInteractiveShell(flags *commonFlags, params []string) error {
+	editor, err := console.Open(os.Stdin, os.Stdout, historyFile(), os.Stderr)
+	if err != nil {
+		return err
+	}
+	defer editor.Close()
+	ctx, stop := flags.interruptibleAtPrompt()
 	defer stop()
+	fmt.Println("A shell on an in-memory Kubernetes cluster. Programs that starkube lacks are this machine's. Ctrl-D exits.")
+	return runShellUntil(prompt.WithLine(ctx, prompt.Line{Editor: editor}), flags, `exec sh -s "$@"`, append([]string{"sh"}, params...))
+}
+
+func runShell(flags *commonFlags, source string, args []string) error {
+	ctx, stop := flags.interruptible(endingSignals...)
+	defer stop()
+	return runShellUntil(ctx, flags, source, args)
+}
+
+func runShellUntil(ctx context.Context, flags *commonFlags, source string, args []string) error {
 	dir, err := os.Getwd()
 	if err != nil {
 		return err
@@ -64,12 +84,13 @@ func runShell(flags *commonFlags, source string, args []string) error {
 		return err
 	}
 	defer flags.release(c)
+	flags.saveOnForcedExit(func() *cluster.Cluster { return c })
 	sh := c.NewShell(cluster.ShellConfig{Programs: shell.Programs(c, shellCommands()...), Args: args, Env: os.Environ(), Dir: dir, Host: true})
 	defer sh.Close()
 	ctx, release := flags.guardMemory(ctx, func() *cluster.Cluster { return c })
 	defer release()
 	known := len(c.AssumedImages())
-	status, err := sh.Run(ctx, source, cluster.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Terminal: term.IsTerminal(int(os.Stdout.Fd()))})
+	status, err := sh.Run(ctx, source, cluster.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Terminal: console.IsTerminal(os.Stdout)})
 	if assumed := c.AssumedImages()[known:]; len(assumed) > 0 {
 		fmt.Fprintf(os.Stderr, "note: these images have no model, and were assumed to work: %s\n", strings.Join(assumed, ", "))
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/gofrs/flock"
 
@@ -18,6 +19,8 @@ type stateFile struct {
 	path string
 	// lock is on a file of its own, because saving replaces the state's.
 	lock *flock.Flock
+	// writing keeps a forced exit from cutting a save short.
+	writing sync.Mutex
 }
 
 // open locks the file until save, and returns its cluster, or nil if there is none yet or no path.
@@ -52,6 +55,9 @@ func (s *stateFile) acquire() error {
 	if err == nil && !locked {
 		return fmt.Errorf("%s is in use by another starkube", s.path)
 	}
+	if err == nil {
+		_ = os.Remove(s.draft())
+	}
 	return err
 }
 
@@ -72,9 +78,16 @@ func (s *stateFile) read(decode func(io.Reader) error) error {
 	return nil
 }
 
+// draft is where a save is written first. The lock makes it ours alone, so one that is found was left by a killed save.
+func (s *stateFile) draft() string {
+	return filepath.Join(filepath.Dir(s.path), "."+filepath.Base(s.path)+".saving")
+}
+
 // write replaces the file in one step, so that a crash leaves the earlier state.
 func (s *stateFile) write(encode func(io.Writer) error) error {
-	draft, err := os.CreateTemp(filepath.Dir(s.path), filepath.Base(s.path)+".*")
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	draft, err := os.OpenFile(s.draft(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
 		defer func() { _ = os.Remove(draft.Name()) }()
 		err = errors.Join(encode(draft), draft.Sync(), draft.Close())

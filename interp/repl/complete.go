@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.starlark.net/starlark"
+
+	"github.com/starkube/starkube/internal/prompt"
 )
 
 const (
@@ -18,16 +20,12 @@ const (
 
 // complete returns the word at the end of an input, and the longer ones that it could be the start of.
 func (r *repl) complete(ctx context.Context, text string) (word string, candidates []string) {
-	if command, ok := r.shellLine(text); ok {
-		word = command[strings.LastIndexAny(command, " \t\n")+1:]
+	// A lone word may still become a name of Starlark's.
+	if in, ok := r.shellInput(ctx, text); ok && (in.reach != prompt.BuiltinOnly || strings.ContainsAny(text, " /")) {
 		if shell := r.engine.Builtins().Shell(); shell != nil {
-			candidates = shell.Complete(ctx, command)
+			candidates = shell.Complete(prompt.WithLine(ctx, prompt.Line{Reach: in.reach}), in.source)
 		}
-		candidates = starting(word, candidates)
-		if len(candidates) == 1 && !strings.HasSuffix(candidates[0], "/") && !strings.HasSuffix(candidates[0], "=") {
-			candidates[0] += " "
-		}
-		return word, candidates
+		return prompt.CompleteWord(in.source, candidates)
 	}
 	var scan scanner
 	switch scan.feed(text); {
@@ -39,13 +37,7 @@ func (r *repl) complete(ctx context.Context, text string) (word string, candidat
 		word = regexp.MustCompile(`[\pL\pN_]*$`).FindString(text)
 		candidates = r.namesAfter(ctx, strings.TrimSuffix(text, word), word, scan)
 	}
-	return word, starting(word, candidates)
-}
-
-func starting(word string, candidates []string) []string {
-	candidates = slices.DeleteFunc(slices.Clone(candidates), func(c string) bool { return !strings.HasPrefix(c, word) })
-	slices.Sort(candidates)
-	return slices.Compact(candidates)
+	return word, prompt.Starting(word, candidates)
 }
 
 // namesAfter offers fields after a dot, keywords where an argument starts, and otherwise globals.
@@ -64,7 +56,7 @@ func (r *repl) namesAfter(ctx context.Context, before, word string, scan scanner
 			}
 		}
 		// The first argument is rarely given by name, and a later one usually is.
-		if keywords = starting(word, keywords); len(keywords) > 0 && len(call.arguments) > 1 {
+		if keywords = prompt.Starting(word, keywords); len(keywords) > 0 && len(call.arguments) > 1 {
 			return keywords
 		}
 	}

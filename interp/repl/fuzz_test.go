@@ -27,8 +27,8 @@ func FuzzInput(f *testing.F) {
 			t.Errorf("completion would replace %q, which is not the end of the text", word)
 		}
 		var whole strings.Builder
-		in, isProgram := &inputs{lines: newPipe(strings.NewReader(text)), repl: r}, engine.IsStarlark(text)
-		for next, err := in.next(); err == nil; next, err = in.next() {
+		in, isProgram := &inputs{lines: newPipe(t.Context(), strings.NewReader(text)), repl: r}, engine.IsStarlark(text)
+		for next, err := in.next(t.Context()); err == nil; next, err = in.next(t.Context()) {
 			whole.WriteString(next.source)
 			if isProgram = isProgram && !next.shell; isProgram && !engine.IsStarlark(next.source) {
 				t.Errorf("the input %q is only part of a statement", next.source)

@@ -1,16 +1,14 @@
 package repl
 
 import (
+	"context"
 	"errors"
 	"io"
 	"regexp"
 	"strings"
 
-	"github.com/starkube/starkube/interp/internal/engine"
+	"github.com/starkube/starkube/internal/prompt"
 )
-
-// errDiscarded is Ctrl-C at a prompt.
-var errDiscarded = errors.New("the input was discarded")
 
 // A lineSource is a terminal or a pipe.
 type lineSource interface {
@@ -26,6 +24,7 @@ type lineSource interface {
 type input struct {
 	source string
 	shell  bool
+	reach  prompt.Reach
 	line   int
 }
 
@@ -36,6 +35,8 @@ type inputs struct {
 	count int
 	// held is the line that ended a block by starting the next input.
 	held *string
+	// midPaste says that the last line had others after it, and rootPrompts that the first of them started with "# ".
+	midPaste, rootPrompts bool
 }
 
 func (in *inputs) read(continued bool) (string, error) {
@@ -52,29 +53,61 @@ func (in *inputs) discard() {
 	in.lines.discard()
 }
 
-func (in *inputs) next() (input, error) {
+func (in *inputs) next(ctx context.Context) (input, error) {
 	for {
-		line, err := in.read(false)
-		next := input{line: in.count}
-		if err == nil {
-			if next.source, next.shell = in.repl.shellLine(line); next.shell {
-				next.source, err = in.shellCommand(next.source)
-			} else {
-				next.source, err = in.statement(line)
-			}
-		}
-		if !errors.Is(err, errDiscarded) && (err != nil || strings.TrimSpace(next.source) != "") {
+		next, err := in.nextOrBlank(ctx)
+		if !errors.Is(err, prompt.ErrDiscarded) && (err != nil || strings.TrimSpace(next.source) != "") {
 			return next, err
 		}
 	}
 }
 
-func (in *inputs) shellCommand(source string) (string, error) {
+func (in *inputs) nextOrBlank(ctx context.Context) (input, error) {
+	line, err := in.read(false)
+	if err != nil {
+		return input{}, err
+	}
+	number := in.count
+	next, isShell := in.repl.shellInput(ctx, in.uncommented(line))
+	if isShell {
+		next.source, err = in.shellCommand(next.source)
+	} else {
+		next = input{}
+		next.source, err = in.statement(line)
+	}
+	next.line = number
+	in.midPaste = in.lines.pending()
+	return next, err
+}
+
+// uncommented reads `# kubectl ...` as a command after root's prompt, but only where a person types it or starts a
+// paste with it. Anywhere else it may be a line that someone has commented out.
+func (in *inputs) uncommented(line string) string {
+	match := underRootPrompt.FindStringSubmatch(line)
+	if !in.midPaste {
+		in.rootPrompts = match != nil && in.repl.terminal != nil
+	}
+	if match == nil || !in.rootPrompts {
+		return line
+	}
+	return "% " + match[1]
+}
+
+// shellCommand reads the rest of a command. A here-document that is pasted with the shell's "> " before its first line
+// loses that on every line.
+func (in *inputs) shellCommand(first string) (string, error) {
 	shell := in.repl.engine.Builtins().Shell()
-	for source += "\n"; shell != nil && shell.Unfinished(source); {
+	source, margin := first+"\n", ""
+	for shell != nil && shell.Unfinished(source) {
 		line, err := in.read(true)
 		if err != nil {
 			return source, unlessEOF(err)
+		}
+		if source == first+"\n" && in.repl.terminal != nil && !strings.HasSuffix(first, `\`) && strings.HasPrefix(line, "> ") {
+			margin = ">"
+		}
+		if rest, found := strings.CutPrefix(line, margin); found && margin != "" {
+			line = strings.TrimPrefix(rest, " ")
 		}
 		source += line + "\n"
 	}
@@ -118,25 +151,4 @@ func (in *inputs) statement(first string) (string, error) {
 			return source.String(), nil
 		}
 	}
-}
-
-var (
-	shellProgram = regexp.MustCompile(`^(kubectl|k|helm|kustomize|curl|stern)(\s+|$)`)
-	// afterVariable matches what follows a name in Starlark, and never starts a program's arguments.
-	afterVariable = regexp.MustCompile(`^([-+*/%|&^]?=|[(\[,.])`)
-)
-
-// shellLine returns the command in a line that is meant for the shell.
-func (r *repl) shellLine(line string) (command string, ok bool) {
-	line = strings.TrimLeft(line, " \t")
-	for _, mark := range []string{"$ ", "!"} {
-		if command, ok := strings.CutPrefix(line, mark); ok {
-			return command, true
-		}
-	}
-	program := shellProgram.FindStringSubmatch(line)
-	if program == nil || afterVariable.MatchString(line[len(program[0]):]) {
-		return "", false
-	}
-	return line, !r.engine.Globals().Has(program[1]) || !engine.IsStarlark(line)
 }

@@ -3,6 +3,7 @@ package repl
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"io"
 
 	"golang.org/x/text/encoding"
@@ -15,8 +16,15 @@ const maxLine = 16 << 20
 // pipe is input that nobody is typing.
 type pipe struct{ lines *bufio.Scanner }
 
-func newPipe(r io.Reader) pipe {
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(encoding.UTF8Validator)))
+// newPipe returns input that ends with ctx, even while a read is blocked.
+func newPipe(ctx context.Context, r io.Reader) pipe {
+	reader, writer := io.Pipe()
+	go func() {
+		_, err := io.Copy(writer, r)
+		_ = writer.CloseWithError(err)
+	}()
+	context.AfterFunc(ctx, func() { _ = writer.CloseWithError(ctx.Err()) })
+	lines := bufio.NewScanner(transform.NewReader(reader, unicode.BOMOverride(encoding.UTF8Validator)))
 	lines.Buffer(nil, maxLine)
 	return pipe{lines}
 }

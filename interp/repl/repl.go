@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,8 @@ import (
 	"github.com/fatih/color"
 	"go.starlark.net/starlark"
 
+	"github.com/starkube/starkube/internal/console"
+	"github.com/starkube/starkube/internal/prompt"
 	"github.com/starkube/starkube/interp"
 	"github.com/starkube/starkube/interp/internal/engine"
 )
@@ -37,37 +38,38 @@ type Config struct {
 func Run(ctx context.Context, session *interp.Session, config Config) error {
 	r := &repl{engine: (*engine.Engine)(session)}
 	r.stdout, r.stderr = r.engine.Env().Stdout, r.engine.Env().Stderr
-	if !isTerminal(config.Stdin) || !isTerminal(r.stdout) {
-		return r.loop(ctx, newPipe(config.Stdin))
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if !console.IsTerminal(config.Stdin) || !console.IsTerminal(r.stdout) {
+		return r.loop(ctx, newPipe(ctx, config.Stdin))
 	}
-	t, err := newTerminal(ctx, r, config)
+	stdin := config.Stdin.(*os.File)
+	opened, err := console.Open(stdin, r.stdout.(*os.File), config.HistoryFile, r.stderr)
 	if err != nil {
 		return err
 	}
-	defer t.close()
-	r.terminal, r.interrupts = t, make(chan os.Signal, 1)
-	signal.Notify(r.interrupts, os.Interrupt)
-	defer signal.Stop(r.interrupts)
+	defer opened.Close()
+	r.terminal = &terminal{Console: opened, ctx: ctx, repl: r, stdin: stdin}
 	where := "an in-memory Kubernetes cluster"
 	if remote := r.engine.Env().Remote; remote != nil {
-		where, t.screen.context = fmt.Sprintf("the real cluster %q", remote.Name), strings.Trim(strconv.QuoteToASCII(remote.Name), `"`)+" "
+		where = fmt.Sprintf("the real cluster %q", remote.Name)
+		r.terminal.context = strings.Trim(strconv.QuoteToASCII(remote.Name), `"`) + " "
 	}
 	fmt.Fprintf(r.stdout, "Starlark on %s. Try help(). Ctrl-D exits.\n", where)
-	return r.loop(ctx, t)
+	return r.loop(ctx, r.terminal)
 }
 
 type repl struct {
 	engine         *engine.Engine
 	stdout, stderr io.Writer
-	// terminal and interrupts are nil for piped input.
-	terminal   *terminal
-	interrupts chan os.Signal
+	// terminal is nil for piped input.
+	terminal *terminal
 }
 
 func (r *repl) loop(ctx context.Context, lines lineSource) error {
 	in, failed := &inputs{lines: lines, repl: r}, false
 	for ctx.Err() == nil {
-		next, err := in.next()
+		next, err := in.next(ctx)
 		if errors.Is(err, io.EOF) || err == nil && r.isExit(next) {
 			break
 		} else if err != nil {
@@ -106,35 +108,51 @@ func (r *repl) evaluate(ctx context.Context, in input) (err error) {
 		}
 	}()
 	if in.shell {
-		stopped := r.engine.Guarded(ctx, func(ctx context.Context) { err = r.runShell(ctx, in.source) })
+		stopped := r.engine.Guarded(ctx, func(ctx context.Context) { err = r.runShell(ctx, in) })
 		return cmp.Or(stopped, err)
 	}
 	if strings.TrimSpace(in.source) == "help" {
 		in.source = "help()"
 	}
 	result, err := r.engine.Eval(ctx, in.source)
-	if err != nil || result == starlark.None {
+	if err != nil {
 		return err
+	}
+	if r.canConfine() && sharedVariable.MatchString(in.source) {
+		return r.runShell(ctx, input{source: in.source, reach: prompt.BuiltinOnly})
+	}
+	if result == starlark.None {
+		return nil
+	}
+	if _, isBuiltin := result.(*starlark.Builtin); isBuiltin && r.terminal != nil && strings.TrimSpace(in.source) == "tree" {
+		defer fmt.Fprintln(r.stdout, "To list this folder, type: tree .")
 	}
 	r.engine.Globals()["_"] = result
 	fmt.Fprintln(r.stdout, strings.TrimSuffix(r.engine.Builtins().Echo(result), "\n"))
 	return nil
 }
 
-func (r *repl) runShell(ctx context.Context, source string) error {
+// canConfine reports whether there is a shell that can run lines which are not marked for the host.
+func (r *repl) canConfine() bool {
+	_, ok := r.engine.Builtins().Shell().(prompt.Shell)
+	return ok && r.engine.Env().Remote == nil
+}
+
+func (r *repl) runShell(ctx context.Context, in input) error {
 	shell := r.engine.Builtins().Shell()
 	if shell == nil {
 		return errors.New("this is a shell line, and the session has no shell")
 	}
 	var status int
 	if r.terminal == nil {
-		status = shell.Run(ctx, source, nil, false)
+		status = shell.Run(prompt.WithLine(ctx, prompt.Line{Reach: in.reach}), in.source, nil, false)
 	} else {
 		c := r.engine.Builtins().Cluster()
 		stop := inBackground(ctx, func(ctx context.Context) { c.FollowWallClock(ctx, 1) })
-		status = shell.Run(ctx, source, r.terminal.stdin, true)
+		line := prompt.Line{Reach: in.reach, Editor: r.terminal.Console}
+		status = shell.Run(prompt.WithLine(ctx, line), in.source, r.terminal.stdin, true)
 		stop()
-		r.terminal.screen.endLine()
+		r.terminal.EndLine()
 	}
 	r.engine.Builtins().Flush(r.stdout, r.stderr)
 	if status != 0 {
@@ -145,18 +163,18 @@ func (r *repl) runShell(ctx context.Context, source string) error {
 
 // interruptible returns a context that the next Ctrl-C ends.
 func (r *repl) interruptible(ctx context.Context) (context.Context, func()) {
-	select {
-	case <-r.interrupts: // It came when nothing was running.
-	default:
-	}
 	ctx, cancel := context.WithCancel(ctx)
-	return ctx, inBackground(ctx, func(ctx context.Context) {
-		defer cancel()
-		select {
-		case <-r.interrupts:
-		case <-ctx.Done():
-		}
+	if r.terminal == nil {
+		return ctx, cancel
+	}
+	undo := r.terminal.OnInterrupt(func() bool {
+		cancel()
+		return true
 	})
+	return ctx, func() {
+		undo()
+		cancel()
+	}
 }
 
 // inBackground starts work, and returns a function that ends its context and waits for it.
@@ -182,14 +200,14 @@ func (r *repl) report(in input, err error) {
 		return
 	}
 	if errors.Is(err, context.Canceled) {
-		r.terminal.screen.endLine()
+		r.terminal.EndLine()
 	}
 	fmt.Fprintln(r.stderr, paint(r.stderr, color.FgRed, "error:"), err)
 }
 
 // paint colours a text for a terminal, unless the user has turned colour off.
 func paint(to io.Writer, hue color.Attribute, text string) string {
-	if !isTerminal(to) || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
+	if !console.IsTerminal(to) || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
 		return text
 	}
 	style := color.New(hue)

@@ -20,9 +20,10 @@ import (
 )
 
 const (
-	left, up            = "\x1b[D", "\x1b[A"
-	backspace           = "\x7f"
-	ctrlC, ctrlD, ctrlR = "\x03", "\x04", "\x12"
+	left, up             = "\x1b[D", "\x1b[A"
+	backspace            = "\x7f"
+	ctrlC, ctrlD, ctrlR  = "\x03", "\x04", "\x12"
+	pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
 	// historyVariable makes the test binary a REPL, with that history file.
 	historyVariable = "REPL_TEST_HISTORY"
 )
@@ -54,7 +55,7 @@ type user struct {
 
 func sitDown(t *testing.T, columns uint16, env ...string) *user {
 	t.Helper()
-	u := &user{t: t, process: exec.Command(os.Args[0]), columns: cmp.Or(int(columns), fallbackWidth), arrived: make(chan string, 1<<16)}
+	u := &user{t: t, process: exec.Command(os.Args[0]), columns: cmp.Or(int(columns), 80), arrived: make(chan string, 1<<16)}
 	u.process.Env = append([]string{historyVariable + "=", "TERM=xterm"}, env...)
 	var err error
 	if u.pty, err = pty.StartWithSize(u.process, &pty.Winsize{Rows: 50, Cols: columns}); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/proc"
 	"github.com/starkube/starkube/cluster/internal/task"
+	"github.com/starkube/starkube/internal/prompt"
 )
 
 // maxUnread is how much output may wait for a session's owner before the process that writes it is held up.
@@ -84,14 +85,25 @@ func (s *Session) Ended() (status int, ended bool) { return s.Process().Exited()
 // WantsInput reports whether a process is blocked, reading what Feed would give it.
 func (s *Session) WantsInput() bool { return s.input.IsAwaited() }
 
+// Prompt returns the prompt at which a shell is waiting for a command, or nil.
+func (s *Session) Prompt() *prompt.Prompt {
+	if stdin := s.Process().Streams[0]; stdin != nil && s.WantsInput() {
+		return stdin.Prompt
+	}
+	return nil
+}
+
 // Feed passes on input. At a terminal, the character of Ctrl-C interrupts what is running instead.
 func (s *Session) Feed(data []byte) {
 	if s.input == nil {
 		return
 	}
-	if s.Process().Streams[0].IsTerminal() && bytes.IndexByte(data, 3) >= 0 {
-		s.Process().SignalTree(proc.SIGINT)
-		return
+	if s.Process().Streams[0].IsTerminal() && bytes.IndexByte(data, proc.InterruptKey) >= 0 {
+		if s.Prompt() == nil {
+			s.Process().Interrupt()
+			return
+		}
+		data = []byte{proc.InterruptKey, '\n'}
 	}
 	_, _ = s.input.Writer.Write(data)
 }

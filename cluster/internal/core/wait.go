@@ -60,6 +60,7 @@ func (c *Cluster) drive(ctx context.Context, deadline time.Time, done func() boo
 			return err
 		}
 		if p.Tasks.RunNext() {
+			c.letOthersIn()
 			continue
 		}
 		if done() || !deadline.IsZero() && !p.Clock.Now().Before(deadline) {

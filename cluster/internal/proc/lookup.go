@@ -10,6 +10,11 @@ import (
 // ErrFormat is why a script without a #! line cannot be started by anything but a shell.
 const ErrFormat files.Error = "Exec format error"
 
+// Forbidden is why the user's shell does not start a program of the host.
+type Forbidden struct{ Reason, Remedy string }
+
+func (f Forbidden) Error() string { return f.Reason + "; " + f.Remedy }
+
 // LookPath finds an executable file by its path, or by its name along PATH.
 func (p *Process) LookPath(name string) (string, files.Info, error) {
 	if strings.Contains(name, "/") {

@@ -44,6 +44,8 @@ type Machine struct {
 	Find func(p *Process, name string) (Program, error)
 	// Provides, if set, reports whether Find knows a name that no file stands for.
 	Provides func(name string) bool
+	// ProgramNames, if set, lists such names, for completion.
+	ProgramNames func() []string
 	// Real, if set, returns the host's own program of a name, for what lies beyond the simulation.
 	Real func(p *Process, name string) (Program, error)
 	// TempDir, if set, returns the folder that takes the place of /tmp.

@@ -16,9 +16,11 @@ const pipeCapacity = 64 << 10
 const ErrBrokenPipe files.Error = "Broken pipe"
 
 type pipe struct {
-	tasks                    *task.Scheduler
-	buffer                   bytes.Buffer
-	readerGone, writerGone   bool
+	tasks                  *task.Scheduler
+	buffer                 bytes.Buffer
+	readerGone, writerGone bool
+	// pendingEOF ends one read, as Ctrl-D does at a terminal.
+	pendingEOF               bool
 	becameReadable, gaveRoom task.Signal
 }
 
@@ -45,9 +47,17 @@ func (s *Stream) IsAwaited() bool {
 	return isPipe && p.becameReadable.HasWaiters()
 }
 
+// SendEOF is Ctrl-D on the writing end of a pipe: the reader meets the end of its input, and the pipe stays open.
+func (s *Stream) SendEOF() {
+	p := s.Writer.(*pipe)
+	p.pendingEOF = true
+	p.becameReadable.Broadcast()
+}
+
 func (p *pipe) Read(buffer []byte) (int, error) {
 	for p.buffer.Len() == 0 {
-		if p.writerGone {
+		if p.writerGone || p.pendingEOF {
+			p.pendingEOF = false
 			return 0, io.EOF
 		}
 		if err := p.becameReadable.Wait(p.tasks.Running(), time.Time{}); err != nil {

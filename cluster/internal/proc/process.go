@@ -22,6 +22,8 @@ type Command struct {
 	Streams  Streams
 	// Background says that nobody is held up if the process never ends: it is a job, or has a timeout. Children inherit it.
 	Background bool
+	// Job says that the process was started with &, so Ctrl-C does not reach it. Children inherit it.
+	Job bool
 }
 
 // Process is a running program.

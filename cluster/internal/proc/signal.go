@@ -117,11 +117,27 @@ func (p *Process) SignalChildren(signal Signal) {
 
 // SignalTree delivers a signal to the process and to all that descend from it, as to a process group.
 func (p *Process) SignalTree(signal Signal) {
-	for _, other := range slices.Clone(p.Machine.processes) {
+	for _, other := range p.tree() {
+		other.Signal(signal)
+	}
+}
+
+// Interrupt is Ctrl-C at the process's terminal.
+func (p *Process) Interrupt() {
+	for _, other := range p.tree() {
+		if !other.Job {
+			other.Signal(SIGINT)
+		}
+	}
+}
+
+func (p *Process) tree() (tree []*Process) {
+	for _, other := range p.Machine.processes {
 		for ancestor := other; ancestor != nil; ancestor = ancestor.Parent {
 			if ancestor == p {
-				other.Signal(signal)
+				tree = append(tree, other)
 			}
 		}
 	}
+	return tree
 }

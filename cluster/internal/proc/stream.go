@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/starkube/starkube/cluster/internal/files"
+	"github.com/starkube/starkube/internal/prompt"
 )
 
 // bytesPerStep is how much reading or writing counts as one step of computing.
@@ -23,7 +24,11 @@ type Stream struct {
 	Writer io.Writer
 	// Terminal says that a person is at the other end.
 	Terminal bool
-	Close    func()
+	// Keyboard is set on the user's own terminal, if its lines can be edited.
+	Keyboard Keyboard
+	// Prompt is set while a shell waits for a command on the stream.
+	Prompt *prompt.Prompt
+	Close  func()
 
 	holders int
 }

@@ -8,6 +8,8 @@ import (
 	"crypto/sha1" //nolint:gosec // and so is sha1sum
 	"crypto/sha256"
 	"crypto/sha512"
+	"maps"
+	"slices"
 
 	"github.com/starkube/starkube/cluster/internal/proc"
 	"github.com/starkube/starkube/cluster/internal/programs/nginx"
@@ -65,5 +67,8 @@ func Named(name string) proc.Program {
 
 // IsTool reports whether a program is one of the simulated general tools.
 func IsTool(name string) bool { return tools[name] != nil }
+
+// Tools lists the names of those.
+func Tools() []string { return slices.Collect(maps.Keys(tools)) }
 
 func exit(status int) proc.Program { return func(*proc.Process) int { return status } }

@@ -23,6 +23,9 @@ func beyond(p *proc.Process, err error) (status int, ran bool) {
 		return 0, false
 	}
 	program, err := p.Machine.Real(p, p.Name())
+	if reason, forbidden := errors.AsType[proc.Forbidden](err); forbidden {
+		p.Failf("this URL is outside the cluster, and needs the host's own program: %s", reason.Remedy)
+	}
 	if err != nil {
 		return 0, false
 	}

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"fmt"
 	"io"
 	"strings"
 
@@ -55,54 +54,6 @@ func (sh *shell) withLineEnds(script string) string {
 		return script
 	}
 	return strings.ReplaceAll(script, "\r", "\n")
-}
-
-// readCommands runs each command of the input as soon as it is whole.
-func (sh *shell) readCommands() {
-	if sh.prompting {
-		sh.p.Handle(proc.SIGTERM, func() {})
-		sh.p.Handle(proc.SIGINT, func() { sh.pending = append(sh.pending, proc.SIGINT) })
-	}
-	for source := ""; sh.flow != exiting && sh.p.Err() == nil && !sh.replaced; {
-		if sh.flow = onward; sh.prompting {
-			_, _ = io.WriteString(sh.p.Stderr, sh.prompt(source != ""))
-		}
-		line, more := sh.readLine('\n')
-		if !more {
-			line = sh.withLineEnds(line)
-		}
-		if sh.pending = nil; len(source) > maxValue {
-			sh.fatal(2, "out of memory")
-		}
-		if source += line + "\n"; !more || !Unfinished(source) {
-			sh.source(source, false)
-			source = ""
-		}
-		if !more {
-			return
-		}
-	}
-}
-
-func (sh *shell) prompt(continued bool) string {
-	sign, dir := "$", sh.dir
-	if sh.p.Machine.User.UID == 0 {
-		sign = "#"
-	}
-	if home := sh.get("HOME"); home != "/" && home == dir {
-		dir = "~"
-	}
-	switch {
-	case continued:
-		return "> "
-	case sh.get("PS1") != "":
-		return sh.get("PS1")
-	case sh.dialect == bash:
-		return fmt.Sprintf("%s@%s:%s%s ", sh.p.UserName(sh.p.Machine.User.UID, "I have no name!"), sh.p.Machine.Hostname, dir, sign)
-	case sh.dialect == ash:
-		return dir + " " + sign + " "
-	}
-	return sign + " "
 }
 
 // readLine reads a byte at a time, so that what follows the line is left for the next program.

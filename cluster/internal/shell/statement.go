@@ -80,7 +80,7 @@ func (sh *shell) background(stmt *syntax.Stmt) {
 		}
 	}
 	run := func(sub *shell) {
-		sub.p.Background = true
+		sub.p.Background, sub.p.Job = true, true
 		sub.stmt(&foreground, true)
 	}
 	if job := sh.fork(streams, run); job != nil {

@@ -109,8 +109,8 @@ func (r *realRun) connect(command *exec.Cmd) (input *realInput, err error) {
 }
 
 func fileOf(stream any) *os.File {
-	if terminal, ok := stream.(*Terminal); ok {
-		return terminal.File
+	if input, ok := stream.(*Input); ok {
+		return input.file
 	}
 	file, _ := stream.(*os.File)
 	return file

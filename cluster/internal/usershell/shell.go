@@ -4,28 +4,21 @@ package usershell
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/files"
+	"github.com/starkube/starkube/cluster/internal/clock"
+	"github.com/starkube/starkube/cluster/internal/dice"
 	"github.com/starkube/starkube/cluster/internal/proc"
-	"github.com/starkube/starkube/cluster/internal/programs"
+	"github.com/starkube/starkube/cluster/internal/task"
+	"github.com/starkube/starkube/internal/prompt"
 )
-
-// ownPrograms are never the host's: they wait, tell the time, use the network or start other programs.
-var ownPrograms = strings.Fields("sh bash sleep usleep date env nohup timeout watch xargs which curl wget nc")
-
-// errNoHost explains why a program that the host may well have was not run.
-const errNoHost files.Error = "not built into starkube, and programs of the host run only with --allow-host"
 
 // Machine is the user's machine.
 type Machine struct {
-	*proc.Machine
 	// Tools are found before any other program.
 	Tools map[string]proc.Program
 	// Host allows the host's programs, and with them its network.
@@ -33,20 +26,44 @@ type Machine struct {
 	// Context is that of the command line being run. Its end interrupts a program of the host.
 	Context context.Context
 
+	// views share their processes, and differ in what those may do on the host.
+	views   [prompt.BuiltinOnly + 1]*proc.Machine
+	config  Config
 	resolve func(path string) (string, error)
 	temp    string
 }
 
-// New returns a machine with no processes. resolve says which of the host's files it may use; nil allows all.
-func New(env *control.Env, network proc.Network, resolve func(path string) (string, error)) *Machine {
-	m := &Machine{Tools: map[string]proc.Program{}, resolve: resolve}
-	m.Machine = &proc.Machine{
-		Tasks: env.Tasks, Clock: env.Clock, Network: network, Hostname: "localhost", Flavor: proc.GNU, Interactive: true,
-		Files: hostFiles{m.Resolve}, Find: m.find, Provides: m.provides, Real: m.findReal, TempDir: m.tempDir,
-		Chance: env.Dice.Fixed("shell"), Table: &proc.Table{},
+// Config describes a [Machine].
+type Config struct {
+	Tasks   *task.Scheduler
+	Clock   *clock.Clock
+	Chance  dice.Value
+	Network proc.Network
+	// Start holds the variables and the folder that the shell starts with.
+	Start proc.Command
+	// Resolve says which of the host's files may be used. Nil allows all.
+	Resolve   func(path string) (string, error)
+	LongSleep func(p *proc.Process, d time.Duration) error
+}
+
+// New returns a machine with no processes.
+func New(config Config) *Machine {
+	m := &Machine{Tools: map[string]proc.Program{}, config: config, resolve: config.Resolve}
+	table := &proc.Table{}
+	for i := range m.views {
+		v := view{Machine: m, reach: prompt.Reach(i)}
+		m.views[i] = &proc.Machine{
+			Tasks: config.Tasks, Clock: config.Clock, Network: config.Network, Chance: config.Chance, Table: table,
+			Hostname: "localhost", Flavor: proc.GNU, Interactive: true, TempDir: m.tempDir, LongSleep: config.LongSleep,
+			Files: hostFiles{read: m.Resolve, write: v.resolveForWriting},
+			Find:  v.find, Provides: v.provides, Real: v.findReal, ProgramNames: v.programNames,
+		}
 	}
 	return m
 }
+
+// Within returns the machine as a line with that reach sees it.
+func (m *Machine) Within(reach prompt.Reach) *proc.Machine { return m.views[reach] }
 
 // Resolve returns the host's path for an absolute one, or why it may not be used.
 func (m *Machine) Resolve(name string) (string, error) {
@@ -79,59 +96,11 @@ func (m *Machine) tempDir() (_ string, err error) {
 
 // Close kills the background jobs, and removes the temporary files.
 func (m *Machine) Close() {
-	if m.Halt(); m.temp != "" {
+	for _, view := range m.views {
+		view.Halt()
+	}
+	if m.temp != "" {
 		_ = os.RemoveAll(m.temp)
 		m.temp = ""
 	}
-}
-
-func (m *Machine) provides(name string) bool {
-	return m.Tools[name] != nil || slices.Contains(ownPrograms, name) || !m.Host && programs.IsTool(name)
-}
-
-func (m *Machine) find(p *proc.Process, name string) (proc.Program, error) {
-	if dir, base := path.Split(name); dir == "/bin/" || dir == "/usr/bin/" {
-		if slices.Contains(ownPrograms, base) {
-			name = base
-		}
-	}
-	switch {
-	case m.Tools[name] != nil:
-		return m.Tools[name], nil
-	case m.provides(name):
-		return programs.Named(name), nil
-	case strings.Contains(name, "/") && isShellScript(p, name):
-		return func(p *proc.Process) int { return p.Exec(programs.Named("bash"), append([]string{"bash"}, p.Args...)) }, nil
-	}
-	return m.findReal(p, name)
-}
-
-// isShellScript holds for a script that the user runs by its path, so that the kubectl in it is the cluster's.
-func isShellScript(p *proc.Process, name string) bool {
-	file, _, err := p.LookPath(name)
-	if err != nil {
-		return false
-	}
-	script, err := p.Machine.Files.Open(file, os.O_RDONLY, 0)
-	if err != nil {
-		return false
-	}
-	defer script.Close() //nolint:errcheck // it was only read
-	head := make([]byte, 64)
-	n, _ := script.Read(head)
-	line, _, _ := strings.Cut(string(head[:n]), "\n")
-	return strings.HasPrefix(line, "#!") && slices.ContainsFunc(strings.Fields(line), func(word string) bool {
-		return path.Base(word) == "sh" || path.Base(word) == "bash"
-	})
-}
-
-func (m *Machine) findReal(p *proc.Process, name string) (proc.Program, error) {
-	if !m.Host {
-		return nil, errNoHost
-	}
-	file, _, err := p.LookPath(name)
-	if err != nil && !errors.Is(err, fs.ErrPermission) {
-		err = files.ErrNotExist
-	}
-	return func(p *proc.Process) int { return m.runReal(p, file) }, err
 }

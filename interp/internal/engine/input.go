@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"go.starlark.net/resolve"
@@ -129,4 +130,21 @@ func (e *Engine) Names() []string {
 func IsStarlark(source string) bool {
 	_, err := dialect().Parse(InputName, source, 0)
 	return err == nil
+}
+
+// CanRun reports whether source is free of syntax errors, and uses no name that is undefined.
+func (e *Engine) CanRun(source string) bool {
+	file, err := parse(InputName, source)
+	return err == nil && resolve.File(file, e.IsDefined, starlark.Universe.Has) == nil
+}
+
+// IsDefined reports whether input can use a name.
+func (e *Engine) IsDefined(name string) bool {
+	_, err := scope{e}.Attr(name)
+	return err == nil
+}
+
+// IsKeyword reports whether a word is one that Starlark uses or reserves.
+func IsKeyword(word string) bool {
+	return regexp.MustCompile(`^[a-z]+$`).MatchString(word) && !IsStarlark(word+" = 1")
 }

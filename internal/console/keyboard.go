@@ -1,10 +1,12 @@
-package repl
+package console
 
 import (
 	"bytes"
 	"context"
 	"io"
 	"sync"
+
+	"github.com/chzyer/readline"
 )
 
 // A terminal that has been asked to puts marks around what is pasted.
@@ -20,10 +22,13 @@ const (
 // keyboard is what readline reads. It adds bracketed paste, and hands over one line at a time so that it knows
 // whether more are waiting.
 type keyboard struct {
-	ctx  context.Context
 	from io.Reader
+	// arrival is set while a read of the terminal is under way, which can outlast the line that it was made for.
+	arrival chan arrival
 
 	lock sync.Mutex
+	// abandoned is closed once nobody wants the line that is being edited.
+	abandoned <-chan struct{}
 	// unread has arrived from the terminal, and keys has been translated from it.
 	unread, keys []byte
 	pasting      bool
@@ -55,20 +60,37 @@ func (k *keyboard) take(p []byte) int {
 	return n
 }
 
-// receive gives up when the context ends, which a read of a terminal cannot do by itself.
+type arrival struct {
+	data []byte
+	err  error
+}
+
+func (k *keyboard) listenUntil(ctx context.Context) {
+	k.lock.Lock()
+	defer k.lock.Unlock()
+	k.abandoned = ctx.Done()
+}
+
+// receive waits for keys. It ends an abandoned line with Ctrl-C, because after an error readline never reads again.
 func (k *keyboard) receive() ([]byte, error) {
-	var n int
-	data, failed := make([]byte, 64<<10), make(chan error, 1)
-	go func() {
-		var err error
-		n, err = k.from.Read(data)
-		failed <- err
-	}()
+	if k.arrival == nil {
+		k.arrival = make(chan arrival, 1)
+		go func(to chan<- arrival) {
+			data := make([]byte, 64<<10)
+			n, err := k.from.Read(data)
+			to <- arrival{data[:n], err}
+		}(k.arrival)
+	}
+	k.lock.Lock()
+	abandoned := k.abandoned
+	k.lock.Unlock()
 	select {
-	case err := <-failed:
-		return data[:n], err
-	case <-k.ctx.Done():
-		return nil, k.ctx.Err()
+	case arrived := <-k.arrival:
+		k.arrival = nil
+		return arrived.data, arrived.err
+	case <-abandoned:
+		k.discard()
+		return []byte{readline.CharInterrupt}, nil
 	}
 }
 

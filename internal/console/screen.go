@@ -1,4 +1,4 @@
-package repl
+package console
 
 import (
 	"bytes"
@@ -6,10 +6,12 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
 
+	"github.com/chzyer/readline"
 	"golang.org/x/term"
 	"golang.org/x/text/width"
 )
@@ -28,11 +30,11 @@ var readlineReturns = regexp.MustCompile(`A\r(\x1b\[\d+C)?$`)
 // screen is what readline writes to. It places the cursor itself, because readline moves one column for each
 // character, and Korean and Japanese ones take two.
 type screen struct {
-	// context names a real cluster before the prompt. It is ASCII, so that its length is its width.
-	context string
-	out     *os.File
+	out *os.File
 
 	lock sync.Mutex
+	// prompt is without its colours.
+	prompt []rune
 	// cursor is relative to the start of the prompt.
 	cursor cell
 }
@@ -41,18 +43,16 @@ type cell struct{ row, column int }
 
 // width is never zero, on which readline would hang.
 func (s *screen) width() int {
-	if columns, _, err := term.GetSize(int(s.out.Fd())); err == nil && columns > len(s.context+prompt) {
+	if columns, _, err := term.GetSize(int(s.out.Fd())); err == nil && columns > 0 {
 		return columns
 	}
 	return fallbackWidth
 }
 
-// widen puts the context before the first prompt, and as much space before the others.
-func (s *screen) widen(text string, isFirst bool) string {
-	if isFirst {
-		return s.context + text
-	}
-	return strings.Repeat(" ", len(s.context)) + text
+func (s *screen) setPrompt(text string) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	s.prompt = readline.Runes{}.ColorFilter([]rune(text))
 }
 
 // Paint returns what draws a line after the prompt, and leaves the cursor in its place.
@@ -76,12 +76,12 @@ func (s *screen) Paint(line []rune, cursor int) []rune {
 
 // cellOf returns where a character of the line is, or the next one would be.
 func (s *screen) cellOf(line []rune, index, columns int) cell {
-	at := cell{0, len(s.context + prompt)}
-	for i, r := range line {
+	var at cell
+	for i, r := range slices.Concat(s.prompt, line) {
 		if at.column+cellsFor(r) > columns {
 			at = cell{at.row + 1, 0}
 		}
-		if i == index {
+		if i == len(s.prompt)+index {
 			break
 		}
 		at.column += cellsFor(r)
