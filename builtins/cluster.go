@@ -13,16 +13,18 @@ import (
 )
 
 var clusterBuiltin = Builtin{
-	Name: "cluster", Group: "nodes", Params: "*, workers=None, config=None, seed=None",
+	Name: "cluster", Group: "nodes", Params: "*, workers=None, config=None, seed=None, kubernetes_version=None",
 	Doc: `Replaces the cluster with a new one, and returns its nodes.
 config is a kind config: YAML, a dict, or a path relative to the script. With workers=0, pods run on the control
-plane's node. Without any argument it replaces nothing.`,
+plane's node. kubernetes_version, such as "1.28", chooses the version reported and the APIs served.
+Without any argument it replaces nothing.`,
 	Example: `cluster(workers=5)
 assert.eq(len(get("nodes")), 6)`,
 	Run: func(c *Call) (starlark.Value, error) {
 		var workers, seed optionalInt
 		var config starlark.Value
-		if err := c.Unpack(&workers, &config, &seed); err != nil {
+		var version string
+		if err := c.Unpack(&workers, &config, &seed, &version); err != nil {
 			return nil, err
 		}
 		var options []cluster.Option
@@ -40,6 +42,9 @@ assert.eq(len(get("nodes")), 6)`,
 		}
 		if seed.given {
 			options = append(options, cluster.WithSeed(int64(seed.value)))
+		}
+		if version != "" {
+			options = append(options, cluster.WithKubernetesVersion(version))
 		}
 		if len(options) > 0 && c.set.env.Remote != nil {
 			return nil, kube.ErrSimulatedOnly

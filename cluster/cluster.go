@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/profile"
 	"github.com/starkube/starkube/cluster/internal/system"
 )
 
@@ -25,7 +26,8 @@ type config struct {
 	core.Config
 	workers int
 	// kind is the text of a kind config, which overrides workers.
-	kind []byte
+	kind    []byte
+	version string
 }
 
 // WithSeed sets the seed that decides generated names, start-up times and ties. The default is 1.
@@ -46,6 +48,10 @@ func WithKindConfig(yaml []byte) Option {
 	return func(c *config) { c.kind = append([]byte{}, yaml...) }
 }
 
+// WithKubernetesVersion sets the version that the cluster reports, and with it the APIs that it serves, from "1.19" to
+// "1.37". It overrides the node images of a kind config. The default is 1.34, whose behaviour every version has.
+func WithKubernetesVersion(version string) Option { return func(c *config) { c.version = version } }
+
 // New returns a cluster shaped like kind's, whose nodes are ready.
 func New(options ...Option) (*Cluster, error) {
 	c := config{Config: core.Config{Seed: 1, Start: time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)}, workers: defaultWorkers}
@@ -61,11 +67,25 @@ func New(options ...Option) (*Cluster, error) {
 			return nil, err
 		}
 	}
+	if err := c.applyVersion(); err != nil {
+		return nil, err
+	}
 	inner, err := core.New(c.Config)
 	if err != nil {
 		return nil, err
 	}
 	return (*Cluster)(inner), nil
+}
+
+func (c *config) applyVersion() (err error) {
+	if c.version == "" {
+		return nil
+	}
+	for i := range c.Nodes {
+		c.Nodes[i].Version = profile.Profile{}
+	}
+	c.Version, err = profile.Parse(c.version)
+	return err
 }
 
 // Close stops the processes in the cluster's containers, which ends their goroutines.

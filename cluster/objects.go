@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -38,7 +39,7 @@ func (r Ref) key() store.Key { return store.Key{Namespace: r.Namespace, Name: r.
 // k8s.io/apimachinery/pkg/api/errors can tell apart.
 func (c *Cluster) Get(_ context.Context, ref Ref) (Object, error) {
 	return copied(withKind(c, ref.Kind, func(p *core.Parts, kind *kinds.Kind) (Object, error) {
-		return p.API.Get(kind, ref.key())
+		return p.API.Read(kind, ref.key())
 	}))
 }
 
@@ -91,7 +92,7 @@ type putVerb func(*apiserver.Server, *kinds.Kind, Object, apiserver.Options) (Ob
 
 func (c *Cluster) put(ctx context.Context, obj Object, options apiserver.Options, verb putVerb) (Object, error) {
 	return c.write(ctx, kindOf(obj), options, func(api *apiserver.Server, kind *kinds.Kind, options apiserver.Options) (Object, error) {
-		own, err := privateCopy(kind, obj, options)
+		own, err := privateCopy(api, kind, obj, options)
 		if err != nil {
 			return nil, err
 		}
@@ -122,7 +123,7 @@ func kindOf(obj Object) schema.GroupVersionKind {
 	if gvk := obj.GetObjectKind().GroupVersionKind(); !gvk.Empty() {
 		return gvk
 	}
-	for _, kind := range kinds.Builtin {
+	for _, kind := range slices.Concat(kinds.Builtin, kinds.Retired()) {
 		if reflect.TypeOf(kind.New()) == reflect.TypeOf(obj) {
 			return kind.GroupVersionKind
 		}
@@ -130,7 +131,7 @@ func kindOf(obj Object) schema.GroupVersionKind {
 	return schema.GroupVersionKind{}
 }
 
-func privateCopy(kind *kinds.Kind, obj Object, options apiserver.Options) (Object, error) {
+func privateCopy(api *apiserver.Server, kind *kinds.Kind, obj Object, options apiserver.Options) (Object, error) {
 	if _, untyped := obj.(runtime.Unstructured); !untyped && reflect.TypeOf(kind.New()) == reflect.TypeOf(obj) {
 		return obj.DeepCopyObject().(Object), nil
 	}
@@ -138,7 +139,7 @@ func privateCopy(kind *kinds.Kind, obj Object, options apiserver.Options) (Objec
 	if err != nil {
 		return nil, err
 	}
-	return apiserver.Decode(kind, data, options)
+	return apiserver.Decode(api.Catalog.Profile(), kind, data, options)
 }
 
 func copied(obj Object, err error) (Object, error) {

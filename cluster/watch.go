@@ -40,13 +40,13 @@ func (c *Cluster) Watch(_ context.Context, gvk schema.GroupVersionKind, namespac
 			return nil, err
 		}
 		w := &Watch{cluster: c.core()}
-		w.stop, err = p.API.Watch(query, p.Store.Version(), func(eventType watch.EventType, obj Object) {
+		w.stop, err = p.API.Watch(query, p.Store.Version(), func(event apiserver.Event) {
 			if len(w.unread) == maxUnread {
 				w.err = fmt.Errorf("the watch stopped after %d changes that were not read", maxUnread)
 				w.stop()
 				return
 			}
-			w.unread = append(w.unread, Change{Type: eventType, Object: obj, Time: p.Clock.Now()})
+			w.unread = append(w.unread, Change{Type: event.Type, Object: event.Object, Time: p.Clock.Now()})
 		})
 		return w, err
 	})

@@ -32,7 +32,7 @@ func (k kind) run(ctx context.Context, command *cluster.Command) int {
 	flags := pflag.NewFlagSet("kind", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	name, config := flags.StringP("name", "n", "", ""), flags.String("config", "", "")
-	flags.String("image", "", "")
+	image := flags.String("image", "", "")
 	flags.Duration("wait", 0, "")
 	err := flags.Parse(command.Args[1:])
 	nodes, _ := k.cluster.List(ctx, corev1.SchemeGroupVersion.WithKind("Node"), "", metav1.ListOptions{})
@@ -45,7 +45,7 @@ func (k kind) run(ctx context.Context, command *cluster.Command) int {
 	switch words := append(flags.Args(), "", ""); {
 	case err != nil:
 	case words[0] == "create" && words[1] == "cluster":
-		err = k.create(ctx, command, *name, *config, present)
+		err = k.create(ctx, command, *name, *config, *image, present)
 	case words[0] == "delete" && words[1] == "cluster":
 		fmt.Fprintf(command.Stderr, "Deleting cluster %q ...\n", cmp.Or(*name, "kind"))
 		if cmp.Or(*name, "kind") == present {
@@ -73,7 +73,7 @@ func (k kind) run(ctx context.Context, command *cluster.Command) int {
 	return 0
 }
 
-func (k kind) create(ctx context.Context, command *cluster.Command, name, file, present string) error {
+func (k kind) create(ctx context.Context, command *cluster.Command, name, file, image, present string) error {
 	config := map[string]any{"apiVersion": "kind.x-k8s.io/v1alpha4", "kind": "Cluster"}
 	if file != "" {
 		clear(config)
@@ -86,6 +86,9 @@ func (k kind) create(ctx context.Context, command *cluster.Command, name, file, 
 		return fmt.Errorf("failed to create cluster: node(s) already exist for a cluster with the name %q", name)
 	}
 	config["name"] = name
+	if image != "" {
+		setNodeImages(config, image)
+	}
 	text, err := yaml.Marshal(config)
 	if err == nil {
 		err = k.replace(ctx, command, text, "kind-"+name)
@@ -95,6 +98,20 @@ func (k kind) create(ctx context.Context, command *cluster.Command, name, file, 
 	}
 	fmt.Fprintf(command.Stderr, "Creating cluster %q ...\nSet kubectl context to \"kind-%s\"\n", name, name)
 	return nil
+}
+
+// setNodeImages does what kind's --image does. Nodes of the wrong shape are left for the cluster to refuse.
+func setNodeImages(config map[string]any, image string) {
+	nodes, isList := config["nodes"].([]any)
+	if config["nodes"] == nil || isList && len(nodes) == 0 {
+		nodes = []any{map[string]any{}}
+		config["nodes"] = nodes
+	}
+	for _, node := range nodes {
+		if fields, ok := node.(map[string]any); ok {
+			fields["image"] = image
+		}
+	}
 }
 
 func readKindConfig(command *cluster.Command, name string, config *map[string]any) error {

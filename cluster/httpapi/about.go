@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/profile"
 )
 
 // describeServer serves the paths that name no resource.
@@ -19,7 +21,7 @@ func (r *request) describeServer(path []string) (*http.Response, error) {
 		return r.openAPI(path[1:])
 	case "version":
 		r.query.Set("pretty", "true")
-		return r.reply(http.StatusOK, serverVersion())
+		return r.reply(http.StatusOK, r.profile().Info())
 	case "healthz", "livez", "readyz":
 		text := "ok"
 		if r.query.Has("verbose") {
@@ -32,17 +34,14 @@ func (r *request) describeServer(path []string) (*http.Response, error) {
 	return nil, noSuchPath()
 }
 
-// serverVersion is that of the Kubernetes libraries. Nothing in it depends on the machine.
-func serverVersion() version.Info {
-	return version.Info{
-		Major: "1", Minor: "37", EmulationMajor: "1", EmulationMinor: "37", MinCompatibilityMajor: "1", MinCompatibilityMinor: "36",
-		GitVersion: "v1.37.2", GitTreeState: "clean", Compiler: "gc", Platform: "linux/amd64",
-	}
+func (r *request) profile() profile.Profile {
+	version, _ := core.Get(r.cluster, func(p *core.Parts) (profile.Profile, error) { return p.API.Catalog.Profile(), nil })
+	return version
 }
 
 func (r *request) listPaths() (*http.Response, error) {
 	paths := []string{"/api", "/apis", "/healthz", "/livez", "/openapi/v2", "/openapi/v3", "/readyz", "/version"}
-	for _, kind := range withQuestions(r.catalog()) {
+	for _, kind := range r.withQuestions(r.catalog()) {
 		paths = append(paths, "/"+prefixOf(kind.GroupVersion()))
 	}
 	slices.Sort(paths)

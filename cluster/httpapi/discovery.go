@@ -65,7 +65,7 @@ func (r *request) catalog() []*kinds.Kind {
 
 // groups describes all that is served, with each group's preferred version first.
 func (r *request) groups() (groups []discoveryv2.APIGroupDiscovery) {
-	for _, kind := range append(withQuestions(r.catalog()), kinds.NodeMetrics, kinds.PodMetrics) {
+	for _, kind := range append(r.withQuestions(r.catalog()), kinds.NodeMetrics, kinds.PodMetrics) {
 		i := slices.IndexFunc(groups, func(group discoveryv2.APIGroupDiscovery) bool { return group.Name == kind.Group })
 		if i < 0 {
 			i, groups = len(groups), append(groups, discoveryv2.APIGroupDiscovery{ObjectMeta: metav1.ObjectMeta{Name: kind.Group}})

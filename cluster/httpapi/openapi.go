@@ -37,7 +37,7 @@ func (r *request) openAPI(path []string) (*http.Response, error) {
 	if len(served) == 0 {
 		return nil, noSuchPath()
 	}
-	return r.replyDocument(prefix, runtime.ContentTypeJSON, served, func() ([]byte, error) { return openapi.V3(served, serverVersion().GitVersion) })
+	return r.replyDocument(prefix, runtime.ContentTypeJSON, served, func() ([]byte, error) { return openapi.V3(served, r.profile()) })
 }
 
 // swagger serves OpenAPI 2. The whole is slow to build and to read, so a client that validates one kind may ask for
@@ -51,7 +51,7 @@ func (r *request) swagger(served []*kinds.Kind) (*http.Response, error) {
 		contentType = openAPIProtobuf + ".v1.0+protobuf"
 	}
 	return r.replyDocument(fmt.Sprint(contentType, only, r.isSet("brief")), contentType, served, func() ([]byte, error) {
-		data, err := openapi.V2(served, serverVersion().GitVersion, r.isSet("brief"))
+		data, err := openapi.V2(served, r.profile(), r.isSet("brief"))
 		if err != nil || contentType == runtime.ContentTypeJSON {
 			return data, err
 		}
@@ -63,12 +63,12 @@ func (r *request) swagger(served []*kinds.Kind) (*http.Response, error) {
 	})
 }
 
-// builtinDocuments holds those that describe built-in kinds only, which are the same for every cluster.
+// builtinDocuments holds those that describe built-in kinds only, which are the same for every cluster of a version.
 var builtinDocuments sync.Map
 
 func (r *request) replyDocument(key, contentType string, described []*kinds.Kind, build func() ([]byte, error)) (*http.Response, error) {
 	if len(described) > 0 && !slices.ContainsFunc(described, isCustom) {
-		once, _ := builtinDocuments.LoadOrStore(key, sync.OnceValues(build))
+		once, _ := builtinDocuments.LoadOrStore(r.profile().String()+" "+key, sync.OnceValues(build))
 		build = once.(func() ([]byte, error))
 	}
 	data, err := build()

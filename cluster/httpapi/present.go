@@ -15,14 +15,23 @@ import (
 )
 
 // present returns an object in the shape that the client asked for.
-func (r *request) present(obj kinds.Object) any {
+func (r *request) present(obj kinds.Object) any { return r.presentWith(obj, r.currentOwners(obj)) }
+
+// owners gives an object with its managed fields.
+type owners func(*apiserver.Server) kinds.Object
+
+func (r *request) currentOwners(obj kinds.Object) owners {
+	return func(api *apiserver.Server) kinds.Object { return api.WithManagedFields(r.kind, obj) }
+}
+
+func (r *request) presentWith(obj kinds.Object, owned owners) any {
 	switch {
 	case r.format.As == "Table":
 		return r.table([]kinds.Object{obj}, metav1.ListMeta{ResourceVersion: obj.GetResourceVersion()}, r.now())
 	case r.format.Partial():
-		return r.partial(r.withManagedFields(obj))
+		return r.partial(r.withManagedFields(obj, owned))
 	}
-	return r.withManagedFields(obj)
+	return r.withManagedFields(obj, owned)
 }
 
 func (r *request) presentList(objects []kinds.Object, metadata metav1.ListMeta) any {
@@ -37,7 +46,7 @@ func (r *request) presentList(objects []kinds.Object, metadata metav1.ListMeta) 
 	untagged := !r.format.Partial() && !isCustom(r.kind) // the items of a built-in list do not repeat their kind
 	for i, obj := range objects {
 		if untagged {
-			obj = apiserver.ShallowCopy(r.withManagedFields(obj))
+			obj = apiserver.ShallowCopy(r.withManagedFields(obj, r.currentOwners(obj)))
 			obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 			list.Items[i] = obj
 		} else {
@@ -78,10 +87,10 @@ func (r *request) now() time.Time {
 
 // withManagedFields adds the managed fields, unless the client has spared the server that work with the preference
 // "managed-fields=omit".
-func (r *request) withManagedFields(obj kinds.Object) kinds.Object {
+func (r *request) withManagedFields(obj kinds.Object, owned owners) kinds.Object {
 	if r.Header.Get("Prefer") == "managed-fields=omit" || r.kind.Group == kinds.PodMetrics.Group {
 		return obj
 	}
-	obj, _ = core.Get(r.cluster, func(p *core.Parts) (kinds.Object, error) { return p.API.WithManagedFields(r.kind, obj), nil })
+	obj, _ = core.Get(r.cluster, func(p *core.Parts) (kinds.Object, error) { return owned(p.API), nil })
 	return obj
 }

@@ -44,7 +44,7 @@ func ask[T any, P interface {
 	singular := strings.ToLower(gvk.Kind)
 	kind := &kinds.Kind{GroupVersionKind: gvk, Plural: singular + "s", Singular: singular, Namespaced: namespaced, Verbs: []string{"create"}}
 	kind.New = func() kinds.Object { return P(new(T)) }
-	return question{kind, func(r *request) (*http.Response, error) {
+	return question{kinds.WithLifecycle(kind), func(r *request) (*http.Response, error) {
 		obj := P(new(T))
 		if err := r.readInto(obj); err != nil {
 			return nil, err
@@ -58,10 +58,13 @@ func ask[T any, P interface {
 }
 
 // withQuestions puts the questions among the stored kinds where a real server lists them.
-func withQuestions(stored []*kinds.Kind) []*kinds.Kind {
+func (r *request) withQuestions(stored []*kinds.Kind) []*kinds.Kind {
 	var asked []*kinds.Kind
+	version := r.profile()
 	for _, q := range questions() {
-		asked = append(asked, q.kind)
+		if version.Serves(q.kind) {
+			asked = append(asked, q.kind)
+		}
 	}
 	middle := slices.IndexFunc(stored, func(kind *kinds.Kind) bool { return kind.Group == "autoscaling" })
 	if middle < 0 {
@@ -72,7 +75,7 @@ func withQuestions(stored []*kinds.Kind) []*kinds.Kind {
 
 func (r *request) answerQuestion(resource schema.GroupVersionResource) (_ *http.Response, err error) {
 	for _, q := range questions() {
-		if q.kind.GroupVersion().WithResource(q.kind.Plural) != resource {
+		if q.kind.GroupVersion().WithResource(q.kind.Plural) != resource || !r.profile().Serves(q.kind) {
 			continue
 		}
 		if r.kind = q.kind; r.verb() != "create" {

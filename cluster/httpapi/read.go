@@ -27,7 +27,7 @@ func (r *request) get() (*http.Response, error) {
 }
 
 func (r *request) current() (kinds.Object, error) {
-	return core.Get(r.cluster, func(p *core.Parts) (kinds.Object, error) { return p.API.Get(r.kind, r.key) })
+	return core.Get(r.cluster, func(p *core.Parts) (kinds.Object, error) { return p.API.Read(r.kind, r.key) })
 }
 
 // position is where a page starts: in the cluster as it was at a version, after a key. A zero version is now.

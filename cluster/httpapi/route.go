@@ -55,7 +55,7 @@ func (r *request) routeResource(version schema.GroupVersion, path []string) (*ht
 	if scoped := r.key.Namespace != ""; scoped && !r.kind.Namespaced || !scoped && r.kind.Namespaced && r.key.Name != "" {
 		return nil, noSuchPath()
 	}
-	if r.kind.Deprecation != "" {
+	if r.kind.Deprecation != "" && r.profile().Deprecates(r.kind) {
 		r.warn(r.kind.Deprecation)
 	}
 	serve, err := r.handler()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
 	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/apiserver/ownership"
 	"github.com/starkube/starkube/cluster/internal/core"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/store"
@@ -29,6 +30,8 @@ type event struct {
 	eventType watch.EventType
 	// value is an object, or the Status of an error.
 	value any
+	// account gives the object's managed fields.
+	account *ownership.Account
 }
 
 // watcher is the body of a watch's response. Writers only queue events; the reader encodes them.
@@ -65,7 +68,7 @@ func (r *request) watch() (*http.Response, error) {
 		w.bookmarks = time.Tick(bookmarkInterval)
 	}
 	if err := r.cluster.Do(func(p *core.Parts) error { return w.start(p, query, since, options) }); err != nil {
-		w.add(event{watch.Error, statusOf(err)})
+		w.add(event{eventType: watch.Error, value: statusOf(err)})
 		w.end()
 	}
 	return r.replyStream(contentType, w), nil
@@ -81,14 +84,16 @@ func (w *watcher) start(p *core.Parts, query apiserver.Query, since uint64, opti
 	}
 	if initial {
 		for _, obj := range p.API.List(query) {
-			w.queue = append(w.queue, event{watch.Added, obj})
+			w.queue = append(w.queue, event{eventType: watch.Added, value: obj, account: p.API.Owners.Accounts[obj.GetUID()]})
 		}
 		w.limit += len(w.queue)
 		if options.SendInitialEvents != nil && options.AllowWatchBookmarks {
 			w.bookmark(since, map[string]string{metav1.InitialEventsAnnotationKey: "true"})
 		}
 	}
-	unsubscribe, err := p.API.Watch(query, since, func(eventType watch.EventType, obj kinds.Object) { w.add(event{eventType, obj}) })
+	unsubscribe, err := p.API.Watch(query, since, func(e apiserver.Event) {
+		w.add(event{eventType: e.Type, value: e.Object, account: e.Account})
+	})
 	if err == nil {
 		w.unsubscribe = unsubscribe
 	}
@@ -99,7 +104,7 @@ func (w *watcher) bookmark(version uint64, annotations map[string]string) {
 	obj := w.kind.New()
 	obj.SetResourceVersion(store.FormatVersion(version))
 	obj.SetAnnotations(annotations)
-	w.add(event{watch.Bookmark, obj})
+	w.add(event{eventType: watch.Bookmark, value: obj})
 }
 
 func (w *watcher) add(e event) {
@@ -188,7 +193,7 @@ func (w *watcher) encode(e event) error {
 	if obj, ok := value.(kinds.Object); ok && e.eventType == watch.Bookmark && w.format.As == "Table" {
 		value = w.table(nil, metav1.ListMeta{ResourceVersion: obj.GetResourceVersion()}, time.Time{})
 	} else if ok {
-		value = w.present(obj)
+		value = w.presentWith(obj, func(api *apiserver.Server) kinds.Object { return api.WithOwners(w.kind, obj, e.account) })
 	}
 	if table, ok := value.(*metav1.Table); ok {
 		if w.sentColumns {

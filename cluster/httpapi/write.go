@@ -90,6 +90,7 @@ func (r *request) writeOptions(kind string) (apiserver.Options, error) {
 	return apiserver.Options{
 		DryRun: len(sent.DryRun) > 0, Subresource: r.subresource, Force: sent.Force != nil && *sent.Force,
 		FieldManager: cmp.Or(sent.FieldManager, r.manager()), FieldValidation: sent.FieldValidation, User: r.user, Warn: r.warn,
+		ShowOwners: true,
 	}, err
 }
 
@@ -115,7 +116,7 @@ func (r *request) readObject(options apiserver.Options) (kinds.Object, error) {
 	if data, err = wire.ToJSON(r.contentType(), data, !isCustom(r.kind)); err != nil {
 		return nil, err
 	}
-	obj, err := apiserver.Decode(r.kind, data, options)
+	obj, err := apiserver.Decode(r.profile(), r.kind, data, options)
 	if err != nil {
 		return nil, err
 	}

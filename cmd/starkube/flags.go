@@ -15,6 +15,7 @@ type commonFlags struct {
 	seed                    int64
 	allowHost, strictImages bool
 	kindConfig              string
+	kubernetesVersion       versionFlag
 	maxMemory               uint32
 	state                   stateFile
 	// remote is the real cluster that context and kubeconfig name.
@@ -32,6 +33,7 @@ func (f *commonFlags) addTo(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.Int64Var(&f.seed, "seed", 1, "decides generated names, start-up times and ties")
 	flags.StringVar(&f.kindConfig, "cluster", "", "shape the cluster as this kind config `FILE` says")
+	flags.Var(&f.kubernetesVersion, "kubernetes-version", "report this `VERSION`, from 1.19 to 1.37, and serve its APIs (default 1.34)")
 	flags.StringVar(&f.state.path, "state", "", "keep the cluster in this `FILE` between runs")
 	flags.BoolVar(&f.strictImages, "strict-images", false, "fail to pull an image that has no model, instead of assuming that it works")
 	flags.Uint32Var(&f.maxMemory, "max-memory", defaultMemoryMiB, "stop a script that uses more than this many `MiB`, plus an allowance for each pod; 0 for no limit")
@@ -40,7 +42,7 @@ func (f *commonFlags) addTo(root *cobra.Command) {
 
 // clusterOptions describe a new cluster, apart from its nodes.
 func (f *commonFlags) clusterOptions() []cluster.Option {
-	options := []cluster.Option{cluster.WithSeed(f.seed)}
+	options := []cluster.Option{cluster.WithSeed(f.seed), cluster.WithKubernetesVersion(string(f.kubernetesVersion))}
 	if f.strictImages {
 		options = append(options, cluster.WithStrictImages())
 	}

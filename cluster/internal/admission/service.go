@@ -38,6 +38,7 @@ type allocation struct {
 	*Chain
 	service *corev1.Service
 	spec    check.At
+	isNew   bool
 }
 
 func (c *Chain) allocateService(r *Request) error {
@@ -48,7 +49,9 @@ func (c *Chain) allocateService(r *Request) error {
 	// An update inherits what it leaves out, and only the rest needs allocating.
 	r.Kind.Prepare(service, r.Old)
 	for _, step := range []func(allocation){allocation.chooseFamily, allocation.assignAddress, allocation.assignNodePorts} {
-		errs := check.Run(func(root check.At) { step(allocation{c, service, root.In("spec")}) })
+		errs := check.Run(func(root check.At) {
+			step(allocation{Chain: c, service: service, spec: root.In("spec"), isNew: r.Old == nil})
+		})
 		if len(errs) > 0 {
 			return apierrors.NewInvalid(r.Kind.GroupKind(), service.Name, errs)
 		}
@@ -144,15 +147,16 @@ func (a allocation) assignNodePorts() {
 	}
 	for i := range spec.Ports {
 		port := &spec.Ports[i]
-		// One port number under several protocols shares a node port.
-		if twin := slices.IndexFunc(spec.Ports, func(p corev1.ServicePort) bool { return p.Port == port.Port && p.NodePort != 0 }); twin >= 0 {
+		// In a new service, one port number under several protocols shares a node port.
+		twin := slices.IndexFunc(spec.Ports, func(p corev1.ServicePort) bool { return p.Port == port.Port && p.NodePort != 0 })
+		if a.isNew && twin >= 0 {
 			check.Fill(&port.NodePort, spec.Ports[twin].NodePort)
 		}
 		if port.NodePort == 0 && !ptr.Deref(spec.AllocateLoadBalancerNodePorts, true) {
 			continue
 		}
 		at := a.spec.In("ports").Index(i).In("nodePort")
-		if port.NodePort != 0 && slices.ContainsFunc(spec.Ports[:i], func(p corev1.ServicePort) bool { return p.NodePort == port.NodePort && p.Port != port.Port }) {
+		if a.isNew && port.NodePort != 0 && slices.ContainsFunc(spec.Ports[:i], func(p corev1.ServicePort) bool { return p.NodePort == port.NodePort && p.Port != port.Port }) {
 			at.Invalid(port.NodePort, "provided port is already allocated")
 		}
 		if !a.claimNodePort(at, &port.NodePort) {

@@ -7,10 +7,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/profile"
 )
 
 // Catalog is the kinds that one cluster serves: the built-in ones, then those of its custom resource definitions.
 type Catalog struct {
+	profile    profile.Profile
 	custom     map[string][]*kinds.Kind
 	all        []*kinds.Kind
 	byKind     map[schema.GroupVersionKind]*kinds.Kind
@@ -20,8 +22,17 @@ type Catalog struct {
 
 func newCatalog() *Catalog {
 	c := &Catalog{custom: map[string][]*kinds.Kind{}}
-	c.rebuild()
+	c.SetProfile(profile.Default())
 	return c
+}
+
+// Profile is the cluster's version of Kubernetes.
+func (c *Catalog) Profile() profile.Profile { return c.profile }
+
+// SetProfile chooses the version, before any object is written.
+func (c *Catalog) SetProfile(p profile.Profile) {
+	c.profile = p
+	c.rebuild()
 }
 
 // All lists the kinds in the order of discovery. The list is shared.
@@ -36,9 +47,9 @@ func (c *Catalog) ByKind(gvk schema.GroupVersionKind) *kinds.Kind { return c.byK
 // ByResource returns the kind that a URL names, or nil.
 func (c *Catalog) ByResource(gvr schema.GroupVersionResource) *kinds.Kind { return c.byResource[gvr] }
 
-// versionsOf lists the served kinds whose objects are kept as the one given.
-func (c *Catalog) versionsOf(stored *kinds.Kind) []*kinds.Kind {
-	return slices.DeleteFunc(slices.Clone(c.all), func(kind *kinds.Kind) bool { return kind.Stored() != stored })
+// VersionsOf lists the served kinds whose objects are kept as the one given.
+func (c *Catalog) VersionsOf(stored *kinds.Kind) []*kinds.Kind {
+	return slices.DeleteFunc(slices.Clone(c.all), func(kind *kinds.Kind) bool { return kind.Stored().Resource() != stored.Resource() })
 }
 
 // Define sets the served versions of the definition with that name. None removes it.
@@ -51,7 +62,7 @@ func (c *Catalog) Define(definition string, versions []*kinds.Kind) {
 
 func (c *Catalog) rebuild() {
 	c.generation++
-	c.all = slices.Clone(kinds.Builtin)
+	c.all = c.profile.Kinds()
 	for _, definition := range slices.Sorted(maps.Keys(c.custom)) {
 		c.all = append(c.all, c.custom[definition]...)
 	}

@@ -23,7 +23,7 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	if err := s.checkRoom(kind, obj); err != nil {
 		return nil, err
 	}
-	obj = stored(asked, obj)
+	obj = s.stored(asked, obj, options)
 	claim := s.claimFields(kind, nil, obj, options)
 	request := &admission.Request{Kind: kind, Object: obj, DryRun: options.DryRun, User: options.User, Warn: options.Warn}
 	if err := s.Admission.Mutate(request); err != nil {
@@ -41,12 +41,13 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	if existing, ok := s.table(kind).Get(store.KeyOf(obj)); ok {
 		return nil, alreadyExists(kind, existing)
 	}
-	if obj.GetResourceVersion() != "" {
+	if obj.GetResourceVersion() != "" && !options.DryRun {
 		return nil, errors.New("resourceVersion should not be set on objects to be created")
 	}
 	if err := s.bulk.admit(kind, obj); err != nil {
 		return nil, err
 	}
+	obj = kept(kind, obj)
 	s.commit(kind, nil, obj, claim, options)
 	return served(asked, obj), nil
 }

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 
@@ -10,10 +11,12 @@ import (
 	"sigs.k8s.io/json"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/profile"
 )
 
 // Decode reads an object of a kind from JSON, treating unknown fields as the options say.
-func Decode(kind *kinds.Kind, data []byte, options Options) (kinds.Object, error) {
+func Decode(version profile.Profile, kind *kinds.Kind, data []byte, options Options) (kinds.Object, error) {
+	options.profile = version
 	obj, err := decode(kind, data, options)
 	if err != nil {
 		return nil, unhandled(kind.Kind, kind, err)
@@ -42,7 +45,7 @@ func unhandled(sent string, kind *kinds.Kind, err error) error {
 
 func decode(kind *kinds.Kind, data []byte, options Options) (kinds.Object, error) {
 	obj := kind.New()
-	unknown, err := json.UnmarshalStrict(data, obj)
+	unknown, err := json.UnmarshalStrict(options.profile.Hide(data, obj), obj)
 	if err == nil && kind.Prune != nil {
 		var paths []string
 		paths, err = kind.Prune(obj)
@@ -58,6 +61,9 @@ func decode(kind *kinds.Kind, data []byte, options Options) (kinds.Object, error
 
 // judgeUnknown refuses, reports or ignores unknown and repeated fields.
 func (o Options) judgeUnknown(unknown []error) error {
+	for i, field := range unknown {
+		unknown[i] = errors.New(profile.Reveal(field.Error()))
+	}
 	switch {
 	case len(unknown) > 0 && o.FieldValidation == metav1.FieldValidationStrict:
 		return runtime.NewStrictDecodingError(unknown)

@@ -58,6 +58,7 @@ func (s *Server) DeleteAs(writer Options, asked *kinds.Kind, key store.Key, opti
 		}
 		s.table(kind).Remove(store.KeyOf(obj))
 	case !equality.Semantic.DeepEqual(obj, old):
+		obj = kept(kind, obj)
 		s.table(kind).Put(obj)
 	}
 	return served(asked, obj), gone, nil

@@ -70,6 +70,9 @@ type Page struct {
 // ListAt is List as of a recent resource version, from after a key. A limit of zero is none.
 func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Page, error) {
 	table := s.table(q.Kind)
+	if err := s.checkReadable(q); err != nil {
+		return Page{}, err
+	}
 	later, ok := table.Since(version)
 	if !ok {
 		return Page{}, apierrors.NewResourceExpired("The resourceVersion for the provided list is too old.")
@@ -106,6 +109,18 @@ func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Pa
 		page.Remaining = new(int64(total - limit))
 	}
 	return page, nil
+}
+
+func (s *Server) checkReadable(q Query) error {
+	if q.Kind.Storage == nil {
+		return nil
+	}
+	for obj := range s.table(q.Kind).Scan(store.Range{Namespace: q.Namespace, Labels: labels.Everything()}) {
+		if err := q.Kind.Storage.Check(obj); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // lostSince is how many more objects there were then than there are now, under the same keys.

@@ -17,15 +17,25 @@ import (
 	"github.com/starkube/starkube/internal/yamlsize"
 )
 
-// WithManagedFields returns a copy of an object that the server gave, with the managed fields that the object has
-// now. One that only controllers have written is returned as it is.
+// WithManagedFields returns a copy of an object that the server has just given, with its managed fields. One that only
+// controllers have written is returned as it is.
 func (s *Server) WithManagedFields(kind *kinds.Kind, obj kinds.Object) kinds.Object {
-	current, ok := s.table(kind).Get(store.KeyOf(obj))
-	if !ok || current.GetUID() != obj.GetUID() || !s.Owners.Knows(obj) || obj.GetManagedFields() != nil {
+	return s.WithOwners(kind, obj, s.Owners.Accounts[obj.GetUID()])
+}
+
+// WithOwners is WithManagedFields for an object of an earlier moment, with its account of that moment.
+func (s *Server) WithOwners(kind *kinds.Kind, obj kinds.Object, account *ownership.Account) kinds.Object {
+	if account == nil || obj.GetManagedFields() != nil {
 		return obj
 	}
+	asStored := obj
+	if current, ok := s.table(kind).Get(store.KeyOf(obj)); ok && current.GetResourceVersion() == obj.GetResourceVersion() {
+		asStored = current
+	} else if kind.Conversion != nil {
+		asStored = kind.Conversion.ToStored(obj)
+	}
 	obj = ShallowCopy(obj)
-	obj.SetManagedFields(s.Owners.Of(kind.Stored(), current))
+	obj.SetManagedFields(s.Owners.From(account, kind.Stored(), asStored))
 	return obj
 }
 
@@ -76,16 +86,22 @@ func (s *Server) claimFields(kind *kinds.Kind, old, obj kinds.Object, options Op
 // commit stores obj and its ownership. A dry run only shows them.
 func (s *Server) commit(kind *kinds.Kind, old, obj kinds.Object, c claim, options Options) {
 	if options.DryRun {
+		if c.sent != nil && options.ShowOwners {
+			if old != nil {
+				c.entries = s.Owners.Of(kind, old)
+			}
+			c.entries = s.Owners.Update(kind, c.writer, c.entries, old, c.sent)
+		}
 		obj.SetManagedFields(c.entries)
 		return
 	}
-	s.table(kind).Put(obj)
 	switch {
 	case c.sent != nil:
 		s.Owners.Note(kind, c.writer, old, c.sent, obj)
 	case c.writer.Manager != "":
 		s.Owners.Set(obj, c.entries, c.writer.Time)
 	}
+	s.table(kind).Put(obj) // last, so that the revision has the new account
 }
 
 func (s *Server) writer(options Options) ownership.Writer {

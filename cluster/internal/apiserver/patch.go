@@ -20,6 +20,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/profile"
 	"github.com/starkube/starkube/cluster/internal/store"
 )
 
@@ -31,13 +32,14 @@ func (s *Server) Patch(kind *kinds.Kind, key store.Key, patchType types.PatchTyp
 	if patchType == types.ApplyPatchType {
 		return s.apply(kind, key, patch, options)
 	}
-	old, err := s.Get(kind, key)
+	old, err := s.Read(kind, key)
 	if err != nil {
 		return nil, err
 	}
 	if bytes.Contains(patch, []byte("managedFields")) {
 		old = s.WithManagedFields(kind, old)
 	}
+	options.profile = s.Catalog.profile
 	obj, err := patched(kind, old, patchType, patch, options)
 	if err != nil {
 		return nil, err
@@ -123,7 +125,7 @@ func runOperations(data, patch []byte) ([]byte, error) {
 
 func mergeStrategically(kind *kinds.Kind, old kinds.Object, patch []byte, options Options) (kinds.Object, error) {
 	var changes map[string]any
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(patch, &changes); err != nil {
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(options.profile.Hide(patch, old), &changes); err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(old)
@@ -145,7 +147,7 @@ func mergeStrategically(kind *kinds.Kind, old kinds.Object, patch []byte, option
 		err = options.judgeUnknown(unknown.Errors())
 	}
 	if err != nil {
-		return nil, invalidPatch(fmt.Sprintf("%+v", changes), err)
+		return nil, invalidPatch(profile.Reveal(fmt.Sprintf("%+v", changes)), err)
 	}
 	return obj, nil
 }

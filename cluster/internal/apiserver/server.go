@@ -14,6 +14,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/clock"
 	"github.com/starkube/starkube/cluster/internal/dice"
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/profile"
 	"github.com/starkube/starkube/cluster/internal/store"
 )
 
@@ -46,15 +47,20 @@ type Options struct {
 	Warn func(string)
 	// Force lets an apply patch take fields from other managers.
 	Force bool
+	// ShowOwners asks a dry run for the managed fields, which can be read later only if the object is stored.
+	ShowOwners bool
 
 	// applied says that the object's managed fields are already worked out.
 	applied bool
+	// profile decides which fields are unknown to a decoder.
+	profile profile.Profile
 }
 
 // New returns a server for the built-in kinds.
 func New(s *store.Store, c *clock.Clock, d *dice.Dice) *Server {
 	catalog := newCatalog()
-	owners := ownership.NewLedger(catalog.versionsOf)
+	owners := ownership.NewLedger(catalog)
+	s.Annotate = func(obj store.Object) any { return owners.Accounts[obj.GetUID()] }
 	s.Observe(func(_ *store.Table, old, obj store.Object) {
 		if obj == nil {
 			owners.Forget(old.GetUID())
@@ -75,6 +81,16 @@ func (s *Server) Get(kind *kinds.Kind, key store.Key) (kinds.Object, error) {
 	return served(kind, obj), nil
 }
 
+// Read is Get for a client, who cannot read a custom resource that is kept in a version no longer defined.
+func (s *Server) Read(kind *kinds.Kind, key store.Key) (kinds.Object, error) {
+	if obj, ok := s.table(kind).Get(scoped(kind, key)); ok && kind.Storage != nil {
+		if err := kind.Storage.Check(obj); err != nil {
+			return nil, err
+		}
+	}
+	return s.Get(kind, key)
+}
+
 func (s *Server) table(kind *kinds.Kind) *store.Table { return s.store.Table(kind.Stored().Resource()) }
 
 func scoped(kind *kinds.Kind, key store.Key) store.Key {
@@ -86,14 +102,30 @@ func scoped(kind *kinds.Kind, key store.Key) store.Key {
 
 // served converts a stored object to the version asked for.
 func served(kind *kinds.Kind, obj kinds.Object) kinds.Object {
-	if kind.Conversion == nil || obj == nil {
-		return obj
+	switch {
+	case obj == nil:
+		return nil
+	case kind.Storage != nil:
+		return kind.Storage.Read(obj)
+	case kind.Conversion != nil:
+		return kind.Conversion.FromStored(obj)
 	}
-	return kind.Conversion.FromStored(obj)
+	return obj
+}
+
+// kept is what goes into the store for an object that has passed validation.
+func kept(kind *kinds.Kind, obj kinds.Object) kinds.Object {
+	if kind.Storage != nil {
+		return kind.Storage.Write(obj)
+	}
+	return obj
 }
 
 // stored readies an object that a client sent: in the stored version, with its defaults.
-func stored(kind *kinds.Kind, obj kinds.Object) kinds.Object {
+func (s *Server) stored(kind *kinds.Kind, obj kinds.Object, options Options) kinds.Object {
+	if options.FieldManager != "" {
+		s.Catalog.profile.DropLater(obj)
+	}
 	if !kind.Namespaced {
 		obj.SetNamespace("")
 	}

@@ -27,7 +27,7 @@ var errModified = errors.New("the object has been modified; please apply your ch
 // unconditional. An update that changes nothing writes nothing.
 func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
 	kind := asked.Stored()
-	obj = stored(asked, obj)
+	obj = s.stored(asked, obj, options)
 	old, err := s.current(kind, obj)
 	byUser := options.FieldManager != ""
 	switch {
@@ -54,11 +54,13 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	if err := s.Admission.Validate(request); err != nil {
 		return nil, err
 	}
+	obj = kept(kind, obj)
+	present, _ := s.table(kind).Get(store.KeyOf(obj))
 	switch {
 	case isReleased(obj) && !options.DryRun:
 		s.table(kind).Remove(store.KeyOf(obj))
-	case !claim.changed && equality.Semantic.DeepEqual(obj, old):
-		obj = old
+	case !claim.changed && equality.Semantic.DeepEqual(obj, present):
+		obj = present
 	default:
 		if err := s.bulk.admit(kind, obj); err != nil {
 			return nil, err
@@ -106,7 +108,7 @@ func (s *Server) UpdateStatus(kind *kinds.Kind, obj kinds.Object) (kinds.Object,
 	}
 	merged := kind.Status.Merge(obj, old)
 	merged.SetAnnotations(obj.GetAnnotations())
-	s.table(kind).PutStatus(merged)
+	s.table(kind).PutStatus(kept(kind, merged))
 	return merged, nil
 }
 
@@ -122,7 +124,7 @@ func (s *Server) RemoveFinalizer(kind *kinds.Kind, obj kinds.Object, finalizer s
 	if isReleased(obj) {
 		s.table(kind).Remove(store.KeyOf(obj))
 	} else {
-		s.table(kind).Put(obj)
+		s.table(kind).Put(kept(kind, obj))
 	}
 	return nil
 }
@@ -147,8 +149,7 @@ func (s *Server) current(kind *kinds.Kind, obj kinds.Object) (kinds.Object, erro
 func revise(kind *kinds.Kind, obj, old kinds.Object, options Options) (kinds.Object, field.ErrorList) {
 	switch options.Subresource {
 	case "status", "approval":
-		obj = kind.Status.Merge(obj, old)
-		return obj, kind.Status.Validate(obj, old)
+		return withStatus(kind, obj, old, options)
 	case "ephemeralcontainers":
 		return withDebuggers(old.(*corev1.Pod), obj.(*corev1.Pod).Spec.EphemeralContainers)
 	case "resize":
@@ -156,7 +157,7 @@ func revise(kind *kinds.Kind, obj, old kinds.Object, options Options) (kinds.Obj
 	case "finalize":
 		namespace := old.(*corev1.Namespace).DeepCopy()
 		namespace.Spec.Finalizers = obj.(*corev1.Namespace).Spec.Finalizers
-		return namespace, nil
+		return namespace, carryMetadata(kind, namespace, obj, old)
 	}
 	obj.SetUID(old.GetUID())
 	obj.SetResourceVersion(old.GetResourceVersion())

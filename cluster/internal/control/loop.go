@@ -83,6 +83,9 @@ func (l *Loop) Register(name string, reconcile Reconciler) *Queue {
 // Add asks for the key to be reconciled, unless it is waiting already.
 func (q *Queue) Add(key store.Key) { q.loop.add(q.item(key)) }
 
+// AddAt has the key reconciled at a later time, in place of any other that it was waiting for.
+func (q *Queue) AddAt(key store.Key, at time.Time) { q.loop.schedule(q.item(key), At(at)) }
+
 func (q *Queue) item(key store.Key) *item {
 	it := q.items[key]
 	if it == nil {

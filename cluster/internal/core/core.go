@@ -2,6 +2,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/kubelet"
 	"github.com/starkube/starkube/cluster/internal/metrics"
+	"github.com/starkube/starkube/cluster/internal/profile"
 	"github.com/starkube/starkube/cluster/internal/store"
 	"github.com/starkube/starkube/cluster/internal/system"
 	"github.com/starkube/starkube/cluster/internal/task"
@@ -44,6 +46,8 @@ type Parts struct {
 	Kubelets *kubelet.Kubelets
 	Nodes    *node.Lifecycle
 	Meter    metrics.Meter
+	// usualVersion is that of a cluster whose nodes' images name none.
+	usualVersion profile.Profile
 }
 
 // Config says what to build.
@@ -53,6 +57,8 @@ type Config struct {
 	Nodes []system.Node
 	// StrictImages refuses to assume a model for an unknown image.
 	StrictImages bool
+	// Version is used unless the first node has one. Zero means the default.
+	Version profile.Profile
 }
 
 // New builds a cluster and brings up its nodes.
@@ -60,12 +66,18 @@ func New(config Config) (*Cluster, error) {
 	c := assemble(config.Start.Add(-bootTime), dice.New(config.Seed), 0)
 	err := c.Do(func(p *Parts) error {
 		p.Kubelets.Images.Strict = config.StrictImages
+		p.usualVersion = cmp.Or(config.Version, profile.Default())
+		p.chooseVersion(config.Nodes)
 		return system.Install(p.Env, p.Kubelets, config.Nodes)
 	})
 	if err == nil {
 		err = c.boot(context.Background())
 	}
 	return c, err
+}
+
+func (p *Parts) chooseVersion(nodes []system.Node) {
+	p.API.Catalog.SetProfile(cmp.Or(nodes[0].Version, p.usualVersion))
 }
 
 func assemble(now time.Time, d *dice.Dice, version uint64) *Cluster {

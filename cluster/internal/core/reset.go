@@ -20,6 +20,7 @@ func (c *Cluster) Reset(ctx context.Context, nodes []system.Node) error {
 		c.countPods()
 		*p.Kubelets.Images = *old.Kubelets.Images
 		p.Kubelets.Network.Adopt(old.Kubelets.Network.Outside)
+		p.chooseVersion(nodes)
 		return system.Install(p.Env, p.Kubelets, nodes)
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/dice"
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/profile"
 	"github.com/starkube/starkube/cluster/internal/store"
 )
 
@@ -23,6 +25,8 @@ type State struct {
 	Tables          []savedTable
 	Memory          map[string]json.RawMessage
 	Timers          []control.SavedTimer
+	// Version and UsualVersion are zero in a state from before they could be chosen.
+	Version, UsualVersion profile.Profile
 }
 
 type savedTable struct {
@@ -35,6 +39,7 @@ func (p *Parts) Save() (*State, error) {
 	p.Events.CatchUp()
 	state := &State{
 		Now: p.Clock.Now(), ResourceVersion: p.Store.Version(), Dice: p.Dice.Clone(), Memory: map[string]json.RawMessage{}, Timers: p.Loop.Save(),
+		Version: p.API.Catalog.Profile(), UsualVersion: p.usualVersion,
 	}
 	var err error
 	for name, memory := range p.Memory {
@@ -60,6 +65,8 @@ func (p *Parts) Save() (*State, error) {
 func Load(state *State) (*Cluster, error) {
 	c := assemble(state.Now, state.Dice.Clone(), state.ResourceVersion)
 	return c, c.Do(func(p *Parts) error {
+		p.API.Catalog.SetProfile(cmp.Or(state.Version, profile.Libraries()))
+		p.usualVersion = cmp.Or(state.UsualVersion, profile.Default())
 		for name, saved := range state.Memory {
 			if p.Memory[name] == nil {
 				return fmt.Errorf("it holds the memory of an unknown controller, %q", name)

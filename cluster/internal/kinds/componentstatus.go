@@ -13,7 +13,6 @@ var ComponentStatus = define(definition[corev1.ComponentStatus]{ //nolint:static
 	shortNames:   []string{"cs"},
 	clusterScope: true,
 	verbs:        []string{"get", "list"},
-	deprecation:  "v1 ComponentStatus is deprecated in v1.19+",
 	columns:      "Name, Status, Message, Error",
 	cells: func(component *corev1.ComponentStatus, _ time.Time) []any { //nolint:staticcheck // as above
 		status, message := "Unknown", ""

@@ -27,7 +27,7 @@ func servedAs[S any, P pointerTo[S], T Object](stored *Kind, version schema.Grou
 	kind.Default = func(Object) {}
 	kind.Cells = func(obj Object, now time.Time) []any { return stored.Cells(asStored(obj), now) }
 	kind.Fields = func(obj Object) fields.Set { return stored.Fields(asStored(obj)) }
-	return &kind
+	return WithLifecycle(&kind)
 }
 
 func withKind(obj Object, gvk schema.GroupVersionKind) Object {

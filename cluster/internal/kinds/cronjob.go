@@ -8,6 +8,7 @@ import (
 	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
@@ -35,16 +36,9 @@ var CronJob = define(definition[batchv1.CronJob]{
 			root.In("metadata", "name").Invalid(cj.Name, "must be no more than 52 characters")
 		}
 	},
-	warnings: func(cj, old *batchv1.CronJob) []string {
-		warnings := templateWarnings(&cj.Spec.JobTemplate.Spec.Template, "spec", "jobTemplate", "spec", "template")
-		switch {
-		case old == nil:
-			return append(nameWarning(cj.Name, "Pod names and hostnames"), warnings...)
-		case old.Generation == cj.Generation:
-			return nil
-		}
-		return warnings
-	},
+	warnings: workloadWarnings(func(cj *batchv1.CronJob) []string {
+		return jobWarnings(field.NewPath("spec", "jobTemplate", "spec"), &cj.Spec.JobTemplate.Spec)
+	}),
 	columns: "Name, Schedule, Timezone, Suspend:boolean, Active:integer, Last Schedule, Age, Containers*, Images*, Selector*",
 	cells: func(cj *batchv1.CronJob, now time.Time) []any {
 		last, job := none, &cj.Spec.JobTemplate.Spec

@@ -5,9 +5,11 @@ import (
 	"time"
 
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
+	"github.com/starkube/starkube/cluster/internal/kinds/podspec"
 )
 
 // CSIDriver describes a storage plug-in.
@@ -67,6 +69,9 @@ var CSIStorageCapacity = define(definition[storagev1.CSIStorageCapacity]{
 	validate: func(root check.At, capacity *storagev1.CSIStorageCapacity) {
 		root.In("nodeTopology").Selector(capacity.NodeTopology)
 		root.In("storageClassName").Subdomain(capacity.StorageClassName)
+	},
+	warnings: func(capacity, _ *storagev1.CSIStorageCapacity) []string {
+		return podspec.TopologyWarnings(field.NewPath("nodeTopology"), capacity.NodeTopology)
 	},
 })
 

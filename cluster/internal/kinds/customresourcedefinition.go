@@ -31,6 +31,9 @@ var CustomResourceDefinition = define(definition[apiextensionsv1.CustomResourceD
 	spec: func(crd *apiextensionsv1.CustomResourceDefinition) any { return &crd.Spec },
 	defaults: func(crd *apiextensionsv1.CustomResourceDefinition) {
 		apiextensionsv1.SetDefaults_CustomResourceDefinitionSpec(&crd.Spec)
+		if hook := crd.Spec.Conversion.Webhook; hook != nil && hook.ClientConfig != nil && hook.ClientConfig.Service != nil {
+			apiextensionsv1.SetDefaults_ServiceReference(hook.ClientConfig.Service)
+		}
 	},
 	prepare: func(crd, _ *apiextensionsv1.CustomResourceDefinition) {
 		if version, err := apihelpers.GetCRDStorageVersion(crd); err == nil && !apihelpers.IsStoredVersion(crd, version) {

@@ -40,7 +40,7 @@ var DaemonSet = define(definition[appsv1.DaemonSet]{
 		validateDaemonSet(root, set)
 	},
 	warnings: func(set, old *appsv1.DaemonSet) []string {
-		if old != nil && old.Generation == set.Generation {
+		if old != nil && same(old.Spec.Template, set.Spec.Template) {
 			return nil
 		}
 		return templateWarnings(&set.Spec.Template, "spec", "template")

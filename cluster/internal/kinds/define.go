@@ -27,7 +27,6 @@ type definition[T any] struct {
 	categories   []string
 	clusterScope bool
 	verbs        []string // all of them, if nil
-	deprecation  string
 	status       *Status
 	scale        *Scale
 
@@ -59,7 +58,7 @@ func define[T any, P pointerTo[T]](d definition[T]) *Kind {
 	if d.verbs == nil {
 		d.verbs = []string{"create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"}
 	}
-	return &Kind{
+	return WithLifecycle(&Kind{
 		GroupVersionKind: d.gvk,
 		Plural:           d.plural,
 		Singular:         strings.ToLower(d.gvk.Kind),
@@ -68,7 +67,6 @@ func define[T any, P pointerTo[T]](d definition[T]) *Kind {
 		Categories:       d.categories,
 		Namespaced:       !d.clusterScope,
 		Verbs:            d.verbs,
-		Deprecation:      d.deprecation,
 		Status:           d.status,
 		Scale:            d.scale,
 		New: func() Object {
@@ -139,7 +137,7 @@ func define[T any, P pointerTo[T]](d definition[T]) *Kind {
 				return set
 			},
 		},
-	}
+	})
 }
 
 func (d *definition[T]) checkMetadata(at check.At, obj, old Object) {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
@@ -29,7 +28,7 @@ var Deployment = define(definition[appsv1.Deployment]{
 	validateChange: func(root check.At, d, old *appsv1.Deployment) {
 		root.In("spec", "selector").Immutable(d.Spec.Selector, old.Spec.Selector)
 	},
-	warnings: workloadWarnings(func(d *appsv1.Deployment) *corev1.PodTemplateSpec { return &d.Spec.Template }),
+	warnings: workloadWarnings(func(d *appsv1.Deployment) []string { return templateWarnings(&d.Spec.Template, "spec", "template") }),
 	columns:  "Name, Ready, Up-to-date, Available, Age, Containers*, Images*, Selector*",
 	cells: func(d *appsv1.Deployment, now time.Time) []any {
 		pod := &d.Spec.Template.Spec

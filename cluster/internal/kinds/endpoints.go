@@ -14,10 +14,9 @@ import (
 
 // Endpoints lists the addresses behind a Service, in the form that EndpointSlice replaces.
 var Endpoints = define(definition[corev1.Endpoints]{
-	gvk:         corev1.SchemeGroupVersion.WithKind("Endpoints"),
-	plural:      "endpoints",
-	shortNames:  []string{"ep"},
-	deprecation: "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice",
+	gvk:        corev1.SchemeGroupVersion.WithKind("Endpoints"),
+	plural:     "endpoints",
+	shortNames: []string{"ep"},
 	defaults: func(endpoints *corev1.Endpoints) {
 		for _, subset := range endpoints.Subsets {
 			for i := range subset.Ports {
@@ -30,7 +29,8 @@ var Endpoints = define(definition[corev1.Endpoints]{
 			checkSubset(root.In("subsets").Index(i), subset)
 		}
 	},
-	columns: "Name, Endpoints, Age",
+	warnings: endpointsWarnings,
+	columns:  "Name, Endpoints, Age",
 	cells: func(endpoints *corev1.Endpoints, now time.Time) []any {
 		var targets []string
 		for _, subset := range endpoints.Subsets {

@@ -31,13 +31,8 @@ var EndpointSlice = define(definition[discoveryv1.EndpointSlice]{
 			validateEndpointSlice(root, slice)
 		}
 	},
-	warnings: func(slice, _ *discoveryv1.EndpointSlice) []string {
-		if slice.AddressType == discoveryv1.AddressTypeFQDN {
-			return []string{"spec.addressType: FQDN endpoints are deprecated"}
-		}
-		return nil
-	},
-	columns: "Name, AddressType, Ports, Endpoints, Age",
+	warnings: endpointSliceWarnings,
+	columns:  "Name, AddressType, Ports, Endpoints, Age",
 	cells: func(slice *discoveryv1.EndpointSlice, now time.Time) []any {
 		ports := shown(slice.Ports, func(port discoveryv1.EndpointPort) string {
 			if port.Port == nil {

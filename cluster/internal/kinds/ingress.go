@@ -22,7 +22,7 @@ var Ingress = define(definition[networkingv1.Ingress]{
 	gvk:        networkingv1.SchemeGroupVersion.WithKind("Ingress"),
 	plural:     "ingresses",
 	shortNames: []string{"ing"},
-	status:     statusAt(func(in *networkingv1.Ingress) *networkingv1.IngressStatus { return &in.Status }),
+	status:     statusAt(func(in *networkingv1.Ingress) *networkingv1.IngressStatus { return &in.Status }, validateIngressStatus),
 	spec:       func(in *networkingv1.Ingress) any { return &in.Spec },
 	validate:   validateIngress,
 	validateNew: func(root check.At, in *networkingv1.Ingress) {

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
@@ -22,22 +23,33 @@ import (
 
 // Job runs pods until enough of them succeed.
 var Job = define(definition[batchv1.Job]{
-	gvk:            batchv1.SchemeGroupVersion.WithKind("Job"),
-	plural:         "jobs",
-	categories:     []string{"all"},
-	status:         statusAt(func(job *batchv1.Job) *batchv1.JobStatus { return &job.Status }, validateJobStatus),
+	gvk:        batchv1.SchemeGroupVersion.WithKind("Job"),
+	plural:     "jobs",
+	categories: []string{"all"},
+	status: alsoChecking(
+		statusAt(func(job *batchv1.Job) *batchv1.JobStatus { return &job.Status }, validateJobStatus),
+		validateJobProgress),
 	spec:           func(job *batchv1.Job) any { return &job.Spec },
 	defaults:       defaultJob,
 	prepare:        prepareJob,
 	validate:       validateJob,
 	validateChange: validateJobChange,
-	warnings:       workloadWarnings(func(job *batchv1.Job) *corev1.PodTemplateSpec { return &job.Spec.Template }),
+	warnings:       workloadWarnings(func(job *batchv1.Job) []string { return jobWarnings(field.NewPath("spec"), &job.Spec) }),
 	columns:        "Name, Status, Completions, Duration, Age, Containers*, Images*, Selector*",
 	cells:          jobCells,
 	fields: func(job *batchv1.Job) fields.Set {
 		return fields.Set{"status.successful": strconv.Itoa(int(job.Status.Succeeded))}
 	},
 })
+
+func jobWarnings(at *field.Path, spec *batchv1.JobSpec) (warnings []string) {
+	indexed := ptr.Deref(spec.CompletionMode, "") == batchv1.IndexedCompletion
+	if indexed && ptr.Deref(spec.Completions, 0) > 100_000 && ptr.Deref(spec.Parallelism, 0) > 10_000 {
+		warnings = append(warnings, at.String()+": In Indexed Jobs with a number of completions higher than 10^5 and a parallelism "+
+			"higher than 10^4, Kubernetes might not be able to track completedIndexes when a big number of indexes fail")
+	}
+	return append(warnings, podspec.Warnings(at.Child("template"), &spec.Template.ObjectMeta, &spec.Template.Spec)...)
+}
 
 func defaultJob(job *batchv1.Job) {
 	spec := &job.Spec

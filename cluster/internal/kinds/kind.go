@@ -30,14 +30,17 @@ type Kind struct {
 	Categories []string
 	Namespaced bool
 	// Verbs are those that discovery lists.
-	Verbs []string
-	// Deprecation, if set, is the warning that goes with every request for the kind, reads included.
+	Verbs     []string
+	Lifecycle Lifecycle
+	// Deprecation, if set, is the warning that goes with every request for the kind once it is deprecated.
 	Deprecation string
 
 	// New returns an empty object with its apiVersion and kind set.
 	New func() Object
 	// Conversion is set when objects are stored as another version or group.
 	Conversion *Conversion
+	// Storage is set for a custom resource, whose objects are written in the version asked for and kept in any.
+	Storage *Storage
 	// Status is set when the kind has a status subresource.
 	Status *Status
 	// Scale is set when the kind has a scale subresource.
@@ -78,6 +81,14 @@ type Conversion struct {
 	FromStored func(stored Object) Object
 }
 
+// Storage translates between a served version of a custom resource and what is kept. No function changes its argument.
+type Storage struct {
+	Read  func(kept Object) Object
+	Write func(served Object) Object
+	// Check fails for an object whose version is no longer defined, which a client cannot read.
+	Check func(kept Object) error
+}
+
 // Status is the status subresource.
 type Status struct {
 	// Merge returns a shallow copy of old that has the status of obj.
@@ -109,6 +120,17 @@ func (k *Kind) Stored() *Kind {
 		return k.Conversion.Stored
 	}
 	return k
+}
+
+// StatusCarriesMetadata reports whether a write to the status subresource can also change labels and annotations, as
+// it can for all but the newer kinds.
+func (k *Kind) StatusCarriesMetadata() bool {
+	switch k.Group {
+	case "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "flowcontrol.apiserver.k8s.io",
+		"resource.k8s.io", "storage.k8s.io":
+		return false
+	}
+	return k.Storage == nil && k.Kind != "ServiceCIDR"
 }
 
 // UnsupportedField is the server's complaint about a field selector that names something not in Fields.

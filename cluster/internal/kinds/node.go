@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
 )
@@ -45,6 +46,17 @@ var Node = define(definition[corev1.Node]{
 		if old.Spec.ProviderID != "" && node.Spec.ProviderID != old.Spec.ProviderID {
 			root.In("spec", "providerID").Forbidden(`node updates may not change providerID except from "" to valid`)
 		}
+	},
+	warnings: func(node, _ *corev1.Node) []string {
+		var warnings addressWarnings
+		if node.Spec.ConfigSource != nil {
+			warnings = append(warnings, "spec.configSource: the feature is removed")
+		}
+		if node.Spec.DoNotUseExternalID != "" {
+			warnings = append(warnings, "spec.externalID: this field is deprecated, and is unused by Kubernetes")
+		}
+		warnings.cidrs(field.NewPath("spec", "podCIDRs"), node.Spec.PodCIDRs)
+		return warnings
 	},
 	columns: "Name, Status, Roles, Age, Version, Internal-IP*, External-IP*, OS-Image*, Kernel-Version*, Container-Runtime*",
 	cells: func(node *corev1.Node, now time.Time) []any {

@@ -161,6 +161,9 @@ func validatePersistentVolumeChange(root check.At, pv, old *corev1.PersistentVol
 
 func persistentVolumeWarnings(pv, _ *corev1.PersistentVolume) []string {
 	warnings := betaClassWarning(pv)
+	if _, set := pv.Annotations[corev1.MountOptionAnnotation]; set {
+		warnings = append(warnings, "metadata.annotations["+corev1.MountOptionAnnotation+`]: deprecated since v1.31; use "mountOptions" attribute instead`)
+	}
 	if pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRecycle {
 		warnings = append(warnings, "spec.persistentVolumeReclaimPolicy: The Recycle reclaim policy is deprecated. Instead, the recommended approach is to use dynamic provisioning.")
 	}

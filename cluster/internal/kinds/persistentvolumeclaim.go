@@ -85,6 +85,5 @@ func validateClaimChange(root check.At, claim, old *corev1.PersistentVolumeClaim
 }
 
 func claimWarnings(claim, _ *corev1.PersistentVolumeClaim) []string {
-	requests := field.NewPath("spec", "resources", "requests")
-	return append(betaClassWarning(claim), podspec.FractionalBytes(requests, claim.Spec.Resources.Requests, corev1.ResourceStorage)...)
+	return append(betaClassWarning(claim), podspec.ClaimWarnings(field.NewPath("spec"), &claim.Spec)...)
 }

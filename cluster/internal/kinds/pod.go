@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
+	"github.com/starkube/starkube/cluster/internal/kinds/check"
 	"github.com/starkube/starkube/cluster/internal/kinds/podspec"
 )
 
@@ -29,7 +30,8 @@ var Pod = define(definition[corev1.Pod]{
 		if old != nil {
 			return nil
 		}
-		return append(nameWarning(pod.Name, "the Pod's hostname"), podspec.Warnings(nil, &pod.ObjectMeta, &pod.Spec)...)
+		return slices.Concat(podspec.AdoptionWarnings(pod), nameWarning(pod.Name, "the Pod's hostname"),
+			podspec.Warnings(nil, &pod.ObjectMeta, &pod.Spec))
 	},
 	columns: "Name, Ready, Status, Restarts, Age, IP*, Node*, Nominated Node*, Readiness Gates*",
 	cells:   podCells,
@@ -56,7 +58,13 @@ func podStatus() *Status {
 			slices.EqualFunc(a.Conditions, b.Conditions, func(a, b corev1.PodCondition) bool { return a.Status == b.Status }) &&
 			(reflect.DeepEqual(a, b) || same(a, b))
 	}
-	return status
+	merge := status.Merge
+	status.Merge = func(obj, old Object) Object {
+		merged := merge(obj, old).(*corev1.Pod)
+		check.Fill(&merged.Status.QOSClass, old.(*corev1.Pod).Status.QOSClass)
+		return merged
+	}
+	return alsoChecking(status, validatePodStatus)
 }
 
 func preparePod(pod, old *corev1.Pod) {

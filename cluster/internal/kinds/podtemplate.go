@@ -17,8 +17,13 @@ var PodTemplate = define(definition[corev1.PodTemplate]{
 	spec:     func(t *corev1.PodTemplate) any { return &t.Template },
 	defaults: func(t *corev1.PodTemplate) { podspec.Default(&t.Template.Spec) },
 	validate: func(root check.At, t *corev1.PodTemplate) { podspec.CheckTemplate(root.In("template"), &t.Template) },
-	warnings: func(t, _ *corev1.PodTemplate) []string { return templateWarnings(&t.Template, "template") },
-	columns:  "Name, Containers, Images, Pod Labels",
+	warnings: func(t, old *corev1.PodTemplate) []string {
+		if old != nil && old.Generation == t.Generation {
+			return nil
+		}
+		return templateWarnings(&t.Template, "template")
+	},
+	columns: "Name, Containers, Images, Pod Labels",
 	cells: func(t *corev1.PodTemplate, _ time.Time) []any {
 		return []any{t.Name, containerNames(&t.Template.Spec), containerImages(&t.Template.Spec), labels.FormatLabels(t.Template.Labels)}
 	},

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
@@ -35,7 +34,7 @@ var ReplicaSet = define(definition[appsv1.ReplicaSet]{
 	validateChange: func(root check.At, rs, old *appsv1.ReplicaSet) {
 		root.In("spec", "selector").Immutable(rs.Spec.Selector, old.Spec.Selector)
 	},
-	warnings: workloadWarnings(func(rs *appsv1.ReplicaSet) *corev1.PodTemplateSpec { return &rs.Spec.Template }),
+	warnings: workloadWarnings(func(rs *appsv1.ReplicaSet) []string { return templateWarnings(&rs.Spec.Template, "spec", "template") }),
 	columns:  "Name, Desired:integer, Current:integer, Ready:integer, Age, Containers*, Images*, Selector*",
 	cells: func(rs *appsv1.ReplicaSet, now time.Time) []any {
 		pod := &rs.Spec.Template.Spec

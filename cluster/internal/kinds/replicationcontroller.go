@@ -42,8 +42,10 @@ var ReplicationController = define(definition[corev1.ReplicationController]{
 		podspec.Default(&template.Spec)
 	},
 	validate: validateReplicationController,
-	warnings: workloadWarnings(func(rc *corev1.ReplicationController) *corev1.PodTemplateSpec { return rc.Spec.Template }),
-	columns:  "Name, Desired:integer, Current:integer, Ready:integer, Age, Containers*, Images*, Selector*",
+	warnings: workloadWarnings(func(rc *corev1.ReplicationController) []string {
+		return templateWarnings(rc.Spec.Template, "spec", "template")
+	}),
+	columns: "Name, Desired:integer, Current:integer, Ready:integer, Age, Containers*, Images*, Selector*",
 	cells: func(rc *corev1.ReplicationController, now time.Time) []any {
 		pod := ptr.Deref(rc.Spec.Template, corev1.PodTemplateSpec{}).Spec
 		return []any{

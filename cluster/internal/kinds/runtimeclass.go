@@ -4,6 +4,7 @@ import (
 	"time"
 
 	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
 	"github.com/starkube/starkube/cluster/internal/kinds/podspec"
@@ -23,6 +24,14 @@ var RuntimeClass = define(definition[nodev1.RuntimeClass]{
 	},
 	validateChange: func(root check.At, class, old *nodev1.RuntimeClass) {
 		root.In("handler").Immutable(class.Handler, old.Handler)
+	},
+	warnings: func(class, _ *nodev1.RuntimeClass) (warnings []string) {
+		for _, key := range check.Keys(ptr.Deref(class.Scheduling, nodev1.Scheduling{}).NodeSelector) {
+			if note := podspec.LabelDeprecation(key); note != "" {
+				warnings = append(warnings, "scheduling.nodeSelector: "+note)
+			}
+		}
+		return warnings
 	},
 	columns: "Name, Handler, Age",
 	cells: func(class *nodev1.RuntimeClass, now time.Time) []any {

@@ -18,11 +18,13 @@ import (
 
 // Service gives a set of pods one address. Its addresses and node ports are allocated in package admission.
 var Service = define(definition[corev1.Service]{
-	gvk:            corev1.SchemeGroupVersion.WithKind("Service"),
-	plural:         "services",
-	shortNames:     []string{"svc"},
-	categories:     []string{"all"},
-	status:         statusAt(func(svc *corev1.Service) *corev1.ServiceStatus { return &svc.Status }),
+	gvk:        corev1.SchemeGroupVersion.WithKind("Service"),
+	plural:     "services",
+	shortNames: []string{"svc"},
+	categories: []string{"all"},
+	status: alsoChecking(
+		statusAt(func(svc *corev1.Service) *corev1.ServiceStatus { return &svc.Status }),
+		validateServiceStatus),
 	name:           apivalidation.NameIsDNS1035Label,
 	defaults:       defaultService,
 	prepare:        prepareService,
@@ -74,6 +76,11 @@ func defaultService(svc *corev1.Service) {
 	}
 	if spec.Type == corev1.ServiceTypeLoadBalancer {
 		check.Default(&spec.AllocateLoadBalancerNodePorts, true)
+		for i := range svc.Status.LoadBalancer.Ingress {
+			if balancer := &svc.Status.LoadBalancer.Ingress[i]; balancer.IP != "" {
+				check.Default(&balancer.IPMode, corev1.LoadBalancerIPModeVIP)
+			}
+		}
 	}
 }
 

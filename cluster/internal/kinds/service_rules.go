@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
@@ -193,7 +194,8 @@ func validateServiceChange(root check.At, svc, old *corev1.Service) {
 }
 
 func serviceWarnings(svc, _ *corev1.Service) []string {
-	var warnings []string
+	var warnings addressWarnings
+	at := field.NewPath("spec")
 	warn := func(when bool, text string) {
 		if when {
 			warnings = append(warnings, text)
@@ -202,10 +204,14 @@ func serviceWarnings(svc, _ *corev1.Service) []string {
 	spec := &svc.Spec
 	_, hinted := svc.Annotations[corev1.DeprecatedAnnotationTopologyAwareHints]
 	warn(hinted, fmt.Sprintf("annotation %s is deprecated, please use %s instead", corev1.DeprecatedAnnotationTopologyAwareHints, corev1.AnnotationTopologyMode))
+	warnings.ips(at.Child("clusterIPs"), spec.ClusterIPs)
 	headless, alias := spec.ClusterIP == corev1.ClusterIPNone, spec.Type == corev1.ServiceTypeExternalName
 	warn(headless && spec.LoadBalancerIP != "", "spec.loadBalancerIP is ignored for headless services")
 	warn(headless && len(spec.ExternalIPs) > 0, "spec.externalIPs is ignored for headless services")
 	warn(headless && spec.SessionAffinity != corev1.ServiceAffinityNone, "spec.SessionAffinity is ignored for headless services")
+	warnings.ips(at.Child("externalIPs"), spec.ExternalIPs)
+	warnings.ip(at.Child("loadBalancerIP"), spec.LoadBalancerIP)
+	warnings.cidrs(at.Child("loadBalancerSourceRanges"), spec.LoadBalancerSourceRanges)
 	warn(alias && len(spec.ExternalIPs) > 0, `spec.externalIPs is ignored when spec.type is "ExternalName"`)
 	warn(!alias && spec.ExternalName != "", `spec.externalName is ignored when spec.type is not "ExternalName"`)
 	return warnings

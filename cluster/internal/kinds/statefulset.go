@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
 	"github.com/starkube/starkube/cluster/internal/kinds/podspec"
@@ -37,19 +38,30 @@ var StatefulSet = define(definition[appsv1.StatefulSet]{
 				"'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden")
 		}
 	},
-	warnings: func(set, old *appsv1.StatefulSet) []string {
-		warnings := workloadWarnings(func(set *appsv1.StatefulSet) *corev1.PodTemplateSpec { return &set.Spec.Template })(set, old)
-		if *set.Spec.RevisionHistoryLimit < 0 {
-			warnings = append(warnings, "spec.revisionHistoryLimit: a negative value retains all historical revisions; a value >= 0 is recommended")
-		}
-		return warnings
-	},
-	columns: "Name, Ready, Age, Containers*, Images*",
+	warnings: statefulSetWarnings,
+	columns:  "Name, Ready, Age, Containers*, Images*",
 	cells: func(set *appsv1.StatefulSet, now time.Time) []any {
 		pod := &set.Spec.Template.Spec
 		return []any{set.Name, fmt.Sprintf("%d/%d", set.Status.ReadyReplicas, *set.Spec.Replicas), age(set, now), containerNames(pod), containerImages(pod)}
 	},
 })
+
+func statefulSetWarnings(set, old *appsv1.StatefulSet) (warnings []string) {
+	if old == nil || old.Generation != set.Generation {
+		warnings = templateWarnings(&set.Spec.Template, "spec", "template")
+	}
+	for i := range set.Spec.VolumeClaimTemplates {
+		at := field.NewPath("spec", "volumeClaimTemplates").Index(i)
+		if old != nil {
+			at = at.Child("Spec") // as the real server spells it
+		}
+		warnings = append(warnings, podspec.ClaimWarnings(at, &set.Spec.VolumeClaimTemplates[i].Spec)...)
+	}
+	if *set.Spec.RevisionHistoryLimit < 0 {
+		warnings = append(warnings, "spec.revisionHistoryLimit: a negative value retains all historical revisions; a value >= 0 is recommended")
+	}
+	return warnings
+}
 
 func defaultStatefulSet(set *appsv1.StatefulSet) {
 	spec := &set.Spec

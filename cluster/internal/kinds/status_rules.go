@@ -1,9 +1,14 @@
 package kinds
 
 import (
+	"net/netip"
+
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
 )
@@ -74,4 +79,51 @@ func validateJobStatus(at check.At, s *batchv1.JobStatus) {
 func validateBudgetStatus(at check.At, s *policyv1.PodDisruptionBudgetStatus) {
 	checkCounters(at, counter{"disruptionsAllowed", &s.DisruptionsAllowed}, counter{"currentHealthy", &s.CurrentHealthy},
 		counter{"desiredHealthy", &s.DesiredHealthy}, counter{"expectedPods", &s.ExpectedPods})
+}
+
+// alsoChecking adds a rule for a status that needs the whole object, or what it was.
+func alsoChecking[P Object](status *Status, rule func(at check.At, obj, old P)) *Status {
+	validate := status.Validate
+	status.Validate = func(obj, old Object) field.ErrorList {
+		return append(validate(obj, old), check.Run(func(root check.At) { rule(root.In("status"), obj.(P), old.(P)) })...)
+	}
+	return status
+}
+
+func validateServiceStatus(status check.At, svc, _ *corev1.Service) {
+	list, balancers := status.In("loadBalancer", "ingress"), svc.Status.LoadBalancer.Ingress
+	if len(balancers) > 0 && svc.Spec.Type != corev1.ServiceTypeLoadBalancer {
+		list.Forbidden("may only be used when `spec.type` is 'LoadBalancer'")
+		return
+	}
+	for i, balancer := range balancers {
+		checkBalancer(list.Index(i), balancer.IP, balancer.Hostname)
+		if mode := list.Index(i).In("ipMode"); balancer.IPMode != nil && balancer.IP == "" {
+			mode.Forbidden("may not be specified when `ip` is not set")
+		} else {
+			check.OptionalOneOf(mode, balancer.IPMode, corev1.LoadBalancerIPModeProxy, corev1.LoadBalancerIPModeVIP)
+		}
+	}
+}
+
+func validateIngressStatus(at check.At, s *networkingv1.IngressStatus) {
+	for i, balancer := range s.LoadBalancer.Ingress {
+		checkBalancer(at.In("loadBalancer", "ingress").Index(i), balancer.IP, balancer.Hostname)
+	}
+}
+
+func checkBalancer(at check.At, ip, hostname string) {
+	if ip != "" {
+		at.In("ip").IP(ip)
+	}
+	if hostname != "" {
+		at.In("hostname").Subdomain(hostname)
+	}
+	if _, err := netip.ParseAddr(hostname); err == nil {
+		at.In("hostname").Invalid(hostname, "must be a DNS name, not an IP address")
+	}
+}
+
+func validatePodStatus(at check.At, pod, old *corev1.Pod) {
+	at.In("qosClass").Immutable(pod.Status.QOSClass, old.Status.QOSClass)
 }

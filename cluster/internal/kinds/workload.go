@@ -52,17 +52,17 @@ func checkLongRunning(at check.At, template *corev1.PodTemplateSpec, kind string
 	}
 }
 
-// workloadWarnings warns about a new workload's name, and about its template whenever the spec is written.
-func workloadWarnings[P Object](template func(P) *corev1.PodTemplateSpec) func(obj, old P) []string {
+// workloadWarnings warns about a new workload's name, and about its spec whenever that is written.
+func workloadWarnings[P Object](ofSpec func(P) []string) func(obj, old P) []string {
 	return func(obj, old P) []string {
 		var absent P
 		if any(old) == any(absent) {
-			return append(nameWarning(obj.GetName(), "Pod names and hostnames"), templateWarnings(template(obj), "spec", "template")...)
+			return append(nameWarning(obj.GetName(), "Pod names and hostnames"), ofSpec(obj)...)
 		}
 		if obj.GetGeneration() == old.GetGeneration() {
 			return nil
 		}
-		return templateWarnings(template(obj), "spec", "template")
+		return ofSpec(obj)
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	probeAgent   = "kube-probe/1.37"
+	probeAgent   = "kube-probe"
 	maxRedirects = 10
 )
 
@@ -53,7 +53,7 @@ func (s *sync) runHook(c container, state *hook, spec *corev1.LifecycleHandler, 
 		return state.Done
 	}
 	state.running = true
-	what := action{ProbeHandler: corev1.ProbeHandler{Exec: spec.Exec, HTTPGet: spec.HTTPGet}, sleep: spec.Sleep, agent: "kube-lifecycle/1.37"}
+	what := action{ProbeHandler: corev1.ProbeHandler{Exec: spec.Exec, HTTPGet: spec.HTTPGet}, sleep: spec.Sleep, agent: "kube-lifecycle"}
 	s.act(c, what, 0, func(err error) {
 		if *state = (hook{Done: true, Failed: err != nil}); err != nil {
 			s.record(c, corev1.EventTypeWarning, "Failed"+name+"Hook", name+"Hook failed")
@@ -169,7 +169,7 @@ func (a attempt) get(spec *corev1.HTTPGetAction, agent string) error {
 	}
 	request := &proc.Request{
 		Method: http.MethodGet, Target: "/" + strings.TrimPrefix(spec.Path, "/"), TLS: spec.Scheme == corev1.URISchemeHTTPS, Deadline: a.deadline,
-		Header: http.Header{"User-Agent": {agent}, "Accept": {"*/*"}},
+		Header: http.Header{"User-Agent": {fmt.Sprintf("%s/1.%d", agent, a.env.API.Catalog.Profile().Minor)}, "Accept": {"*/*"}},
 	}
 	for _, header := range spec.HTTPHeaders {
 		request.Header.Set(header.Name, header.Value)

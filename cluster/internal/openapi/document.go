@@ -9,28 +9,29 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/profile"
 )
 
 const kindExtension = "x-kubernetes-group-version-kind"
 
 // V2 returns a Swagger document. A brief one has no descriptions.
-func V2(served []*kinds.Kind, version string, brief bool) ([]byte, error) {
-	return json.Marshal(build(served, version, models{v2: true, brief: brief}))
+func V2(served []*kinds.Kind, version profile.Profile, brief bool) ([]byte, error) {
+	return json.Marshal(build(served, models{profile: version, v2: true, brief: brief}))
 }
 
 // V3 returns an OpenAPI 3 document, which by custom covers one group and version.
-func V3(served []*kinds.Kind, version string) ([]byte, error) {
-	return json.Marshal(openapiconv.ConvertV2ToV3(build(served, version, models{})))
+func V3(served []*kinds.Kind, version profile.Profile) ([]byte, error) {
+	return json.Marshal(openapiconv.ConvertV2ToV3(build(served, models{profile: version})))
 }
 
-func build(served []*kinds.Kind, version string, m models) *spec.Swagger {
+func build(served []*kinds.Kind, m models) *spec.Swagger {
 	m.definitions = spec.Definitions{}
 	paths := map[string]spec.PathItem{}
 	for _, kind := range served {
 		addPaths(paths, kind, m.defineKind(kind))
 	}
 	return &spec.Swagger{SwaggerProps: spec.SwaggerProps{
-		Swagger: "2.0", Info: &spec.Info{InfoProps: spec.InfoProps{Title: "Kubernetes", Version: version}},
+		Swagger: "2.0", Info: &spec.Info{InfoProps: spec.InfoProps{Title: "Kubernetes", Version: m.profile.String()}},
 		Paths: &spec.Paths{Paths: paths}, Definitions: m.definitions,
 	}}
 }

@@ -28,7 +28,7 @@ var update = flag.Bool("update", false, "rewrite markers.json")
 
 func TestMarkersMatchTheLibraries(t *testing.T) {
 	packages := []string{"k8s.io/apimachinery/pkg/apis/meta/v1"}
-	for _, kind := range kinds.Builtin {
+	for _, kind := range slices.Concat(kinds.Builtin, kinds.Retired()) {
 		packages = append(packages, reflect.TypeOf(kind.New()).Elem().PkgPath())
 	}
 	listing, err := exec.Command("go", append([]string{"list", "-f", "{{.ImportPath}} {{.Dir}}"}, packages...)...).Output()

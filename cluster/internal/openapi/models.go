@@ -13,11 +13,13 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/profile"
 )
 
 // models turns Go types into named schemas.
 type models struct {
 	definitions spec.Definitions
+	profile     profile.Profile
 	v2, brief   bool
 }
 
@@ -30,6 +32,11 @@ func (m models) defineKind(kind *kinds.Kind) spec.Schema {
 		name = m.define(reflect.TypeOf(kind.New()).Elem())
 	}
 	model := m.definitions[name]
+	if stored := kind.Stored(); stored != kind && reflect.TypeOf(stored.New()) == reflect.TypeOf(kind.New()) {
+		// A version that shares the stored one's Go type needs a name of its own.
+		name = strings.Replace(name, "."+stored.Version+".", "."+kind.Version+".", 1)
+		model.Extensions = nil
+	}
 	model.AddExtension(kindExtension, []any{identity(kind)})
 	m.definitions[name] = model
 	return reference(name)
@@ -77,7 +84,7 @@ func (m models) addFields(model *spec.Schema, t reflect.Type) {
 		case name == "" && field.Anonymous:
 			m.addFields(model, field.Type)
 			continue
-		case name == "" || name == "-":
+		case name == "" || name == "-" || !m.profile.Knows(t, name):
 			continue
 		}
 		marked := markers()[modelName(t)+"."+field.Name]

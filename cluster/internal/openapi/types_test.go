@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/profile"
 )
 
 // TestTypesAgreeWithClientGo fills every field of every kind, and compares which parts can be owned separately.
@@ -20,7 +21,7 @@ func TestTypesAgreeWithClientGo(t *testing.T) {
 	reference := applyconfigurations.NewTypeConverter(scheme.Scheme)
 	filler := fuzzer.FuzzerFor(metafuzzer.Funcs, rand.NewSource(1), scheme.Codecs).NilChance(0).NumElements(1, 1).MaxDepth(30)
 	for _, kind := range kinds.Builtin {
-		ours, err := Types(slices.DeleteFunc(slices.Clone(kinds.Builtin), func(other *kinds.Kind) bool { return other.Stored() != kind.Stored() }))
+		ours, err := Types(slices.DeleteFunc(slices.Clone(kinds.Builtin), func(other *kinds.Kind) bool { return other.Stored() != kind.Stored() }), profile.Libraries())
 		if err != nil {
 			t.Fatal(kind.Kind, err)
 		}

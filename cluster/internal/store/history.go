@@ -14,6 +14,8 @@ type Revision struct {
 	Version  uint64
 	Old, New Item
 	Time     time.Time
+	// Annotation is what [Store.Annotate] gave.
+	Annotation any
 }
 
 type history struct {

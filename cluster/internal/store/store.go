@@ -33,6 +33,8 @@ func KeyOf(obj metav1.Object) Key { return Key{Namespace: obj.GetNamespace(), Na
 type Store struct {
 	// Now dates each write.
 	Now func() time.Time
+	// Annotate, if set, gives what the revision of each write is to remember besides the object.
+	Annotate func(obj Object) any
 
 	version   uint64
 	tables    map[schema.GroupResource]*Table

@@ -43,6 +43,13 @@ func (t *Table) Restore(obj Object) {
 
 func (t *Table) write(key Key, revision Revision, sameSpec bool) {
 	revision.Old = t.replace(key, revision.New, sameSpec)
+	obj := revision.New.object
+	if obj == nil {
+		obj = revision.Old.object
+	}
+	if obj != nil && t.store.Annotate != nil {
+		revision.Annotation = t.store.Annotate(obj)
+	}
 	t.record(revision)
 	t.notify(revision.Old.object, revision.New.object)
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	"sigs.k8s.io/yaml"
 
+	"github.com/starkube/starkube/cluster/internal/profile"
 	"github.com/starkube/starkube/internal/yamlsize"
 )
 
@@ -59,6 +60,7 @@ func nodesOf(config *v1alpha4.Cluster) (nodes []Node, err error) {
 			return nil, fmt.Errorf("%q is not a valid node role", role)
 		}
 		node := Node{Name: cmp.Or(config.Name, "kind") + "-" + string(role), ControlPlane: role == v1alpha4.ControlPlaneRole, Labels: labels.Merge(spec.Labels, nil)}
+		node.Version = profile.OfNodeImage(spec.Image)
 		if counts[role]++; counts[role] > 1 {
 			node.Name += strconv.Itoa(counts[role])
 		}

@@ -2,6 +2,7 @@
 package system
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"net/netip"
@@ -20,11 +21,10 @@ import (
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/kubelet"
 	"github.com/starkube/starkube/cluster/internal/network"
+	"github.com/starkube/starkube/cluster/internal/profile"
 )
 
 const (
-	// Version is that of the Kubernetes libraries.
-	Version = "v1.37.2"
 	// MaxNodes is Kubernetes' own limit, and one more for the control plane.
 	MaxNodes = 5001
 	// ControlPlaneRole is both the label and the taint of a control-plane node.
@@ -41,6 +41,8 @@ type Node struct {
 	Capacity corev1.ResourceList
 	// Ports maps ports of the user's machine to the node's.
 	Ports []PortMapping
+	// Version is that of the node's image, if it has one.
+	Version profile.Profile
 }
 
 // PortMapping is one of kind's extraPortMappings.
@@ -86,7 +88,7 @@ func AddNode(env *control.Env, kubelets *kubelet.Kubelets, spec Node) (*corev1.N
 			NodeInfo: corev1.NodeSystemInfo{
 				MachineID: strings.ReplaceAll(string(chance.UID()), "-", ""), SystemUUID: string(chance.UID()), BootID: string(chance.Next().UID()),
 				KernelVersion: "simulated", OSImage: "starkube", ContainerRuntimeVersion: "containerd://simulated",
-				KubeletVersion: Version, OperatingSystem: "linux", Architecture: "amd64",
+				KubeletVersion: cmp.Or(spec.Version, env.API.Catalog.Profile()).String(), OperatingSystem: "linux", Architecture: "amd64",
 			},
 		},
 	})

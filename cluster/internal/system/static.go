@@ -1,6 +1,7 @@
 package system
 
 import (
+	"cmp"
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,10 +15,14 @@ import (
 	"github.com/starkube/starkube/cluster/internal/store"
 )
 
+// component is a part of the control plane. Without a tag of its own, it has the node's version.
 type component struct{ name, tag, cpu string }
 
 var components = []component{
-	{"etcd", "3.6.4-0", "100m"}, {"kube-apiserver", Version, "250m"}, {"kube-controller-manager", Version, "200m"}, {"kube-scheduler", Version, "100m"},
+	{name: "etcd", tag: "3.6.4-0", cpu: "100m"},
+	{name: "kube-apiserver", cpu: "250m"},
+	{name: "kube-controller-manager", cpu: "200m"},
+	{name: "kube-scheduler", cpu: "100m"},
 }
 
 // StartStaticPods keeps the mirror pods of the control plane's components on each control-plane node.
@@ -62,7 +67,7 @@ func (c component) mirrorPod(node *corev1.Node) *corev1.Pod {
 			EnableServiceLinks: ptr.To(false),
 			Tolerations:        []corev1.Toleration{{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute}},
 			Containers: []corev1.Container{{
-				Name: c.name, Image: "registry.k8s.io/" + c.name + ":" + c.tag,
+				Name: c.name, Image: "registry.k8s.io/" + c.name + ":" + cmp.Or(c.tag, node.Status.NodeInfo.KubeletVersion),
 				Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(c.cpu)}},
 			}},
 		},

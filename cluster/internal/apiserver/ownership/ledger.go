@@ -6,6 +6,7 @@
 package ownership
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -13,10 +14,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/profile"
 )
 
 // maxJournal bounds the old versions of an object that are kept alive.
@@ -28,18 +31,23 @@ type Entries = []metav1.ManagedFieldsEntry
 // Ledger holds the ownership of every object that a user has written.
 type Ledger struct {
 	// Accounts is the whole state, and can be saved and loaded as JSON.
-	Accounts map[types.UID]*account
+	Accounts map[types.UID]*Account
 
-	versions func(stored *kinds.Kind) []*kinds.Kind
+	catalog  Catalog
 	managers map[managerKey]fieldManager
 }
 
-type account struct {
+// Account is the ownership of an object as one user's write left it. A later write makes a new account, so that the
+// revisions in the store's history keep theirs.
+type Account struct {
 	Entries Entries `json:",omitempty"`
 	Journal []step  `json:",omitempty"`
 	// Latest is the object as the last user's write left it.
 	Latest snapshot
 	Time   metav1.Time
+
+	// previous, if set, is the account before the journal's last step, which may have replayed the others already.
+	previous *Account
 }
 
 // step is a journalled write. The controllers took the object from Before to Old, and then the user sent Sent.
@@ -55,39 +63,47 @@ type Writer struct {
 	Time        metav1.Time
 }
 
-// NewLedger returns an empty ledger. versions lists the served versions of a stored kind.
-func NewLedger(versions func(stored *kinds.Kind) []*kinds.Kind) *Ledger {
-	return &Ledger{Accounts: map[types.UID]*account{}, versions: versions, managers: map[managerKey]fieldManager{}}
+// Catalog says what a cluster serves.
+type Catalog interface {
+	Profile() profile.Profile
+	ByKind(gvk schema.GroupVersionKind) *kinds.Kind
+	VersionsOf(stored *kinds.Kind) []*kinds.Kind
+}
+
+// NewLedger returns an empty ledger.
+func NewLedger(catalog Catalog) *Ledger {
+	return &Ledger{Accounts: map[types.UID]*Account{}, catalog: catalog, managers: map[managerKey]fieldManager{}}
 }
 
 // Note journals a write that turned old, which is nil for a creation, into stored. None of the objects may change later.
 func (l *Ledger) Note(kind *kinds.Kind, w Writer, old, sent, stored kinds.Object) {
-	a := l.Accounts[stored.GetUID()]
-	if a == nil {
-		a = &account{}
-		l.Accounts[stored.GetUID()] = a
+	previous := cmp.Or(l.Accounts[stored.GetUID()], &Account{})
+	latest := step{Writer: w, Before: previous.Latest, Old: snapshot{object: old}, Sent: snapshot{object: sent}}
+	a := &Account{
+		Entries: previous.Entries, Journal: append(previous.Journal, latest),
+		Latest: snapshot{object: stored}, Time: w.Time, previous: previous,
 	}
-	a.Journal = append(a.Journal, step{w, a.Latest, snapshot{object: old}, snapshot{object: sent}})
-	a.Latest, a.Time = snapshot{object: stored}, w.Time
+	l.Accounts[stored.GetUID()] = a
 	if len(a.Journal) > maxJournal {
 		l.replay(kind, a)
 	}
 }
 
-// Set records the entries of an object that has just been stored.
+// Set records the entries of an object that is being stored.
 func (l *Ledger) Set(stored kinds.Object, entries Entries, now metav1.Time) {
-	l.Accounts[stored.GetUID()] = &account{Entries: entries, Latest: snapshot{object: stored}, Time: now}
+	l.Accounts[stored.GetUID()] = &Account{Entries: entries, Latest: snapshot{object: stored}, Time: now}
 }
 
 // Forget drops an object that is gone.
 func (l *Ledger) Forget(uid types.UID) { delete(l.Accounts, uid) }
 
-// Knows reports whether a user has written the object.
-func (l *Ledger) Knows(obj kinds.Object) bool { return l.Accounts[obj.GetUID()] != nil }
-
 // Of returns the entries of an object as it is now stored. Asking changes no later answer.
 func (l *Ledger) Of(kind *kinds.Kind, current kinds.Object) Entries {
-	a := l.Accounts[current.GetUID()]
+	return l.From(l.Accounts[current.GetUID()], kind, current)
+}
+
+// From is Of for any state of an object, given the account that it had then.
+func (l *Ledger) From(a *Account, kind *kinds.Kind, current kinds.Object) Entries {
 	if a == nil {
 		return l.creditControllers(kind, nil, nil, current, current.GetCreationTimestamp())
 	}
@@ -95,13 +111,28 @@ func (l *Ledger) Of(kind *kinds.Kind, current kinds.Object) Entries {
 	return l.creditControllers(kind, a.Entries, a.Latest.read(kind), current, a.Time)
 }
 
-func (l *Ledger) replay(kind *kinds.Kind, a *account) {
+func (l *Ledger) replay(kind *kinds.Kind, a *Account) {
+	if a.previous != nil {
+		l.replay(kind, a.previous)
+		a.Entries = a.previous.Entries
+		a.Journal = a.Journal[len(a.Journal)-1:]
+		a.previous = nil
+	}
 	for _, s := range a.Journal {
 		old := s.Old.read(kind)
 		a.Entries = l.creditControllers(kind, a.Entries, s.Before.read(kind), old, s.Time)
-		a.Entries = l.Update(kind, s.Writer, a.Entries, old, s.Sent.read(kind))
+		sent := s.Sent.read(kind)
+		a.Entries = l.Update(l.versionOf(kind, sent), s.Writer, a.Entries, old, sent)
 	}
 	a.Journal = nil
+}
+
+// versionOf is the version in which a custom resource was sent, if that is still served.
+func (l *Ledger) versionOf(kind *kinds.Kind, sent kinds.Object) *kinds.Kind {
+	if kind.Storage == nil || sent == nil {
+		return kind
+	}
+	return cmp.Or(l.catalog.ByKind(sent.GetObjectKind().GroupVersionKind()), kind)
 }
 
 func (l *Ledger) creditControllers(kind *kinds.Kind, entries Entries, before, after kinds.Object, at metav1.Time) Entries {
@@ -115,6 +146,9 @@ func (l *Ledger) creditControllers(kind *kinds.Kind, entries Entries, before, af
 	}
 	if w.Subresource = "status"; kind == kinds.Pod || kind == kinds.Node {
 		w.Manager = "kubelet"
+	}
+	if kind.StatusCarriesMetadata() {
+		after = withMetadataOf(cmp.Or(before, kind.New()), after)
 	}
 	return l.Update(kind, w, entries, before, after)
 }
@@ -131,6 +165,17 @@ func withoutSideEffects(before, after kinds.Object) kinds.Object {
 		deployment := *after.(*appsv1.Deployment)
 		deployment.Annotations = was.Annotations
 		return &deployment
+	}
+	return after
+}
+
+// withMetadataOf keeps the status writer from being credited with the changes to metadata too.
+func withMetadataOf(before, after kinds.Object) kinds.Object {
+	after = after.DeepCopyObject().(kinds.Object)
+	after.SetLabels(before.GetLabels())
+	after.SetFinalizers(before.GetFinalizers())
+	if _, hasRevision := after.(*appsv1.Deployment); !hasRevision {
+		after.SetAnnotations(before.GetAnnotations())
 	}
 	return after
 }

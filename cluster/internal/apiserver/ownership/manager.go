@@ -65,6 +65,8 @@ func (l *Ledger) Apply(kind *kinds.Kind, w Writer, entries Entries, live kinds.O
 func carrying(kind *kinds.Kind, obj kinds.Object, entries Entries) kinds.Object {
 	if obj == nil {
 		obj = kind.New()
+	} else if kind.Storage != nil {
+		obj = kind.Storage.Read(obj)
 	}
 	obj, entries = obj.DeepCopyObject().(kinds.Object), slices.Clone(entries)
 	for i := range entries {
@@ -94,14 +96,15 @@ func (l *Ledger) manager(kind *kinds.Kind, subresource string) fieldManager {
 	key := managerKey{kind, subresource}
 	manager, ok := l.managers[key]
 	if !ok {
-		manager.FieldManager, manager.err = newManager(kind, subresource, append(l.versions(kind.Stored()), kind.Stored()))
+		manager.FieldManager, manager.err = l.newManager(kind, subresource)
 		l.managers[key] = manager
 	}
 	return manager
 }
 
-func newManager(kind *kinds.Kind, subresource string, all versions) (*managedfields.FieldManager, error) {
-	types, err := openapi.Types(all)
+func (l *Ledger) newManager(kind *kinds.Kind, subresource string) (*managedfields.FieldManager, error) {
+	all := versions(append(l.catalog.VersionsOf(kind.Stored()), kind.Stored()))
+	types, err := openapi.Types(all, l.catalog.Profile())
 	if err != nil {
 		return nil, err
 	}
@@ -110,6 +113,10 @@ func newManager(kind *kinds.Kind, subresource string, all versions) (*managedfie
 		switch name := fieldpath.APIVersion(version.GroupVersion().String()); {
 		case subresource == "status" && kind == kinds.Deployment:
 			writable[name] = fieldpath.NewIncludeMatcherFilter(fieldpath.MakePrefixMatcherOrDie("status"), fieldpath.MakePrefixMatcherOrDie("metadata", "annotations"))
+		case subresource == "status" && kind.StatusCarriesMetadata():
+			writable[name] = fieldpath.NewIncludeMatcherFilter(fieldpath.MakePrefixMatcherOrDie("status"),
+				fieldpath.MakePrefixMatcherOrDie("metadata", "annotations"), fieldpath.MakePrefixMatcherOrDie("metadata", "labels"),
+				fieldpath.MakePrefixMatcherOrDie("metadata", "finalizers"))
 		case subresource == "status":
 			writable[name] = fieldpath.NewIncludeMatcherFilter(fieldpath.MakePrefixMatcherOrDie("status"))
 		case version.Status != nil && subresource == "":

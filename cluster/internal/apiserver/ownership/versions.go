@@ -48,6 +48,12 @@ func (v versions) ConvertToVersion(in runtime.Object, target runtime.GroupVersio
 	if err != nil || from == to {
 		return obj, err
 	}
+	if to.Storage != nil {
+		obj = obj.DeepCopyObject().(kinds.Object)
+		obj.GetObjectKind().SetGroupVersionKind(to.GroupVersionKind)
+		_, err = to.Prune(obj)
+		return obj, err
+	}
 	if from.Conversion != nil {
 		obj = from.Conversion.ToStored(obj)
 	}

@@ -3,8 +3,6 @@
 package crd
 
 import (
-	"errors"
-
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -77,35 +75,18 @@ func (c *controller) reconcile(key store.Key) (control.Again, error) {
 	next.Status = *crd.Status.DeepCopy()
 	c.acceptNames(&next)
 	c.noteApproval(&next)
-	if err := c.definitions.UpdateStatus(&next); err != nil {
-		return control.Again{}, err
-	}
-	return control.Again{}, c.refreshObjects(crd)
+	return control.Again{}, c.definitions.UpdateStatus(&next)
 }
 
 // objects returns a view of a definition's objects, unless no version of it is served.
 func (c *controller) objects(crd *definition) (control.View[kinds.Object], bool) {
 	for _, version := range crd.Spec.Versions {
 		resource := schema.GroupVersionResource{Group: crd.Spec.Group, Version: version.Name, Resource: crd.Spec.Names.Plural}
-		if kind := c.env.API.Catalog.ByResource(resource); kind != nil && kind.Schema != nil && kind.Conversion == nil {
+		if kind := c.env.API.Catalog.ByResource(resource); kind != nil && kind.Schema != nil {
 			return control.ViewOf[kinds.Object](c.env, kind), true
 		}
 	}
 	return control.View[kinds.Object]{}, false
-}
-
-// refreshObjects applies a changed schema or storage version. A real server does so whenever it reads an object.
-func (c *controller) refreshObjects(crd *definition) error {
-	objects, ok := c.objects(crd)
-	if !ok {
-		return nil
-	}
-	var errs []error
-	for _, obj := range objects.List("") {
-		_, err := objects.Edit(obj, func(kinds.Object) {})
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
 }
 
 // finalize deletes a definition's objects, and lets it go when the last of them has gone.

@@ -37,8 +37,11 @@ func Start(env *control.Env) {
 	}
 	queue := env.Loop.Register("cronjob-controller", c.reconcile)
 	c.cronJobs.Observe(func(old, cronJob *batchv1.CronJob) {
-		if old == nil || cronJob == nil || old.Generation != cronJob.Generation {
-			queue.Add(store.KeyOf(control.Either(old, cronJob)))
+		key := store.KeyOf(control.Either(old, cronJob))
+		if old != nil && cronJob != nil && isRescheduled(old, cronJob) {
+			queue.AddAt(key, c.nextStart(cronJob)) // what the new schedule would have started by now is not made up for
+		} else {
+			queue.Add(key)
 		}
 	})
 	c.jobs.Observe(func(old, changed *batchv1.Job) {
@@ -60,10 +63,10 @@ func (c *controller) reconcile(key store.Key) (control.Again, error) {
 	cronJob := *stored
 	cronJob.Status = *stored.Status.DeepCopy()
 	jobs := slices.DeleteFunc(c.jobs.OwnedBy(cronJob.UID), func(j *batchv1.Job) bool { return !metav1.IsControlledBy(j, stored) })
-	c.takeStock(&cronJob, jobs)
 	err := errors.Join(
 		c.trim(&cronJob, jobs, batchv1.JobComplete, *cronJob.Spec.SuccessfulJobsHistoryLimit),
 		c.trim(&cronJob, jobs, batchv1.JobFailed, *cronJob.Spec.FailedJobsHistoryLimit))
+	c.takeStock(&cronJob, jobs)
 	var next time.Time
 	if cronJob.DeletionTimestamp == nil && !*cronJob.Spec.Suspend {
 		var due time.Time
@@ -84,12 +87,13 @@ func (c *controller) start(cronJob *batchv1.CronJob, due time.Time) error {
 		c.events.Normal(cronJob, "JobAlreadyActive", "Not starting job because prior execution is running and concurrency policy is Forbid")
 		return nil
 	}
-	for policy == batchv1.ReplaceConcurrent && len(status.Active) > 0 {
-		running, _ := c.jobs.Named(cronJob.Namespace, status.Active[0].Name)
-		if err := c.delete(cronJob, running); err != nil {
-			return err
+	if policy == batchv1.ReplaceConcurrent {
+		for _, ref := range slices.Clone(status.Active) {
+			running, _ := c.jobs.Named(cronJob.Namespace, ref.Name)
+			if err := c.delete(cronJob, running); err != nil {
+				return err
+			}
 		}
-		status.Active = status.Active[1:]
 	}
 	created, err := c.jobs.Create(newJob(cronJob, name, due))
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {

@@ -54,6 +54,7 @@ func (c *controller) delete(cronJob *batchv1.CronJob, j *batchv1.Job) error {
 		c.events.Warning(cronJob, "FailedDelete", fmt.Sprintf("Deleted job: %v", err))
 		return err
 	}
+	cronJob.Status.Active = slices.DeleteFunc(cronJob.Status.Active, func(ref corev1.ObjectReference) bool { return ref.Name == j.Name })
 	c.events.Normal(cronJob, "SuccessfulDelete", "Deleted job "+j.Name)
 	return nil
 }

@@ -44,6 +44,17 @@ func (c *controller) timetable(cronJob *batchv1.CronJob) (due, next time.Time) {
 	return due, next.UTC()
 }
 
+func isRescheduled(old, cronJob *batchv1.CronJob) bool {
+	return old.Spec.Schedule != cronJob.Spec.Schedule || !ptr.Equal(old.Spec.TimeZone, cronJob.Spec.TimeZone)
+}
+
+// nextStart is the first scheduled time to come, or now for a schedule that has none.
+func (c *controller) nextStart(cronJob *batchv1.CronJob) time.Time {
+	schedule, _ := cron.ParseStandard(cronJob.Spec.Schedule) // validation has parsed it
+	now := c.clock.Now()
+	return cmp.Or(schedule.Next(now.In(c.zone(ptr.Deref(cronJob.Spec.TimeZone, "")))).UTC(), now)
+}
+
 // zone loads a time zone that validation has accepted. The controller's own is UTC.
 func (c *controller) zone(name string) *time.Location {
 	if c.zones[name] == nil {

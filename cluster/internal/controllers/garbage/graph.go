@@ -55,8 +55,10 @@ func (g *graph) kind(gvk schema.GroupVersionKind) *kinds.Kind {
 	if kind := g.env.API.Catalog.ByKind(gvk); kind != nil {
 		return kind.Stored()
 	}
-	all := g.env.API.Catalog.All() // a custom resource may be stored in a version that is no longer served
-	if i := slices.IndexFunc(all, func(kind *kinds.Kind) bool { return kind.Stored().GroupVersionKind == gvk }); i >= 0 {
+	all := g.env.API.Catalog.All() // an object may be stored in a version that is not served
+	if i := slices.IndexFunc(all, func(kind *kinds.Kind) bool {
+		return kind.Stored().GroupVersionKind == gvk || kind.Storage != nil && kind.GroupKind() == gvk.GroupKind()
+	}); i >= 0 {
 		return all[i].Stored()
 	}
 	return nil

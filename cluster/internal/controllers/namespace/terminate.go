@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/starkube/starkube/cluster/internal/apiserver"
 	"github.com/starkube/starkube/cluster/internal/control"
@@ -37,10 +38,10 @@ func (c *controller) terminate(namespace *corev1.Namespace) (control.Again, erro
 	if len(left.resources) > 0 {
 		return control.Again{}, errors.Join(err, c.report(namespace, remains{})) // a real controller counts nothing until they are gone
 	}
-	swept := map[*kinds.Kind]bool{}
+	swept := map[schema.GroupResource]bool{}
 	for _, served := range c.env.API.Catalog.All() {
-		if kind := served.Stored(); kind.Namespaced && !swept[kind] {
-			swept[kind] = true
+		if kind := served.Stored(); kind.Namespaced && !swept[kind.Resource()] {
+			swept[kind.Resource()] = true
 			err = errors.Join(err, c.sweep(namespace.Name, kind, left))
 		}
 	}

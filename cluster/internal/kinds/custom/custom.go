@@ -3,15 +3,16 @@ package custom
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	kubeversion "k8s.io/apimachinery/pkg/version"
@@ -21,26 +22,21 @@ import (
 	"github.com/starkube/starkube/cluster/internal/kinds"
 )
 
-// Kinds returns the served versions of an established definition, the preferred first. One of them has no Conversion:
-// objects are kept in that version, which is the storage version if that is served.
+// Kinds returns the served versions of an established definition, the preferred first.
 func Kinds(crd *apiextensionsv1.CustomResourceDefinition) []*kinds.Kind {
-	var versions []*version
+	kept := &storage{versions: map[string]*version{}, since: resourceVersion(crd)}
+	var served []*kinds.Kind
 	for i := range crd.Spec.Versions {
-		if spec := &crd.Spec.Versions[i]; spec.Served {
-			versions = append(versions, newVersion(crd, spec))
+		v := newVersion(crd, &crd.Spec.Versions[i])
+		kept.versions[v.gvk.GroupVersion().String()] = v
+		if v.Storage {
+			kept.current = v
+		}
+		if v.Served {
+			served = append(served, v.kind(kept))
 		}
 	}
-	if len(versions) == 0 {
-		return nil
-	}
-	slices.SortFunc(versions, func(a, b *version) int { return kubeversion.CompareKubeAwareVersionStrings(b.Name, a.Name) })
-	kept := versions[max(slices.IndexFunc(versions, func(v *version) bool { return v.Storage }), 0)]
-	served := make([]*kinds.Kind, len(versions))
-	for i, v := range versions {
-		if served[i] = v.kind(); v != kept {
-			served[i].Conversion = v.conversionTo(kept)
-		}
-	}
+	slices.SortFunc(served, func(a, b *kinds.Kind) int { return kubeversion.CompareKubeAwareVersionStrings(b.Version, a.Version) })
 	return served
 }
 
@@ -64,7 +60,7 @@ func newVersion(crd *apiextensionsv1.CustomResourceDefinition, spec *apiextensio
 	return v
 }
 
-func (v *version) kind() *kinds.Kind {
+func (v *version) kind(kept *storage) *kinds.Kind {
 	names := v.crd.Status.AcceptedNames
 	kind := &kinds.Kind{
 		GroupVersionKind: v.gvk,
@@ -80,8 +76,9 @@ func (v *version) kind() *kinds.Kind {
 			obj.SetGroupVersionKind(v.gvk)
 			return obj
 		},
-		Schema: func() *openapi.Schema { return v.shape().structural.ToKubeOpenAPI() },
-		Prune:  func(obj kinds.Object) ([]string, error) { return v.shape().prune(fieldsOf(obj)) },
+		Storage: kept.servedAs(v),
+		Schema:  func() *openapi.Schema { return v.shape().structural.ToKubeOpenAPI() },
+		Prune:   func(obj kinds.Object) ([]string, error) { return v.shape().prune(fieldsOf(obj)) },
 		Rules: kinds.Rules{
 			Default:  func(obj kinds.Object) { v.shape().conform(fieldsOf(obj)) },
 			Prepare:  v.prepare,
@@ -119,52 +116,34 @@ func (v *version) deprecation() string {
 	return text
 }
 
-// conversionTo relabels objects, as the strategy None does. A write is still judged by the version that it was made in.
-func (v *version) conversionTo(kept *version) *kinds.Conversion {
-	relabel := func(obj kinds.Object, as *version) kinds.Object {
-		relabelled := obj.(*unstructured.Unstructured).DeepCopy()
-		relabelled.SetGroupVersionKind(as.gvk)
-		return relabelled
+// refuseConversion stops a write that a real server would pass through a conversion webhook.
+func (v *version) refuseConversion(obj, old kinds.Object) field.ErrorList {
+	kept, _ := apihelpers.GetCRDStorageVersion(v.crd)
+	needed := v.crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter && !v.Storage
+	if !needed || !apihelpers.HasServedCRDVersion(v.crd, kept) || old != nil && sameContent(obj, old) {
+		return nil
 	}
-	stored := v.kind()
-	stored.GroupVersionKind = kept.gvk
-	stored.Validate = func(obj, old kinds.Object) field.ErrorList {
-		if v.crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter {
-			return field.ErrorList{field.Forbidden(field.NewPath("apiVersion"),
-				"conversion webhooks are not simulated; write the object as "+kept.gvk.GroupVersion().String())}
-		}
-		errs := v.validate(obj, old)
-		kept.shape().conform(fieldsOf(obj)) // only now may the fields that the kept version lacks be lost
-		return errs
-	}
-	return &kinds.Conversion{
-		Stored:   stored,
-		ToStored: func(obj kinds.Object) kinds.Object { return relabel(obj, kept) },
-		FromStored: func(obj kinds.Object) kinds.Object {
-			obj = relabel(obj, v)
-			v.shape().conform(fieldsOf(obj))
-			return obj
-		},
-	}
+	return field.ErrorList{field.Forbidden(field.NewPath("apiVersion"),
+		"conversion webhooks are not simulated; write the object as "+v.gvk.Group+"/"+kept)}
 }
 
 func (v *version) prepare(obj, old kinds.Object) {
-	object := fieldsOf(obj)
 	if v.hasStatus() {
-		copyStatus(object, fieldsOf(old))
+		copyStatus(fieldsOf(obj), fieldsOf(old))
 	}
-	if old == nil {
+	switch {
+	case old == nil:
 		obj.SetGeneration(1)
-		v.shape().conform(object)
-		return
-	}
-	// What a newer schema does to the old object is not the user's change.
-	before := runtime.DeepCopyJSON(fieldsOf(old))
-	v.shape().conform(before)
-	before["apiVersion"], before["metadata"] = object["apiVersion"], object["metadata"]
-	if !equality.Semantic.DeepEqual(before, object) {
+	case !sameContent(obj, old):
 		obj.SetGeneration(old.GetGeneration() + 1)
 	}
+}
+
+// sameContent compares all but the metadata.
+func sameContent(obj, old kinds.Object) bool {
+	before := maps.Clone(fieldsOf(old))
+	before["metadata"] = fieldsOf(obj)["metadata"]
+	return equality.Semantic.DeepEqual(before, fieldsOf(obj))
 }
 
 // fieldsOf returns an object's own content, not a copy; nil for no object.

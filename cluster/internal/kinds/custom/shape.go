@@ -52,9 +52,14 @@ func (s *shape) prune(object map[string]any) ([]string, error) {
 	return append(unknown, embedded...), err
 }
 
-// conform prunes an object and fills in its defaults.
-func (s *shape) conform(object map[string]any) {
+// trim is prune for an object whose metadata is in order.
+func (s *shape) trim(object map[string]any) {
 	pruning.Prune(object, s.structural, true)
 	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.structural)
+}
+
+// conform prunes an object and fills in its defaults.
+func (s *shape) conform(object map[string]any) {
+	s.trim(object)
 	defaulting.Default(object, s.structural)
 }

@@ -33,6 +33,9 @@ func newValidators(s *shape) *validators {
 
 // validate forgives, on an update, the faults of the fields that have not changed.
 func (v *version) validate(obj, old kinds.Object) field.ErrorList {
+	if errs := v.refuseConversion(obj, old); errs != nil {
+		return errs
+	}
 	ctx, object, structural, validators := context.Background(), fieldsOf(obj), v.shape().structural, v.validators()
 	var (
 		before  any

@@ -1,8 +1,6 @@
 package podspec
 
 import (
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -32,25 +30,5 @@ func checkWindows(at check.At, spec *corev1.PodSpec) {
 			"readOnlyRootFilesystem": own.ReadOnlyRootFilesystem != nil, "privileged": own.Privileged != nil,
 			"allowPrivilegeEscalation": own.AllowPrivilegeEscalation != nil, "runAsUser": own.RunAsUser != nil, "runAsGroup": own.RunAsGroup != nil,
 		})
-	}
-}
-
-// AdoptAppArmorAnnotations gives each container the profile that the older annotation names for it.
-func AdoptAppArmorAnnotations(pod *corev1.Pod) {
-	for c := range containersOf(&pod.Spec) {
-		var profile corev1.AppArmorProfile
-		name := pod.Annotations[corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix+c.Name]
-		switch file, local := strings.CutPrefix(name, "localhost/"); {
-		case local:
-			profile = corev1.AppArmorProfile{Type: corev1.AppArmorProfileTypeLocalhost, LocalhostProfile: &file}
-		case name == "runtime/default":
-			profile.Type = corev1.AppArmorProfileTypeRuntimeDefault
-		case name == "unconfined":
-			profile.Type = corev1.AppArmorProfileTypeUnconfined
-		default:
-			continue
-		}
-		check.Default(&c.SecurityContext, corev1.SecurityContext{})
-		check.Default(&c.SecurityContext.AppArmorProfile, profile)
 	}
 }

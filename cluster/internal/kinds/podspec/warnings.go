@@ -6,7 +6,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
 )
@@ -23,10 +25,8 @@ func Warnings(root *field.Path, meta *metav1.ObjectMeta, spec *corev1.PodSpec) [
 	var a advice
 	at := root.Child("spec")
 	a.onNodeLabels(at, spec)
-	for i := range spec.Volumes {
-		a = append(a, RetiredPlugins(at.Child("volumes").Index(i), &spec.Volumes[i].VolumeSource)...)
-	}
-	a.onOverlaps(spec.Volumes)
+	a.onRetiredAnnotations(root, meta.Annotations)
+	a.onVolumes(at.Child("volumes"), spec.Volumes)
 	var addresses, secrets check.Seen[string]
 	for i, alias := range spec.HostAliases {
 		if addresses.Again(alias.IP) {
@@ -34,16 +34,21 @@ func Warnings(root *field.Path, meta *metav1.ObjectMeta, spec *corev1.PodSpec) [
 		}
 	}
 	for i, secret := range spec.ImagePullSecrets {
-		name := at.Child("imagePullSecrets").Index(i).Child("name")
-		if secret.Name == "" {
-			a.add(name, `invalid empty name ""`)
-		}
 		if secrets.Again(secret.Name) {
-			a.add(name, "duplicate name %q", secret.Name)
+			a.add(at.Child("imagePullSecrets").Index(i).Child("name"), "duplicate name %q", secret.Name)
 		}
 	}
-	a.onAnnotations(root, meta.Annotations)
+	for i, secret := range spec.ImagePullSecrets {
+		if secret.Name == "" {
+			a.add(at.Child("imagePullSecrets").Index(i).Child("name"), `invalid empty name ""`)
+		}
+	}
+	a = append(a, fractionalBytes(at.Child("overhead"), spec.Overhead, corev1.ResourceMemory, corev1.ResourceEphemeralStorage)...)
+	if spec.SecurityContext == nil || spec.SecurityContext.SeccompProfile == nil {
+		a.onAnnotation(root, meta.Annotations, corev1.SeccompPodAnnotationKey, seccompNote)
+	}
 	for c, where := range containersOf(spec) {
+		a.onProfileAnnotations(root, meta.Annotations, spec, c)
 		a.onContainer(at.Child(where.list).Index(where.index), c)
 	}
 	a.onPorts(at, spec)
@@ -53,6 +58,12 @@ func Warnings(root *field.Path, meta *metav1.ObjectMeta, spec *corev1.PodSpec) [
 	if spec.Affinity != nil {
 		a.onEmptySelectors(at.Child("affinity", "podAffinity"), spec.Affinity.PodAffinity)
 		a.onEmptySelectors(at.Child("affinity", "podAntiAffinity"), (*corev1.PodAffinity)(spec.Affinity.PodAntiAffinity))
+	}
+	for i, server := range ptr.Deref(spec.DNSConfig, corev1.PodDNSConfig{}).Nameservers {
+		a = append(a, validation.GetWarningsForIP(at.Child("dnsConfig", "nameservers").Index(i), server)...)
+	}
+	for i, alias := range spec.HostAliases {
+		a = append(a, validation.GetWarningsForIP(at.Child("hostAliases").Index(i).Child("ip"), alias.IP)...)
 	}
 	return a
 }
@@ -81,7 +92,30 @@ func (a *advice) onNodeLabel(at *field.Path, key string) {
 func (a *advice) onNodeTerm(at *field.Path, term corev1.NodeSelectorTerm) {
 	for i, rule := range term.MatchExpressions {
 		a.onNodeLabel(at.Child("matchExpressions").Index(i).Child("key"), rule.Key)
+		// Only a preferred term gets past validation with such a value.
+		for j, value := range rule.Values {
+			for _, fault := range validation.IsValidLabelValue(value) {
+				a.add(at.Child("matchExpressions").Index(i).Child("values").Index(j), "%s is invalid, %s", value, fault)
+			}
+		}
 	}
+}
+
+// TopologyWarnings lists the outdated labels that a selector of nodes names.
+func TopologyWarnings(at *field.Path, selector *metav1.LabelSelector) []string {
+	if selector == nil {
+		return nil
+	}
+	var a advice
+	for i, rule := range selector.MatchExpressions {
+		a.onNodeLabel(at.Child("matchExpressions").Index(i).Child("key"), rule.Key)
+	}
+	for _, key := range check.Keys(selector.MatchLabels) {
+		if note := LabelDeprecation(key); note != "" {
+			a.add(at.Child("matchLabels", key), "%s", note)
+		}
+	}
+	return a
 }
 
 // NodeSelectorWarnings lists the outdated labels that a selector names.
@@ -135,25 +169,8 @@ func (a *advice) onEmptySelectors(at *field.Path, rules *corev1.PodAffinity) {
 	}
 }
 
-func (a *advice) onAnnotations(root *field.Path, annotations map[string]string) {
-	for _, key := range check.Keys(annotations) {
-		note := ""
-		switch {
-		case key == "scheduler.alpha.kubernetes.io/critical-pod":
-			note = `non-functional in v1.16+; use the "priorityClassName" field instead`
-		case key == corev1.SeccompPodAnnotationKey, strings.HasPrefix(key, corev1.SeccompContainerAnnotationKeyPrefix):
-			note = `non-functional in v1.27+; use the "seccompProfile" field instead`
-		case strings.HasPrefix(key, corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix):
-			note = `deprecated since v1.30; use the "appArmorProfile" field instead`
-		default:
-			continue
-		}
-		a.add(root.Child("metadata", "annotations").Key(key), "%s", note)
-	}
-}
-
-// FractionalBytes warns of an amount such as 128m, which was probably meant as 128M.
-func FractionalBytes(at *field.Path, list corev1.ResourceList, names ...corev1.ResourceName) []string {
+// fractionalBytes warns of an amount such as 128m, which was probably meant as 128M.
+func fractionalBytes(at *field.Path, list corev1.ResourceList, names ...corev1.ResourceName) []string {
 	var a advice
 	for _, name := range names {
 		if amount := list[name]; amount.MilliValue()%1000 != 0 {
@@ -165,55 +182,16 @@ func FractionalBytes(at *field.Path, list corev1.ResourceList, names ...corev1.R
 
 func (a *advice) onContainer(at *field.Path, c *corev1.Container) {
 	for _, name := range [...]corev1.ResourceName{corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
-		*a = append(*a, FractionalBytes(at.Child("resources", "limits"), c.Resources.Limits, name)...)
-		*a = append(*a, FractionalBytes(at.Child("resources", "requests"), c.Resources.Requests, name)...)
+		*a = append(*a, fractionalBytes(at.Child("resources", "limits"), c.Resources.Limits, name)...)
+		*a = append(*a, fractionalBytes(at.Child("resources", "requests"), c.Resources.Requests, name)...)
 	}
 	var names check.Seen[string]
 	for i, variable := range c.Env {
-		// A variable that builds on its earlier value, or is used in between, is repeated on purpose.
-		if names.Again(variable.Name) && !usedSinceDefined(c.Env[:i+1]) {
+		// A variable that adds to its earlier value is repeated on purpose.
+		reference := "$(" + variable.Name + ")"
+		extends := variable.Value != reference && strings.Contains(variable.Value, reference)
+		if names.Again(variable.Name) && !extends {
 			a.add(at.Child("env").Index(i), "hides previous definition of %q, which may be dropped when using apply", variable.Name)
-		}
-	}
-}
-
-// usedSinceDefined reports whether the last variable's previous definition was referred to.
-func usedSinceDefined(env []corev1.EnvVar) bool {
-	last := len(env) - 1
-	name := env[last].Name
-	for i := last; i == last || env[i].Name != name; i-- {
-		if strings.Contains(env[i].Value, "$("+name+")") {
-			return true
-		}
-	}
-	return false
-}
-
-func (a *advice) onPorts(spec *field.Path, pod *corev1.PodSpec) {
-	type use struct {
-		at   *field.Path
-		port corev1.ContainerPort
-	}
-	var earlier []use
-	for c, where := range containersOf(pod) {
-		for i, port := range c.Ports {
-			at := spec.Child(where.list).Index(where.index).Child("ports").Index(i)
-			if port.HostIP != "" && port.HostPort == 0 {
-				a.add(at, "hostIP set without hostPort: %+v", port)
-			}
-			for _, other := range earlier {
-				if other.port.ContainerPort == port.ContainerPort && other.port.Protocol == port.Protocol &&
-					other.port.HostIP == port.HostIP && other.port.HostPort == port.HostPort {
-					a.add(at, "duplicate port definition with %s", other.at)
-				}
-			}
-			for _, other := range earlier {
-				if port.Name != "" && other.port.Name == port.Name {
-					a.add(at, "duplicate port name %q with %s, services and probes that select ports by name will use %[2]s", port.Name, other.at)
-					break
-				}
-			}
-			earlier = append(earlier, use{at, port})
 		}
 	}
 }
