@@ -11,7 +11,7 @@ import (
 
 // System is a file system as one user sees it. Paths are absolute and separated by slashes.
 type System interface {
-	// Open takes the flags of os.OpenFile.
+	// Open takes the flags of os.OpenFile. Here and in Mkdir, the caller has applied its umask to perm.
 	Open(path string, flag int, perm fs.FileMode) (io.ReadWriteCloser, error)
 	Stat(path string) (Info, error)
 	// Lstat is Stat, except that it does not follow a final symbolic link.

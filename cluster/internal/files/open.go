@@ -7,8 +7,6 @@ import (
 	"os"
 )
 
-const umask = 0o022
-
 type openFile struct {
 	view   *View
 	volume *Volume
@@ -32,7 +30,7 @@ func (v *View) Open(name string, flag int, perm fs.FileMode) (io.ReadWriteCloser
 	case p.node == nil && flag&os.O_CREATE == 0:
 		return nil, ErrNotExist
 	case p.node == nil || flag&os.O_EXCL != 0:
-		file.node = File(perm&^umask, "")
+		file.node = File(perm, "")
 		return file, v.create(p, file.node)
 	case p.node.Mode&fs.ModeDevice != 0:
 		return &device{name: string(p.node.Data), noise: rand.NewPCG(uint64(v.clock.Now().UnixNano()), 0)}, nil

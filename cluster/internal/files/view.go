@@ -197,15 +197,7 @@ const (
 )
 
 func (v *View) may(node *Node, access fs.FileMode) bool {
-	switch {
-	case v.user.Can(CapDACOverride):
-		return true
-	case v.user.UID == node.UID:
-		access <<= 6
-	case v.user.GID == node.GID || slices.Contains(v.user.Groups, node.GID):
-		access <<= 3
-	}
-	return node.Mode&access == access
+	return v.user.Permits(Info{Mode: node.Mode, UID: node.UID, GID: node.GID}, access)
 }
 
 // Stat implements System.

@@ -70,7 +70,7 @@ func (v *View) createAt(name string, node *Node) error {
 }
 
 // Mkdir implements System.
-func (v *View) Mkdir(name string, perm fs.FileMode) error { return v.createAt(name, Dir(perm&^umask)) }
+func (v *View) Mkdir(name string, perm fs.FileMode) error { return v.createAt(name, Dir(perm)) }
 
 // Symlink implements System.
 func (v *View) Symlink(target, name string) error { return v.createAt(name, Link(target)) }

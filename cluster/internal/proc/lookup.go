@@ -19,21 +19,28 @@ func (f Forbidden) Error() string { return f.Reason + "; " + f.Remedy }
 func (p *Process) LookPath(name string) (string, files.Info, error) {
 	if strings.Contains(name, "/") {
 		info, err := p.Machine.Files.Stat(p.Path(name))
-		if err == nil && !isExecutable(info) {
+		if err == nil && !p.isExecutable(info) {
 			err = files.ErrPermission
 		}
 		return p.Path(name), info, err
 	}
 	for dir := range strings.SplitSeq(p.Getenv("PATH"), ":") {
 		path := p.Path(dir + "/" + name)
-		if info, err := p.Machine.Files.Stat(path); err == nil && isExecutable(info) {
+		if info, err := p.Machine.Files.Stat(path); err == nil && p.isExecutable(info) {
 			return path, info, nil
 		}
 	}
 	return "", files.Info{}, files.ErrNotExist
 }
 
-func isExecutable(info files.Info) bool { return info.Mode.IsRegular() && info.Mode&0o111 != 0 }
+// MayExecute reports whether the process may run a file, or enter a folder. Even root needs one execute bit to run one.
+func (p *Process) MayExecute(info files.Info) bool {
+	return (info.Mode.IsDir() || info.Mode&0o111 != 0) && p.Machine.User.Permits(info, 0o1)
+}
+
+func (p *Process) isExecutable(info files.Info) bool {
+	return info.Mode.IsRegular() && p.MayExecute(info)
+}
 
 // UserName is a user's name in /etc/passwd, or otherwise if it is not there.
 func (p *Process) UserName(uid int64, otherwise string) string {

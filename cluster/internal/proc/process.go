@@ -3,6 +3,7 @@ package proc
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -24,7 +25,18 @@ type Command struct {
 	Background bool
 	// Job says that the process was started with &, so Ctrl-C does not reach it. Children inherit it.
 	Job bool
+
+	// umaskChange is how the umask differs from the usual one.
+	umaskChange fs.FileMode
 }
+
+const usualUmask = 0o022
+
+// Umask is the permissions that new files do not get. Children inherit it.
+func (c *Command) Umask() fs.FileMode { return usualUmask ^ c.umaskChange }
+
+// SetUmask replaces that.
+func (c *Command) SetUmask(mask fs.FileMode) { c.umaskChange = usualUmask ^ mask }
 
 // Process is a running program.
 type Process struct {

@@ -72,7 +72,7 @@ func (p *Process) statusFile() string {
 	}
 	groups := slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(user.Groups), user.GID))))
 	bit := map[bool]int{true: 1}
-	return fmt.Sprintf("Name:\t%s\nUmask:\t0022\nState:\tS (sleeping)\nPid:\t%d\nPPid:\t%d\n", p.Name(), p.PID, p.ParentPID()) +
+	return fmt.Sprintf("Name:\t%s\nUmask:\t%04o\nState:\tS (sleeping)\nPid:\t%d\nPPid:\t%d\n", p.Name(), uint32(p.Umask()), p.PID, p.ParentPID()) +
 		fmt.Sprintf("Uid:\t%d\t%[1]d\t%[1]d\t%[1]d\nGid:\t%d\t%[2]d\t%[2]d\t%[2]d\nGroups:\t%s \n", user.UID, user.GID, strings.Trim(fmt.Sprint(groups), "[]")) +
 		fmt.Sprintf("CapInh:\t%016x\nCapPrm:\t%016x\nCapEff:\t%016[2]x\nCapBnd:\t%016x\nCapAmb:\t%016[1]x\n", 0, held, user.Bounding()) +
 		fmt.Sprintf("NoNewPrivs:\t%d\nSeccomp:\t%d\n", bit[user.NoNewPrivileges], 2*bit[user.Filtered])

@@ -81,7 +81,7 @@ func (p *Process) OpenStream(name string, flag int) (*Stream, error) {
 		if name == "" {
 			return nil, files.ErrNotExist
 		}
-		file, err := p.Machine.Files.Open(p.Path(name), flag, 0o666)
+		file, err := p.Machine.Files.Open(p.Path(name), flag, 0o666&^p.Umask())
 		if err != nil {
 			return nil, err
 		}
@@ -144,6 +144,11 @@ func (p *Process) WriteFile(name string, data []byte) error {
 	}
 	_, err = file.Write(data)
 	return errors.Join(err, file.Close())
+}
+
+// Mkdir makes a folder.
+func (p *Process) Mkdir(name string) error {
+	return p.Machine.Files.Mkdir(p.Path(name), 0o777&^p.Umask())
 }
 
 // Stat describes a file that the process names.

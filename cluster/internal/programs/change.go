@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,16 +39,16 @@ func mkdirAll(p *proc.Process, name string) error {
 			return err
 		}
 	}
-	return p.Machine.Files.Mkdir(p.Path(name), 0o777)
+	return p.Mkdir(name)
 }
 
 var mkdir = withOptions("p,parents m,mode= v", func(p *proc.Process, o options, names []string) int {
 	return eachOperand(p, names, func(name string) int {
-		err := p.Machine.Files.Mkdir(p.Path(name), 0o777)
+		err := p.Mkdir(name)
 		if err != nil && o.has("p") {
 			err = mkdirAll(p, name)
 		}
-		if mode, ok := changeMode(o.get("m"), 0o755); ok && err == nil {
+		if mode, ok := files.ChangeMode(o.get("m"), 0o755); ok && err == nil {
 			err = p.Machine.Files.Chmod(p.Path(name), mode)
 		}
 		if err != nil {
@@ -175,7 +174,7 @@ func copyFile(p *proc.Process, source, target string, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	if created, err := p.Machine.Files.Open(p.Path(target), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode|0o200); err == nil {
+	if created, err := p.Machine.Files.Open(p.Path(target), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode&^p.Umask()|0o200); err == nil {
 		_ = created.Close()
 	}
 	return p.WriteFile(target, data)
@@ -228,41 +227,11 @@ func alter(p *proc.Process, change func(how, name string, info files.Info) error
 
 func chmod(p *proc.Process) int {
 	return alter(p, func(how, name string, info files.Info) error {
-		if mode, ok := changeMode(how, info.Mode); ok {
+		if mode, ok := files.ChangeMode(how, info.Mode); ok {
 			return p.Machine.Files.Chmod(name, mode)
 		}
 		return errors.New("invalid mode '" + how + "'")
 	})
-}
-
-var symbolicMode = regexp.MustCompile(`^([ugoa]*)([-+=])([rwxX]*)$`)
-
-func changeMode(how string, mode fs.FileMode) (fs.FileMode, bool) {
-	if bits, err := strconv.ParseUint(how, 8, 12); err == nil {
-		mode = fs.FileMode(bits).Perm()
-		for special, bit := range specialBits {
-			if uint32(bits)&bit != 0 {
-				mode |= special
-			}
-		}
-		return mode, true
-	}
-	mask := func(letters string, bits map[rune]fs.FileMode) (mask fs.FileMode) {
-		for _, letter := range letters {
-			mask |= bits[letter]
-		}
-		return mask
-	}
-	for clause := range strings.SplitSeq(how, ",") {
-		parts := symbolicMode.FindStringSubmatch(clause)
-		if parts == nil {
-			return 0, false
-		}
-		who := mask(cmp.Or(parts[1], "a"), map[rune]fs.FileMode{'u': 0o700, 'g': 0o070, 'o': 0o007, 'a': 0o777})
-		what := who & mask(parts[3], map[rune]fs.FileMode{'r': 0o444, 'w': 0o222, 'x': 0o111, 'X': 0o111})
-		mode = map[string]fs.FileMode{"+": mode | what, "-": mode &^ what, "=": mode&^who | what}[parts[2]]
-	}
-	return mode &^ fs.ModeType, true
 }
 
 func chown(p *proc.Process) int {

@@ -153,11 +153,9 @@ func describe(p *proc.Process, format, name string, info files.Info) string {
 	})
 }
 
-var specialBits = map[fs.FileMode]uint32{fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000}
-
 func unixMode(mode fs.FileMode) uint32 {
 	bits := uint32(mode.Perm())
-	for special, bit := range specialBits {
+	for special, bit := range files.SpecialBits {
 		if mode&special != 0 {
 			bits |= bit
 		}

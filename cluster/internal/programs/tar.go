@@ -120,7 +120,7 @@ func extract(p *proc.Process, content io.Reader, header *tar.Header, name string
 	if header.Typeflag == tar.TypeSymlink {
 		return p.Machine.Files.Symlink(header.Linkname, p.Path(name))
 	}
-	file, err := p.Machine.Files.Open(p.Path(name), writeFlags(false), fs.FileMode(header.Mode).Perm())
+	file, err := p.Machine.Files.Open(p.Path(name), writeFlags(false), fs.FileMode(header.Mode).Perm()&^p.Umask())
 	if err != nil {
 		return err
 	}

@@ -2,53 +2,85 @@ package shell
 
 import (
 	"fmt"
-	"maps"
+	"io/fs"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/starkube/starkube/cluster/internal/files"
-	"github.com/starkube/starkube/cluster/internal/proc"
 )
 
 // A builtin gets its own name in args[0], and returns the status.
 type builtin func(sh *shell, args []string) int
 
-func builtinNamed(name string) builtin {
+var (
+	specialBuiltins = strings.Fields(". : break continue eval exec exit export local readonly return set shift source trap unset")
+	notInDash       = strings.Fields("source let")
+	onlyInBash      = strings.Fields("declare typeset shopt builtin mapfile readarray pushd popd dirs disown complete compopt")
+)
+
+// isSpecial holds for a builtin whose errors end the script, and before which assignments last. Bash has none such.
+func (sh *shell) isSpecial(name string) bool {
+	return sh.dialect != bash && slices.Contains(specialBuiltins, name) && builtinNamed(sh.dialect, name) != nil
+}
+
+func builtinNamed(d dialect, name string) builtin {
+	if d != bash && slices.Contains(onlyInBash, name) || d == dash && slices.Contains(notInDash, name) || d != ash && name == "[[" {
+		return nil
+	}
 	switch name {
-	case ":", "true", "ulimit", "hash", "disown":
+	// A prompt completes by itself, so the scripts that set completion up need only load.
+	case ":", "true", "ulimit", "disown", "complete", "compopt":
 		return func(*shell, []string) int { return 0 }
 	case "false":
 		return func(*shell, []string) int { return 1 }
 	case "echo":
-		return func(sh *shell, args []string) int { return echo(sh.p, args[1:], sh.dialect == dash) }
+		return (*shell).echo
 	case "printf":
 		return (*shell).printfBuiltin
-	case "test", "[":
-		return func(sh *shell, args []string) int { return test(sh.p, args) }
+	case "test", "[", "[[":
+		return (*shell).testBuiltin
+	case "let":
+		return (*shell).let
 	case "exit", "return":
 		return (*shell).leave
 	case "break", "continue":
 		return (*shell).leaveLoop
-	case "cd", "pwd":
-		return (*shell).changeDir
-	case "set", "shopt":
+	case "cd":
+		return (*shell).cd
+	case "pwd":
+		return (*shell).pwd
+	case "pushd", "popd", "dirs":
+		return (*shell).folderStack
+	case "set":
 		return (*shell).setBuiltin
+	case "shopt":
+		return (*shell).shopt
 	case "getopts":
 		return (*shell).getopts
 	case "umask":
-		return (*shell).umask
+		return (*shell).umaskBuiltin
 	case "shift":
 		return (*shell).shift
+	case "export", "readonly", "local", "declare", "typeset":
+		return (*shell).declare
 	case "unset":
 		return (*shell).unset
-	case "eval", ".", "source":
+	case "eval":
 		return (*shell).eval
+	case ".", "source":
+		return (*shell).sourceFile
 	case "exec":
 		return (*shell).exec
-	case "command", "builtin", "type":
+	case "command":
 		return (*shell).commandBuiltin
+	case "builtin":
+		return (*shell).builtinBuiltin
+	case "type":
+		return (*shell).typeBuiltin
+	case "hash":
+		return (*shell).hash
 	case "alias", "unalias":
 		return (*shell).alias
 	case "read":
@@ -69,184 +101,211 @@ func builtinNamed(name string) builtin {
 
 func (sh *shell) printf(format string, args ...any) { fmt.Fprintf(sh.p.Stdout, format, args...) }
 
-// number reads a builtin's optional argument.
-func (sh *shell) number(args []string, otherwise int) int {
+// flagSet holds a builtin's options by their letters.
+type flagSet map[byte]string
+
+func (f flagSet) has(letter byte) bool {
+	_, given := f[letter]
+	return given
+}
+
+// flags reads a builtin's options. In spec, a colon follows a letter that takes a value. If it fails, it has said why.
+func (sh *shell) flags(args []string, spec string) (flags flagSet, operands []string, ok bool) {
+	flags, operands = flagSet{}, args[1:]
+	for len(operands) > 0 && len(operands[0]) > 1 && operands[0][0] == '-' {
+		letters := operands[0][1:]
+		operands = operands[1:]
+		if letters == "-" {
+			break
+		}
+		for letters != "" {
+			letter := letters[0]
+			letters = letters[1:]
+			switch {
+			case letter == ':' || strings.IndexByte(spec, letter) < 0:
+				sh.complain(2, sh.badOption(), letter)
+				return nil, nil, false
+			case !strings.Contains(spec, string(letter)+":"):
+				flags[letter] = ""
+			case letters != "":
+				flags[letter], letters = letters, ""
+			case len(operands) > 0:
+				flags[letter], operands = operands[0], operands[1:]
+			default:
+				sh.complain(2, sh.wording("no arg for -%c option", "No arg for -%c option", "-%c: option requires an argument"), letter)
+				return nil, nil, false
+			}
+		}
+	}
+	return flags, operands, true
+}
+
+func (sh *shell) badOption() string {
+	return sh.wording("illegal option -%c", "Illegal option -%c", "-%c: invalid option")
+}
+
+// number reads a builtin's optional argument. If it fails, it has said why.
+func (sh *shell) number(args []string, otherwise, least int) (n int, ok bool) {
 	if len(args) < 2 {
-		return otherwise
+		return otherwise, true
 	}
-	n, err := strconv.Atoi(args[1])
-	if err != nil || n < 0 && args[0] != "exit" {
-		return sh.fatal(2, sh.wording("%s: Illegal number: %s", "%s: Illegal number: %s", "%s: %s: numeric argument required"), args[0], args[1])
+	n, err := strconv.Atoi(strings.Trim(args[1], " \t\n"))
+	if err != nil || n < least && sh.dialect != bash {
+		sh.misuse(2, sh.wording("Illegal number: %s", "Illegal number: %s", "%s: numeric argument required"), args[1])
+		return 2, false
 	}
-	return n
+	return n, true
 }
 
 func (sh *shell) leave(args []string) int {
-	status := sh.number(args, sh.status)
-	if sh.flow = exiting; args[0] == "return" {
+	if args[0] == "return" && sh.dialect == bash && len(sh.frames) == 0 && !sh.isInSourcedFile() {
+		return sh.complain(2, "can only `return' from a function or sourced script")
+	}
+	status := sh.status
+	if args[0] == "exit" && sh.statusBeforeTrap != nil {
+		status = *sh.statusBeforeTrap
+	}
+	status, _ = sh.number(args, status, 0)
+	sh.status = status & 0xff
+	switch {
+	case args[0] == "exit":
+		sh.flow = exiting
+	case !sh.stopped():
 		sh.flow = returning
 	}
-	return status & 0xff
+	return sh.status
 }
 
 func (sh *shell) leaveLoop(args []string) int {
-	if sh.levels = min(max(sh.number(args, 1), 1), sh.loops); sh.loops > 0 && !sh.stopped() {
-		sh.flow = map[string]flow{"break": breaking, "continue": continuing}[args[0]]
-	}
-	return 0
-}
-
-func (sh *shell) changeDir(args []string) int {
-	target := sh.get("HOME")
+	levels, ok := sh.number(args, 1, 1)
 	switch {
-	case args[0] == "pwd":
-		sh.printf("%s\n", sh.dir)
-		return 0
-	case args[len(args)-1] == "-":
-		target = sh.get("OLDPWD")
-		sh.printf("%s\n", target)
-	case len(args) > 1:
-		target = args[len(args)-1]
+	case !ok:
+		return 2
+	case sh.loops == 0 && sh.dialect == bash:
+		return sh.complain(0, "only meaningful in a `for', `while', or `until' loop")
+	case sh.loops == 0:
+	case args[0] == "break":
+		sh.flow = breaking
+	default:
+		sh.flow = continuing
 	}
-	info, err := sh.p.Stat(target)
-	if err == nil && !info.Mode.IsDir() {
-		err = files.ErrNotDir
-	}
-	if err != nil {
-		return sh.complain(map[dialect]int{ash: 2, dash: 2, bash: 1}[sh.dialect], sh.wording("cd: line 0: can't cd to %s: %s", "cd: can't cd to %s: %s", "cd: %s: %s"), target, files.Reason(err))
-	}
-	sh.export("OLDPWD", sh.dir)
-	sh.dir = path.Clean(sh.p.Path(target))
-	sh.p.Dir = sh.dir
-	sh.set("PWD", sh.dir)
+	sh.levels = min(max(levels, 1), sh.loops)
 	return 0
 }
 
-// umask shows the one mask that there is, and lets a script set another to no effect.
-func (sh *shell) umask(args []string) int {
-	if len(args) == 1 {
-		sh.printf("0022\n")
+func (sh *shell) umaskBuiltin(args []string) int {
+	flags, operands, ok := sh.flags(args, "S")
+	allowed := fs.ModePerm &^ sh.umask
+	switch {
+	case !ok:
+		return 2
+	case len(operands) == 0 && flags.has('S'):
+		letters := allowed.String()
+		sh.printf("%s\n", strings.ReplaceAll("u="+letters[1:4]+",g="+letters[4:7]+",o="+letters[7:], "-", ""))
+		return 0
+	case len(operands) == 0:
+		sh.printf("%04o\n", uint32(sh.umask))
+		return 0
 	}
+	mode, ok := files.ChangeMode(operands[0], allowed)
+	isNumber := strings.Trim(operands[0], "0123456789") == ""
+	switch {
+	case !ok && isNumber:
+		return sh.complain(sh.failureStatus(), sh.wording("illegal mode: %s", "Illegal number: %s", "%s: octal number out of range"), operands[0])
+	case !ok:
+		return sh.complain(sh.failureStatus(), sh.wording("illegal mode: %s", "Illegal mode: %s", "%s: invalid symbolic mode"), operands[0])
+	case isNumber:
+		sh.umask = mode.Perm()
+	default:
+		sh.umask = fs.ModePerm &^ mode
+	}
+	sh.p.SetUmask(sh.umask)
 	return 0
 }
 
 func (sh *shell) shift(args []string) int {
-	n := sh.number(args, 1)
-	if n > len(sh.params) {
+	n, ok := sh.number(args, 1, 0)
+	switch {
+	case n > len(sh.params) && ok && sh.dialect == dash:
+		return sh.fatal(2, "can't shift that many")
+	case n > len(sh.params) || n < 0 || !ok:
 		return 1
 	}
 	sh.params = sh.params[n:]
 	return 0
 }
 
-func (sh *shell) unset(args []string) int {
-	for _, name := range args[1:] {
-		switch {
-		case slices.Contains(args, "-f"):
-			delete(sh.functions, name)
-		case sh.variables[name].ReadOnly:
-			return sh.complain(1, "%s: is read only", name)
-		default:
-			delete(sh.variables, name)
-		}
+func (sh *shell) eval(args []string) int {
+	script := strings.Join(args[1:], " ")
+	if strings.TrimSpace(script) == "" {
+		return 0
 	}
-	return 0
+	outer := sh.within
+	if !sh.isInSourcedFile() {
+		sh.within = "eval"
+	}
+	sh.sourceHere(script)
+	sh.within = outer
+	return sh.status
 }
 
-func (sh *shell) eval(args []string) int {
-	if sh.status = 0; args[0] == "eval" {
-		sh.source(strings.Join(args[1:], " "), false)
-		return sh.status
-	}
+func (sh *shell) sourceFile(args []string) int {
 	if len(args) < 2 {
-		return sh.complain(2, "%s: filename argument required", args[0])
+		return sh.complain(2, "filename argument required")
 	}
-	script, err := sh.p.ReadFile(args[1])
+	name := sh.alongPath(args[1])
+	if name == "" {
+		return sh.fatal(2, "%s: not found", args[1])
+	}
+	script, err := sh.p.ReadFile(name)
+	if sh.dialect == bash {
+		sh.builtin = ""
+	}
 	if err != nil {
-		return sh.complain(1, sh.wording(".: can't open '%s': %s", ".: cannot open %s: %s", "%s: %s"), args[1], files.Reason(err))
+		return sh.cannotOpenScript(name, err)
 	}
-	if params := sh.params; len(args) > 2 {
+	if params := sh.params; len(args) > 2 && sh.dialect != dash {
 		sh.params = args[2:]
 		defer func() { sh.params = params }()
 	}
-	if sh.source(sh.withLineEnds(string(script)), false); sh.flow == returning {
+	outer := sh.position
+	sh.position = position{fromFile: true, within: name}
+	if len(script) == 0 {
+		sh.status = 0
+	}
+	sh.source(sh.withLineEnds(string(script)), false)
+	sh.position = outer
+	if sh.flow == returning {
 		sh.flow = onward
 	}
 	return sh.status
 }
 
+// alongPath finds a file to source. Only bash looks in the working folder too.
+func (sh *shell) alongPath(name string) string {
+	if strings.Contains(name, "/") || sh.p.Machine.Interactive {
+		return name
+	}
+	for dir := range strings.SplitSeq(sh.get("PATH"), ":") {
+		if info, err := sh.p.Stat(path.Join(dir, name)); err == nil && info.Mode.IsRegular() {
+			return path.Join(dir, name)
+		}
+	}
+	return sh.wording("", "", name)
+}
+
 func (sh *shell) exec(args []string) int {
-	if args = args[1:]; len(args) > 0 && args[0] == "--" {
+	args = args[1:]
+	if len(args) > 0 && args[0] == "--" {
 		args = args[1:]
 	}
 	if len(args) == 0 {
 		sh.keepStreams = true
 		return 0
 	}
-	if sh.start(args, true); !sh.replaced {
+	sh.start(args, true)
+	if !sh.replaced {
 		sh.abort(sh.status)
 	}
 	return sh.status
-}
-
-func (sh *shell) commandBuiltin(args []string) (status int) {
-	names, verbose := args[1:], args[0] == "type"
-	switch {
-	case len(names) > 0 && strings.HasPrefix(names[0], "-"):
-		names, verbose = names[1:], verbose || names[0] == "-V"
-	case len(names) > 0 && !verbose:
-		sh.run(names, false)
-		return sh.status
-	}
-	for _, name := range names {
-		where, what := sh.locate(name)
-		switch {
-		case where == "" && verbose:
-			status = sh.complain(1, "%s: not found", name)
-		case where == "":
-			status = 1
-		case verbose:
-			sh.printf("%s is %s\n", name, what)
-		default:
-			sh.printf("%s\n", where)
-		}
-	}
-	return status
-}
-
-func (sh *shell) locate(name string) (where, what string) {
-	probe := &proc.Process{Command: proc.Command{Env: sh.exported(), Dir: sh.dir}, Machine: sh.p.Machine}
-	switch file, _, err := probe.LookPath(name); {
-	case sh.aliases[name] != "":
-		return name, "an alias for " + sh.aliases[name]
-	case sh.functions[name] != nil:
-		return name, "a function"
-	case builtinNamed(name) != nil:
-		return name, "a shell builtin"
-	case sh.p.Machine.Provides != nil && sh.p.Machine.Provides(name):
-		return name, "built into starkube"
-	case err == nil:
-		return file, file
-	}
-	return "", ""
-}
-
-func (sh *shell) alias(args []string) (status int) {
-	names := args[1:]
-	if len(names) == 0 {
-		names = slices.Sorted(maps.Keys(sh.aliases))
-	}
-	for _, arg := range names {
-		switch name, value, defines := strings.Cut(arg, "="); {
-		case defines:
-			sh.aliases[name] = value
-		case sh.aliases[name] == "":
-			status = sh.complain(1, "%s: %s: not found", args[0], name)
-		case args[0] == "unalias":
-			delete(sh.aliases, name)
-		default:
-			sh.printf("alias %s='%s'\n", name, sh.aliases[name])
-		}
-	}
-	return status
 }

@@ -2,12 +2,10 @@ package shell
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
-	"slices"
+	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/starkube/starkube/cluster/internal/files"
@@ -15,76 +13,86 @@ import (
 )
 
 func (sh *shell) call(cmd *syntax.CallExpr, isLast bool) {
+	if sh.isAlias(cmd) {
+		sh.callAlias(cmd)
+		return
+	}
+	sh.callWith(cmd.Assigns, sh.arguments(cmd), sh.p.Streams[2], isLast)
+}
+
+func (sh *shell) arguments(cmd *syntax.CallExpr) []string {
 	sh.substituted = 0
-	args := sh.fields(sh.withAlias(cmd.Args)...)
-	if len(args) > 0 && len(cmd.Assigns) > 0 {
-		defer sh.restore(sh.hide(cmd.Assigns))
+	return sh.fields(cmd.Args...)
+}
+
+// callWith runs a command whose words have been expanded. Its trace goes to the stream given.
+func (sh *shell) callWith(assigns []*syntax.Assign, args []string, trace *proc.Stream, isLast bool) {
+	isTemporary := len(args) > 0 && (!sh.isSpecial(args[0]) || args[0] == "exec" && len(args) > 1)
+	var assigned []string
+	for _, assign := range assigns {
+		name := assign.Name.Value
+		if isTemporary {
+			defer sh.restore(hidden{name: sh.variables[name]})
+			sh.changeAttributes(name, "x", "")
+		}
+		assigned = append(assigned, sh.assign(assign))
 	}
-	for _, assign := range cmd.Assigns {
-		sh.assign(assign, func(variable *expand.Variable) { variable.Exported = variable.Exported || len(args) > 0 })
-		sh.trace(assign.Name.Value+"=", sh.get(assign.Name.Value))
+	if sh.stopped() {
+		return
 	}
+	sh.trace(trace, assigned, args)
 	switch {
-	case sh.stopped():
 	case len(args) == 0:
 		sh.status = sh.substituted
 	case sh.functions[args[0]] != nil:
-		sh.trace("", args...)
 		sh.callFunction(args)
 	default:
-		sh.trace("", args...)
 		sh.run(args, isLast)
 	}
-}
-
-func (sh *shell) withAlias(words []*syntax.Word) []*syntax.Word {
-	if len(words) == 0 || sh.aliases[words[0].Lit()] == "" {
-		return words
+	if sh.dialect == bash && len(args) > 0 {
+		sh.variables["_"] = text(args[len(args)-1])
+		sh.variables["PIPESTATUS"] = list([]string{strconv.Itoa(sh.status)})
 	}
-	var replacement []*syntax.Word
-	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(sh.aliases[words[0].Lit()])) {
-		if err != nil {
-			sh.fatal(2, "%s: only an alias for a simple command is simulated", words[0].Lit())
-			break
-		}
-		replacement = append(replacement, word)
-	}
-	return append(replacement, words[1:]...)
-}
-
-func (sh *shell) trace(prefix string, words ...string) {
-	if !sh.options["xtrace"] || sh.stopped() {
-		return
-	}
-	words = slices.Clone(words)
-	for i, word := range words {
-		if sh.dialect != dash && (word == "" && prefix == "" || strings.ContainsAny(word, " \t\n'\"$*?&|;<>()[]")) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	fmt.Fprintln(sh.p.Stderr, "+", prefix+strings.Join(words, " "))
 }
 
 func (sh *shell) callFunction(args []string) {
-	if sh.depth++; sh.depth > maxDepth {
+	sh.depth++
+	if sh.depth > maxDepth {
 		sh.fatal(2, "%s: maximum function nesting level exceeded (%d)", args[0], maxDepth)
 	}
-	params, loops := sh.params, sh.loops
-	sh.params, sh.loops, sh.frames = args[1:], 0, append(sh.frames, map[string]expand.Variable{})
-	if sh.stmt(sh.functions[args[0]], false); sh.flow == returning {
+	params, loops, locals := sh.params, sh.loops, hidden{}
+	sh.params, sh.loops = args[1:], 0
+	sh.frames = append(sh.frames, frame{function: args[0], locals: locals})
+	sh.stmt(sh.functions[args[0]], false)
+	if sh.flow == returning {
 		sh.flow = onward
 	}
-	sh.restore(sh.frames[len(sh.frames)-1])
-	sh.params, sh.loops, sh.frames, sh.depth = params, loops, sh.frames[:len(sh.frames)-1], sh.depth-1
+	sh.restore(locals)
+	sh.params, sh.loops = params, loops
+	sh.frames = sh.frames[:len(sh.frames)-1]
+	sh.depth--
 }
 
 // run runs a builtin or a program. With replace, and no trap to keep, the shell becomes the program.
 func (sh *shell) run(args []string, replace bool) {
-	if builtin := builtinNamed(args[0]); builtin != nil {
-		sh.status = builtin(sh, args)
+	if builtin := builtinNamed(sh.dialect, args[0]); builtin != nil {
+		sh.runBuiltin(builtin, args)
 		return
 	}
-	sh.start(args, replace && len(sh.traps) == 0)
+	sh.start(args, replace && len(sh.traps) == 0 && len(sh.readers) == 0)
+}
+
+func (sh *shell) runBuiltin(run builtin, args []string) {
+	outer := sh.builtin
+	sh.builtin = args[0]
+	status := run(sh, args)
+	switch {
+	case sh.builtinFailed:
+		sh.status = 1
+	case sh.flow != exiting:
+		sh.status = status
+	}
+	sh.builtin, sh.builtinFailed = outer, false
 }
 
 func (sh *shell) start(args []string, replace bool) {
@@ -92,26 +100,47 @@ func (sh *shell) start(args []string, replace bool) {
 	sh.p.Env = sh.exported()
 	program, err := sh.p.Machine.Find(sh.p, args[0])
 	if errors.Is(err, proc.ErrFormat) {
-		program, args, err = Main, append([]string{"sh"}, args...), nil
+		program, args, err = Main, append([]string{sh.wording("sh", "sh", "bash")}, args...), nil
 	}
-	command := sh.p.Command
-	if command.Args = args; err == nil && replace {
+	if err == nil && replace {
 		sh.replaced, sh.keepStreams, sh.traps = true, true, nil
 		sh.status, sh.flow = sh.p.Exec(program, args), exiting
 		return
 	}
-	switch sh.p.Env = inherited; {
-	case errors.Is(err, fs.ErrNotExist) && sh.dialect == bash && strings.Contains(args[0], "/"):
-		sh.complain(127, "%s: %s", args[0], files.ErrNotExist)
-	case errors.Is(err, fs.ErrNotExist):
-		sh.complain(127, sh.wording("%s: not found", "%s: not found", "%s: command not found"), args[0])
-	case err != nil:
-		sh.complain(126, "%s: %s", args[0], files.Reason(err))
+	command := sh.p.Command
+	command.Args = args
+	sh.p.Env = inherited
+	if err != nil {
+		sh.cannotStart(args[0], err)
+		return
+	}
+	child, err := sh.p.Machine.Start(sh.p, program, command)
+	if err != nil {
+		sh.fatal(2, "can't fork: %v", err)
+	}
+	sh.await(child)
+}
+
+func (sh *shell) cannotStart(name string, err error) {
+	info, statErr := sh.p.Stat(name)
+	isPath, isMissing := strings.Contains(name, "/"), errors.Is(err, fs.ErrNotExist)
+	name = sh.legible(name)
+	switch {
+	case sh.dialect != bash && name == "":
+		sh.complain(127, ": %s", files.ErrPermission)
+	case sh.dialect != bash && (isMissing || errors.Is(err, files.ErrNotDir)):
+		sh.complain(127, "%s: not found", name)
+	case isMissing && isPath && statErr == nil:
+		sh.complain(127, "%s: cannot execute: required file not found", name)
+	case isMissing && isPath:
+		sh.complain(127, "%s: %s", name, files.ErrNotExist)
+	case isMissing && sh.builtin == "exec":
+		sh.complain(127, "%s: not found", name)
+	case isMissing:
+		sh.complain(127, "%s: command not found", name)
+	case sh.dialect == bash && isPath && info.Mode.IsDir():
+		sh.complain(126, "%s: %s", name, files.ErrIsDir)
 	default:
-		child, err := sh.p.Machine.Start(sh.p, program, command)
-		if err != nil {
-			sh.fatal(2, "can't fork: %v", err)
-		}
-		sh.await(child)
+		sh.complain(126, "%s: %s", name, files.Reason(err))
 	}
 }

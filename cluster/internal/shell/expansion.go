@@ -1,199 +1,297 @@
 package shell
 
 import (
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"path"
-	"regexp"
-	"slices"
+	"strconv"
 	"strings"
-	"time"
 
 	"mvdan.cc/sh/v3/expand"
-	"mvdan.cc/sh/v3/pattern"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/starkube/starkube/cluster/internal/files"
-	"github.com/starkube/starkube/cluster/internal/proc"
 )
 
-func (sh *shell) config() *expand.Config {
-	config := &expand.Config{
-		Env: sh, CmdSubst: sh.substitute, ProcSubst: sh.substituteProcess,
-		NoUnset: sh.options["nounset"], NullGlob: sh.options["nullglob"], GlobStar: sh.options["globstar"], DotGlob: sh.options["dotglob"],
-	}
-	if !sh.options["noglob"] {
-		config.ReadDir2 = sh.readDir
-	}
-	return config
+// A word expands to pieces, each of which remembers how it was quoted. The pieces are then joined into a text or a
+// pattern, or split into fields. The library's own expansion loses that quoting, and knows only bash.
+type piece struct {
+	text string
+	kind pieceKind
 }
 
-// check ends the script at an error in an expansion or an assignment.
-func (sh *shell) check(err error) {
-	if unset, ok := errors.AsType[expand.UnsetParameterError](err); ok && unset.Message == "unbound variable" && sh.dialect != bash {
-		err = errors.New(unset.Node.Param.Value + ": parameter not set")
+type pieceKind int
+
+const (
+	// bare text was written without quotes. It can be a pattern.
+	bare pieceKind = iota
+	// expanded text came from an expansion without quotes. It can be a pattern, and is split.
+	expanded
+	quoted
+	// separator stands between the items of a list such as $@. Its text joins them where there are no fields.
+	separator
+)
+
+// quoting is what surrounds a part of a word.
+type quoting int
+
+const (
+	unquoted quoting = iota
+	// inAssignment is unquoted, with a ~ after every colon.
+	inAssignment
+	inQuotes
+	inDocument
+)
+
+// result is the kind of an expansion's text.
+func (q quoting) result() pieceKind {
+	if q == inQuotes || q == inDocument {
+		return quoted
 	}
-	if err != nil && !sh.stopped() {
-		sh.fatal(map[dialect]int{ash: 2, dash: 2, bash: 1}[sh.dialect], "%v", err)
-	}
+	return expanded
 }
 
-func (sh *shell) fields(words ...*syntax.Word) (fields []string) {
-	if sh.dialect != bash {
-		words = withoutBraces(words)
+func (sh *shell) expandWord(word *syntax.Word, q quoting) []piece {
+	if word == nil {
+		return nil
 	}
+	return sh.expandParts(word.Parts, q)
+}
+
+func (sh *shell) expandParts(parts []syntax.WordPart, q quoting) (pieces []piece) {
 	size := 0
-	for field, err := range expand.FieldsSeq(sh.config(), withListsApart(words)...) {
-		if size += len(field); size > maxValue || len(fields) > maxItems {
-			err = errTooLarge
-		}
-		if sh.check(err); err != nil {
+	for i, part := range parts {
+		if sh.stopped() {
 			return nil
 		}
-		fields = append(fields, field)
+		more := sh.expandPart(part, q, i == 0, i == len(parts)-1)
+		for _, each := range more {
+			size += len(each.text)
+		}
+		if size > maxValue {
+			sh.outOfMemory()
+		}
+		pieces = append(pieces, more...)
+	}
+	return pieces
+}
+
+func (sh *shell) expandPart(part syntax.WordPart, q quoting, isFirst, isLast bool) []piece {
+	switch part := part.(type) {
+	case *syntax.Lit:
+		switch q {
+		case inQuotes:
+			return []piece{{text: withoutEscapes(part.Value, "$`\\\""), kind: quoted}}
+		case inDocument:
+			return []piece{{text: withoutEscapes(part.Value, "$`\\"), kind: quoted}}
+		}
+		return sh.expandBare(part.Value, q, isFirst, isLast)
+	case *syntax.SglQuoted:
+		text := part.Value
+		if part.Dollar {
+			text, _ = unescape(text, dollarEscapes)
+			text, _, _ = strings.Cut(text, "\x00")
+		}
+		return []piece{{text: text, kind: quoted}}
+	case *syntax.DblQuoted:
+		if len(part.Parts) == 0 {
+			return []piece{{kind: quoted}}
+		}
+		return sh.expandParts(part.Parts, inQuotes)
+	case *syntax.ParamExp:
+		return sh.expandParameter(part, q)
+	case *syntax.CmdSubst:
+		output := strings.ReplaceAll(sh.capture(part.Stmts), "\x00", "")
+		return []piece{{text: strings.TrimRight(output, "\n"), kind: q.result()}}
+	case *syntax.ArithmExp:
+		return []piece{{text: strconv.FormatInt(sh.arithmetic(part.X), 10), kind: q.result()}}
+	case *syntax.ProcSubst:
+		return []piece{{text: sh.substituteProcess(part), kind: quoted}}
+	case *syntax.ExtGlob:
+		return []piece{{text: part.Op.String() + part.Pattern.Value + ")", kind: bare}}
+	}
+	return nil
+}
+
+// withoutEscapes removes the backslashes that come before one of the special characters.
+func withoutEscapes(text, special string) string {
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	var plain strings.Builder
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && strings.IndexByte(special, text[i+1]) >= 0 {
+			i++
+		}
+		plain.WriteByte(text[i])
+	}
+	return plain.String()
+}
+
+// expandBare reads the backslashes and tildes of unquoted text.
+func (sh *shell) expandBare(text string, q quoting, isFirst, isLast bool) (pieces []piece) {
+	start := 0
+	take := func(from, to int, replacement string) {
+		pieces = append(pieces, piece{text: text[start:from], kind: bare}, piece{text: replacement, kind: quoted})
+		start = to
+	}
+	ends := "/"
+	if q == inAssignment {
+		ends = "/:"
+	}
+	for i := 0; i < len(text); i++ {
+		switch {
+		case text[i] == '\\' && i+1 < len(text):
+			take(i, i+2, text[i+1:i+2])
+			i++
+		case text[i] == '~' && (i == 0 && isFirst || i > 0 && text[i-1] == ':' && q == inAssignment):
+			length := strings.IndexAny(text[i:], ends)
+			if length < 0 && isLast {
+				length = len(text) - i
+			}
+			if home := sh.homeOf(text[i+1 : i+max(length, 1)]); length > 0 && home != "" {
+				take(i, i+length, home)
+				i += length - 1
+			}
+		}
+	}
+	return append(pieces, piece{text: text[start:], kind: bare})
+}
+
+func (sh *shell) homeOf(user string) string {
+	if user == "" {
+		return sh.get("HOME")
+	}
+	accounts, _ := sh.p.ReadFile("/etc/passwd")
+	account, _ := files.FindAccount(accounts, user)
+	if account.Name != user {
+		return ""
+	}
+	return account.Home
+}
+
+func joined(pieces []piece) string {
+	if len(pieces) == 1 {
+		return pieces[0].text
+	}
+	var text strings.Builder
+	for _, each := range pieces {
+		text.WriteString(each.text)
+	}
+	return text.String()
+}
+
+// joinedWith passes the quoted pieces through escape.
+func joinedWith(pieces []piece, escape func(string) string) string {
+	var text strings.Builder
+	for _, each := range pieces {
+		if each.kind == quoted {
+			each.text = escape(each.text)
+		}
+		text.WriteString(each.text)
+	}
+	return text.String()
+}
+
+// literal expands a word to one text.
+func (sh *shell) literal(word *syntax.Word) string { return joined(sh.expandWord(word, unquoted)) }
+
+// pattern expands a word to a pattern, in which what was quoted matches only itself.
+func (sh *shell) pattern(word *syntax.Word) string {
+	return joinedWith(sh.expandWord(word, unquoted), quotePattern)
+}
+
+// fields expands words to the arguments of a command.
+func (sh *shell) fields(words ...*syntax.Word) (fields []string) {
+	size := 0
+	for _, word := range words {
+		for _, alternative := range sh.braces(word) {
+			for _, field := range split(sh.expandWord(alternative, unquoted), sh.separators()) {
+				fields = append(fields, sh.glob(field)...)
+			}
+			if len(fields) > 0 {
+				size += len(fields[len(fields)-1])
+			}
+			if size > maxValue || len(fields) > maxItems {
+				sh.outOfMemory()
+			}
+			if sh.stopped() {
+				return nil
+			}
+		}
 	}
 	return fields
 }
 
-// withListsApart turns "a$@b" into "a""$@""b", since the library keeps a list's fields only if it is quoted alone.
-func withListsApart(words []*syntax.Word) []*syntax.Word {
-	isList := func(part syntax.WordPart) bool {
-		param, ok := part.(*syntax.ParamExp)
-		if !ok || param.Param == nil {
-			return false
-		}
-		index, _ := param.Index.(*syntax.Word)
-		return param.Param.Value == "@" || index != nil && index.Lit() == "@"
+// braces expands {a,b} and {1..5}, which only bash does.
+func (sh *shell) braces(word *syntax.Word) (words []*syntax.Word) {
+	own := *word
+	if sh.dialect != bash || !syntax.SplitBraces(&own) {
+		return []*syntax.Word{word}
 	}
-	for i, word := range words {
-		for j, part := range slices.Backward(word.Parts) {
-			quoted, ok := part.(*syntax.DblQuoted)
-			if !ok || len(quoted.Parts) < 2 || !slices.ContainsFunc(quoted.Parts, isList) {
+	for alternative, err := range expand.BracesSeq(&expand.Config{}, &own) {
+		if err != nil || len(words) > maxItems {
+			sh.outOfMemory()
+			return nil
+		}
+		words = append(words, alternative)
+	}
+	return words
+}
+
+// separators is the value of IFS.
+func (sh *shell) separators() string {
+	if ifs := sh.variables["IFS"]; ifs.set {
+		return ifs.value
+	}
+	return " \t\n"
+}
+
+func isBlank(r rune) bool { return r == ' ' || r == '\t' || r == '\n' }
+
+// split makes fields. Blanks in IFS only end a field, while each of its other characters also makes an empty one.
+func split(pieces []piece, ifs string) (fields [][]piece) {
+	var field []piece
+	endedByBlank := false
+	end := func() {
+		fields = append(fields, field)
+		field = nil
+	}
+	add := func(each piece) {
+		if each.text != "" || each.kind == quoted {
+			field = append(field, each)
+			endedByBlank = false
+		}
+	}
+	for _, each := range pieces {
+		if each.kind == separator {
+			if field != nil {
+				end()
+			}
+			continue
+		}
+		start := 0
+		for i, r := range each.text {
+			if each.kind != expanded || len(fields) > maxItems {
+				break
+			}
+			if i < start || !strings.ContainsRune(ifs, r) {
 				continue
 			}
-			var apart []syntax.WordPart
-			for _, inner := range quoted.Parts {
-				apart = append(apart, &syntax.DblQuoted{Parts: []syntax.WordPart{inner}})
-			}
-			words = slices.Clone(words)
-			words[i] = &syntax.Word{Parts: slices.Concat(words[i].Parts[:j], apart, words[i].Parts[j+1:])}
-		}
-	}
-	return words
-}
-
-// withoutBraces quotes what only bash would expand, such as {1..5}.
-func withoutBraces(words []*syntax.Word) []*syntax.Word {
-	for i, word := range words {
-		for j, part := range word.Parts {
-			if literal, ok := part.(*syntax.Lit); ok && strings.Contains(literal.Value, "{") && !strings.Contains(literal.Value, `\{`) {
-				words = slices.Clone(words)
-				words[i] = &syntax.Word{Parts: slices.Clone(words[i].Parts)}
-				words[i].Parts[j] = &syntax.Lit{Value: strings.ReplaceAll(literal.Value, "{", `\{`)}
+			add(piece{text: each.text[start:i], kind: expanded})
+			start = min(i+len(string(r)), len(each.text))
+			switch {
+			case field != nil:
+				end()
+				endedByBlank = isBlank(r)
+			case isBlank(r):
+			case endedByBlank:
+				endedByBlank = false
+			default:
+				end()
 			}
 		}
+		add(piece{text: each.text[start:], kind: each.kind})
 	}
-	return words
+	if field != nil {
+		end()
+	}
+	return fields
 }
-
-func (sh *shell) literal(word *syntax.Word) string {
-	value, err := expand.Literal(sh.config(), word)
-	sh.check(err)
-	return value
-}
-
-func (sh *shell) arithmetic(expression syntax.ArithmExpr) int {
-	value, err := expand.Arithm(sh.config(), expression)
-	sh.check(err)
-	return value
-}
-
-func (sh *shell) matches(value string, word *syntax.Word) bool {
-	glob, err := expand.Pattern(sh.config(), word)
-	sh.check(err)
-	return Match(glob, value)
-}
-
-// Match reports whether text matches a shell pattern. A malformed pattern matches only itself.
-func Match(glob, text string) bool {
-	expression, err := pattern.Regexp(glob, pattern.EntireString)
-	if err != nil {
-		return glob == text
-	}
-	matched, _ := regexp.MatchString(expression, text)
-	return matched
-}
-
-func (sh *shell) substitute(w io.Writer, substitution *syntax.CmdSubst) error {
-	reader, writer := proc.NewPipe(sh.p.Machine.Tasks)
-	defer reader.Release()
-	streams := sh.p.Streams
-	streams[1] = writer
-	child := sh.fork(streams, func(sub *shell) {
-		if stmts := substitution.Stmts; len(stmts) == 1 && stmts[0].Cmd == nil && len(stmts[0].Redirs) == 1 { // $(<file)
-			if sub.redirect(stmts[0].Redirs[0]) {
-				_, _ = io.Copy(sub.p.Stdout, sub.p.Stdin)
-			}
-			return
-		}
-		sub.options["errexit"] = sub.options["errexit"] && sub.dialect == dash
-		sub.stmts(substitution.Stmts, true)
-	})
-	if writer.Release(); child == nil {
-		return proc.ErrTooManyProcesses
-	}
-	copied, err := io.Copy(w, io.LimitReader(reader.Reader, maxValue+1))
-	if copied > maxValue {
-		return errTooLarge
-	}
-	sh.substituted, _ = sh.p.Wait(child)
-	return err
-}
-
-// substituteProcess is <(...). Its output is put in a file, which lasts as long as the shell, because a program of
-// the host could not open a simulated pipe.
-func (sh *shell) substituteProcess(substitution *syntax.ProcSubst) (string, error) {
-	if substitution.Op != syntax.CmdIn {
-		return "", errors.New("starkube does not simulate >(...)")
-	}
-	var output strings.Builder
-	if err := sh.substitute(&output, &syntax.CmdSubst{Stmts: substitution.Stmts}); err != nil {
-		return "", err
-	}
-	name, err := sh.p.TempName("substitution")
-	if err == nil {
-		err = sh.p.WriteFile(name, []byte(output.String()))
-	}
-	if err != nil {
-		return "", fmt.Errorf("cannot make a file for <(...): %s", files.Reason(err))
-	}
-	sh.p.AtExit(func() { _ = sh.p.Machine.Files.Remove(name) })
-	return name, nil
-}
-
-func (sh *shell) readDir(dir string) (entries []fs.DirEntry, err error) {
-	names, err := sh.p.Machine.Files.ReadDir(sh.p.Path(dir))
-	if errors.Is(err, fs.ErrPermission) {
-		return nil, nil
-	}
-	for _, name := range names {
-		if info, err := sh.p.Machine.Files.Lstat(sh.p.Path(path.Join(dir, name))); err == nil {
-			entries = append(entries, fs.FileInfoToDirEntry(fileInfo{name, info}))
-		}
-	}
-	return entries, err
-}
-
-type fileInfo struct {
-	name string
-	info files.Info
-}
-
-func (f fileInfo) Name() string       { return f.name }
-func (f fileInfo) Size() int64        { return f.info.Size }
-func (f fileInfo) Mode() fs.FileMode  { return f.info.Mode }
-func (f fileInfo) ModTime() time.Time { return f.info.ModTime }
-func (f fileInfo) IsDir() bool        { return f.info.Mode.IsDir() }
-func (f fileInfo) Sys() any           { return nil }

@@ -8,7 +8,7 @@ import (
 // getopts reads the next option. Of a cluster such as -ab, the shell remembers how many letters it has read.
 func (sh *shell) getopts(args []string) int {
 	if len(args) < 3 {
-		return sh.complain(2, "getopts: usage: getopts optstring var [arg]")
+		return sh.complain(2, "usage: getopts optstring var [arg]")
 	}
 	letters, silent := strings.CutPrefix(args[1], ":")
 	words := sh.params
@@ -17,7 +17,7 @@ func (sh *shell) getopts(args []string) int {
 	}
 	index, _ := strconv.Atoi(sh.get("OPTIND"))
 	index = max(index, 1)
-	defer func() { sh.set("OPTIND", strconv.Itoa(index)) }()
+	defer func() { sh.variables["OPTIND"] = text(strconv.Itoa(index)) }()
 	if index > len(words) || len(words[index-1]) < 2 || words[index-1][0] != '-' || words[index-1] == "--" {
 		if index <= len(words) && words[index-1] == "--" {
 			index++
@@ -35,11 +35,15 @@ func (sh *shell) getopts(args []string) int {
 	problem := ""
 	switch {
 	case option == ":" || !strings.Contains(letters, option):
-		problem, option, value = "Illegal option -"+option, "?", option
+		problem, option, value = sh.wording("Illegal option -", "Illegal option -", sh.name+": illegal option -- ")+option, "?", option
 	case !takesValue:
 		value = ""
 	case value == "" && index > len(words):
-		problem, option, value = "No arg for -"+option+" option", ":", option
+		problem = "No arg for -" + option + " option"
+		if sh.dialect == bash {
+			problem = sh.name + ": option requires an argument -- " + option
+		}
+		option, value = ":", option
 	case value == "":
 		value, index = words[index-1], index+1
 	}

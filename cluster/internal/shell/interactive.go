@@ -37,6 +37,7 @@ func (sh *shell) readCommands() {
 		source += line + "\n"
 		if err != nil || !Unfinished(source) {
 			sh.source(source, false)
+			sh.linesBefore += uint(strings.Count(source, "\n"))
 			source = ""
 		}
 		if err != nil {

@@ -1,7 +1,7 @@
 package shell
 
 import (
-	"maps"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,36 +24,58 @@ func hasEnded(job *proc.Process) bool {
 	return exited
 }
 
-func (sh *shell) trap(args []string) int {
-	if args = args[1:]; len(args) > 0 && args[0] == "--" {
+func (sh *shell) trap(args []string) (status int) {
+	args = args[1:]
+	if len(args) > 0 && args[0] == "--" {
 		args = args[1:]
 	}
-	if len(args) == 0 {
-		for _, signal := range slices.Sorted(maps.Keys(sh.traps)) {
-			sh.printf("trap -- '%s' %s\n", sh.traps[signal], append([]string{"ERR"}, proc.SignalNames...)[signal+1])
-		}
+	if len(args) == 0 || args[0] == "-p" && sh.dialect == bash {
+		sh.listTraps()
 		return 0
 	}
-	if len(args) == 1 {
-		args = []string{"-", args[0]}
+	if _, err := strconv.Atoi(args[0]); len(args) == 1 || err == nil {
+		args = append([]string{"-"}, args...)
 	}
 	for _, name := range args[1:] {
 		signal, ok := proc.ParseSignal(name)
 		if name == "ERR" {
-			signal, ok = onError, sh.dialect != dash
+			signal, ok = onError, true
 		}
 		switch {
-		case !ok || sh.dialect == dash && strings.HasPrefix(name, "SIG"):
-			return sh.complain(1, sh.wording("trap: %s: invalid signal specification", "trap: %s: bad trap", "trap: %s: invalid signal specification"), name)
+		case sh.dialect == dash && (!ok || name == "ERR" || strings.HasPrefix(name, "SIG")):
+			return sh.mutter(1, "trap: %s: bad trap", name)
+		case sh.dialect == bash && (name == "DEBUG" || name == "RETURN"):
+			status = sh.complain(1, "starkube does not simulate the %s trap", name)
+		case !ok:
+			status = sh.complain(1, "%s: invalid signal specification", name)
 		case args[0] == "-":
 			delete(sh.traps, signal)
-			sh.p.Handle(signal, nil)
+			if signal > 0 {
+				sh.p.Handle(signal, nil)
+			}
 		default:
 			sh.traps[signal] = args[0]
-			sh.p.Handle(signal, func() { sh.pending = append(sh.pending, signal) })
+			if signal > 0 {
+				sh.p.Handle(signal, func() { sh.pending = append(sh.pending, signal) })
+			}
 		}
 	}
-	return 0
+	return status
+}
+
+func (sh *shell) listTraps() {
+	for number, name := range append(slices.Clip(proc.SignalNames), "ERR") {
+		signal := proc.Signal(number)
+		if name == "ERR" {
+			signal = onError
+		}
+		if sh.dialect == bash && signal > 0 {
+			name = "SIG" + name
+		}
+		if action, set := sh.traps[signal]; set {
+			sh.printf("trap -- %s %s\n", sh.quoteAlways(action), name)
+		}
+	}
 }
 
 // runTraps handles the signals that came during the last command.
@@ -69,12 +91,14 @@ func (sh *shell) runTraps() {
 }
 
 func (sh *shell) runTrap(signal proc.Signal) {
-	action, status, flow := sh.traps[signal], sh.status, sh.flow
-	if action == "" {
+	action, status, flow, outer := sh.traps[signal], sh.status, sh.flow, sh.statusBeforeTrap
+	if action == "" || signal == onError && outer != nil {
 		return
 	}
-	sh.flow = onward
-	if sh.test(func() { sh.source(action, false) }); sh.flow != exiting {
+	sh.flow, sh.statusBeforeTrap = onward, &status
+	sh.sourceHere(action)
+	sh.statusBeforeTrap = outer
+	if sh.flow != exiting {
 		sh.status, sh.flow = status, flow
 	}
 }
@@ -98,9 +122,14 @@ func (sh *shell) wait(args []string) (status int) {
 	if len(args) > 1 && !untilAny {
 		jobs = nil
 		for _, name := range args[1:] {
-			if jobs = append(jobs, sh.job(name)); sh.job(name) == nil {
+			job := sh.job(name)
+			if job == nil && sh.dialect == bash {
+				return sh.complain(127, "pid %s is not a child of this shell", name)
+			}
+			if job == nil {
 				return 127
 			}
+			jobs = append(jobs, job)
 		}
 	}
 	isRunning := func(job *proc.Process) bool { return !hasEnded(job) }
@@ -152,6 +181,14 @@ func Kill(p *proc.Process) int { return kill(p, p.Args[1:]) }
 func kill(p *proc.Process, args []string) (status int) {
 	signal, ok := proc.SIGTERM, true
 	switch {
+	case len(args) == 2 && args[0] == "-l":
+		number, err := strconv.Atoi(args[1])
+		number %= 128
+		if err == nil && number >= 0 && number < len(proc.SignalNames) {
+			fmt.Fprintln(p.Stdout, proc.SignalNames[number])
+			return 0
+		}
+		ok = false
 	case len(args) > 2 && args[0] == "-s":
 		signal, ok = proc.ParseSignal(args[1])
 		args = args[2:]

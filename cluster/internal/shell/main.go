@@ -4,7 +4,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/starkube/starkube/cluster/internal/files"
 	"github.com/starkube/starkube/cluster/internal/proc"
 )
 
@@ -22,9 +21,9 @@ func Main(p *proc.Process) int {
 	args, ok := sh.setOptions(p.Args[1:])
 	switch {
 	case !ok:
-		return 2
+		return sh.status
 	case sh.options["c"] && len(args) == 0:
-		return sh.complain(2, "-c requires an argument")
+		return sh.mutter(2, "%s: %s", sh.name, sh.wording("-c requires an argument", "0: -c requires an argument", "-c: option requires an argument"))
 	case sh.options["c"]:
 		if len(args) > 1 {
 			sh.name, sh.params = args[1], args[2:]
@@ -33,8 +32,9 @@ func Main(p *proc.Process) int {
 	case len(args) > 0 && !sh.options["s"]:
 		script, err := p.ReadFile(args[0])
 		if err != nil {
-			return sh.complain(map[dialect]int{ash: 2, dash: 2, bash: 127}[d], sh.wording("can't open '%s': %s", "cannot open %s: %s", "%s: %s"), args[0], files.Reason(err))
+			return sh.cannotRead(args[0], err)
 		}
+		sh.fromFile = true
 		sh.name, sh.params = args[0], args[1:]
 		sh.source(sh.withLineEnds(string(script)), false)
 	default:
@@ -44,13 +44,13 @@ func Main(p *proc.Process) int {
 	return sh.finish()
 }
 
-func (sh *shell) wording(forAsh, forDash, forBash string) string {
-	return [...]string{forAsh, forDash, forBash}[sh.dialect]
-}
-
-// withLineEnds lets the user's own shell read a script whose lines all end in CR, which would otherwise be one comment.
+// withLineEnds lets the user's own shell read a script with a byte order mark, or whose lines all end in CR.
 func (sh *shell) withLineEnds(script string) string {
-	if !sh.p.Machine.Interactive || strings.Contains(script, "\n") {
+	if !sh.p.Machine.Interactive {
+		return script
+	}
+	script = strings.TrimPrefix(script, "\ufeff")
+	if strings.Contains(script, "\n") {
 		return script
 	}
 	return strings.ReplaceAll(script, "\r", "\n")

@@ -1,146 +1,99 @@
 package shell
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/starkube/starkube/cluster/internal/proc"
 )
 
+// asProgram runs a builtin as the program of its name: BusyBox's, or GNU's, which is much like bash's.
+func asProgram(p *proc.Process, run builtin) int {
+	d := ash
+	if p.Machine.Flavor == proc.GNU {
+		d = bash
+	}
+	state := &State{dialect: d, name: p.Name(), variables: map[string]variable{}}
+	sh := &shell{State: state, p: p, prompting: true} // so that its errors name no line
+	return run(sh, append([]string{p.Name()}, p.Args[1:]...))
+}
+
 // Echo is the program.
-func Echo(p *proc.Process) int { return echo(p, p.Args[1:], false) }
-
-// echo, as dash has it, always reads escapes and knows no flag but -n.
-func echo(p *proc.Process, args []string, likeDash bool) int {
-	end, escapes, flags := "\n", likeDash, "neE"
-	if likeDash {
-		flags = "n"
-	}
-	for ; len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && strings.Trim(args[0][1:], flags) == ""; args = args[1:] {
-		if escapes = escapes || strings.Contains(args[0], "e"); strings.Contains(args[0], "n") {
-			end = ""
-		}
-	}
-	line := strings.Join(args, " ") + end
-	if escapes {
-		line, _, _ = strings.Cut(line, `\c`)
-		line = Unescape(line)
-	}
-	return write(p, line)
-}
-
-func write(p *proc.Process, text string) int {
-	if _, err := io.WriteString(p.Stdout, text); err != nil {
-		return p.Failf("write error: %v", err)
-	}
-	return 0
-}
-
-var (
-	escape    = regexp.MustCompile(`\\(x[[:xdigit:]]{1,2}|0[0-7]{0,3}|[1-7][0-7]{0,2}|[abefnrtv\\])`)
-	directive = regexp.MustCompile(`%([-+ #0]*)(\*|\d{0,6})(\.(?:\*|\d{0,6}))?[lh]*(.?)`)
-)
-
-// Unescape reads C's backslash escapes.
-func Unescape(text string) string {
-	if !strings.Contains(text, `\`) {
-		return text
-	}
-	return escape.ReplaceAllStringFunc(text, func(sequence string) string {
-		if i := strings.IndexByte(`abefnrtv\`, sequence[1]); i >= 0 {
-			return "\a\b\x1b\f\n\r\t\v\\"[i : i+1]
-		}
-		digits, isHex := strings.CutPrefix(sequence[1:], "x")
-		value, _ := strconv.ParseUint(digits, map[bool]int{true: 16, false: 8}[isHex], 16)
-		return string([]byte{byte(value)})
-	})
-}
+func Echo(p *proc.Process) int { return asProgram(p, (*shell).echo) }
 
 // Printf is the program.
-func Printf(p *proc.Process) int {
-	if len(p.Args) < 2 {
-		return p.Failf("usage: printf FORMAT [ARG]...")
+func Printf(p *proc.Process) int { return asProgram(p, (*shell).printfBuiltin) }
+
+// echo, as dash has it, always reads escapes and knows no flag but one -n.
+func (sh *shell) echo(args []string) int {
+	words, end, escaped := args[1:], "\n", sh.dialect == dash
+	if sh.dialect == dash && len(words) > 0 && words[0] == "-n" {
+		words, end = words[1:], ""
 	}
-	return write(p, formatAll(p.Args[1:]))
+	for sh.dialect != dash && len(words) > 0 && len(words[0]) > 1 && words[0][0] == '-' && strings.Trim(words[0][1:], "neE") == "" {
+		if last := strings.LastIndexAny(words[0], sh.wording("e", "", "eE")); last > 0 {
+			escaped = words[0][last] == 'e'
+		}
+		if strings.Contains(words[0], "n") {
+			end = ""
+		}
+		words = words[1:]
+	}
+	line := strings.Join(words, " ") + end
+	if escaped {
+		line, _ = unescape(line, echoEscapes[sh.dialect])
+	}
+	return sh.write(line)
+}
+
+func (sh *shell) write(text string) int {
+	_, err := io.WriteString(sh.p.Stdout, text)
+	switch {
+	case err == nil:
+		return 0
+	case sh.dialect == dash:
+		return sh.complain(1, "%s: I/O error", sh.builtin)
+	}
+	return sh.appletError(1, "write error: %v", err)
+}
+
+// appletError is complain for a builtin that BusyBox shares with its programs, and that knows nothing of the script.
+func (sh *shell) appletError(status int, format string, args ...any) int {
+	if sh.dialect == ash {
+		return sh.mutter(status, "%s: %s", sh.p.Name(), fmt.Sprintf(format, args...))
+	}
+	return sh.complain(status, format, args...)
 }
 
 func (sh *shell) printfBuiltin(args []string) int {
-	switch {
-	case len(args) > 3 && args[1] == "-v":
-		sh.set(args[2], formatAll(args[3:]))
-		return 0
-	case len(args) < 2:
-		return sh.complain(2, "printf: usage: printf FORMAT [ARG]...")
+	flags, operands, ok := flagSet{}, args[1:], true
+	if sh.dialect != ash || len(operands) > 0 && operands[0] == "--" {
+		flags, operands, ok = sh.flags(args, sh.wording("", "", "v:"))
 	}
-	return write(sh.p, formatAll(args[1:]))
-}
-
-// formatAll uses the format in args[0] again and again until the other arguments are used up.
-func formatAll(args []string) string {
-	if args[0] == "--" && len(args) > 1 {
-		args = args[1:]
+	if len(operands) == 0 && sh.dialect == bash {
+		return sh.mutter(2, "printf: usage: printf [-v var] format [arguments]")
 	}
-	var output strings.Builder
-	format, args := Unescape(args[0]), args[1:]
-	for before := -1; before != len(args) && (before < 0 || len(args) > 0) && output.Len() < maxValue; {
-		before = len(args)
-		output.WriteString(Format(format, func() (arg string) {
-			if len(args) > 0 {
-				arg, args = args[0], args[1:]
-			}
-			return arg
-		}))
+	if !ok {
+		return 2
 	}
-	return output.String()
-}
-
-// Format is C's printf, with arguments that are text.
-func Format(format string, next func() string) string {
-	return directive.ReplaceAllStringFunc(format, func(whole string) string {
-		parts := directive.FindStringSubmatch(whole)
-		spec, verb := "%"+parts[1]+parts[2]+parts[3], parts[4]
-		for strings.Contains(spec, "*") {
-			spec = strings.Replace(spec, "*", strconv.Itoa(int(min(max(integerOf(next()), -1e6), 1e6))), 1)
+	if len(operands) == 0 {
+		return sh.appletError(2, "usage: printf %s", sh.wording("FORMAT [ARGUMENT...]", "format [arg ...]", ""))
+	}
+	f := &formatter{sh: sh, args: operands[1:]}
+	// The format is used again until the arguments are used up.
+	for !f.ended && f.output.Len() < maxValue {
+		before := len(f.args)
+		f.format(operands[0])
+		if len(f.args) == 0 || len(f.args) == before {
+			break
 		}
-		switch verb {
-		case "%":
-			return "%"
-		case "s":
-			return fmt.Sprintf(spec+"s", next())
-		case "b":
-			return fmt.Sprintf(spec+"s", Unescape(next()))
-		case "c":
-			return fmt.Sprintf(spec+".1s", next())
-		case "q":
-			quoted, _ := syntax.Quote(next(), syntax.LangBash)
-			return quoted
-		case "d", "i", "u":
-			return fmt.Sprintf(spec+"d", integerOf(next()))
-		case "x", "X", "o":
-			return fmt.Sprintf(spec+verb, uint64(integerOf(next())))
-		case "f", "e", "E", "g", "G":
-			value, _ := strconv.ParseFloat(next(), 64)
-			if parts[3] == "" {
-				spec += ".6"
-			}
-			return fmt.Sprintf(spec+verb, value)
-		}
-		return whole
-	})
-}
-
-func integerOf(word string) int64 {
-	if len(word) > 1 && (word[0] == '\'' || word[0] == '"') {
-		return int64(word[1])
 	}
-	if n, err := strconv.ParseInt(word, 0, 64); err == nil {
-		return n
+	if flags.has('v') {
+		name, subscript := cutSubscript(flags['v'])
+		sh.setAt(name, subscript, f.output.String(), false)
+		return f.status
 	}
-	value, _ := strconv.ParseFloat(word, 64)
-	return int64(value)
+	return cmp.Or(sh.write(f.output.String()), f.status)
 }

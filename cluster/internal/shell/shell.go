@@ -1,23 +1,21 @@
-// Package shell evaluates shell scripts as simulated processes, in containers and for the user alike. Parsing and
-// expansion are mvdan.cc/sh's; evaluation is here, because it has to be deterministic and to wait in virtual time.
+// Package shell evaluates shell scripts as simulated processes, in containers and for the user alike. Parsing is
+// mvdan.cc/sh's. Evaluation is here, because it has to be deterministic, wait in virtual time, and follow three shells.
 package shell
 
 import (
-	"cmp"
-	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/starkube/starkube/cluster/internal/proc"
 )
 
-// dialect decides the wording of messages, and a few behaviours in which the shells differ.
+// dialect is the real shell that is followed: in its syntax, builtins and messages.
 type dialect int
 
 const (
@@ -32,7 +30,7 @@ type State struct {
 	name      string
 	params    []string
 	dir       string
-	variables map[string]expand.Variable
+	variables map[string]variable
 	functions map[string]*syntax.Stmt
 	aliases   map[string]string
 	// options holds the names of those that are on, as `set -o` and `shopt` spell them.
@@ -42,6 +40,10 @@ type State struct {
 	started time.Time
 	jobs    []*proc.Process
 	lastJob int
+	// folders is the stack of pushd.
+	folders []string
+	// umask outlasts a process, as the working folder does.
+	umask fs.FileMode
 }
 
 // flow is why statements are being skipped.
@@ -52,13 +54,31 @@ const (
 	breaking
 	continuing
 	returning
+	// abandoning skips the rest of a line, as bash does after an error in an expansion.
+	abandoning
 	exiting
 )
 
+// frame is a call of a function.
+type frame struct {
+	function string
+	locals   hidden
+}
+
+// position is where the shell is, as its errors tell.
+type position struct {
+	line uint
+	// linesBefore is how many lines came before the text that is being run.
+	linesBefore uint
+	fromFile    bool
+	// within is "eval" or the name of a sourced file, and builtin the name of the one that is running.
+	within, builtin string
+}
+
 type shell struct {
 	*State
-	p    *proc.Process
-	line uint
+	position
+	p *proc.Process
 
 	flow flow
 	// levels is how many loops a break or continue still has to leave.
@@ -66,9 +86,16 @@ type shell struct {
 	loops  int
 	// tested is above zero while a failure is an answer, which `set -e` lets pass.
 	tested int
-	// frames holds, for each function being run, the variables that its locals hide.
-	frames []map[string]expand.Variable
+	frames []frame
 	depth  int
+	// substitutions counts those that the shell is inside of.
+	substitutions int
+	// aliased holds the aliases that are being expanded.
+	aliased []string
+	// readers are the >(...) of the present command.
+	readers []func(*shell)
+	// builtinFailed says that the present builtin could not assign or calculate.
+	builtinFailed bool
 	// substituted is the status of the last command substitution in the present command.
 	substituted int
 	// replaced says that the process has become another program.
@@ -81,6 +108,8 @@ type shell struct {
 
 	traps   map[proc.Signal]string
 	pending []proc.Signal
+	// statusBeforeTrap is set while a trap runs.
+	statusBeforeTrap *int
 }
 
 // NewBash returns the state of a shell that has just started, with $0 and the parameters in args.
@@ -88,8 +117,8 @@ func NewBash(command proc.Command, now time.Time) *State { return newState(bash,
 
 func newState(d dialect, command proc.Command, now time.Time) *State {
 	s := &State{
-		dialect: d, name: command.Args[0], params: command.Args[1:], dir: command.Dir, started: now,
-		variables: make(map[string]expand.Variable, len(command.Env)+2), functions: map[string]*syntax.Stmt{},
+		dialect: d, name: command.Args[0], params: command.Args[1:], dir: command.Dir, started: now, umask: command.Umask(),
+		variables: make(map[string]variable, len(command.Env)+2), functions: map[string]*syntax.Stmt{},
 		aliases: map[string]string{}, options: map[string]bool{},
 	}
 	for _, pair := range append(slices.Clip(command.Environ()), "PWD="+command.Dir) {
@@ -98,15 +127,16 @@ func newState(d dialect, command proc.Command, now time.Time) *State {
 			s.export(name, value)
 		}
 	}
-	if level, _ := strconv.Atoi(s.variables["SHLVL"].Str); d != dash {
+	if level, _ := strconv.Atoi(s.variables["SHLVL"].value); d != dash {
 		s.export("SHLVL", strconv.Itoa(level+1))
 	}
 	s.variables["IFS"] = text(" \t\n")
+	s.variables["OPTIND"] = text("1")
 	return s
 }
 
 func (s *State) export(name, value string) {
-	s.variables[name] = expand.Variable{Set: true, Exported: true, Kind: expand.String, Str: value}
+	s.variables[name] = variable{set: true, value: value, attributes: "x"}
 }
 
 // Dir is the working folder.
@@ -123,7 +153,9 @@ func (s *State) Run(p *proc.Process, source string) int {
 }
 
 func (s *State) on(p *proc.Process) *shell {
-	if p.Dir = s.dir; s.pid == 0 {
+	p.Dir = s.dir
+	p.SetUmask(s.umask)
+	if s.pid == 0 {
 		s.pid = p.PID
 	}
 	return &shell{State: s, p: p, traps: map[proc.Signal]string{}}
@@ -131,29 +163,44 @@ func (s *State) on(p *proc.Process) *shell {
 
 // Unfinished reports whether source needs more lines.
 func Unfinished(source string) bool {
-	_, err := syntax.NewParser().Parse(strings.NewReader(source), "")
-	return syntax.IsIncomplete(err) || err != nil && strings.Contains(err.Error(), "unclosed here-document") ||
-		strings.HasSuffix(strings.TrimSuffix(source, "\n"), `\`)
+	_, _, err := parseLeniently(source)
+	return needsMore(err) || strings.HasSuffix(strings.TrimSuffix(source, "\n"), `\`)
 }
 
-// source runs the statements before a syntax error, as a real shell does, and then reports it.
-func (sh *shell) source(script string, isLast bool) {
-	var stmts []*syntax.Stmt
-	var failure error
-	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(script)) {
-		// The parser can yield again after an error, so leaving the loop would panic.
-		if failure = cmp.Or(failure, err); failure == nil {
-			stmts = append(stmts, stmt)
-		}
-	}
-	if sh.depth++; sh.depth > maxDepth {
+// source runs the lines before a syntax error, as a real shell does, and then reports it.
+func (sh *shell) source(text string, isLast bool) {
+	sh.depth++
+	defer func() { sh.depth-- }()
+	if sh.depth > maxDepth {
 		sh.fatal(2, "maximum nesting level exceeded (%d)", maxDepth)
+		return
 	}
-	if sh.stmts(stmts, isLast && failure == nil); failure != nil && !sh.stopped() {
-		sh.reportSyntax(failure)
+	parsed := sh.parse(text)
+	for i, stmt := range parsed.stmts {
+		if sh.flow == abandoning && i > 0 && stmt.Pos().Line() > parsed.stmts[i-1].End().Line() {
+			sh.flow = onward
+		}
+		sh.stmt(stmt, isLast && parsed.failure == nil && i == len(parsed.stmts)-1)
+	}
+	if sh.flow == abandoning {
+		sh.flow = onward
+	}
+	if parsed.failure == nil || sh.stopped() {
+		return
+	}
+	sh.reportSyntax(parsed.failure)
+	if sh.dialect != bash || sh.within == "" {
 		sh.abort(2)
 	}
-	sh.depth--
+}
+
+// sourceHere runs text that stands for the present line, such as an alias or the arguments of eval.
+func (sh *shell) sourceHere(text string) {
+	outer := sh.position
+	sh.linesBefore = max(sh.line, 1) - 1
+	sh.builtin = ""
+	sh.source(text, false)
+	sh.position = outer
 }
 
 func (sh *shell) finish() int {
@@ -161,7 +208,9 @@ func (sh *shell) finish() int {
 		status := sh.status
 		delete(sh.traps, 0)
 		sh.flow = onward
-		if sh.source(action, false); sh.flow != exiting {
+		sh.statusBeforeTrap = &status
+		sh.source(action, false)
+		if sh.flow != exiting {
 			sh.status = status
 		}
 	}
@@ -173,13 +222,20 @@ func (sh *shell) fork(streams proc.Streams, run func(*shell)) *proc.Process {
 	state := *sh.State
 	state.variables, state.functions = maps.Clone(sh.variables), maps.Clone(sh.functions)
 	state.aliases, state.options, state.jobs = maps.Clone(sh.aliases), maps.Clone(sh.options), nil
-	command, tested, depth, inFunction := sh.p.Command, sh.tested, sh.depth, len(sh.frames) > 0
+	sub := &shell{
+		State: &state, position: sh.position, tested: sh.tested, depth: sh.depth, substitutions: sh.substitutions,
+		aliased: slices.Clip(sh.aliased), traps: map[proc.Signal]string{},
+	}
+	for _, each := range sh.frames {
+		sub.frames = append(sub.frames, frame{function: each.function, locals: maps.Clone(each.locals)})
+	}
+	if action, set := sh.traps[onError]; set && sh.options["errtrace"] {
+		sub.traps[onError] = action
+	}
+	command := sh.p.Command
 	command.Streams = streams
 	child, err := sh.p.Machine.Start(sh.p, func(p *proc.Process) int {
-		sub := state.on(p)
-		if sub.tested, sub.depth = tested, depth; inFunction {
-			sub.frames = []map[string]expand.Variable{{}}
-		}
+		sub.p = p
 		run(sub)
 		return sub.finish()
 	}, command)
@@ -197,32 +253,3 @@ func (sh *shell) await(child *proc.Process) {
 }
 
 func (sh *shell) stopped() bool { return sh.flow != onward || sh.p.Err() != nil }
-
-// complain prints an error as the dialect does, and sets the status.
-func (sh *shell) complain(status int, format string, args ...any) int {
-	place := ""
-	switch {
-	case sh.dialect == dash:
-		place = fmt.Sprintf("%d: ", sh.line)
-	case sh.prompting:
-	case sh.dialect == bash || sh.name != sh.p.Args[0]:
-		place = fmt.Sprintf("line %d: ", sh.line)
-	}
-	fmt.Fprintf(sh.p.Stderr, "%s: %s%s\n", sh.name, place, fmt.Sprintf(format, args...))
-	sh.status = status
-	return status
-}
-
-// fatal is complain for an error that ends a script.
-func (sh *shell) fatal(status int, format string, args ...any) int {
-	if sh.flow != exiting {
-		sh.abort(sh.complain(status, format, args...))
-	}
-	return sh.status
-}
-
-func (sh *shell) abort(status int) {
-	if sh.status, sh.flow = status, exiting; sh.prompting {
-		sh.flow = returning
-	}
-}

@@ -21,10 +21,11 @@ func (sh *shell) stmts(stmts []*syntax.Stmt, isLast bool) {
 }
 
 func (sh *shell) stmt(stmt *syntax.Stmt, isLast bool) {
-	if sh.runTraps(); sh.stopped() || sh.p.Spend(1) != nil {
+	sh.runTraps()
+	if sh.stopped() || sh.options["noexec"] && !sh.prompting || sh.p.Spend(1) != nil {
 		return
 	}
-	sh.line = stmt.Pos().Line()
+	sh.line = sh.linesBefore + stmt.Pos().Line()
 	switch {
 	case stmt.Background:
 		sh.background(stmt)
@@ -34,9 +35,11 @@ func (sh *shell) stmt(stmt *syntax.Stmt, isLast bool) {
 			sh.status = statusOf(sh.status != 0)
 		}
 	default:
-		sh.redirected(stmt, isLast)
-		sh.checkFailure(stmt)
+		if ran := sh.redirected(stmt, isLast); !ran && sh.dialect != ash || !isJudgedByParts(stmt) {
+			sh.checkFailure()
+		}
 	}
+	sh.runReaders()
 	sh.runTraps()
 }
 
@@ -53,20 +56,25 @@ func (sh *shell) test(run func()) {
 	sh.tested--
 }
 
-// checkFailure applies `set -e` and the ERR trap. A compound command has been judged by its parts.
-func (sh *shell) checkFailure(stmt *syntax.Stmt) {
+func isJudgedByParts(stmt *syntax.Stmt) bool {
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.Block, *syntax.IfClause, *syntax.WhileClause, *syntax.ForClause, *syntax.CaseClause:
-		return
+		return true
 	case *syntax.BinaryCmd:
-		if cmd.Op == syntax.AndStmt || cmd.Op == syntax.OrStmt {
-			return
-		}
+		return cmd.Op == syntax.AndStmt || cmd.Op == syntax.OrStmt
 	}
+	return false
+}
+
+// checkFailure applies `set -e` and the ERR trap.
+func (sh *shell) checkFailure() {
 	if sh.status == 0 || sh.tested > 0 || sh.stopped() {
 		return
 	}
-	if sh.runTrap(onError); sh.options["errexit"] {
+	if len(sh.frames) == 0 || sh.options["errtrace"] {
+		sh.runTrap(onError)
+	}
+	if sh.options["errexit"] {
 		sh.flow = exiting
 	}
 }
@@ -114,15 +122,13 @@ func (sh *shell) command(command syntax.Command, isLast bool) {
 	case *syntax.FuncDecl:
 		sh.functions[cmd.Name.Value], sh.status = cmd.Body, 0
 	case *syntax.DeclClause:
-		sh.declare(cmd)
+		sh.declaration(cmd)
 	case *syntax.TestClause:
-		if holds := sh.holds(cmd.X); !sh.stopped() {
-			sh.status = statusOf(holds)
-		}
+		sh.conditional(cmd)
 	case *syntax.ArithmCmd:
-		sh.calculate(cmd.X)
+		sh.arithmeticCommand("((", cmd.X)
 	case *syntax.LetClause:
-		sh.calculate(cmd.Exprs...)
+		sh.arithmeticCommand("let", cmd.Exprs...)
 	case *syntax.TimeClause:
 		sh.timeClause(cmd)
 	default:
@@ -130,11 +136,13 @@ func (sh *shell) command(command syntax.Command, isLast bool) {
 	}
 }
 
-func (sh *shell) calculate(expressions ...syntax.ArithmExpr) {
+func (sh *shell) arithmeticCommand(name string, expressions ...syntax.ArithmExpr) {
+	args := []string{name}
 	for _, expression := range expressions {
-		if value := sh.arithmetic(expression); !sh.stopped() {
-			sh.status = statusOf(value != 0)
-		}
+		args = append(args, sh.arithmeticText(expression))
+	}
+	if !sh.stopped() {
+		sh.runBuiltin((*shell).let, args)
 	}
 }
 
@@ -192,7 +200,10 @@ func (sh *shell) pipeline(cmd *syntax.BinaryCmd) {
 		}
 		statuses[i] = fmt.Sprint(sh.status)
 	}
-	if sh.variables["PIPESTATUS"] = list(statuses); sh.options["pipefail"] {
+	if sh.dialect == bash {
+		sh.variables["PIPESTATUS"] = list(statuses)
+	}
+	if sh.options["pipefail"] {
 		sh.status = lastFailure
 	}
 }
@@ -232,6 +243,6 @@ func (sh *shell) timeClause(clause *syntax.TimeClause) {
 		sh.stmt(clause.Stmt, false)
 	}
 	spent := sh.p.Machine.Now().Sub(start)
-	format := sh.wording("real\t%dm %.2fs\nuser\t0m 0.00s\nsys\t0m 0.00s\n", "real\t%dm%.3fs\n", "\nreal\t%dm%.3fs\nuser\t0m0.000s\nsys\t0m0.000s\n")
+	const format = "\nreal\t%dm%.3fs\nuser\t0m0.000s\nsys\t0m0.000s\n"
 	fmt.Fprintf(sh.p.Stderr, format, int(spent.Minutes()), (spent % time.Minute).Seconds())
 }

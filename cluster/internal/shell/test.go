@@ -2,7 +2,6 @@ package shell
 
 import (
 	"cmp"
-	"errors"
 	"io/fs"
 	"os"
 	"regexp"
@@ -10,54 +9,117 @@ import (
 	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/starkube/starkube/cluster/internal/proc"
 )
 
 var (
-	unaryTests  = strings.Fields("-n -z -e -f -d -s -r -w -x -L -h -b -c -p -S -t")
-	binaryTests = strings.Fields("= == != < > -eq -ne -lt -le -gt -ge -nt -ot")
+	unaryTests   = strings.Fields("-n -z -e -f -d -s -r -w -x -L -h -b -c -p -S -t -g -u -k")
+	binaryTests  = strings.Fields("= != < > -eq -ne -lt -le -gt -ge -nt -ot")
+	integerTests = map[string]string{"-eq": "==", "-ne": "!=", "-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">="}
 )
 
 // Test is the programs test and [.
-func Test(p *proc.Process) int { return test(p, append([]string{p.Name()}, p.Args[1:]...)) }
+func Test(p *proc.Process) int { return asProgram(p, (*shell).testBuiltin) }
 
-func test(p *proc.Process, args []string) int {
-	t := &tester{p: p, args: args[1:]}
-	if args[0] == "[" {
-		if args[len(args)-1] != "]" {
-			return fail(p, 2, "missing ]")
+// testBuiltin is also ash's [[, which is an ordinary command with a few more operators.
+func (sh *shell) testBuiltin(args []string) int {
+	t := &tester{sh: sh, args: args[1:], and: "-a", or: "-o"}
+	if args[0] == "[[" {
+		t.and, t.or = "&&", "||"
+	}
+	if closer := strings.Repeat("]", strings.Count(args[0], "[")); closer != "" {
+		if args[len(args)-1] != closer {
+			return sh.appletError(2, sh.wording("missing %s", "missing %s", "missing `%s'"), closer)
 		}
 		t.args = args[1 : len(args)-1]
 	}
-	holds := len(t.args) > 0 && t.either()
-	if t.err == nil && len(t.args) > 0 {
-		t.err = errors.New(t.args[0] + ": unknown operand")
-	}
-	if t.err != nil {
-		return fail(p, 2, "%v", t.err)
+	holds := t.byCount()
+	if t.problem != "" {
+		return sh.appletError(2, "%s", t.problem)
 	}
 	return statusOf(holds)
 }
 
 type tester struct {
-	p    *proc.Process
-	args []string
-	err  error
+	sh      *shell
+	args    []string
+	and, or string
+	// last is the word that was taken last.
+	last    string
+	problem string
 }
 
-func (t *tester) take(word string) bool {
+func (t *tester) fail(why message) bool {
+	t.problem = cmp.Or(t.problem, t.sh.pick(why))
+	return false
+}
+
+func (t *tester) isBinary(word string) bool {
+	return slices.Contains(binaryTests, word) || word == "==" && t.sh.dialect != dash || word == "=~" && t.and == "&&"
+}
+
+func (t *tester) isUnary(word string) bool {
+	return slices.Contains(unaryTests, word) || word == "-v" && t.sh.dialect == bash
+}
+
+// byCount follows POSIX, where the meaning of up to four arguments depends on their number.
+func (t *tester) byCount() bool {
+	args, inBash := t.args, t.sh.dialect == bash
+	switch count := len(args); {
+	case count <= 1:
+		return count == 1 && args[0] != ""
+	case count == 3 && t.isBinary(args[1]):
+		return t.binary(args[0], args[1], args[2])
+	case count == 3 && inBash && args[1] == t.and:
+		return args[0] != "" && args[2] != ""
+	case count == 3 && inBash && args[1] == t.or:
+		return args[0] != "" || args[2] != ""
+	case count <= 4 && args[0] == "!":
+		t.args = args[1:]
+		return !t.byCount()
+	case (count == 3 || count == 4) && args[0] == "(" && args[count-1] == ")" && t.sh.dialect != ash:
+		t.args = args[1 : count-1]
+		return t.byCount()
+	case count == 2 && inBash && !t.isUnary(args[0]):
+		return t.fail(message{bash: args[0] + ": unary operator expected"})
+	case count == 3 && inBash:
+		return t.fail(message{bash: args[1] + ": binary operator expected"})
+	}
+	holds := t.either()
+	if len(t.args) == 0 {
+		return holds
+	}
+	inBashWords := "too many arguments"
+	if strings.HasPrefix(t.args[0], "-") {
+		inBashWords = "syntax error: `" + t.args[0] + "' unexpected"
+	}
+	return t.fail(message{ash: prefixed(t.args[0], "unknown operand"), dash: prefixed(t.last, "unexpected operator"), bash: inBashWords})
+}
+
+func prefixed(word, problem string) string {
+	if word == "" {
+		return problem
+	}
+	return word + ": " + problem
+}
+
+func (t *tester) take(count int) []string {
+	taken := t.args[:count]
+	t.args, t.last = t.args[count:], taken[count-1]
+	return taken
+}
+
+func (t *tester) takes(word string) bool {
 	found := len(t.args) > 0 && t.args[0] == word
 	if found {
-		t.args = t.args[1:]
+		t.take(1)
 	}
 	return found
 }
 
 func (t *tester) either() bool {
 	holds := t.both()
-	for t.take("-o") {
+	for t.takes(t.or) {
 		holds = t.both() || holds
 	}
 	return holds
@@ -65,7 +127,7 @@ func (t *tester) either() bool {
 
 func (t *tester) both() bool {
 	holds := t.primary()
-	for t.take("-a") {
+	for t.takes(t.and) {
 		holds = t.primary() && holds
 	}
 	return holds
@@ -74,120 +136,115 @@ func (t *tester) both() bool {
 func (t *tester) primary() bool {
 	switch args := t.args; {
 	case len(args) == 0:
-		t.err = errors.New("argument expected")
-		return false
-	case len(args) >= 3 && slices.Contains(binaryTests, args[1]):
-		t.args = args[3:]
-		return t.binary(args[0], args[1], args[2])
-	case len(args) > 1 && t.take("!"):
+		return t.fail(message{ash: "argument expected", bash: "argument expected"})
+	case len(args) > 1 && t.takes("!"):
 		return !t.primary()
-	case len(args) > 1 && t.take("("):
-		defer t.take(")")
-		return t.either()
-	case len(args) > 1 && slices.Contains(unaryTests, args[0]):
-		t.args = args[2:]
+	case len(args) > 1 && t.takes("("):
+		holds := t.either()
+		if !t.takes(")") {
+			const unclosed = "closing paren expected"
+			return t.fail(message{ash: unclosed, dash: unclosed, bash: "`)' expected, found " + append(t.args, "]")[0]})
+		}
+		return holds
+	case len(args) > 2 && t.isBinary(args[1]):
+		t.take(3)
+		return t.binary(args[0], args[1], args[2])
+	case len(args) > 1 && t.isUnary(args[0]):
+		t.take(2)
 		return t.unary(args[0], args[1])
-	default:
-		t.args = args[1:]
-		return args[0] != ""
+	case len(args) == 2 && t.isBinary(args[1]) && t.sh.dialect != bash:
+		t.take(2)
+		return t.fail(message{ash: args[1] + ": argument expected", dash: args[1] + ": argument expected"})
 	}
+	return t.take(1)[0] != ""
 }
 
 func (t *tester) unary(operator, operand string) bool {
+	p := t.sh.p
 	switch operator {
 	case "-n", "-z":
 		return (operand == "") == (operator == "-z")
+	case "-v":
+		return t.sh.parameterNamed(cutSubscript(operand)).isSet()
 	case "-t":
 		fd, ok := descriptor(operand)
-		return ok && t.p.Streams[fd].IsTerminal()
+		return ok && p.Streams[fd].IsTerminal()
 	case "-L", "-h":
-		info, err := t.p.Machine.Files.Lstat(t.p.Path(operand))
+		info, err := p.Machine.Files.Lstat(p.Path(operand))
 		return err == nil && info.Mode.Type() == fs.ModeSymlink
 	}
-	info, err := t.p.Stat(operand)
-	switch {
-	case err != nil:
+	info, err := p.Stat(operand)
+	if err != nil {
 		return false
-	case operator == "-w" && info.Mode.IsDir():
-		return t.p.Machine.Files.Touch(t.p.Path(operand)) == nil
-	case operator == "-r" || operator == "-w":
-		file, err := t.p.Open(operand, map[string]int{"-r": os.O_RDONLY, "-w": os.O_WRONLY}[operator])
+	}
+	opens := func(flag int) bool {
+		file, err := p.Open(operand, flag)
 		return err == nil && file.Close() == nil
 	}
-	return map[string]bool{
-		"-e": true, "-a": true, "-f": info.Mode.IsRegular(), "-d": info.Mode.IsDir(), "-s": info.Size > 0, "-x": info.Mode&0o111 != 0,
-		"-c": info.Mode&fs.ModeCharDevice != 0, "-p": info.Mode&fs.ModeNamedPipe != 0, "-S": info.Mode&fs.ModeSocket != 0,
-	}[operator]
+	switch operator {
+	case "-e", "-a":
+		return true
+	case "-f":
+		return info.Mode.IsRegular()
+	case "-s":
+		return info.Size > 0
+	case "-r":
+		return opens(os.O_RDONLY)
+	case "-w":
+		if info.Mode.IsDir() {
+			return p.Machine.Files.Touch(p.Path(operand)) == nil
+		}
+		return opens(os.O_WRONLY)
+	case "-x":
+		return p.MayExecute(info)
+	}
+	return info.Mode&modeTests[operator] != 0
+}
+
+var modeTests = map[string]fs.FileMode{
+	"-d": fs.ModeDir, "-c": fs.ModeCharDevice, "-p": fs.ModeNamedPipe, "-S": fs.ModeSocket,
+	"-g": fs.ModeSetgid, "-u": fs.ModeSetuid, "-k": fs.ModeSticky,
 }
 
 func (t *tester) binary(left, operator, right string) bool {
-	order := strings.Compare(left, right)
-	switch operator {
-	case "-nt", "-ot":
-		a, _ := t.p.Stat(left)
-		b, _ := t.p.Stat(right)
-		order = a.ModTime.Compare(b.ModTime)
-	case "-eq", "-ne", "-lt", "-le", "-gt", "-ge":
-		order = cmp.Compare(t.integer(left), t.integer(right))
+	switch {
+	case integerTests[operator] != "":
+		return compares(integerTests[operator], t.integer(left), t.integer(right))
+	case operator == "-ot":
+		return t.binary(right, "-nt", left)
+	case operator == "-nt":
+		a, _ := t.sh.p.Stat(left)
+		b, _ := t.sh.p.Stat(right)
+		return a.ModTime.After(b.ModTime)
+	case operator == "=~":
+		matched, _ := regexp.MatchString(right, left)
+		return matched
+	case t.and == "&&" && strings.HasSuffix(operator, "="):
+		return Match(right, left) != (operator == "!=")
 	}
+	return compares(operator, left, right)
+}
+
+func compares[T cmp.Ordered](operator string, left, right T) bool {
 	switch operator {
-	case "=", "==", "-eq":
-		return order == 0
-	case "!=", "-ne":
-		return order != 0
-	case "<", "-lt", "-ot":
-		return order < 0
-	case "-le":
-		return order <= 0
-	case "-ge":
-		return order >= 0
+	case "!=":
+		return left != right
+	case "<":
+		return left < right
+	case "<=":
+		return left <= right
+	case ">":
+		return left > right
+	case ">=":
+		return left >= right
 	}
-	return order > 0
+	return left == right
 }
 
 func (t *tester) integer(word string) int64 {
 	n, err := strconv.ParseInt(strings.TrimSpace(word), 10, 64)
 	if err != nil {
-		t.err = errors.New(word + ": bad number")
+		t.fail(message{ash: prefixed(word, "bad number"), dash: "Illegal number: " + word, bash: word + ": integer expression expected"})
 	}
 	return n
-}
-
-// holds evaluates the inside of [[ ]].
-func (sh *shell) holds(expression syntax.TestExpr) bool {
-	t := &tester{p: sh.p}
-	switch e := expression.(type) {
-	case *syntax.ParenTest:
-		return sh.holds(e.X)
-	case *syntax.UnaryTest:
-		switch e.Op {
-		case syntax.TsNot:
-			return !sh.holds(e.X)
-		case syntax.TsVarSet:
-			return sh.Get(sh.operand(e.X)).IsSet()
-		}
-		return t.unary(e.Op.String(), sh.operand(e.X))
-	case *syntax.BinaryTest:
-		switch word, _ := e.Y.(*syntax.Word); e.Op {
-		case syntax.AndTest:
-			return sh.holds(e.X) && sh.holds(e.Y)
-		case syntax.OrTest:
-			return sh.holds(e.X) || sh.holds(e.Y)
-		case syntax.TsMatch, syntax.TsMatchShort, syntax.TsNoMatch:
-			return sh.matches(sh.operand(e.X), word) != (e.Op == syntax.TsNoMatch)
-		case syntax.TsReMatch:
-			pattern, err := regexp.Compile(sh.operand(e.Y))
-			if sh.check(err); err == nil {
-				sh.variables["BASH_REMATCH"] = list(pattern.FindStringSubmatch(sh.operand(e.X)))
-			}
-			return len(sh.variables["BASH_REMATCH"].List) > 0
-		}
-		return t.binary(sh.operand(e.X), e.Op.String(), sh.operand(e.Y))
-	}
-	return sh.operand(expression) != ""
-}
-
-func (sh *shell) operand(expression syntax.TestExpr) string {
-	word, _ := expression.(*syntax.Word)
-	return sh.literal(word)
 }

@@ -1,13 +1,12 @@
 package shell
 
 import (
-	"errors"
-	"maps"
+	"cmp"
+	"hash/fnv"
 	"slices"
 	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -17,206 +16,326 @@ const (
 	maxItems = 1 << 20
 )
 
-var errTooLarge = errors.New("out of memory")
-
-func text(value string) expand.Variable {
-	return expand.Variable{Set: true, Kind: expand.String, Str: value}
+// variable is a text or an array. Its elements are never changed in place, since subshells share them.
+type variable struct {
+	set      bool
+	value    string
+	elements []element
+	// attributes holds declare's letters, such as a for an array and x for an exported variable.
+	attributes string
 }
 
-func list(values []string) expand.Variable {
-	return expand.Variable{Set: true, Kind: expand.Indexed, List: append([]string{}, values...)}
-}
+type element struct{ key, value string }
 
-// Get implements expand.Environ.
-func (sh *shell) Get(name string) expand.Variable {
-	if variable, ok := sh.variables[name]; ok {
-		return variable
+func text(value string) variable { return variable{set: true, value: value} }
+
+func list(values []string) variable {
+	array := variable{set: true, attributes: "a"}
+	for i, value := range values {
+		array.elements = append(array.elements, element{key: strconv.Itoa(i), value: value})
 	}
-	number := func(n int) expand.Variable { return text(strconv.Itoa(n)) }
+	return array
+}
+
+func (v variable) is(letters string) bool { return strings.ContainsAny(v.attributes, letters) }
+
+// with adds attributes. A text that becomes an array is its first element.
+func (v variable) with(letters string) variable {
+	if strings.ContainsAny(letters, "aA") {
+		v.elements = v.all()
+	}
+	all := v.attributes + letters
+	v.attributes = ""
+	for _, letter := range "aAinrxlu" {
+		if strings.ContainsRune(all, letter) {
+			v.attributes += string(letter)
+		}
+	}
+	return v
+}
+
+func (v variable) all() []element {
+	if v.is("aA") || !v.set {
+		return v.elements
+	}
+	return []element{{key: "0", value: v.value}}
+}
+
+func (v variable) keys() (keys []string) {
+	for _, each := range v.all() {
+		keys = append(keys, each.key)
+	}
+	return keys
+}
+
+func (v variable) values() (values []string) {
+	for _, each := range v.all() {
+		values = append(values, each.value)
+	}
+	return values
+}
+
+// rank orders an array: by index, or if it is associative by the buckets of bash's hash table.
+func (v variable) rank(key string) int {
+	if !v.is("A") {
+		index, _ := strconv.Atoi(key)
+		return index
+	}
+	const buckets = 1024
+	hash := fnv.New32()
+	_, _ = hash.Write([]byte(key))
+	return int(hash.Sum32() % buckets)
+}
+
+// find returns where a key is, or where it would go.
+func (v variable) find(key string) (position int, found bool) {
+	rank := v.rank(key)
+	position, _ = slices.BinarySearchFunc(v.elements, rank, func(each element, rank int) int { return cmp.Compare(v.rank(each.key), rank) })
+	for i := position; i < len(v.elements) && v.rank(v.elements[i].key) == rank; i++ {
+		if v.elements[i].key == key {
+			return i, true
+		}
+	}
+	return position, false
+}
+
+func (v variable) at(key string) (string, bool) {
+	if !v.is("aA") {
+		return v.value, v.set && key == "0"
+	}
+	if position, found := v.find(key); found {
+		return v.elements[position].value, true
+	}
+	return "", false
+}
+
+// end is the index after an array's last.
+func (v variable) end() int {
+	if all := v.all(); len(all) > 0 {
+		return v.rank(all[len(all)-1].key) + 1
+	}
+	return 0
+}
+
+// put changes an element of an array whose elements are the caller's own.
+func (v *variable) put(key, value string) {
+	if position, found := v.find(key); found {
+		v.elements[position].value = value
+	} else {
+		v.elements = slices.Insert(v.elements, position, element{key: key, value: value})
+	}
+}
+
+// keyOf evaluates a subscript.
+func (sh *shell) keyOf(v variable, subscript string) string {
+	if v.is("A") {
+		return subscript
+	}
+	index := sh.calculate(subscript)
+	if index < 0 {
+		index += int64(v.end())
+	}
+	return strconv.FormatInt(index, 10)
+}
+
+// referent follows the references that `declare -n` makes.
+func (sh *shell) referent(name string) string {
+	for range maxDepth {
+		v := sh.variables[name]
+		if !v.is("n") || !v.set {
+			break
+		}
+		name = v.value
+	}
+	return name
+}
+
+func (sh *shell) lookUp(name string) variable {
+	if v, ok := sh.variables[sh.referent(name)]; ok {
+		return v
+	}
+	number := func(n int) variable { return text(strconv.Itoa(n)) }
 	switch position, err := strconv.Atoi(name); {
-	case name == "@" || name == "*":
-		return list(sh.params)
 	case name == "#":
 		return number(len(sh.params))
 	case name == "?":
 		return number(sh.status)
 	case name == "$":
 		return number(sh.pid)
+	case name == "-":
+		return text(sh.optionFlags())
 	case name == "PPID":
 		return number(sh.p.ParentPID())
 	case name == "!" && sh.lastJob != 0:
 		return number(sh.lastJob)
 	case name == "0":
 		return text(sh.name)
-	case name == "RANDOM" && sh.dialect != dash:
-		return number(sh.p.Machine.Random().Below(1 << 15))
-	case name == "SECONDS" && sh.dialect == bash:
-		return number(int(sh.p.Machine.Now().Sub(sh.started).Seconds()))
-	case name == "HOSTNAME" && sh.dialect != dash:
-		return text(sh.p.Machine.Hostname)
-	case strings.HasPrefix(name, "HOME "): // without an answer, the library would look the user up on the host
-		return text("/home/" + name[len("HOME "):])
 	case err == nil && position >= 1 && position <= len(sh.params):
 		return text(sh.params[position-1])
+	case sh.dialect == dash:
+	case name == "RANDOM":
+		return number(sh.p.Machine.Random().Below(1 << 15))
+	case name == "HOSTNAME":
+		return text(sh.p.Machine.Hostname)
+	case name == "LINENO":
+		return number(int(sh.line))
+	case name == "EPOCHSECONDS":
+		return number(int(sh.p.Machine.Now().Unix()))
+	case name == "FUNCNAME" && sh.dialect == ash && len(sh.frames) > 0:
+		return text(sh.frames[len(sh.frames)-1].function)
+	case sh.dialect == ash:
+	case name == "SECONDS":
+		return number(int(sh.p.Machine.Now().Sub(sh.started).Seconds()))
+	case name == "BASHPID":
+		return number(sh.p.PID)
+	case name == "BASH_VERSION":
+		return text("5.2.15(1)-release")
+	case name == "BASH_SOURCE" && sh.isInSourcedFile():
+		return list([]string{sh.within})
+	case name == "BASH_SOURCE" && !sh.options["c"]:
+		return list([]string{sh.name})
+	case name == "FUNCNAME" && len(sh.frames) > 0:
+		var names []string
+		for _, each := range slices.Backward(sh.frames) {
+			names = append(names, each.function)
+		}
+		return list(names)
+	case (name == "UID" || name == "EUID") && !sh.p.Machine.Interactive:
+		return number(int(sh.p.Machine.User.UID))
 	}
-	return expand.Variable{}
+	return variable{}
 }
 
-// Each implements expand.Environ.
-func (sh *shell) Each(visit func(string, expand.Variable) bool) {
-	for _, name := range slices.Sorted(maps.Keys(sh.variables)) {
-		if !visit(name, sh.variables[name]) {
-			return
+func (sh *shell) get(name string) string {
+	value, _ := sh.lookUp(name).at("0")
+	return value
+}
+
+func (sh *shell) set(name, value string) { sh.setAt(name, "", value, false) }
+
+// setAt assigns or appends to a variable, or with a subscript to one of its elements.
+func (sh *shell) setAt(name, subscript, value string, appending bool) {
+	name = sh.referent(name)
+	v, key := sh.variables[name], "0"
+	if subscript != "" {
+		key = sh.keyOf(v, subscript)
+		if !v.is("A") {
+			v = v.with("a")
 		}
 	}
-}
-
-// Set implements expand.WriteEnviron.
-func (sh *shell) Set(name string, variable expand.Variable) error {
-	old := sh.variables[name]
-	switch {
-	case old.ReadOnly:
-		return errors.New(name + sh.wording(": is read only", ": is read only", ": readonly variable"))
-	case len(variable.Str) > maxValue || len(variable.List)+len(variable.Map) > maxItems:
-		return errTooLarge
-	case name == "SECONDS" && sh.dialect == bash:
-		seconds, _ := strconv.Atoi(variable.Str)
-		sh.started = sh.p.Machine.Now().Add(-secondsOf(seconds))
-		return nil
+	if v.rank(key) < 0 {
+		sh.reject("%s[%s]: bad array subscript", name, subscript)
+		return
 	}
-	variable.Exported = variable.Exported || old.Exported || sh.options["allexport"]
-	sh.variables[name] = variable
-	return nil
+	old := ""
+	if appending {
+		old, _ = v.at(key)
+	}
+	v.value = sh.converted(v, old, value)
+	v.set = true
+	if v.is("aA") {
+		v.elements = slices.Clone(v.elements)
+		v.put(key, v.value)
+	}
+	sh.store(name, v)
 }
 
-func (sh *shell) get(name string) string { return sh.Get(name).String() }
+// converted joins an old value and a new one, as the variable's attributes ask.
+func (sh *shell) converted(v variable, old, value string) string {
+	switch {
+	case v.is("i"):
+		return strconv.FormatInt(sh.calculate(old)+sh.calculate(value), 10)
+	case v.is("l"):
+		return strings.ToLower(old + value)
+	case v.is("u"):
+		return strings.ToUpper(old + value)
+	}
+	return old + value
+}
 
-func (sh *shell) set(name, value string) { sh.check(sh.Set(name, text(value))) }
+func (sh *shell) store(name string, v variable) {
+	switch {
+	case sh.stopped():
+	case sh.variables[name].is("r"):
+		sh.reject(sh.wording("%s: is read only", "%s: is read only", "%s: readonly variable"), name)
+	case len(v.value) > maxValue || len(v.elements) > maxItems:
+		sh.outOfMemory()
+	case name == "SECONDS" && sh.dialect == bash:
+		seconds, _ := strconv.Atoi(v.value)
+		sh.started = sh.p.Machine.Now().Add(-secondsOf(seconds))
+	case sh.options["allexport"]:
+		sh.variables[name] = v.with("x")
+	default:
+		sh.variables[name] = v
+	}
+	if name == "OPTIND" {
+		sh.lettersRead = 0
+	}
+}
+
+func (sh *shell) outOfMemory() { sh.fatal(sh.failureStatus(), "out of memory") }
 
 func (sh *shell) exported() (env []string) {
-	for name, variable := range sh.variables {
-		if variable.Exported && variable.Set && variable.Kind == expand.String {
-			env = append(env, name+"="+variable.Str)
+	for name, v := range sh.variables {
+		if v.is("x") && v.set && !v.is("aA") {
+			env = append(env, name+"="+v.value)
 		}
 	}
 	slices.Sort(env)
 	return env
 }
 
-// hide returns the present values of the variables that are about to be assigned for one command.
-func (sh *shell) hide(assigns []*syntax.Assign) map[string]expand.Variable {
-	hidden := map[string]expand.Variable{}
-	for _, assign := range assigns {
-		hidden[assign.Name.Value] = sh.variables[assign.Name.Value]
-	}
-	return hidden
-}
+// hidden holds the variables that locals, or assignments for one command, stand in front of.
+type hidden map[string]variable
 
-func (sh *shell) restore(hidden map[string]expand.Variable) {
-	for name, variable := range hidden {
-		if sh.variables[name] = variable; !variable.Declared() {
+func (sh *shell) restore(old hidden) {
+	for name, v := range old {
+		if v.set || v.attributes != "" {
+			sh.variables[name] = v
+		} else {
 			delete(sh.variables, name)
 		}
 	}
 }
 
-// assign never changes a list or a map in place, since subshells share them.
-func (sh *shell) assign(assign *syntax.Assign, adjust func(*expand.Variable)) {
-	variable := sh.variables[assign.Name.Value]
-	switch {
-	case assign.Naked:
-	case assign.Array != nil:
-		if !assign.Append {
-			variable.List, variable.Map = nil, nil
-		}
-		if variable.Kind != expand.Associative {
-			variable.Kind = expand.Indexed
-		}
-		for _, element := range assign.Array.Elems {
-			if element.Index == nil {
-				variable.List = append(slices.Clip(variable.List), sh.fields(element.Value)...)
-			} else {
-				sh.setElement(&variable, element.Index, sh.literal(element.Value))
-			}
-		}
-	case assign.Index != nil:
-		sh.setElement(&variable, assign.Index, sh.literal(assign.Value))
-	case assign.Append:
-		variable.Kind, variable.Str = expand.String, variable.String()+sh.literal(assign.Value)
-	default:
-		variable.Kind, variable.Str = expand.String, sh.literal(assign.Value)
+// assign carries out an assignment, and returns it as a trace shows it.
+func (sh *shell) assign(assign *syntax.Assign) string {
+	name := assign.Name.Value
+	if assign.Array != nil {
+		sh.assignArray(assign)
+		return name + "=(...)"
 	}
-	variable.Set = variable.Set || !assign.Naked
-	if adjust(&variable); !sh.stopped() {
-		sh.check(sh.Set(assign.Name.Value, variable))
+	value := joined(sh.expandWord(assign.Value, inAssignment))
+	sh.setAt(name, sh.subscript(assign.Index), value, assign.Append)
+	if !sh.options["xtrace"] || value == "" {
+		return name + "="
 	}
+	return name + "=" + sh.traced(value)
 }
 
-func (sh *shell) setElement(variable *expand.Variable, index syntax.ArithmExpr, value string) {
-	if key, isWord := index.(*syntax.Word); isWord && variable.Kind == expand.Associative {
-		entries := map[string]string{}
-		maps.Copy(entries, variable.Map)
-		entries[sh.literal(key)], variable.Map = value, entries
-		return
+func (sh *shell) assignArray(assign *syntax.Assign) {
+	name := sh.referent(assign.Name.Value)
+	v := sh.variables[name]
+	if !v.is("A") {
+		v = v.with("a")
 	}
-	i := sh.arithmetic(index)
-	if i < 0 || i >= maxItems {
-		sh.fatal(1, "bad array subscript")
-		return
+	v.set = true
+	v.elements = slices.Clone(v.elements)
+	if !assign.Append {
+		v.elements = nil
 	}
-	variable.Kind, variable.List = expand.Indexed, slices.Concat(variable.List, make([]string, max(i+1-len(variable.List), 0)))
-	variable.List[i] = value
-}
-
-// declare is export, readonly, local and declare.
-func (sh *shell) declare(clause *syntax.DeclClause) {
-	variant, flags := clause.Variant.Value, ""
-	sh.status = 0
-	for _, assign := range sh.assignments(clause.Args, &flags) {
-		name := assign.Name.Value
-		if local := variant != "export" && variant != "readonly" && !strings.Contains(flags, "g"); local && len(sh.frames) > 0 {
-			frame := sh.frames[len(sh.frames)-1]
-			if _, hidden := frame[name]; !hidden {
-				if frame[name] = sh.variables[name]; assign.Naked {
-					delete(sh.variables, name)
-				}
-			}
-		}
-		if strings.Contains(flags, "A") && sh.variables[name].Kind != expand.Associative {
-			sh.variables[name] = expand.Variable{Kind: expand.Associative}
-		}
-		sh.assign(assign, func(variable *expand.Variable) {
-			variable.Exported = variable.Exported || variant == "export" || strings.Contains(flags, "x")
-			variable.ReadOnly = variant == "readonly" || strings.Contains(flags, "r")
-		})
-	}
-	if variant == "export" && (len(clause.Args) == 0 || flags == "-p") {
-		for _, pair := range sh.exported() {
-			name, value, _ := strings.Cut(pair, "=")
-			sh.printf("export %s='%s'\n", name, value)
-		}
-	}
-}
-
-// assignments sorts a declaration's arguments into flags and assignments, some of which show only once expanded.
-func (sh *shell) assignments(args []*syntax.Assign, flags *string) (assigns []*syntax.Assign) {
-	for _, arg := range args {
-		if arg.Name != nil {
-			assigns = append(assigns, arg)
+	next := v.end()
+	for _, each := range assign.Array.Elems {
+		if each.Index != nil {
+			key := sh.keyOf(v, sh.subscript(each.Index))
+			v.put(key, sh.converted(v, "", sh.literal(each.Value)))
+			next = v.rank(key) + 1
 			continue
 		}
-		for _, field := range sh.fields(arg.Value) {
-			switch name, value, hasValue := strings.Cut(field, "="); {
-			case strings.HasPrefix(field, "-"):
-				*flags += field
-			case !syntax.ValidName(name):
-				sh.complain(1, "%s: bad variable name", name)
-			default:
-				assigns = append(assigns, &syntax.Assign{
-					Name: &syntax.Lit{Value: name}, Naked: !hasValue, Value: &syntax.Word{Parts: []syntax.WordPart{&syntax.SglQuoted{Value: value}}},
-				})
-			}
+		for _, value := range sh.fields(each.Value) {
+			v.put(strconv.Itoa(next), sh.converted(v, "", value))
+			next++
 		}
 	}
-	return assigns
+	sh.store(name, v)
 }
