@@ -52,7 +52,7 @@ func TestShellWithoutTheHost(t *testing.T) {
 		{`f() { f; }; f`, "sh: line 1: f: maximum function nesting level exceeded (500)\n[2 <nil>]"},
 		{`s=x; while :; do s=$s$s; done`, "sh: line 1: out of memory\n[1 <nil>]"},
 		{"echo one\r\necho two\r\n", "one\ntwo\n[0 <nil>]"},
-		{`echo first; if`, "first\nsh: line 1: syntax error: unexpected end of file\n[2 <nil>]"},
+		{"echo first\nif", "first\nsh: line 3: syntax error: unexpected end of file\n[2 <nil>]"},
 		{`sleep infinity`, "[137 this would wait forever: nothing more is going to happen in the cluster]"},
 	} {
 		if got := runShell(t, shell, step[0]); got != step[1] {

@@ -208,7 +208,7 @@ func (v *View) Lstat(name string) (Info, error) { return v.stat(name, false) }
 
 func (v *View) stat(name string, followLast bool) (Info, error) {
 	v, name = v.enter(name)
-	p, err := v.existing(name, followLast)
+	p, err := v.existing(name, followLast || strings.HasSuffix(name, "/"))
 	if err != nil {
 		return Info{}, err
 	}

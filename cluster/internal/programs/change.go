@@ -3,9 +3,10 @@ package programs
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
-	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -114,128 +115,54 @@ func rmdir(p *proc.Process) int {
 	})
 }
 
-// eachTarget pairs the sources with where they go: the last operand, or their own names within it.
-func eachTarget(p *proc.Process, operands []string, do func(source, target string) int) int {
-	if len(operands) < 2 {
-		return p.Failf("missing operand")
-	}
-	last := operands[len(operands)-1]
-	info, _ := p.Stat(last)
-	if len(operands) > 2 && !info.Mode.IsDir() {
-		return p.Failf("target '%s' is not a directory", last)
-	}
-	return eachOperand(p, operands[:len(operands)-1], func(source string) int {
-		if info.Mode.IsDir() {
-			return do(source, path.Join(last, path.Base(source)))
+// alterFlags tells the options of chmod and chown from a mode such as -x.
+var alterFlags = regexp.MustCompile(`^(-[RvcfhHLP]+|--recursive|--verbose)$`)
+
+// alter changes the files that follow the first operand, and with -R what is below them. change says what it did.
+func alter(p *proc.Process, change func(how, name string, info files.Info) (string, error)) int {
+	flags := ""
+	var operands []string
+	for _, arg := range p.Args[1:] {
+		if alterFlags.MatchString(arg) {
+			flags += strings.NewReplacer("--recursive", "R", "--verbose", "v").Replace(arg)
+		} else {
+			operands = append(operands, arg)
 		}
-		return do(source, last)
-	})
-}
-
-var cp = withOptions("r,R,recursive,a f p L v", func(p *proc.Process, o options, operands []string) int {
-	return eachTarget(p, operands, func(source, target string) int {
-		if info, _ := p.Stat(source); info.Mode.IsDir() && !o.has("r") {
-			return p.Failf(wording(p, "omitting directory '%s'", "-r not specified; omitting directory '%s'"), source)
-		}
-		return copyTree(p, source, target, o.has("L") || !o.has("r"))
-	})
-})
-
-func copyTree(p *proc.Process, source, target string, followLinks bool) (status int) {
-	info, err := p.Machine.Files.Lstat(p.Path(source))
-	if followLinks {
-		info, err = p.Stat(source)
 	}
-	var entries []string
-	switch {
-	case err != nil:
-		return cannot(p, "stat", source, err)
-	case info.Target != "":
-		err = p.Machine.Files.Symlink(info.Target, p.Path(target))
-	case !info.Mode.IsDir():
-		err = copyFile(p, source, target, info.Mode.Perm())
-	case strings.HasPrefix(path.Clean(p.Path(target))+"/", path.Clean(p.Path(source))+"/"):
-		return p.Failf("recursion detected, omitting directory '%s'", source)
-	default:
-		entries, _ = p.Machine.Files.ReadDir(p.Path(source))
-		err = mkdirAll(p, target)
-	}
-	if err != nil {
-		return cannot(p, "create", target, err)
-	}
-	for _, entry := range entries {
-		status = cmp.Or(copyTree(p, path.Join(source, entry), path.Join(target, entry), followLinks), status)
-	}
-	return status
-}
-
-func copyFile(p *proc.Process, source, target string, mode fs.FileMode) error {
-	data, err := p.ReadFile(source)
-	if err != nil {
-		return err
-	}
-	if created, err := p.Machine.Files.Open(p.Path(target), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode&^p.Umask()|0o200); err == nil {
-		_ = created.Close()
-	}
-	return p.WriteFile(target, data)
-}
-
-var mv = withOptions("f v", func(p *proc.Process, _ options, operands []string) int {
-	return eachTarget(p, operands, func(source, target string) int {
-		switch err := p.Machine.Files.Rename(p.Path(source), p.Path(target)); {
-		case err == nil:
-			return 0
-		case !errors.Is(err, files.ErrCrossMount):
-			return cannot(p, "rename", source, err)
-		case copyTree(p, source, target, false) != 0:
-			return 1
-		}
-		return removeAll(p, source)
-	})
-})
-
-var ln = withOptions("s,symbolic f,force n", func(p *proc.Process, o options, operands []string) int {
-	if !o.has("s") {
-		return p.Failf("starkube does not simulate hard links")
-	}
-	return eachTarget(p, operands, func(source, target string) int {
-		if o.has("f") {
-			_ = p.Machine.Files.Remove(p.Path(target))
-		}
-		if err := p.Machine.Files.Symlink(source, p.Path(target)); err != nil {
-			return failOn(p, target, err)
-		}
-		return 0
-	})
-})
-
-// alter changes the files that follow the first operand, and with -R what is below them.
-func alter(p *proc.Process, change func(how, name string, info files.Info) error) int {
-	operands := slices.DeleteFunc(slices.Clone(p.Args[1:]), func(arg string) bool { return arg == "-R" })
 	return eachOperand(p, operands[min(1, len(operands)):], func(root string) (status int) {
 		return cmp.Or(walk(p, root, 0, func(name string, info files.Info, depth int) bool {
-			if info.Target != "" && depth > 0 {
+			if info.Target != "" && (depth > 0 || strings.Contains(flags, "h")) {
 				return false
 			}
-			if err := change(operands[0], p.Path(name), info); err != nil {
+			switch done, err := change(operands[0], name, info); {
+			case err != nil && strings.Contains(flags, "f"):
+				status = 1
+			case err != nil:
 				status = failOn(p, name, err)
+			case strings.ContainsAny(flags, "vc"):
+				printLines(p, done)
 			}
-			return slices.Contains(p.Args, "-R")
+			return strings.Contains(flags, "R")
 		}), status)
 	})
 }
 
 func chmod(p *proc.Process) int {
-	return alter(p, func(how, name string, info files.Info) error {
-		if mode, ok := files.ChangeMode(how, info.Mode); ok {
-			return p.Machine.Files.Chmod(name, mode)
+	return alter(p, func(how, name string, info files.Info) (string, error) {
+		if info.Target != "" {
+			info, _ = p.Stat(name)
 		}
-		return errors.New("invalid mode '" + how + "'")
+		mode, ok := files.ChangeMode(how, info.Mode)
+		if !ok {
+			return "", errors.New("invalid mode '" + how + "'")
+		}
+		done := fmt.Sprintf("mode of '%s' changed to %04o (%s)", name, unixMode(mode), permissions(mode)[1:])
+		return done, p.Machine.Files.Chmod(p.Path(name), mode)
 	})
 }
 
 func chown(p *proc.Process) int {
-	return alter(p, func(how, name string, _ files.Info) error {
+	return alter(p, func(how, name string, _ files.Info) (string, error) {
 		user, group, _ := strings.Cut(map[string]string{"chgrp": ":"}[p.Name()]+how, ":")
 		ids := [2]int64{-1, -1}
 		for i, owner := range []string{user, group} {
@@ -245,9 +172,9 @@ func chown(p *proc.Process) int {
 			} else if number, err := strconv.ParseInt(owner, 10, 64); err == nil {
 				ids[i] = number
 			} else if owner != "" {
-				return errors.New("unknown user/group " + how)
+				return "", errors.New("unknown user/group " + how)
 			}
 		}
-		return p.Machine.Files.Chown(name, ids[0], ids[1])
+		return fmt.Sprintf("changed ownership of '%s' to %s", name, how), p.Machine.Files.Chown(p.Path(name), ids[0], ids[1])
 	})
 }

@@ -131,10 +131,16 @@ func listEntries(p *proc.Process, o options, dir string, names []string) {
 
 var statField = regexp.MustCompile(`%.`)
 
+var fileKinds = map[fs.FileMode]string{0: "regular file", fs.ModeDir: "directory", fs.ModeSymlink: "symbolic link", fs.ModeSocket: "socket"}
+
 // describe fills in the fields of stat -c.
 func describe(p *proc.Process, format, name string, info files.Info) string {
 	number := func(n int64) string { return strconv.FormatInt(n, 10) }
-	kind := cmp.Or(map[fs.FileMode]string{fs.ModeDir: "directory", fs.ModeSymlink: "symbolic link", 0: "regular file"}[info.Mode.Type()], "character special file")
+	kind := cmp.Or(fileKinds[info.Mode.Type()], "character special file")
+	withTarget := name
+	if info.Target != "" {
+		withTarget = "'" + name + "' -> '" + info.Target + "'"
+	}
 	if info.Mode.IsRegular() && info.Size == 0 {
 		kind = "regular empty file"
 	}
@@ -146,7 +152,7 @@ func describe(p *proc.Process, format, name string, info files.Info) string {
 			return p.GroupName(info.GID, map[bool]string{true: "UNKNOWN", false: number(info.GID)}[p.Name() == "stat"])
 		}
 		return cmp.Or(map[byte]string{
-			'n': name, 'N': name, 's': number(info.Size), 'u': number(info.UID), 'g': number(info.GID), 'F': kind, '%': "%",
+			'n': name, 'N': withTarget, 's': number(info.Size), 'u': number(info.UID), 'g': number(info.GID), 'F': kind, '%': "%",
 			'a': strconv.FormatUint(uint64(unixMode(info.Mode)), 8), 'A': permissions(info.Mode), 'h': map[bool]string{true: "2", false: "1"}[info.Mode.IsDir()],
 			'Y': number(info.ModTime.Unix()), 'y': info.ModTime.Format("2006-01-02 15:04:05.000000000 -0700"),
 		}[field[1]], "?")
@@ -165,7 +171,7 @@ func unixMode(mode fs.FileMode) uint32 {
 
 func permissions(mode fs.FileMode) string {
 	text := []byte(mode.Perm().String())
-	text[0] = cmp.Or(map[fs.FileMode]byte{fs.ModeDir: 'd', fs.ModeSymlink: 'l', 0: '-'}[mode.Type()], 'c')
+	text[0] = cmp.Or(map[fs.FileMode]byte{fs.ModeDir: 'd', fs.ModeSymlink: 'l', fs.ModeSocket: 's', 0: '-'}[mode.Type()], 'c')
 	for special, place := range map[fs.FileMode]int{fs.ModeSetuid: 3, fs.ModeSetgid: 6, fs.ModeSticky: 9} {
 		if letters := "sSsStT"[place/3*2-2:]; mode&special != 0 {
 			text[place] = letters[strings.IndexByte("x-", text[place])]

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -43,15 +44,43 @@ var sedProgram = withOptions("n,quiet e,expression= E,r,regexp-extended i,in-pla
 		return p.Failf("%v", parser.err)
 	}
 	e := &sedRun{p: p, commands: commands, quiet: o.has("n"), output: p.Stdout, knowsLast: parser.usesLast}
-	return eachInput(p, names, func(name string, input io.Reader) error {
+	failed := 0
+	status := eachInput(p, names, func(name string, input io.Reader) error {
 		if !o.has("i") {
 			return e.run(input)
 		}
 		var edited strings.Builder
 		e.output, e.number = &edited, 0
-		return cmp.Or(e.run(input), p.WriteFile(name, []byte(edited.String())))
+		err := e.run(input)
+		if err == nil {
+			failed = cmp.Or(replaceFile(p, name, []byte(edited.String())), failed)
+		}
+		return err
 	})
+	return cmp.Or(failed, status)
 })
+
+// replaceFile puts a new file in another's place, as sed -i does. So it needs the folder, and fails on a mounted file.
+func replaceFile(p *proc.Process, name string, data []byte) int {
+	info, _ := p.Stat(name)
+	temporary := wording(p, name, path.Dir(name)+"/sed") + p.Machine.Random().Suffix() + "X"
+	fail := func(busybox, gnu string, err error) int {
+		p.Failf(wording(p, busybox, gnu), temporary, name, files.Reason(err))
+		if p.Machine.Flavor == proc.GNU {
+			return 4
+		}
+		return 1
+	}
+	if err := createFile(p, temporary, data, info.Mode.Perm()); err != nil {
+		return fail("can't create temp file '%[1]s': %[3]s", "couldn't open temporary file %[1]s: %[3]s", err)
+	}
+	_ = p.Machine.Files.Chown(p.Path(temporary), info.UID, info.GID)
+	if err := p.Machine.Files.Rename(p.Path(temporary), p.Path(name)); err != nil {
+		_ = p.Machine.Files.Remove(p.Path(temporary))
+		return fail("can't move '%s' to '%s': %s", "cannot rename %[1]s: %[3]s", err)
+	}
+	return 0
+}
 
 type sedParser struct {
 	rest               string

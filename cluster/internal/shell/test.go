@@ -191,6 +191,9 @@ func (t *tester) unary(operator, operand string) bool {
 	case "-r":
 		return opens(os.O_RDONLY)
 	case "-w":
+		if t.sh.dialect == ash { // it looks only at the mode, and misses that a mount is read-only
+			return p.Machine.User.Permits(info, 0o2)
+		}
 		if info.Mode.IsDir() {
 			return p.Machine.Files.Touch(p.Path(operand)) == nil
 		}
