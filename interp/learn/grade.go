@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ type Answer struct {
 	Dir string
 	// MaxSteps bounds its Starlark computation, unless it is 0.
 	MaxSteps uint64
+	// Confine, if set, is called between the exercise's set-up and the answer, to restrict the process.
+	Confine func() error
 }
 
 // Graded is the score of the cluster that an answer left, even if it failed part of the way.
@@ -37,36 +40,64 @@ type Graded struct {
 // Grade sets an exercise up, runs an answer on its cluster, and checks the result. The error is the exercise's.
 // It bounds neither time nor memory, so a stranger's answer belongs in a process of its own.
 func (c *Course) Grade(ctx context.Context, name string, answer Answer) (Graded, error) {
-	x, err := c.start(ctx, name)
+	attempt, err := c.Attempt(ctx, name, answer)
 	if err != nil {
 		return Graded{}, err
+	}
+	score, err := c.Judge(ctx, name, attempt.State)
+	return Graded{Score: score, Err: attempt.Err}, err
+}
+
+// Attempt is what an answer did.
+type Attempt struct {
+	// State is the cluster that it left, saved.
+	State []byte
+	// Err is the answer's own error.
+	Err error
+}
+
+// Attempt is the first half of [Course.Grade]. Once the answer has started it does not read the exercise again.
+func (c *Course) Attempt(ctx context.Context, name string, answer Answer) (Attempt, error) {
+	x, err := c.start(ctx, name)
+	if err != nil {
+		return Attempt{}, err
 	}
 	defer x.close()
 	file, program, globals, err := answer.asScript()
 	if err != nil {
-		return Graded{x.blank(), err}, nil
+		return Attempt{Err: err}, nil
 	}
 	session, err := c.session(x.session.Cluster(), interp.WithMaxSteps(answer.MaxSteps), interp.WithGlobals(globals),
 		interp.WithGlobals(withheld("an answer cannot change what an image does", "image")))
 	if err != nil {
-		return Graded{}, err
+		return Attempt{}, err
 	}
 	defer session.Close()
+	if answer.Confine != nil {
+		if err := answer.Confine(); err != nil {
+			return Attempt{}, err
+		}
+	}
 	fault := session.Exec(ctx, file, program)
-	score, err := c.judge(ctx, name, x.session.Cluster())
-	return Graded{score, answer.reworded(fault)}, err
+	var saved bytes.Buffer
+	err = x.session.Cluster().Save(&saved)
+	return Attempt{State: saved.Bytes(), Err: answer.reworded(fault)}, err
 }
 
 func (a Answer) asScript() (file, program string, globals starlark.StringDict, err error) {
 	file = filepath.Join(a.Dir, "answer.star")
+	// A byte that is not UTF-8 becomes U+FFFD, which does no harm in a comment.
+	text, _, err := transform.String(transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder()), string(a.Source))
+	if err != nil {
+		return "", "", nil, err
+	}
 	switch a.Extension {
 	case ".star":
-		return file, string(a.Source), nil, nil
+		return file, text, nil, nil
 	case ".yaml", ".yml":
-		return file, `apply("answer.yaml")`, nil, os.WriteFile(filepath.Join(a.Dir, "answer.yaml"), a.Source, 0o600)
+		return file, `apply("answer.yaml")`, nil, os.WriteFile(filepath.Join(a.Dir, "answer.yaml"), []byte(text), 0o600)
 	case ".sh":
-		text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(a.Source))
-		return file, "sh(answer)", starlark.StringDict{"answer": starlark.String(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))}, err
+		return file, "sh(answer)", starlark.StringDict{"answer": starlark.String(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))}, nil
 	}
 	return "", "", nil, fmt.Errorf("an answer is a .yaml, .sh or .star file, not %q", a.Extension)
 }

@@ -39,7 +39,15 @@ func (c *Course) judge(ctx context.Context, name string, work *cluster.Cluster) 
 	if err := work.Save(&saved); err != nil {
 		return Score{}, err
 	}
-	twin, err := cluster.Load(&saved)
+	return c.Judge(ctx, name, saved.Bytes())
+}
+
+// Judge is the second half of [Course.Grade]: it runs the checks on the state of an [Attempt], in any process.
+func (c *Course) Judge(ctx context.Context, name string, state []byte) (Score, error) {
+	if len(state) == 0 { // the answer could not be started
+		return c.Blank(ctx, name)
+	}
+	twin, err := cluster.Load(bytes.NewReader(state))
 	if err != nil {
 		return Score{}, err
 	}

@@ -1,6 +1,7 @@
 package grade
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,15 +20,28 @@ const (
 	maxMessage  = 2000
 )
 
-// Child grades the submission on standard input in the working folder, and writes its row to standard output.
+// job is what a child reads from its input. One that ran a submission writes the job of the one that judges it.
+type job struct {
+	Limits
+	Extension string
+	Source    []byte
+	// Outcome is set once the submission has run.
+	Outcome *outcome
+}
+
+type outcome struct {
+	// State is the saved cluster.
+	State []byte
+	// Fault is the submission's own error, if it had one.
+	Fault string
+}
+
+// Child does the job on standard input: it runs a submission in the working folder, or it judges what one has left and
+// writes the row. These are separate processes, since the first gives up the right to read the exercise.
 // It limits the whole process for good.
 func Child(course *learn.Course, exercise string) error {
 	var j job
 	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
-		return err
-	}
-	dir, err := os.Getwd()
-	if err != nil {
 		return err
 	}
 	// The parent ends a slow child. This is for when the parent itself has been killed.
@@ -35,24 +49,46 @@ func Child(course *learn.Course, exercise string) error {
 	if err := limitMemory(j.MemoryMiB << 20); err != nil {
 		return err
 	}
-	graded, err := course.Grade(context.Background(), exercise, learn.Answer{Extension: j.Extension, Source: j.Source, Dir: dir, MaxSteps: j.Steps})
+	if j.Outcome == nil {
+		return attempt(course, exercise, j)
+	}
+	score, err := course.Judge(context.Background(), exercise, j.Outcome.State)
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(os.Stdout).Encode(rowOf(graded, j.Limits))
+	return json.NewEncoder(os.Stdout).Encode(rowOf(score, j.Outcome.Fault, j.Limits))
 }
 
-func rowOf(graded learn.Graded, limits Limits) Row {
-	row := Row{Status: passed, Score: graded.Score}
+func attempt(course *learn.Course, exercise string, j job) error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	result, err := course.Attempt(context.Background(), exercise, learn.Answer{
+		Extension: j.Extension, Source: j.Source, Dir: dir, MaxSteps: j.Steps,
+		Confine: func() error { return confine(dir, os.TempDir()) },
+	})
+	if err != nil {
+		return err
+	}
+	next := job{Limits: j.Limits, Outcome: &outcome{State: result.State}}
+	if result.Err != nil {
+		next.Outcome.Fault = cmp.Or(result.Err.Error(), "it failed")
+	}
+	return json.NewEncoder(os.Stdout).Encode(next)
+}
+
+func rowOf(score learn.Score, fault string, limits Limits) Row {
+	row := Row{Status: passed, Score: score}
 	for i, check := range row.Checks {
 		if row.Checks[i].Reason = clipped(check.Reason); !check.Passed && row.Status == passed {
 			row.Status, row.Message = failed, clipped(check.Claim+": "+check.Reason)
 		}
 	}
-	if graded.Err != nil && strings.Contains(graded.Err.Error(), "computation cancelled: too many steps") {
+	if strings.Contains(fault, "computation cancelled: too many steps") {
 		return Row{Status: steps, Message: fmt.Sprintf("it did not end within %d steps", limits.Steps)}
-	} else if graded.Err != nil {
-		row.Status, row.Message = faulty, clipped(graded.Err.Error())
+	} else if fault != "" {
+		row.Status, row.Message = faulty, clipped(fault)
 	}
 	return row
 }

@@ -49,13 +49,6 @@ type Row struct {
 	Message string `json:"message,omitempty"`
 }
 
-// job is what a child reads from its input.
-type job struct {
-	Limits
-	Extension string
-	Source    []byte
-}
-
 // Grader grades submissions to one exercise.
 type Grader struct {
 	// Args make this program call [Child]. Paths in them are absolute.
@@ -108,18 +101,17 @@ func (g Grader) one(ctx context.Context, file string) (row Row, _ error) {
 		return row, err
 	}
 	defer func() { _ = os.RemoveAll(private) }()
-	work := filepath.Join(private, "work")
 	self, selfErr := os.Executable()
-	input, inputErr := json.Marshal(job{g.Limits, strings.ToLower(filepath.Ext(file)), source})
-	if err := errors.Join(selfErr, inputErr, os.Mkdir(work, 0o700)); err != nil {
+	input, inputErr := json.Marshal(job{Limits: g.Limits, Extension: strings.ToLower(filepath.Ext(file)), Source: source})
+	if err := errors.Join(selfErr, inputErr); err != nil {
 		return row, err
 	}
 	bounded, cancel := context.WithTimeout(ctx, g.Limits.Time)
 	defer cancel()
-	child := exec.CommandContext(bounded, self, g.Args...)
-	child.Dir, child.Stdin = work, bytes.NewReader(input)
-	child.Env = append(os.Environ(), "HOME="+private, "TMPDIR="+private, "GOTRACEBACK=none", "GOMAXPROCS=2")
-	output, err := child.Output()
+	output, err := g.child(bounded, self, filepath.Join(private, "submission"), input)
+	if err == nil {
+		output, err = g.child(bounded, self, filepath.Join(private, "checks"), output)
+	}
 	exit, ended := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
@@ -135,4 +127,16 @@ func (g Grader) one(ctx context.Context, file string) (row Row, _ error) {
 	}
 	complaint, _, _ := strings.Cut(string(exit.Stderr), "\n")
 	return Row{Status: crashed, Message: clipped(fmt.Sprintf("%s (%v)", complaint, err))}, nil
+}
+
+// child runs this program on a job, with a new folder for its home, and returns what it printed.
+func (g Grader) child(ctx context.Context, self, home string, input []byte) ([]byte, error) {
+	child := exec.CommandContext(ctx, self, g.Args...)
+	child.Dir = filepath.Join(home, "work")
+	child.Stdin = bytes.NewReader(input)
+	child.Env = append(os.Environ(), "HOME="+home, "TMPDIR="+home, "GOTRACEBACK=none", "GOMAXPROCS=2")
+	if err := os.MkdirAll(child.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	return child.Output()
 }
