@@ -138,36 +138,3 @@ func documentNodes(text []byte) (documents []*yaml.Node, _ error) {
 		}
 	}
 }
-
-// syntaxError places an error of kubectl's decoder, which counts lines from the start of each document.
-func (s Source) syntaxError(text []byte, err error) error {
-	lineNumber := regexp.MustCompile(`line (\d+): `)
-	line := 0
-	if _, again := documentNodes(text); again != nil {
-		if match := lineNumber.FindStringSubmatch(again.Error()); match != nil {
-			line, _ = strconv.Atoi(match[1])
-		}
-	}
-	problem := lineNumber.ReplaceAllString(err.Error(), "")
-	// The parser notices a fault up to a line before or after it, and gives no number for the first line.
-	lines := strings.Split(string(text), "\n")
-	for i := max(line-2, 0); i < min(line+1, len(lines)); i++ {
-		if advice := pasteAdvice(lines[i]); advice != "" {
-			return fmt.Errorf("%s: %s; %s", s.at(i+1), problem, advice)
-		}
-	}
-	return fmt.Errorf("%s: %s", s.at(line), problem)
-}
-
-// pasteAdvice names the faults that come with copying from a web page, most of which cannot be seen.
-func pasteAdvice(line string) string {
-	switch start := strings.TrimLeft(line, " "); {
-	case strings.HasPrefix(start, "\t"):
-		return "indent with spaces, not tabs"
-	case strings.HasPrefix(start, "```"):
-		return "remove the Markdown fence"
-	case strings.ContainsAny(line, "\u00a0\u3000"):
-		return "the line has a no-break or full-width space"
-	}
-	return ""
-}

@@ -1,15 +1,16 @@
 package engine
 
-import "regexp"
+import (
+	"regexp"
 
-// A habit is a way of writing that comes from Python, a shell or a web page, and that Starlark's parser refuses in
+	"github.com/starkube/starkube/internal/pasted"
+)
+
+// A habit is a way of writing that comes from Python or a shell, and that Starlark's parser refuses in
 // words that do not help.
 type habit struct{ pattern, advice string }
 
 var habits = []habit{
-	{"^\\s*```", "remove the Markdown fence"},
-	{`[“”‘’]`, "use straight quotes"},
-	{`[\x{a0}\x{3000}]`, "the line has a no-break or full-width space"},
 	{`^\s*(\$ )?(kubectl|k|helm) [a-z-]`, `in a script, write kubectl("get pods") or sh("...")`},
 	{`^\s*(import|from) \w`, "json, math, time and yaml need no import, and load() reads other files"},
 	{`^\s*assert [^.]`, "write assert.true(x) or assert.eq(x, y)"},
@@ -21,6 +22,9 @@ var habits = []habit{
 
 // advice returns what to add to the syntax error of a line.
 func advice(line string) string {
+	if fault := pasted.Advice(line); fault != "" {
+		return "; " + fault
+	}
 	for _, h := range habits {
 		if regexp.MustCompile(h.pattern).MatchString(line) {
 			return "; " + h.advice
