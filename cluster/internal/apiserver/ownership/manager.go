@@ -53,7 +53,7 @@ func (l *Ledger) Apply(kind *kinds.Kind, w Writer, entries Entries, live kinds.O
 	}
 	result, err := manager.Apply(carrying(kind, live, entries), intent, w.Manager, force)
 	if err != nil {
-		return nil, err
+		return nil, sortConflicts(err)
 	}
 	obj := result.(kinds.Object)
 	obj.SetManagedFields(restamped(obj.GetManagedFields(), entries, w.Time))
@@ -127,5 +127,5 @@ func (l *Ledger) newManager(kind *kinds.Kind, subresource string) (*managedfield
 	if _, custom := kind.New().(runtime.Unstructured); custom {
 		build = managedfields.NewDefaultCRDFieldManager
 	}
-	return build(types, all, all, all, kind.GroupVersionKind, kind.GroupVersion(), subresource, writable)
+	return build(orderedTypes{types}, all, all, all, kind.GroupVersionKind, kind.GroupVersion(), subresource, writable)
 }
