@@ -35,6 +35,9 @@ type Command struct {
 	// Listen serves plain HTTP on a port of the simulated localhost until the program ends. It opens no port of the host.
 	// A response's body must end.
 	Listen func(port uint16, serve func(*http.Request) *http.Response) error
+	// CatchInterrupts keeps SIGINT and SIGTERM from ending the program. They end the context that it returns instead,
+	// as does Ctrl-C.
+	CatchInterrupts func() context.Context
 	// Shell runs a command line, such as $EDITOR's, as a child with the same streams, and returns its exit status.
 	// The child may read and write the given files wherever they are.
 	Shell func(line string, files ...string) int

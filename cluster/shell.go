@@ -124,9 +124,19 @@ func (s *Shell) tool(program Program) proc.Program {
 	return func(p *proc.Process) (status int) {
 		p.Machine.Glances++
 		ctx, cancel := context.WithCancel(p.Task.Context(context.Background()))
-		p.AtExit(cancel)
+		interrupted, interrupt := context.WithCancel(context.WithoutCancel(ctx))
+		ctrlC := func() {
+			interrupt()
+			cancel()
+		}
+		p.AtExit(func() {
+			if s.machine.Context.Err() != nil {
+				ctrlC()
+			}
+			cancel()
+		})
 		if p.Streams[1].IsTerminal() {
-			defer context.AfterFunc(s.machine.Context, cancel)() // Ctrl-C has to reach a program that is not waiting on the cluster
+			defer context.AfterFunc(s.machine.Context, ctrlC)() // Ctrl-C has to reach a program that is not waiting on the cluster
 		}
 		command := &Command{
 			Args: p.Args, Env: p.Env, Dir: filepath.FromSlash(p.Dir), Network: s.machine.Host,
@@ -137,6 +147,13 @@ func (s *Shell) tool(program Program) proc.Program {
 			Listen: func(port uint16, serve func(*http.Request) *http.Response) (err error) {
 				s.cluster.Locked(func() { err = listen(p, port, serve) })
 				return err
+			},
+			CatchInterrupts: func() context.Context {
+				s.cluster.Locked(func() {
+					p.Handle(proc.SIGINT, interrupt)
+					p.Handle(proc.SIGTERM, interrupt)
+				})
+				return s.cluster.AsOneWait(interrupted, 0, 0)
 			},
 			Shell: func(line string, files ...string) (status int) {
 				s.cluster.Locked(func() { status = s.child(p, line, files) })

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -34,9 +35,10 @@ func (c *Cluster) Wait(ctx context.Context, timeout time.Duration, done func(*Pa
 	effort := c.effortOf(ctx, timeout)
 	isOver := func() bool { return done(p) || c.excess(effort) != nil }
 	if t := p.Tasks.From(ctx); t != nil {
-		if err = ctx.Err(); err == nil {
-			err = t.Until(deadline, isOver)
+		if ctx.Err() == nil {
+			err = t.Until(deadline, func() bool { return ctx.Err() != nil || isOver() })
 		}
+		err = cmp.Or(err, ctx.Err())
 	} else {
 		err = c.drive(ctx, deadline, isOver)
 	}
