@@ -1,9 +1,12 @@
 package kubectl
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +14,9 @@ import (
 
 	"github.com/pmezard/go-difflib/difflib"
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/kubectl/pkg/cmd/diff"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/utils/exec"
@@ -26,13 +32,40 @@ func (r *run) diffCommand() *cobra.Command {
 		cmdutil.CheckDiffErr(o.Validate())
 		o.OpenAPIGetter, o.OpenAPIV3Root = nil, nil // the compiled-in types give the same patch, sooner
 		o.Diff.Exec = differ{run: r}
+		var conflict error
+		r.intercept = chain(r.intercept, r.reportConflict(&conflict))
 		err := o.Run()
+		err = cmp.Or(conflict, err)
 		if ended, ok := errors.AsType[exec.ExitError](err); ok && ended.ExitStatus() == 1 {
 			return cmdutil.ErrExit
 		}
 		cmdutil.CheckDiffErr(err)
 		return nil
 	})
+}
+
+// reportConflict keeps the conflict of a server-side apply from the library. It would try three more times, to no
+// effect, and then warn on the process's own stderr with the host's time.
+func (r *run) reportConflict(conflict *error) interceptor {
+	return func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if request.Header.Get("Content-Type") != string(types.ApplyPatchType) {
+			return next.RoundTrip(request)
+		}
+		response, err := next.RoundTrip(request)
+		if err != nil || response.StatusCode != http.StatusConflict {
+			return response, err
+		}
+		var sent metav1.PartialObjectMetadata
+		if body, err := request.GetBody(); err == nil {
+			_ = json.NewDecoder(body).Decode(&sent) // the library made it
+		}
+		r.logFrom("diff.go:723", 'W', fmt.Sprintf("Object (%v: %v) keeps changing, diffing without lock", sent.GroupVersionKind(), sent.Name))
+		return response, rewrite(response, func(status *metav1.Status) error {
+			*conflict = &apierrors.StatusError{ErrStatus: *status}
+			status.Reason = metav1.StatusReasonBadRequest
+			return nil
+		})
+	}
 }
 
 // differ and comparison stand in for the diff program, as far as the library uses it.

@@ -128,8 +128,10 @@ func (e *editing) render(format string) ([]byte, error) {
 var errNotPatched = errors.New("not patched")
 
 func (e *editing) abandon(text []byte, format string, cause error) error {
-	path, err := keepEdit(text, "."+format)
+	path, err := e.keepEdit(text, "."+format)
 	switch {
+	case err != nil && errors.Is(cause, errNotPatched):
+		return err
 	case err != nil:
 		return errors.Join(cause, err)
 	case errors.Is(cause, errNotPatched):

@@ -56,9 +56,19 @@ func (r *run) editText(text []byte, extension string) ([]byte, error) {
 	return bytes.ReplaceAll(edited, []byte("\r\n"), []byte("\n")), err
 }
 
+// errNotKept takes the place of the copy of a refused edit.
+var errNotKept = errors.New("no copy of your changes was kept, since a script may leave a file in the temporary folder " +
+	"only with --allow-host")
+
 // keepEdit stores changes that could not be saved, under a name that depends on them alone.
-func keepEdit(text []byte, extension string) (path string, err error) {
-	file, err := os.CreateTemp("", "kubectl-edit-*"+extension)
+func (r *run) keepEdit(text []byte, extension string) (string, error) {
+	name := fmt.Sprintf("kubectl-edit-%d%s", crc32.ChecksumIEEE(text), extension)
+	dir, err := r.resolve(cmp.Or(r.getenv("TMPDIR"), os.TempDir()))
+	if sealed := r.Resolve != nil && !r.Network && !r.Terminal; sealed || err != nil {
+		return "", errNotKept
+	}
+	// The name can be guessed, and others write to the folder, so the file is not opened by it.
+	file, err := os.CreateTemp(dir, "kubectl-edit-*"+extension)
 	if err != nil {
 		return "", err
 	}
@@ -66,7 +76,7 @@ func keepEdit(text []byte, extension string) (path string, err error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return "", err
 	}
-	path = filepath.Join(os.TempDir(), fmt.Sprintf("kubectl-edit-%d%s", crc32.ChecksumIEEE(text), extension))
+	path := filepath.Join(dir, name)
 	if os.Rename(file.Name(), path) != nil {
 		return file.Name(), nil
 	}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -46,7 +47,8 @@ func (r *run) locateFiles(cmd *cobra.Command) (err error) {
 	return cmp.Or(err, r.buildKustomization(cmd))
 }
 
-// locator returns how a flag's value is translated, or nil if it names no file.
+// locator returns how a flag's value is translated, or nil if it names no file. Every flag that takes text is listed
+// in testdata/flags.txt, so that a new one cannot go unnoticed.
 func (r *run) locator(cmd *cobra.Command, flag string) func(string) ([]string, error) {
 	switch format, _, inline := strings.Cut(textFlag(cmd, "output"), "="); flag {
 	case "filename":
@@ -72,7 +74,11 @@ func (r *run) locator(cmd *cobra.Command, flag string) func(string) ([]string, e
 		if !inline && strings.HasSuffix(format, "file") {
 			return r.locateFile
 		}
-	case "from-env-file", "cert", "key", "custom", "output-directory", "certificate-authority", "client-certificate", "client-key":
+	case "from-env-file":
+		return r.locateEnvFile
+	case "output-directory":
+		return r.locateOutputFolder
+	case "cert", "key", "custom", "certificate-authority", "client-certificate", "client-key":
 		return r.locateFile
 	}
 	return nil
@@ -86,6 +92,48 @@ func (r *run) locateFile(name string) ([]string, error) {
 		return r.spoolStdin(name)
 	}
 	path, err := r.hostPath(name)
+	return []string{path}, err
+}
+
+func (r *run) locateOutputFolder(name string) ([]string, error) {
+	if name == "" || name == "-" {
+		return []string{name}, nil
+	}
+	path, err := files.Through(r.hostPath).HostTree(name)
+	return []string{path}, err
+}
+
+// locateEnvFile fills in the lines that have only a name, which the library would look up among the process's variables.
+func (r *run) locateEnvFile(name string) ([]string, error) {
+	paths, err := r.locateFile(name)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(paths[0]); err != nil || info.IsDir() {
+		return paths, nil // the library reports it
+	}
+	file, err := os.Open(paths[0])
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	data, err := files.ReadAll(file)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	var filled strings.Builder
+	for line := range strings.Lines(string(data)) {
+		key := strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+		key = strings.TrimLeftFunc(strings.TrimPrefix(key, "\ufeff"), unicode.IsSpace)
+		if key != "" && key[0] != '#' && !strings.Contains(key, "=") {
+			if strings.Contains(r.getenv(key), "\n") {
+				return nil, fmt.Errorf("%s: starkube cannot pass on $%s, which has several lines; use --from-literal", name, key)
+			}
+			line = key + "=" + r.getenv(key) + "\n"
+		}
+		filled.WriteString(line)
+	}
+	path, err := r.tempFile(name, []byte(filled.String()))
 	return []string{path}, err
 }
 
@@ -108,6 +156,9 @@ func (r *run) locateKeyed(value string) ([]string, error) {
 	}
 	if info, err := os.Stat(paths[0]); key == "" && err == nil && !info.IsDir() {
 		key = filepath.Base(name) + "=" // the host's path may end in another name
+	}
+	if key == "" && strings.Contains(paths[0], "=") {
+		return nil, errors.New("key names or file paths cannot contain '='") // the library would split the host's path there
 	}
 	return []string{key + paths[0]}, nil
 }

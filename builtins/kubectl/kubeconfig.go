@@ -5,6 +5,8 @@ import (
 	"crypto/tls"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
@@ -12,6 +14,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	cmdconfig "k8s.io/kubectl/pkg/cmd/config"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
+
+	"github.com/starkube/starkube/builtins/internal/files"
 )
 
 const (
@@ -45,13 +49,17 @@ func (r *run) kubeconfigFile(flag string) (string, error) {
 		return r.hostPath(flag)
 	}
 	name := r.getenv(clientcmd.RecommendedConfigPathEnvVar)
-	if name == "" || name == os.Getenv(clientcmd.RecommendedConfigPathEnvVar) {
+	if name == "" || name == os.DevNull || name == os.Getenv(clientcmd.RecommendedConfigPathEnvVar) {
 		return "", nil
 	}
-	if info, err := os.Stat(name); err == nil && info.Size() == 0 {
+	path, err := r.hostPath(name)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 && filepath.IsAbs(name) {
 		return "", nil
 	}
-	return r.hostPath(name)
+	return path, nil
 }
 
 func (c *client) ToRawKubeConfigLoader() clientcmd.ClientConfig {
@@ -63,6 +71,8 @@ func (c *client) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 			config, err = (&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}).Load()
 			cmdutil.CheckErr(err)
 		}
+		config, err = c.locateReferences(config, c.inUse(config))
+		cmdutil.CheckErr(err)
 		c.loader = clientcmd.NewNonInteractiveClientConfig(*config, *c.flags.Context, &clientcmd.ConfigOverrides{
 			ClusterDefaults: clientcmdapi.Cluster{Server: noServer},
 			CurrentContext:  *c.flags.Context,
@@ -99,7 +109,15 @@ func (c *client) identity() (as credentials, err error) {
 	}
 	userName := cmp.Or(*c.flags.AuthInfoName, current.AuthInfo)
 	user := cmp.Or(config.AuthInfos[userName], &clientcmdapi.AuthInfo{})
-	switch token := cmp.Or(*c.flags.BearerToken, user.Token); token {
+	token := cmp.Or(*c.flags.BearerToken, user.Token)
+	if token == "" && user.TokenFile != "" {
+		text, err := files.Through(c.resolve).ReadFile(user.TokenFile)
+		if err != nil {
+			return as, err
+		}
+		token = strings.TrimSpace(string(text))
+	}
+	switch token {
 	case "":
 		if as.handshake, err = c.presentCertificate(userName, user); err != nil {
 			return as, err
@@ -125,7 +143,13 @@ func (r *run) configCommand() *cobra.Command {
 		if err := r.prepare(cmd); err != nil {
 			return err
 		}
-		if *file, err = r.kubeconfigFile(*file); err != nil || *file != "" {
+		if *file, err = r.kubeconfigFile(*file); err != nil {
+			return err
+		}
+		if isOn(cmd, "flatten") {
+			*file, err = r.fileToFlatten(cmd, *file)
+		}
+		if err != nil || *file != "" {
 			return err
 		}
 		text, err := clientcmd.Write(*r.tool.config())
@@ -141,7 +165,7 @@ func (r *run) configCommand() *cobra.Command {
 }
 
 func (t *Tool) loadKubeconfig(file string) error {
-	config, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}).Load()
+	config, err := clientcmd.LoadFromFile(file)
 	if err != nil {
 		return err
 	}

@@ -130,7 +130,7 @@ func (r *run) report(outcome any) int {
 		fmt.Fprintf(r.streams.ErrOut, "kubectl crashed: %v\n", outcome)
 		return crashed
 	case ending.message != "":
-		fmt.Fprintln(r.streams.ErrOut, strings.TrimSuffix(ending.message, "\n"))
+		fmt.Fprintln(r.streams.ErrOut, sortOverwritten(strings.TrimSuffix(ending.message, "\n")))
 		fallthrough
 	default:
 		return ending.status

@@ -110,3 +110,26 @@ func TestLimitsAreDescribedInOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestMapsAreWalkedInOrder(t *testing.T) {
+	l := newLab(t)
+	l.expect("create configmap m --from-literal=c=3 --from-literal=a.b=1 --from-literal=b=2 --from-literal=name=4", 0, "created")
+	l.expect("label configmap m z=1 y=2 x=3", 0, "labeled")
+	for line, want := range map[string]string{
+		"get cm m -o jsonpath={.data.*}":                       "1 2 3 4",
+		"get cm m -o jsonpath --template={..name}":             "4 m",
+		"get cm m -o jsonpath={..labels}{..a\\.b}{..absent}":   `{"x":"3","y":"2","z":"1"}1`,
+		"get cm m -w -o jsonpath={.metadata.labels.*}":         "3 2 1",
+		"get cm m -o jsonpath-as-json={.metadata.labels.*}":    "[\n    \"3\",\n    \"2\",\n    \"1\"\n]\n",
+		"get cm -l x -o jsonpath={.items[?(@.data.b)].data.*}": "1 2 3 4",
+		"config view -o jsonpath={..server}":                   "https://127.0.0.1:6443",
+		"create ns n --dry-run=client -o jsonpath={..name}":    "n",
+		"label cm m --list":                                    "x=3\ny=2\nz=1\n",
+	} {
+		for range 5 {
+			if got, _ := l.try(line, ""); got != want {
+				t.Fatalf("kubectl %s: got %q, want %q", line, got, want)
+			}
+		}
+	}
+}

@@ -101,6 +101,7 @@ func (r *run) prepare(cmd *cobra.Command) error {
 		return err
 	}
 	r.client.wantsManagedFields = needsManagedFields(cmd)
+	r.orderOutput(cmd)
 	r.borrowArgs(cmd)
 	return nil
 }

@@ -64,6 +64,87 @@ func TestURLsNeedTheNetwork(t *testing.T) {
 	l.expect("create -f "+url+"/missing", 1, "404 Not Found")
 }
 
+// seal confines kubectl to its working folder.
+func (l *lab) seal() {
+	access := files.New(nil, false)
+	access.Allow(l.command.Dir)
+	l.command.Resolve = func(name string) (string, error) {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(l.command.Dir, name)
+		}
+		return access.HostPath(name)
+	}
+}
+
+// newSealedLab also returns a file that is out of its reach.
+func newSealedLab(t *testing.T) (l *lab, decoy string) {
+	l = newLab(t)
+	decoy = l.write("outside/decoy", "DECOY")
+	l.command.Dir = filepath.Dir(l.write("work/inside", "INSIDE"))
+	l.seal()
+	return l, decoy
+}
+
+func TestAKubeconfigRefersOnlyToFilesInside(t *testing.T) {
+	for _, field := range []string{"clusters.lab.certificate-authority", "users.lab.client-certificate", "users.lab.client-key"} {
+		l, decoy := newSealedLab(t)
+		for _, name := range []string{decoy, "../outside/decoy", decoy + "/below", decoy + ".absent"} {
+			l.expect("config set "+field+" "+name, 0, "set")
+			l.write("saved", l.expect("config view --raw", 0, ": "+name))
+			for _, line := range []string{"config view --flatten", "config view --flatten --minify", "get pods"} {
+				l.expect(line, 1, "is outside")
+				l.expect(line+" --kubeconfig=saved", 1, "is outside")
+			}
+		}
+		l.expect("config set "+field+" inside", 0, "set")
+		l.expect("config set clusters.unused.certificate-authority "+decoy, 0, "set")
+		l.expect("config view --flatten --minify", 0, "-data: SU5TSURF")
+	}
+}
+
+func TestATokenFileIsReadThroughTheCheck(t *testing.T) {
+	l, decoy := newSealedLab(t)
+	l.expect("create serviceaccount robot", 0, "created")
+	l.write("token", l.expect("create token robot", 0, "."))
+	l.expect("config set users.robot.tokenFile token", 0, "set")
+	l.expect("auth whoami --user=robot", 0, "system:serviceaccount:default:robot")
+	l.expect("config set users.robot.tokenFile "+decoy, 0, "set")
+	l.expect("auth whoami --user=robot", 1, "is outside")
+}
+
+func TestAnEnvFileSeesOnlyTheShellsVariables(t *testing.T) {
+	l, _ := newSealedLab(t)
+	t.Setenv("HOSTS", "DECOY")
+	t.Setenv("OTHER", "DECOY")
+	l.command.Env = []string{"SHELLS=mine"}
+	l.write("vars", "\ufeffHOSTS\r\n# a comment\n  SHELLS\nA=b\n\u00a0OTHER")
+	l.expect("create configmap a --from-env-file=vars -o jsonpath={.data}", 0, `{"A":"b","HOSTS":"","OTHER":"","SHELLS":"mine"}`)
+}
+
+func TestADumpFollowsNoLinkOutside(t *testing.T) {
+	l, decoy := newSealedLab(t)
+	if err := os.Symlink(decoy, filepath.Join(l.command.Dir, "nodes.json")); err != nil {
+		t.Skip(err)
+	}
+	l.expect("cluster-info dump --output-directory=.", 1, "is outside")
+	l.expect("cluster-info dump --output-directory=-", 0, "NodeList")
+}
+
+func TestASealedEditLeavesNothing(t *testing.T) {
+	l, _ := newSealedLab(t)
+	temp := t.TempDir()
+	t.Setenv("TMPDIR", temp)
+	l.command.Env = []string{"EDITOR=mine"}
+	l.command.Shell = func(_ string, paths ...string) int {
+		_ = os.WriteFile(paths[0], []byte("kind: ["), 0o600)
+		return 0
+	}
+	l.expect("edit ns default", 1, "no copy of your changes was kept")
+	if left, _ := os.ReadDir(temp); len(left) > 0 {
+		t.Errorf("the temporary folder holds %v", left)
+	}
+}
+
 func TestFilesOutsideAreRefused(t *testing.T) {
 	l := newLab(t)
 	outside := l.write("outside/a.yaml", configMap)
@@ -74,14 +155,7 @@ func TestFilesOutsideAreRefused(t *testing.T) {
 	if err := errors.Join(os.Mkdir(filepath.Join(l.command.Dir, "links"), 0o700), os.Symlink(outside, filepath.Join(l.command.Dir, "links", "a.yaml"))); err != nil {
 		t.Skip(err)
 	}
-	access := files.New(nil, false)
-	access.Allow(l.command.Dir)
-	l.command.Resolve = func(name string) (string, error) {
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(l.command.Dir, name)
-		}
-		return access.HostPath(name)
-	}
+	l.seal()
 	for _, line := range []string{
 		"apply -f ../outside/a.yaml", "apply -f links", "apply -R -f .", "apply -f l*/a.yaml", "apply -k overlay", "kustomize ../outside",
 		"create configmap b --from-file=key=" + outside, "create configmap b --from-file=links", "create secret generic b --from-env-file=" + outside,

@@ -74,13 +74,42 @@ func (a *Access) HostPath(name string) (string, error) {
 		return "", fmt.Errorf("%q: this script's files are not on the host", name)
 	}
 	path, err := realPath(name)
+	if !a.anywhere && !slices.ContainsFunc(a.roots, func(root string) bool { return within(root, path) }) {
+		return "", fmt.Errorf("%q is outside the script's folder and the working folder; --allow-host permits reading it", name)
+	}
 	if err != nil {
 		return "", named(name, err)
 	}
-	if a.anywhere || slices.ContainsFunc(a.roots, func(root string) bool { return within(root, path) }) {
-		return path, nil
+	return path, nil
+}
+
+// HostTree is HostPath for a folder that a library will walk or fill, following its symbolic links.
+func (a *Access) HostTree(name string) (string, error) {
+	path, err := a.HostPath(name)
+	if err != nil {
+		return "", err
 	}
-	return "", fmt.Errorf("%q is outside the script's folder and the working folder; --allow-host permits reading it", name)
+	return path, a.checkLinks(path, nil)
+}
+
+// checkLinks looks below path, which was reached through the links to the given folders.
+func (a *Access) checkLinks(path string, through []string) error {
+	root, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil // what is missing is for the library to report
+	}
+	if slices.Contains(through, root) {
+		return fmt.Errorf("the symbolic link %s leads back to itself", path)
+	}
+	return filepath.WalkDir(root, func(name string, entry fs.DirEntry, unreadable error) error {
+		if unreadable != nil || entry.Type() != fs.ModeSymlink {
+			return nil
+		}
+		if _, err := a.HostPath(name); err != nil {
+			return err
+		}
+		return a.checkLinks(name, append(through, root))
+	})
 }
 
 func within(root, path string) bool {
@@ -88,18 +117,22 @@ func within(root, path string) bool {
 	return err == nil && filepath.IsLocal(relative)
 }
 
-// realPath follows the symbolic links in as much of a path as exists.
+// realPath follows the symbolic links in as much of a path as exists. Even with an error it says how far they lead,
+// so that a refusal need not tell what kind of file was in the way.
 func realPath(name string) (string, error) {
 	path, err := filepath.Abs(name)
 	if err != nil {
 		return "", err
 	}
 	real, err := filepath.EvalSymlinks(path)
-	if _, absent := os.Lstat(path); errors.Is(absent, fs.ErrNotExist) && filepath.Dir(path) != path {
-		real, err = realPath(filepath.Dir(path))
-		real = filepath.Join(real, filepath.Base(path))
+	if err == nil || filepath.Dir(path) == path {
+		return real, err
 	}
-	return real, err
+	parent, parentErr := realPath(filepath.Dir(path))
+	if _, absent := os.Lstat(path); errors.Is(absent, fs.ErrNotExist) {
+		err = parentErr
+	}
+	return filepath.Join(parent, filepath.Base(path)), err
 }
 
 // locate returns a file system and the name that a file has in it.
