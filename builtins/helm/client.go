@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,15 +17,14 @@ import (
 // The library would otherwise take the name of the executable.
 var nameFieldManager = sync.OnceFunc(func() { kube.ManagedFieldsManager = "helm" })
 
-// context returns the clients and the namespace that kubectl would use. An interrupt does not stop the clients, so
-// that the release can be recorded as failed.
+// context returns the clients and the namespace that kubectl would use.
 func (r *run) context() (cmdutil.Factory, string, error) {
 	o := r.options
 	flags := []string{"--namespace", o.namespace, "--kubeconfig", o.kubeconfig, "--context", o.context, "--token", o.token, "--as", o.user}
 	for _, group := range o.groups {
 		flags = append(flags, "--as-group", group)
 	}
-	factory, err := r.kubectl.Connect(context.WithoutCancel(r.ctx), &r.Command, flags...)
+	factory, err := r.kubectl.Connect(r.clients, &r.Command, flags...)
 	if err != nil {
 		return nil, "", err
 	}
@@ -51,7 +49,8 @@ func (r *run) connect(config *action.Configuration, allNamespaces bool) (string,
 	client := &kube.Client{Factory: factory, Namespace: namespace}
 	client.SetLogger(r.log.Handler())
 	config.SetLogger(r.log.Handler())
-	config.RESTClientGetter, config.KubeClient = factory, orderedClient{client, r, factory, clients}
+	config.RESTClientGetter = sortingGetter{RESTClientGetter: factory, config: config}
+	config.KubeClient = orderedClient{client, r, factory, clients}
 	config.CustomTemplateFuncs = r.templateFunctions()
 	config.HookOutputFunc = func(_, _, _ string) io.Writer { return slog.NewLogLogger(r.log.Handler(), slog.LevelInfo).Writer() }
 	if allNamespaces {

@@ -39,7 +39,16 @@ func (r *run) dependencyCommand() *cobra.Command {
 		return cmd
 	}
 	lister := action.NewDependency()
-	list := command("list CHART", "list the dependencies", 0, 1, inChart(func(path string) error { return lister.List(path, r.Stdout) }), "ls")
+	list := command("list CHART", "list the dependencies", 0, 1, inChart(func(path string) error {
+		loaded, err := loader.Load(path)
+		if err != nil {
+			return err
+		}
+		if err := r.checkNames(path, loaded.Metadata.Dependencies); err != nil {
+			return err
+		}
+		return lister.List(path, r.Stdout)
+	}), "ls")
 	list.Flags().UintVar(&lister.ColumnWidth, "max-col-width", 80, "the greatest width of a column")
 	return group("dependency", "manage a chart's dependencies", []string{"dep", "dependencies"}, list,
 		fetch("update CHART", "fill charts/ as Chart.yaml says", dependencyOptions{}, "up"),
@@ -52,13 +61,18 @@ func (r *run) fetchDependencies(path string, out io.Writer, o dependencyOptions)
 	if err = errors.Join(err, r.makeHome()); err != nil {
 		return err
 	}
+	progress := &sortedRefreshes{out: out}
+	defer progress.flush()
 	manager := downloader.Manager{
-		Out: out, ChartPath: path, SkipUpdate: o.skipRefresh, Getters: r.getters(), Debug: r.options.debug,
+		Out: progress, ChartPath: path, SkipUpdate: o.skipRefresh, Getters: r.getters(), Debug: r.options.debug,
 		RepositoryConfig: r.repositoryFile(), RepositoryCache: r.home, ContentCache: r.home, SourceDateEpoch: new(r.cluster.Now()),
 	}
 	dependencies := before.Metadata.Dependencies
 	if before.Lock != nil && o.fromLock {
 		dependencies = slices.Concat(dependencies, before.Lock.Dependencies)
+	}
+	if err := r.checkNames(path, dependencies); err != nil {
+		return err
 	}
 	for _, dependency := range dependencies {
 		address := dependency.Repository
@@ -87,6 +101,24 @@ func (r *run) fetchDependencies(path string, out io.Writer, o dependencyOptions)
 		return err
 	}
 	return redateLock(filepath.Join(path, "Chart.lock"), before.Lock, r.cluster.Now())
+}
+
+// checkNames follows the names of dependencies, which the library takes for paths below the folder charts.
+func (r *run) checkNames(path string, dependencies []*chart.Dependency) error {
+	for _, dependency := range dependencies {
+		if dependency == nil {
+			return errors.New("dependencies must not contain empty or null nodes")
+		}
+		for _, name := range []string{dependency.Name, dependency.Name + "-*.tgz"} {
+			if filepath.IsLocal(name) {
+				continue
+			}
+			if _, err := r.resolveTree(filepath.Join(path, "charts", name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // redateLock gives a lock file that the library has just written the cluster's time.

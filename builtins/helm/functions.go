@@ -28,7 +28,10 @@ const (
 // templateFunctions replaces the functions that read the host's clock, zone or entropy, or that range over a map.
 func (r *run) templateFunctions() template.FuncMap {
 	functions := r.clockFunctions()
-	maps.Copy(functions, randomFunctions(sync.OnceValue(r.entropy)))
+	source := sync.OnceValue(r.entropy)
+	maps.Copy(functions, randomFunctions(source))
+	maps.Copy(functions, passwordFunctions(source))
+	maps.Copy(functions, certificateFunctions(source, r.cluster.Now))
 	maps.Copy(functions, boundedFunctions())
 	functions["keys"] = func(dicts ...map[string]any) []string {
 		keys := []string{}

@@ -2,7 +2,7 @@
 //
 // The library's actions do the work. Its command line is not used, because that keeps its settings in the process,
 // reads the user's kubeconfig and runs plugins. The first run sets one process-wide variable of the library: the name
-// of its field manager.
+// of its field manager. While it runs, what the library writes to the default loggers goes to its standard error.
 package helm
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	release "helm.sh/helm/v4/pkg/release/v1"
 
+	"github.com/starkube/starkube/builtins/internal/liblog"
 	"github.com/starkube/starkube/builtins/kubectl"
 	"github.com/starkube/starkube/builtins/shell"
 	"github.com/starkube/starkube/cluster"
@@ -54,6 +55,15 @@ type run struct {
 	calls chan func()
 	// stored holds the releases that the library may yet stamp with the wall clock.
 	stored []*release.Release
+	// created is the newest revision that the run has stored.
+	created *release.Release
+	// interruption is set once the run catches signals.
+	interruption *interruption
+	// clients ends when the run is killed, after which the library must not record a failure.
+	clients     context.Context
+	stopClients func()
+	// warnings holds what the library has logged to the process, until the run next writes or waits.
+	warnings liblog.Buffer
 	// home is a temporary folder, made on demand, that stands in for Helm's configuration and cache.
 	home string
 }
@@ -64,14 +74,19 @@ func (t *tool) run(ctx context.Context, command *cluster.Command) (status int) {
 	if r.Stdin = strings.NewReader(""); command.Stdin != nil {
 		r.Stdin = stream{r, command.Stdin.Read}
 	}
-	r.log = r.newLogger()
+	r.log = r.newLogger(r.Stderr)
+	r.clients, r.stopClients = context.WithCancel(context.WithoutCancel(ctx))
+	defer r.stopClients()
 	go func() {
 		defer close(r.calls)
+		defer liblog.Capture(r.newLogger(&r.warnings).Handler())()
 		status = r.execute()
 	}()
 	for call := range r.calls {
+		r.printWarnings(command.Stderr)
 		call()
 	}
+	r.printWarnings(command.Stderr)
 	if r.home != "" {
 		_ = os.RemoveAll(r.home)
 	}
@@ -92,7 +107,7 @@ func (r *run) execute() (status int) {
 	case r.ctx.Err() != nil:
 		return interrupted
 	default:
-		fmt.Fprintln(r.Stderr, "Error:", err)
+		fmt.Fprintln(r.Stderr, "Error:", sortViolations(err.Error()))
 		if strings.HasPrefix(err.Error(), "unknown command") {
 			fmt.Fprintln(r.Stderr, "Run 'helm --help' for usage.")
 		}

@@ -145,7 +145,26 @@ func TestAKilledInstallIsRecordedAsFailed(t *testing.T) {
 	l := newLab(t, false, 1)
 	l.write("c/templates/hook.yaml", slowHook)
 	l.expect(0, "helm install r c --timeout 2h & sleep 60; helm list", "pending-install")
-	l.expect(0, "kill $!; wait; sleep 1; helm list", "failed")
+	l.expect(0, "kill $!; sleep 1; helm list", "failed")
+}
+
+func TestCtrlCFailsTheRelease(t *testing.T) {
+	l := newLab(t, false, 1)
+	l.write("c/templates/hook.yaml", slowHook)
+	ctx, ctrlC := context.WithCancel(t.Context())
+	script := "(sleep 60; echo now) & helm install r c --timeout 2h"
+	if _, err := l.shell.Run(ctx, script, cluster.Streams{Stdout: trigger(ctrlC), Stderr: io.Discard}); err == nil {
+		t.Fatal("the script was not interrupted")
+	}
+	l.expect(0, "helm history r", `Release "r" failed: context canceled`)
+}
+
+// trigger is called when something is written to it.
+type trigger func()
+
+func (t trigger) Write(data []byte) (int, error) {
+	t()
+	return len(data), nil
 }
 
 func TestRepositories(t *testing.T) {
@@ -213,6 +232,52 @@ func TestFilesOutOfBoundsAreRefused(t *testing.T) {
 	} {
 		l.expect(1, "helm "+strings.ReplaceAll(line, "OUT", outside), "out of bounds")
 	}
+}
+
+func TestADependencysNameLeadsNowhereOutside(t *testing.T) {
+	l, outside := newLab(t, false, 1), newLab(t, false, 1).dir
+	name, _ := filepath.Rel(filepath.Join(l.dir, "c/charts"), filepath.Join(outside, "c"))
+	l.write("c/Chart.yaml", "{apiVersion: v2, name: c, version: 0.1.0, dependencies: [{name: '"+name+"', version: ^2}]}")
+	l.expect(1, "helm dependency update c", "out of bounds")
+	l.expect(1, "helm dependency list c", "out of bounds")
+}
+
+func TestASchemaLeadsToNoOtherFile(t *testing.T) {
+	l, outside := newLab(t, false, 1), newLab(t, false, 1)
+	outside.write("decoy.json", `{"const": "DECOY"}`)
+	const refusal = "only with --allow-host"
+	// The number is too large for Go's usual decoder, though not for the validator's.
+	l.write("c/values.schema.json", `{"maximum": 1e999, "$ref": "file://`+filepath.ToSlash(outside.dir)+`/decoy.json"}`)
+	l.write("c/values.yaml", "a: b")
+	l.expect(1, "helm template c", refusal)
+	l.expect(1, "helm package c && helm lint c-1.0.0.tgz", refusal)
+	l.expect(1, "echo values.schema.json > c/.helmignore; helm lint c", refusal)
+	l.expect(1, "echo 'name: [' > c/Chart.yaml; helm lint c", refusal)
+}
+
+func TestPastedValuesAreNamed(t *testing.T) {
+	l := newLab(t, false, 1)
+	for values, want := range map[string]string{
+		"image:\n\u00a0\u00a0tag: stable":        "v.yaml:2: the line has a no-break",
+		"image:\n  tag:\u00a0stable":             "v.yaml:2: the line has a no-break",
+		"a: 1\nb:\u00a02\nc: 3":                  "v.yaml:2: the line has a no-break",
+		"tag: “1.27”":                            "v.yaml:1: use straight quotes",
+		"a: 1\nb: ‘x: y’":                        "v.yaml:2: use straight quotes",
+		"hosts:\n  – a\n  – b":                   "v.yaml:2: use a hyphen",
+		"args: [–verbose]":                       "v.yaml:1: use a hyphen",
+		"a: it’s 5\u00a0km – or “so” # “–\u00a0": "",
+		"a: \"“x”\"\nb: '– y'\nc: |\n  “z”":      "",
+		"a: 1 # “fine”\nb: [":                    "",
+	} {
+		l.write("v.yaml", values)
+		output := l.expect(0, "helm template c -f v.yaml || true", want)
+		if want == "" && strings.Contains(output, "warning") {
+			t.Errorf("%q: %s", values, output)
+		}
+	}
+	l.write("c/values.yaml", "tag: “1.27”")
+	l.expect(0, "helm template c", "c/values.yaml:1: use straight quotes")
+	l.expect(0, "helm lint c", "c/values.yaml:1: use straight quotes")
 }
 
 func TestValuesAsPowerShellSavesThem(t *testing.T) {

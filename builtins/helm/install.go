@@ -108,7 +108,7 @@ func (in *installation) install(args []string) (*release.Release, error) {
 	if kind := loaded.Metadata.Type; kind != "" && kind != "application" {
 		return nil, fmt.Errorf("%s charts are not installable", kind)
 	}
-	result, err := in.Run(loaded, merged)
+	result, err := in.RunWithContext(in.run.catchInterrupts(args[0]), loaded, merged)
 	rel, _ := result.(*release.Release)
 	return rel, err
 }
@@ -169,6 +169,9 @@ func (in *installation) prepare(name string) (*chart.Chart, map[string]any, erro
 	}
 	if err == nil && !in.SkipSchemaValidation {
 		err = r.checkSchemas(loaded)
+	}
+	if err == nil && in.SubNotes {
+		labelNotes(loaded)
 	}
 	return loaded, merged, err
 }

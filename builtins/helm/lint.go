@@ -71,12 +71,10 @@ func (r *run) lint(linter *action.Lint, names []string, merged map[string]any) e
 		if err != nil {
 			return err
 		}
-		if loaded, err := r.load(path); err == nil && !linter.SkipSchemaValidation {
-			if err := r.checkSchemas(loaded); err != nil {
-				return err
-			}
+		result, err := r.lintChart(linter, path, merged)
+		if err != nil {
+			return err
 		}
-		result := linter.Run([]string{path}, merged)
 		if len(result.Errors) > 0 {
 			failed++
 		}
@@ -98,7 +96,7 @@ func (r *run) printLint(name, path string, result *action.LintResult, quiet bool
 	fmt.Fprintln(r.Stdout, "==> Linting", name)
 	for _, message := range result.Messages {
 		if !quiet || message.Severity > support.InfoSev {
-			fmt.Fprintln(r.Stdout, message)
+			fmt.Fprintln(r.Stdout, sortMissing(sortViolations(message.Error())))
 		}
 	}
 	for _, err := range result.Errors {

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"math"
 	"text/template"
@@ -25,8 +26,8 @@ func (o *globalOptions) Level() slog.Level {
 	return slog.LevelInfo
 }
 
-func (r *run) newLogger() *slog.Logger {
-	return slog.New(slog.NewTextHandler(r.Stderr, &slog.HandlerOptions{
+func (r *run) newLogger(w io.Writer) *slog.Logger {
+	return slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{
 		Level: &r.options,
 		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
 			if attr.Key == slog.TimeKey {

@@ -30,6 +30,7 @@ func (r *run) redate(more ...anyrelease.Releaser) {
 	for _, added := range more {
 		if rel, _ := added.(*release.Release); rel != nil && !slices.Contains(r.stored, rel) {
 			r.stored = append(r.stored, rel)
+			sortNotes(rel)
 		}
 	}
 	for _, rel := range r.stored {
@@ -52,6 +53,7 @@ type datedReleases struct {
 
 func (d datedReleases) Create(key string, rel anyrelease.Releaser) error {
 	d.run.redate(rel)
+	d.run.created, _ = rel.(*release.Release)
 	return d.Driver.Create(key, rel)
 }
 

@@ -49,6 +49,9 @@ func (r *run) templateCommand() *cobra.Command {
 		hooks := slices.DeleteFunc(rel.Hooks, func(hook *release.Hook) bool {
 			return in.DisableHooks || skipTests && slices.Contains(hook.Events, release.HookTest)
 		})
+		if err != nil {
+			rel.Manifest = sortSources(rel.Manifest)
+		}
 		rendered := strings.TrimSpace(rel.Manifest) + "\n" + hookManifests(hooks)
 		switch {
 		case outputDir != "" && underRelease:

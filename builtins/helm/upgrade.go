@@ -68,7 +68,12 @@ func (in *installation) upgrade(up *action.Upgrade, name, chartName string) erro
 	up.ForceReplace, up.ForceConflicts, up.TakeOwnership = in.ForceReplace, in.ForceConflicts, in.TakeOwnership
 	up.DisableHooks, up.SkipCRDs, up.SubNotes, up.HideSecret = in.DisableHooks, in.SkipCRDs, in.SubNotes, in.HideSecret
 	up.DisableOpenAPIValidation, up.SkipSchemaValidation = in.DisableOpenAPIValidation, in.SkipSchemaValidation
-	rel, err := up.Run(name, loaded, merged)
+	if in.DryRunStrategy == action.DryRunClient {
+		if err := in.discoverCapabilities(); err != nil {
+			return err
+		}
+	}
+	rel, err := up.RunWithContext(in.run.catchInterrupts(name), name, loaded, merged)
 	if err != nil {
 		return fmt.Errorf("UPGRADE FAILED: %w", err)
 	}

@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/starkube/starkube/builtins/internal/files"
+	"github.com/starkube/starkube/builtins/internal/manifest"
 	"github.com/starkube/starkube/internal/yamlsize"
 )
 
@@ -37,6 +38,7 @@ func (r *run) mergeValues(v values.Options) (map[string]any, error) {
 		if err := yamlsize.Check(data); err != nil {
 			return nil, fmt.Errorf("failed to parse %s: %w", name, err)
 		}
+		r.warnOfPasting(name, data)
 		loaded, err := loader.LoadValues(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
 		if err != nil {
 			return nil, fmt.Errorf("failed to parse %s: %w", name, err)
@@ -79,6 +81,13 @@ func (r *run) mergeValues(v values.Options) (map[string]any, error) {
 		}
 	}
 	return merged, nil
+}
+
+// warnOfPasting does not refuse the file, because Helm takes most such characters for part of a key or a value.
+func (r *run) warnOfPasting(name string, values []byte) {
+	for _, fault := range (manifest.Source{Name: name}).PasteFaults(values) {
+		fmt.Fprintln(r.Stderr, "starkube: warning:", fault)
+	}
 }
 
 // read returns the content of a file, a URL or standard input.

@@ -195,8 +195,7 @@ func (w waiter) until(timeout time.Duration, check func() (done bool, err error)
 			return context.DeadlineExceeded
 		}
 		// A pod that stays unschedulable fails without a change.
-		r.block(func() { _, err = r.cluster.AwaitChange(r.ctx, min(left, status.ScheduleWindow)) })
-		if err != nil {
+		if err := r.pause(min(left, status.ScheduleWindow)); err != nil {
 			return err
 		}
 	}

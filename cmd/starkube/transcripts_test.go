@@ -75,14 +75,11 @@ func replay(t *testing.T, steps []step) (outputs [][]string) {
 	for _, step := range steps {
 		fmt.Fprintf(&script, "{ %s\n} 2>&1 </dev/null\necho \"%s$?\"\n", step.command, separator)
 	}
-	file := filepath.Join(t.TempDir(), "transcript.sh")
-	if err := os.WriteFile(file, []byte(script.String()), 0o600); err != nil {
-		t.Fatal(err)
+	output := runScript(t, script.String())
+	if diff := cmp.Diff(output, runScript(t, script.String())); diff != "" {
+		t.Errorf("two runs under one seed differ:\n%s", diff)
 	}
-	shell := starkube(t, "sh", file)
-	shell.Env = append(shell.Env, "LC_ALL=C", "TZ=UTC", "NO_COLOR=1", "TMPDIR="+t.TempDir())
-	output, _ := shell.CombinedOutput()
-	for rest := string(output); len(outputs) < len(steps); {
+	for rest := output; len(outputs) < len(steps); {
 		text, after, found := strings.Cut(rest, separator)
 		if !found {
 			t.Fatalf("the shell ended at line %d: %s", steps[len(outputs)].line, rest)
@@ -95,6 +92,18 @@ func replay(t *testing.T, steps []step) (outputs [][]string) {
 		outputs, rest = append(outputs, lines), after
 	}
 	return outputs
+}
+
+// runScript returns both streams of `starkube sh`, without the names of the folders that it was given.
+func runScript(t *testing.T, script string) string {
+	file, temp := filepath.Join(t.TempDir(), "transcript.sh"), t.TempDir()
+	if err := os.WriteFile(file, []byte(script), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	shell := starkube(t, "sh", file)
+	shell.Env = append(shell.Env, "LC_ALL=C", "TZ=UTC", "NO_COLOR=1", "TMPDIR="+temp)
+	output, _ := shell.CombinedOutput()
+	return strings.NewReplacer(shell.Dir, "WORK", temp, "TMP", file, "transcript.sh").Replace(string(output))
 }
 
 // mask replaces what differs from one real cluster to the next. before and after test a match's surroundings.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,6 +21,7 @@ import (
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/starkube/starkube/builtins/internal/files"
+	"github.com/starkube/starkube/builtins/internal/liblog"
 	"github.com/starkube/starkube/internal/yamlsize"
 )
 
@@ -65,6 +67,9 @@ func (r Reader) Build(dir string, restrictions types.LoadRestrictions) (resmap.R
 	if _, err := filesys.ConfirmDir(view, dir); err != nil { // the library would take some names for repositories
 		return nil, fmt.Errorf("must build at directory: %w", err)
 	}
+	var logged liblog.Buffer
+	defer func() { io.WriteString(cmp.Or[io.Writer](r.Warnings, os.Stderr), strings.Join(logged.Take(), "")) }()
+	defer liblog.Capture(logged.Messages())()
 	built, err := krusty.MakeKustomizer(options).Run(view, root)
 	if err != nil {
 		return nil, cmp.Or(view.refused, err)
