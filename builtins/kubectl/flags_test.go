@@ -39,6 +39,9 @@ func TestEveryFlagIsClassified(t *testing.T) {
 				line = "config view"
 			}
 			line += " --" + flag.Name + "=" + decoy
+			if cmd.Flags().Lookup("recursive") != nil {
+				line += " --recursive=false"
+			}
 			switch class := classes["--"+flag.Name]; {
 			case slices.Contains([]string{"bool", "tristate", "duration", "int", "int32", "int64", "uint16"}, flag.Value.Type()):
 			case class == "":

@@ -47,8 +47,11 @@ func sortPairs(text string) string {
 	return sorted.String()
 }
 
-// sortOverwritten orders the annotations that annotate refuses to overwrite.
+// sortOverwritten orders what label and annotate refuse to overwrite.
 func sortOverwritten(message string) string {
+	if strings.HasPrefix(message, "'") && strings.HasSuffix(message, "and --overwrite is false") {
+		return strings.Join(slices.Sorted(strings.SplitSeq(message, "\n")), "\n")
+	}
 	const complaint = "found the following declared annotation(s): "
 	before, list, found := strings.Cut(message, complaint)
 	if !found {
