@@ -15,12 +15,12 @@ func TestTheSameSeedGivesTheSameBytes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	first := runScript(t, string(script))
+	first := shellOutput(t, string(script))
 	if !strings.HasSuffix(first, "the end\n") {
 		t.Fatal(first)
 	}
 	for range 5 {
-		if diff := cmp.Diff(first, runScript(t, string(script))); diff != "" {
+		if diff := cmp.Diff(first, shellOutput(t, string(script))); diff != "" {
 			t.Fatal(diff)
 		}
 	}

@@ -75,8 +75,8 @@ func replay(t *testing.T, steps []step) (outputs [][]string) {
 	for _, step := range steps {
 		fmt.Fprintf(&script, "{ %s\n} 2>&1 </dev/null\necho \"%s$?\"\n", step.command, separator)
 	}
-	output := runScript(t, script.String())
-	if diff := cmp.Diff(output, runScript(t, script.String())); diff != "" {
+	output := shellOutput(t, script.String())
+	if diff := cmp.Diff(output, shellOutput(t, script.String())); diff != "" {
 		t.Errorf("two runs under one seed differ:\n%s", diff)
 	}
 	for rest := output; len(outputs) < len(steps); {
@@ -94,8 +94,8 @@ func replay(t *testing.T, steps []step) (outputs [][]string) {
 	return outputs
 }
 
-// runScript returns both streams of `starkube sh`, without the names of the folders that it was given.
-func runScript(t *testing.T, script string) string {
+// shellOutput returns both streams of `starkube sh`, without the names of the folders that it was given.
+func shellOutput(t *testing.T, script string) string {
 	file, temp := filepath.Join(t.TempDir(), "transcript.sh"), t.TempDir()
 	if err := os.WriteFile(file, []byte(script), 0o600); err != nil {
 		t.Fatal(err)
