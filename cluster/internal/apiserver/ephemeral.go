@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/kinds/check"
 )
 
 // withDebuggers returns a pod with other ephemeral containers, which may only be added to.
@@ -24,7 +25,8 @@ func withDebuggers(old *corev1.Pod, wanted []corev1.EphemeralContainer) (*corev1
 		case i < 0:
 			errs = append(errs, field.Forbidden(at, fmt.Sprintf("existing ephemeral containers %q may not be removed\n", existing.Name)))
 		case !equality.Semantic.DeepEqual(existing, wanted[i]):
-			errs = append(errs, field.Forbidden(at, fmt.Sprintf("existing ephemeral containers %q may not be changed\n", existing.Name)))
+			change := check.Diff(existing, wanted[i])
+			errs = append(errs, field.Forbidden(at, fmt.Sprintf("existing ephemeral containers %q may not be changed\n%s", existing.Name, change)))
 		}
 	}
 	return pod, errs

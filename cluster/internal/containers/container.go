@@ -110,7 +110,7 @@ func (c *Container) boot(args []string) {
 		s.Changed()
 	})
 	c.Machine.Files, c.view.Neighbours = &c.view, c.Machine
-	c.view.EnsureDir(c.Dir)
+	setUpErr := c.setUp(mounts)
 
 	output := &proc.Stream{Writer: containerOutput{c}, Terminal: c.TTY}
 	command := proc.Command{Args: args, Env: c.Env, Hostname: s.Hostname, Dir: c.Dir, Streams: proc.Streams{nil, output, output}}
@@ -120,7 +120,8 @@ func (c *Container) boot(args []string) {
 		defer command.Streams[0].Release()
 	}
 	program, err := c.entrypoint(command)
-	if err = cmp.Or(c.checkMounts(mounts), err); err == nil {
+	err = cmp.Or(setUpErr, err)
+	if err == nil {
 		c.main, err = c.Machine.Start(nil, func(p *proc.Process) int { return c.runMain(p, program) }, command)
 	}
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/starkube/starkube/cluster/internal/files"
@@ -19,7 +20,7 @@ func (c *Container) find(p *proc.Process, name string) (proc.Program, error) {
 	if name == images.StandIn {
 		return c.standIn, nil
 	}
-	program, err := c.findInstalled(p, name)
+	program, err := c.findInstalled(p, name, 0)
 	if !c.Model.Assumed || strings.ContainsAny(name, " \t\n") {
 		return program, err
 	}
@@ -33,7 +34,10 @@ func (c *Container) find(p *proc.Process, name string) (proc.Program, error) {
 	return c.standIn, nil
 }
 
-func (c *Container) findInstalled(p *proc.Process, name string) (proc.Program, error) {
+// maxInterpreters is how many scripts Linux lets stand between a command and a program.
+const maxInterpreters = 4
+
+func (c *Container) findInstalled(p *proc.Process, name string, depth int) (proc.Program, error) {
 	file, info, err := p.LookPath(name)
 	switch {
 	case err != nil:
@@ -49,24 +53,37 @@ func (c *Container) findInstalled(p *proc.Process, name string) (proc.Program, e
 	n, _ := script.Read(head)
 	line, _, _ := bytes.Cut(head[:n], []byte("\n"))
 	line, hasInterpreter := bytes.CutPrefix(line, []byte("#!"))
-	// A script saved with CRLF names an interpreter that does not exist, here as under Linux.
-	words := strings.FieldsFunc(string(line), func(r rune) bool { return r == ' ' || r == '\t' })
-	if !hasInterpreter || len(words) == 0 {
+	// All that follows the interpreter is one argument. A script saved with CRLF names one that does not exist.
+	words := strings.SplitN(strings.Trim(strings.ReplaceAll(string(line), "\t", " "), " "), " ", 2)
+	if !hasInterpreter || words[0] == "" {
 		return nil, proc.ErrFormat
 	}
-	_, interpreter, err := p.LookPath(words[0])
-	if err != nil || interpreter.Program == "" {
-		return nil, files.ErrNotExist
+	if depth > maxInterpreters {
+		return nil, files.ErrLoop
+	}
+	interpreter, err := c.findInstalled(p, p.Path(words[0]), depth+1)
+	if err != nil {
+		return nil, err
+	}
+	if len(words) == 2 {
+		words[1] = strings.TrimLeft(words[1], " ")
+	}
+	if strings.Contains(name, "/") {
+		file = name
 	}
 	return func(p *proc.Process) int {
-		return p.Exec(programs.Named(interpreter.Program), append(append(words, file), p.Args[1:]...))
+		return p.Exec(interpreter, slices.Concat(words, []string{file}, p.Args[1:]))
 	}, nil
 }
 
 // entrypoint is find for the runtime's own use, with its wording.
 func (c *Container) entrypoint(command proc.Command) (proc.Program, error) {
 	name := command.Args[0]
+	// The runtime still has root's capabilities when it starts the command, so any execute bit will do.
 	runtime := &proc.Process{Command: command, Machine: c.Machine}
+	if c.User.UID != 0 && c.User.Bounding()&files.CapDACOverride != 0 {
+		runtime.Machine = &proc.Machine{Files: c.Machine.Files}
+	}
 	program, err := c.find(runtime, name)
 	if err == nil {
 		return program, nil

@@ -14,10 +14,23 @@ const maxLinks = 40
 
 // Mount shows a volume, or a part of one, at a path.
 type Mount struct {
-	Path     string
-	Volume   *Volume
-	SubPath  string
+	Path    string
+	Volume  *Volume
+	SubPath string
+	// Held, if set, is the part that is shown. Like a bind mount, it stays the same file whatever happens to its name.
+	Held     *Node
 	ReadOnly bool
+}
+
+// Top is what is mounted. A host path that has been removed shows as an empty folder.
+func (m Mount) Top() *Node {
+	if m.Held != nil {
+		return m.Held
+	}
+	if top := m.Volume.Root().Find(m.SubPath); top != nil {
+		return top
+	}
+	return Dir(0o755)
 }
 
 // Access is "ro" or "rw".
@@ -92,22 +105,22 @@ func (v *View) at(clean string) place {
 	leadsToMount := false
 	for i := range v.mounts {
 		mount := &v.mounts[i]
-		if isWithin(clean, mount.Path) && len(mount.Path) >= len(p.mount.Path) {
+		if IsWithin(clean, mount.Path) && len(mount.Path) >= len(p.mount.Path) {
 			p.mount = mount
 		}
-		leadsToMount = leadsToMount || isWithin(mount.Path, clean)
+		leadsToMount = leadsToMount || IsWithin(mount.Path, clean)
 	}
-	if p.node = p.mount.Volume.Root().Find(p.inVolume()); p.node == nil && leadsToMount {
+	p.node = p.mount.Top().Find(p.inMount())
+	if p.node == nil && leadsToMount {
 		p.node = Dir(0o755) // a runtime makes the folders that its mounts need
 	}
 	return p
 }
 
-func (p place) inVolume() string {
-	return p.mount.SubPath + "/" + strings.TrimPrefix(p.path, p.mount.Path)
-}
+func (p place) inMount() string { return strings.TrimPrefix(p.path, p.mount.Path) }
 
-func isWithin(name, dir string) bool {
+// IsWithin reports whether a clean path is a folder's own, or below it.
+func IsWithin(name, dir string) bool {
 	return dir == "/" || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
 }
 
@@ -117,7 +130,7 @@ func (v *View) plain(name string) (_ place, ok bool) {
 		return place{}, false
 	}
 	for i := 1; i < len(v.mounts); i++ {
-		if at := v.mounts[i].Path; isWithin(name, at) || name != "/" && isWithin(at, name) {
+		if at := v.mounts[i].Path; IsWithin(name, at) || name != "/" && IsWithin(at, name) {
 			return place{}, false
 		}
 	}
@@ -229,7 +242,7 @@ func (v *View) ReadDir(name string) ([]string, error) {
 	}
 	names := slices.Collect(maps.Keys(p.node.Children))
 	for _, mount := range v.mounts {
-		if mount.Path != p.path && isWithin(mount.Path, p.path) {
+		if mount.Path != p.path && IsWithin(mount.Path, p.path) {
 			names = append(names, strings.FieldsFunc(mount.Path[len(p.path):], isSlash)[0])
 		}
 	}

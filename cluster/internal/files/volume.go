@@ -72,6 +72,47 @@ func (n *Node) Find(at string) *Node {
 	return n
 }
 
+// Follow is Find, through the links that stay below n. It also returns the path without links, as far as the first
+// element that is missing or is in the way.
+func (n *Node) Follow(at string) (found *Node, reached string, err error) {
+	found, reached, _, err = n.follow(at)
+	return found, reached, err
+}
+
+// Resolve returns a path below n without the links on its way, whether or not its end exists.
+func (n *Node) Resolve(at string) string {
+	_, reached, rest, _ := n.follow(at)
+	return path.Join(reached, rest)
+}
+
+func (n *Node) follow(at string) (found *Node, reached, rest string, err error) {
+	whole := path.Clean("/" + at)
+	found = n
+	for end, links := 0, 0; end < len(whole)-1; {
+		if !found.Mode.IsDir() {
+			return nil, whole[:max(end, 1)], whole[end:], ErrNotDir
+		}
+		name, _, _ := strings.Cut(whole[end+1:], "/")
+		parent := whole[:end]
+		end += 1 + len(name)
+		found = found.Children[name]
+		if found == nil {
+			return nil, whole[:end], whole[end:], ErrNotExist
+		}
+		if found.Mode.Type() != fs.ModeSymlink {
+			continue
+		}
+		target := path.Join("."+parent, string(found.Data))
+		links++
+		if links > maxLinks || path.IsAbs(string(found.Data)) || IsWithin(target, "..") {
+			return nil, whole[:end], whole[end:], ErrCrossMount
+		}
+		whole = path.Join("/", target, whole[end:])
+		found, end = n, 0
+	}
+	return found, whole, "", nil
+}
+
 // Freeze lets any number of volumes, in any number of clusters, start from the tree.
 func (n *Node) Freeze(modTime time.Time) *Node {
 	if !n.frozen {

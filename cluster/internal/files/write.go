@@ -8,34 +8,51 @@ import (
 
 // own returns the node at p, copied out of the image if need be so that it can be changed.
 func (v *View) own(p place) *Node {
+	if p.mount.Held != nil {
+		return p.mount.Held.Ensure(p.inMount())
+	}
 	volume := p.mount.Volume
 	volume.root = volume.Root().Thawed()
-	return volume.root.Ensure(p.inVolume())
+	return volume.root.Ensure(p.mount.SubPath + "/" + p.inMount())
 }
 
-// EnsureDir makes a folder and those above it, as a runtime does, whatever the user may do.
-func (v *View) EnsureDir(name string) {
+// EnsureDir makes a folder and those above it, as a runtime does: whatever the user may do, and before the root is
+// made read-only. If it fails, it returns the one that it could not make.
+func (v *View) EnsureDir(name string) (failed string, err error) {
 	if name == "/" {
-		return
+		return "", nil
 	}
-	if p := v.at(v.Resolve(name)); p.node == nil {
+	if failed, err := v.EnsureDir(path.Dir(name)); err != nil {
+		return failed, err
+	}
+	switch p := v.at(v.Resolve(name)); {
+	case p.node == nil && p.mount.ReadOnly && p.mount != &v.mounts[0]:
+		return name, ErrReadOnly
+	case p.node == nil:
 		v.own(p)
+	case p.node.Mode.IsRegular():
+		return name, ErrNotDir
 	}
+	return "", nil
 }
 
 // parentToChange returns the folder that holds p, if the user may add and remove its entries.
 func (v *View) parentToChange(p place) (*Node, error) {
 	parent := v.at(path.Dir(p.path))
 	switch {
-	case p.isMountPoint():
-		return nil, ErrBusy
 	case parent.mount.ReadOnly:
 		return nil, ErrReadOnly
 	case !v.may(parent.node, mayWrite):
 		return nil, ErrPermission
+	case p.isMountPoint():
+		return nil, ErrBusy
+	case p.node != nil && parent.node.Mode&fs.ModeSticky != 0 && !v.owns(p.node) && !v.owns(parent.node):
+		return nil, ErrNotOwner
 	}
 	return v.own(parent), nil
 }
+
+func (v *View) owns(node *Node) bool { return node.UID == v.user.UID || v.user.Can(CapFOwner) }
 
 func (v *View) create(p place, node *Node) error {
 	if p.node != nil {
@@ -106,7 +123,7 @@ func (v *View) Rename(from, to string) error {
 		return err
 	case source.mount != target.mount && !source.isMountPoint() && !target.isMountPoint():
 		return ErrCrossMount
-	case isWithin(target.path, source.path):
+	case IsWithin(target.path, source.path):
 		return ErrInvalid
 	}
 	oldParent, err := v.parentToChange(source)

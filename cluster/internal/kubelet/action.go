@@ -26,8 +26,9 @@ const (
 // action is what a probe or a hook does.
 type action struct {
 	corev1.ProbeHandler
-	sleep *corev1.SleepAction
-	agent string
+	sleep  *corev1.SleepAction
+	agent  string
+	isHook bool
 }
 
 func actionOfProbe(spec *corev1.Probe) action {
@@ -54,25 +55,33 @@ func (s *sync) runHook(c container, state *hook, spec *corev1.LifecycleHandler, 
 	}
 	state.running = true
 	what := action{ProbeHandler: corev1.ProbeHandler{Exec: spec.Exec, HTTPGet: spec.HTTPGet}, sleep: spec.Sleep, agent: "kube-lifecycle"}
+	what.isHook = true
+	target := c.Current
 	s.act(c, what, 0, func(err error) {
-		if *state = (hook{Done: true, Failed: err != nil}); err != nil {
-			s.record(c, corev1.EventTypeWarning, "Failed"+name+"Hook", name+"Hook failed")
+		*state = hook{Done: true, Failed: err != nil}
+		if err == nil {
+			return
+		}
+		s.record(c, corev1.EventTypeWarning, "Failed"+name+"Hook", name+"Hook failed")
+		if name == "PostStart" && !target.IsRunning() {
+			s.record(c, corev1.EventTypeNormal, "Killing", "FailedPostStartHook")
 		}
 	})
 	return false
 }
 
-// act performs an action as a process of the kubelet's own. Unless the container has ended by then, it passes the
-// result to done and looks at the pod again. A timeout of zero is none.
+// act performs an action as a process of the kubelet's own. It passes the result to done and looks at the pod
+// again, unless the container has ended by then. A hook's command fails by that instead. A timeout of zero is none.
 func (s *sync) act(c container, what action, timeout time.Duration, done func(error)) {
 	target := c.Current
 	kubelet := &proc.Machine{Tasks: s.env.Tasks, Clock: s.env.Clock, Table: &proc.Table{}, Interactive: true}
 	_, _ = kubelet.Start(nil, func(p *proc.Process) int {
-		if !target.IsRunning() {
-			return 0
+		err := errors.New("the container has ended")
+		if target.IsRunning() {
+			err = attempt{sync: s, process: p, target: c, timeout: timeout, deadline: p.Deadline(timeout)}.perform(what)
 		}
-		a := attempt{sync: s, process: p, target: c, timeout: timeout, deadline: p.Deadline(timeout)}
-		if err := a.perform(what); p.Err() == nil && target.IsRunning() {
+		isCutShort := what.isHook && what.Exec != nil && c.Current == target && !s.run.Interrupted && s.Runs[s.run.Key] == s.run
+		if p.Err() == nil && (target.IsRunning() || isCutShort) {
 			done(err)
 			s.queue.Add(s.run.Key)
 		}
@@ -104,6 +113,8 @@ func (a attempt) perform(what action) error {
 		}
 	case what.sleep != nil:
 		return a.process.Sleep(time.Duration(what.sleep.Seconds) * time.Second)
+	default:
+		return errors.New("invalid handler") // tcpSocket is accepted in a hook, and never works
 	}
 	return nil
 }

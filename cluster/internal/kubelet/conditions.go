@@ -14,7 +14,7 @@ import (
 func (s *sync) conditions(status *corev1.PodStatus) []corev1.PodCondition {
 	containersReady := s.containersReady(status)
 	own := []corev1.PodCondition{
-		condition(corev1.PodReadyToStartContainers, s.run.host != nil, "", ""),
+		condition(corev1.PodReadyToStartContainers, s.run.host != nil && status.PodIP != "", "", ""),
 		s.initialized(status),
 		s.ready(containersReady),
 		containersReady,

@@ -48,6 +48,9 @@ func (s *sync) configure(c container, model *images.Model) (config containers.Co
 			config.Target = ephemeral.TargetContainerName
 		}
 	}
+	if config.Target != "" && s.run.slot(config.Target).Current == nil {
+		return config, errors.New("unable to find target container " + config.Target)
+	}
 	own, err := s.environment(c)
 	if err != nil {
 		return config, err
@@ -77,24 +80,6 @@ func (s *sync) configure(c container, model *images.Model) (config containers.Co
 	}
 	config.Mounts, err = mountsOf(c, own)
 	return config, err
-}
-
-func mountsOf(c container, env []string) (mounts []containers.Mount, err error) {
-	for _, mount := range c.VolumeMounts {
-		subPath := cmp.Or(mount.SubPath, expand(mount.SubPathExpr, env))
-		if _, missing, found := strings.Cut(subPath, "$("); found && mount.SubPathExpr != "" {
-			name, _, _ := strings.Cut(missing, ")")
-			return nil, errors.New("missing value for " + name)
-		}
-		if slices.Contains(strings.Split(subPath, "/"), "..") {
-			return nil, fmt.Errorf("unable to provision SubPath `%s`: must not contain '..'", subPath)
-		}
-		mounts = append(mounts, containers.Mount{Volume: mount.Name, Path: path.Join("/", mount.MountPath), SubPath: subPath, ReadOnly: mount.ReadOnly})
-	}
-	if c.TerminationMessagePath != "" {
-		mounts = append(mounts, containers.Mount{Volume: containers.TerminationLog, Path: path.Join("/", c.TerminationMessagePath)})
-	}
-	return mounts, nil
 }
 
 // identify works out whom the container runs as, and returns that user's home.

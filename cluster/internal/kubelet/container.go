@@ -114,8 +114,22 @@ func (c container) letsOthersStart() bool {
 
 // isInPostStart holds while the container's hook keeps the kubelet from starting the next one.
 func (c container) isInPostStart() bool {
-	isPulling := c.Current == nil && c.Waiting == nil
+	isPulling := c.Tried && c.Current == nil && c.Waiting == nil
 	return c.Lifecycle != nil && c.Lifecycle.PostStart != nil && (isPulling || c.Current.IsRunning() && !c.PostStart.Done)
+}
+
+// heldBy returns a container whose postStart hook is due or running. A kubelet waits for that before it reports the
+// pod's status, and even before it stops the pod.
+func (s *sync) heldBy() (held container, found bool) {
+	for spec := range podstate.Containers(&s.pod.Spec) {
+		if spec.Lifecycle == nil {
+			continue
+		}
+		if c := s.container(spec, mainRole); c.isInPostStart() && s.run.Ending.IsZero() {
+			return c, true
+		}
+	}
+	return held, false
 }
 
 // isYoung holds until a container has shown that it keeps failing. From then on the cluster counts as settled.
@@ -200,6 +214,15 @@ func (s *sync) start(c container) {
 	config, err := s.configOf(c, model)
 	if err != nil {
 		s.fail(c, "CreateContainerConfigError", err.Error())
+		return
+	}
+	if c.role == ephemeralRole { // it may use a volume that no other container does
+		s.mountVolumes()
+		s.openVolumes()
+	}
+	if reason, err := s.prepareMounts(config); err != nil {
+		s.fail(c, reason, err.Error())
+		s.retrySetUp() // nothing tells the kubelet when a file changes
 		return
 	}
 	if err := s.checkSeccompProfile(c); err != nil {

@@ -2,7 +2,6 @@ package kubelet
 
 import (
 	"fmt"
-	"io/fs"
 	"net/netip"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,15 +40,6 @@ func (k *Kubelets) Register(node *corev1.Node, controlPlane bool) {
 func (m *machine) connect(fabric *network.Fabric, name string) {
 	m.host, m.hostIPs = fabric.AddNode(name, m.Address), []corev1.HostIP{{IP: m.Address.String()}}
 	m.host.SetDown(m.Down)
-}
-
-func nodeDisk() *files.Node {
-	root := files.Dir(0o755)
-	for _, folder := range []string{"dev", "etc/kubernetes/manifests", "home", "mnt", "opt", "proc", "run", "sys", "usr", "var/lib/kubelet", "var/log/containers", "var/log/pods"} {
-		root.Ensure(folder)
-	}
-	root.Put("tmp", files.Dir(fs.ModeSticky|0o777))
-	return root
 }
 
 func (m *machine) gateway() netip.Addr { return m.Pods.Addr().Next() }

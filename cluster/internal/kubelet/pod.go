@@ -56,11 +56,13 @@ func (s *sync) jitter(least, most int, label ...string) time.Duration {
 
 func (s *sync) advance() error {
 	s.resize()
-	if s.run.Ending.IsZero() && s.pod.DeletionTimestamp == nil && !s.isOverdue() && s.setUp() {
+	hooked, isHeld := s.heldBy()
+	isDeleted := s.pod.DeletionTimestamp != nil && (!isHeld || hooked.Current == nil)
+	if s.run.Ending.IsZero() && !isDeleted && !s.isOverdue() && s.setUp() {
 		s.refreshVolumes()
 		s.runContainers()
 	}
-	if s.run.Ending.IsZero() && (s.pod.DeletionTimestamp != nil || s.run.Overdue || s.outcome() != "" || podstate.IsFinished(s.pod)) {
+	if s.run.Ending.IsZero() && (isDeleted || s.run.Overdue || s.outcome() != "" || podstate.IsFinished(s.pod)) {
 		s.run.Ending = s.now
 	}
 	if !s.run.Ending.IsZero() {

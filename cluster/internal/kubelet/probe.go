@@ -58,9 +58,12 @@ func (s *sync) restartIfFailed(c container, kind probeKind, spec *corev1.Probe) 
 		return
 	}
 	message := fmt.Sprintf("Container %s failed %s probe", c.Name, strings.ToLower(kind.String()))
-	if c.policy != corev1.RestartPolicyNever {
+	switch {
+	case c.role == sidecarRole:
+		message = fmt.Sprintf("Init container %s failed %s probe", c.Name, strings.ToLower(kind.String()))
+	case c.policy != corev1.RestartPolicyNever:
 		message += ", will be restarted"
-	} else if len(s.run.Slots) == 1 {
+	case len(s.run.Slots) == 1:
 		message = "Stopping container " + c.Name // with nothing left to run, the whole pod is stopped
 	}
 	c.Unhealthy = true

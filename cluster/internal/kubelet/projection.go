@@ -148,6 +148,9 @@ func (r *podRun) treeOf(volume *mountedVolume) func() *files.Node {
 			node.ModTime = content.Written
 			root.Put(at, node)
 		}
+		for _, folder := range nestedMountPoints(r.latest, volume.Name) {
+			root.Ensure(folder)
+		}
 		root.Ensure(generation)
 		put("..data", files.Link(generation))
 		for _, file := range content.Files {
@@ -158,7 +161,9 @@ func (r *podRun) treeOf(volume *mountedVolume) func() *files.Node {
 			}
 			top, _, _ := strings.Cut(file.Path, "/")
 			put(generation+"/"+file.Path, node)
-			put(top, files.Link("..data/"+top))
+			if root.Children[top] == nil {
+				put(top, files.Link("..data/"+top))
+			}
 		}
 		giveToGroup(root, fsGroupOf(r.latest), 0o440)
 		return root

@@ -3,6 +3,7 @@ package kubelet
 import (
 	"cmp"
 	"fmt"
+	"path"
 
 	"github.com/starkube/starkube/cluster/internal/containers"
 	"github.com/starkube/starkube/cluster/internal/files"
@@ -17,11 +18,28 @@ func (k keeper) Etc() (hosts, resolver string) {
 	return hostsFile(k.latest, k.Address.String()), resolverFile(k.latest)
 }
 
-func (k keeper) Volume(name string) files.Mount { return k.volume(name).mount }
+func (k keeper) Volume(wanted containers.Mount) files.Mount {
+	volume := k.volume(wanted.Volume)
+	mount := volume.mount
+	mount.ReadOnly = mount.ReadOnly || wanted.ReadOnly
+	if wanted.SubPath != "" {
+		// It has been prepared, but may be gone by the time that a saved container is loaded.
+		held, _ := volume.subPath(wanted, "")
+		mount.Held = cmp.Or(held, files.Dir(0o755))
+	}
+	return mount
+}
 
 func (k keeper) NodePath(mount containers.Mount, index int, container string) string {
 	home := "/var/lib/kubelet/pods/" + string(k.UID)
-	if mount.SubPath != "" {
+	switch {
+	case mount.Path == "/etc/hosts" && mount.Volume == "":
+		return home + "/etc-hosts"
+	case mount.Volume == "":
+		return "/var/lib/containerd/io.containerd.grpc.v1.cri/sandboxes/" + k.chance("sandbox").Digest() + "/" + path.Base(mount.Path)
+	case mount.Volume == containers.TerminationLog:
+		return home + "/containers/" + container + "/" + k.chance("container", container).Digest()[:8]
+	case mount.SubPath != "":
 		return fmt.Sprintf("%s/volume-subpaths/%s/%s/%d", home, mount.Volume, container, index)
 	}
 	plugin := "projected"
@@ -32,6 +50,8 @@ func (k keeper) NodePath(mount containers.Mount, index int, container string) st
 			plugin = "configmap"
 		case volume.Secret != nil:
 			plugin = "secret"
+		case volume.DownwardAPI != nil:
+			plugin = "downward-api"
 		case volume.EmptyDir != nil:
 			plugin = "empty-dir"
 		}

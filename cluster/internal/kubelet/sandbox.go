@@ -100,9 +100,7 @@ func (s *sync) openSandbox() {
 		Keeper: keeper{run}, Tasks: s.env.Tasks, Clock: s.env.Clock, Pod: s.pod.Name, Hostname: hostnameOf(s.pod),
 		SharedProcesses: ptr.Deref(s.pod.Spec.ShareProcessNamespace, false),
 	}
-	for _, mounted := range run.Volumes {
-		mounted.mount = s.open(mounted)
-	}
+	s.openVolumes()
 	if run.Address.IsValid() && run.Ended.IsZero() {
 		run.host = s.machine.host.AddPod(run.Key, run.Address)
 		run.host.Changed, run.sandbox.Host = keeper{run}.Changed, run.host

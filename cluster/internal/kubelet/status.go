@@ -39,7 +39,8 @@ func (s *sync) report() error {
 		status.StartTime = new(start)
 	}
 	status.HostIP, status.HostIPs = s.machine.hostIPs[0].IP, s.machine.hostIPs
-	if reported, _ := netip.ParseAddr(cmp.Or(status.PodIP, "::")); s.run.Address.IsValid() && reported != s.run.Address {
+	_, isHeld := s.heldBy()
+	if reported, _ := netip.ParseAddr(cmp.Or(status.PodIP, "::")); s.run.Address.IsValid() && reported != s.run.Address && !isHeld {
 		status.PodIP = s.run.Address.String()
 		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
 	}
@@ -52,7 +53,17 @@ func (s *sync) report() error {
 		case ephemeralRole:
 			list, old = &status.EphemeralContainerStatuses, s.pod.Status.EphemeralContainerStatuses
 		}
-		*list = append(*list, s.statusOf(c, old))
+		last := slices.IndexFunc(old, func(status corev1.ContainerStatus) bool { return status.Name == c.Name })
+		switch {
+		case last >= 0 && (c.Current != nil && !c.Reported || isHeld && c.role == mainRole && old[last].ContainerID == ""):
+			*list = append(*list, old[last])
+		case c.role != ephemeralRole:
+			*list = append(*list, s.statusOf(c, old, last))
+		case last >= 0 || s.run.Ending.IsZero():
+			ephemeral := s.statusOf(c, old, last)
+			ephemeral.Started = nil
+			*list = append(*list, ephemeral)
+		}
 	}
 	slices.SortFunc(status.ContainerStatuses, func(a, b corev1.ContainerStatus) int { return cmp.Compare(a.Name, b.Name) })
 	if !podstate.IsFinished(s.pod) {
@@ -87,11 +98,8 @@ func (s *sync) phase(status *corev1.PodStatus) corev1.PodPhase {
 	return corev1.PodRunning
 }
 
-func (s *sync) statusOf(c container, old []corev1.ContainerStatus) corev1.ContainerStatus {
-	last := slices.IndexFunc(old, func(status corev1.ContainerStatus) bool { return status.Name == c.Name })
-	if c.Current != nil && !c.Reported && last >= 0 {
-		return old[last]
-	}
+// statusOf is given the container's place among the old statuses, or -1.
+func (s *sync) statusOf(c container, old []corev1.ContainerStatus, last int) corev1.ContainerStatus {
 	status := corev1.ContainerStatus{Name: c.Name, Image: c.Image, Started: flag(false), VolumeMounts: s.wordingOf(c).mounts}
 	if c.Current == nil || !c.Reported {
 		status.State = s.unbornState(c)

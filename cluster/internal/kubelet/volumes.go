@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/files"
 	"github.com/starkube/starkube/internal/podstate"
@@ -48,14 +47,24 @@ func (s *sync) mountVolumes() bool {
 }
 
 func (s *sync) isUsed(volume string) bool {
+	names := func(mount corev1.VolumeMount) bool { return mount.Name == volume }
 	for container := range podstate.Containers(&s.pod.Spec) {
-		for _, mount := range container.VolumeMounts {
-			if mount.Name == volume {
-				return true
-			}
+		if slices.ContainsFunc(container.VolumeMounts, names) {
+			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(s.pod.Spec.EphemeralContainers, func(c corev1.EphemeralContainer) bool {
+		return slices.ContainsFunc(c.VolumeMounts, names)
+	})
+}
+
+// openVolumes readies those that have been mounted since it was last called.
+func (s *sync) openVolumes() {
+	for _, mounted := range s.run.Volumes {
+		if mounted.mount.Volume == nil {
+			mounted.mount = s.open(mounted)
+		}
+	}
 }
 
 func (s *sync) mountVolume(spec *corev1.Volume) (volume *mountedVolume, err error) {
@@ -116,10 +125,12 @@ func (s *sync) emptyFolder(made time.Time) func() *files.Node {
 
 // giveToGroup makes a tree the fsGroup's, if the pod has one.
 func giveToGroup(node *files.Node, group *int64, access fs.FileMode) {
-	if group == nil || node.Mode.Type() == fs.ModeSymlink {
+	if group == nil {
 		return
 	}
-	if node.GID, node.Mode = *group, node.Mode|access; node.Mode.IsDir() {
+	node.GID = *group
+	node.Mode |= access
+	if node.Mode.IsDir() {
 		node.Mode |= fs.ModeSetgid | 0o110
 	}
 	for _, child := range node.Children {
@@ -141,6 +152,9 @@ func (s *sync) mountClaim(spec *corev1.Volume, name string) (mounted *mountedVol
 		mounted, err = s.mountHostPath(volume.Spec.HostPath)
 	case volume.Spec.Local != nil: // there is no shell on the node with which to make the folder first
 		mounted, err = s.mountHostPath(&corev1.HostPathVolumeSource{Path: volume.Spec.Local.Path})
+		if err == nil && s.machine.Disk.Root().Find(mounted.HostPath) == nil {
+			s.machine.Disk.Root().Ensure(mounted.HostPath)
+		}
 	default: // remote storage of any type is a disk that every node can reach
 		if s.Disks[volume.UID] == nil {
 			s.Disks[volume.UID] = files.NewVolume(s.emptyFolder(s.now))
@@ -153,29 +167,6 @@ func (s *sync) mountClaim(spec *corev1.Volume, name string) (mounted *mountedVol
 	}
 	mounted.ReadOnly = spec.PersistentVolumeClaim != nil && spec.PersistentVolumeClaim.ReadOnly
 	return mounted, s.storage.Mounted(claim, s.pod)
-}
-
-func (s *sync) mountHostPath(spec *corev1.HostPathVolumeSource) (*mountedVolume, error) {
-	at, root := path.Join("/", spec.Path), s.machine.Disk.Root()
-	node, wanted := root.Find(at), ptr.Deref(spec.Type, "")
-	switch {
-	case node == nil && wanted == corev1.HostPathFileOrCreate:
-		root.Put(at, files.File(0o644, ""))
-	case node == nil && (wanted == corev1.HostPathDirectoryOrCreate || wanted == corev1.HostPathUnset):
-		root.Ensure(at).ModTime = s.now
-	case wanted == corev1.HostPathDirectory || wanted == corev1.HostPathDirectoryOrCreate:
-		if node == nil || !node.Mode.IsDir() {
-			return nil, fmt.Errorf("hostPath type check failed: %s is not a directory", spec.Path)
-		}
-	case wanted == corev1.HostPathFile || wanted == corev1.HostPathFileOrCreate:
-		if node == nil || !node.Mode.IsRegular() {
-			return nil, fmt.Errorf("hostPath type check failed: %s is not a file", spec.Path)
-		}
-	case wanted != corev1.HostPathUnset:
-		noun := map[corev1.HostPathType]string{corev1.HostPathSocket: "socket file", corev1.HostPathCharDev: "character device", corev1.HostPathBlockDev: "block device"}
-		return nil, fmt.Errorf("hostPath type check failed: %s is not a %s", spec.Path, noun[wanted])
-	}
-	return &mountedVolume{HostPath: at}, nil
 }
 
 func (s *sync) open(v *mountedVolume) files.Mount {
