@@ -47,7 +47,8 @@ func bcryptHash(password string, salt []byte) string {
 			state.Encrypt(block, block)
 		}
 	}
-	encoding := base64.NewEncoding("./ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789").WithPadding(base64.NoPadding)
+	const alphabet = "./ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+	encoding := base64.NewEncoding(alphabet).WithPadding(base64.NoPadding)
 	return fmt.Sprintf("$2a$%d$%s%s", bcrypt.DefaultCost, encoding.EncodeToString(salt), encoding.EncodeToString(sum[:len(sum)-1]))
 }
 

@@ -59,7 +59,8 @@ func (r *run) reportConflict(conflict *error) interceptor {
 		if body, err := request.GetBody(); err == nil {
 			_ = json.NewDecoder(body).Decode(&sent) // the library made it
 		}
-		r.logFrom("diff.go:723", 'W', fmt.Sprintf("Object (%v: %v) keeps changing, diffing without lock", sent.GroupVersionKind(), sent.Name))
+		warning := fmt.Sprintf("Object (%v: %v) keeps changing, diffing without lock", sent.GroupVersionKind(), sent.Name)
+		r.logFrom("diff.go:723", 'W', warning)
 		return response, rewrite(response, func(status *metav1.Status) error {
 			*conflict = &apierrors.StatusError{ErrStatus: *status}
 			status.Reason = metav1.StatusReasonBadRequest

@@ -104,7 +104,7 @@ func (f *gradeFlags) grade(course *learn.Course, name, reference string, files [
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		step = grade.ProgressBar(os.Stderr, len(files))
 	}
-	rows, err := grade.Grader{Args: args, Limits: f.limits, Blank: blank}.All(ctx, files, step)
+	rows, err := grade.Grader{Args: args, Limits: f.limits, Blank: blank, BuiltIn: !filepath.IsAbs(reference)}.All(ctx, files, step)
 	switch {
 	case err != nil:
 		return err

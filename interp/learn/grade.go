@@ -87,7 +87,8 @@ func (c *Course) Attempt(ctx context.Context, name string, answer Answer) (Attem
 func (a Answer) asScript() (file, program string, globals starlark.StringDict, err error) {
 	file = filepath.Join(a.Dir, "answer.star")
 	// A byte that is not UTF-8 becomes U+FFFD, which does no harm in a comment.
-	text, _, err := transform.String(transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder()), string(a.Source))
+	decoder := transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder())
+	text, _, err := transform.String(decoder, string(a.Source))
 	if err != nil {
 		return "", "", nil, err
 	}
@@ -97,7 +98,8 @@ func (a Answer) asScript() (file, program string, globals starlark.StringDict, e
 	case ".yaml", ".yml":
 		return file, `apply("answer.yaml")`, nil, os.WriteFile(filepath.Join(a.Dir, "answer.yaml"), []byte(text), 0o600)
 	case ".sh":
-		return file, "sh(answer)", starlark.StringDict{"answer": starlark.String(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))}, nil
+		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+		return file, "sh(answer)", starlark.StringDict{"answer": starlark.String(text)}, nil
 	}
 	return "", "", nil, fmt.Errorf("an answer is a .yaml, .sh or .star file, not %q", a.Extension)
 }

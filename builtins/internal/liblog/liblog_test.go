@@ -37,7 +37,8 @@ func TestOnlyOneGoroutineIsCaptured(t *testing.T) {
 	if got := buffer.Take(); !slices.Equal(got, []string{"one\n", "two\n"}) {
 		t.Errorf("captured %q", got)
 	}
-	if got := usual.String(); strings.Count(got, "\n") != 2 || !strings.Contains(got, " three\n") || !strings.Contains(got, " WARN four\n") {
+	got := usual.String()
+	if strings.Count(got, "\n") != 2 || !strings.Contains(got, " three\n") || !strings.Contains(got, " WARN four\n") {
 		t.Errorf("passed on %q", got)
 	}
 	if slog.Default() != before || log.Writer() != &usual {

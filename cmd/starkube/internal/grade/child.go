@@ -25,6 +25,8 @@ type job struct {
 	Limits
 	Extension string
 	Source    []byte
+	// BuiltIn says that the checks need none of the host's files, so that one process can do both.
+	BuiltIn bool
 	// Outcome is set once the submission has run.
 	Outcome *outcome
 }
@@ -50,7 +52,14 @@ func Child(course *learn.Course, exercise string) error {
 		return err
 	}
 	if j.Outcome == nil {
-		return attempt(course, exercise, j)
+		result, err := attempt(course, exercise, j)
+		if err != nil {
+			return err
+		}
+		if !j.BuiltIn {
+			return json.NewEncoder(os.Stdout).Encode(job{Limits: j.Limits, Outcome: result})
+		}
+		j.Outcome = result
 	}
 	score, err := course.Judge(context.Background(), exercise, j.Outcome.State)
 	if err != nil {
@@ -59,23 +68,20 @@ func Child(course *learn.Course, exercise string) error {
 	return json.NewEncoder(os.Stdout).Encode(rowOf(score, j.Outcome.Fault, j.Limits))
 }
 
-func attempt(course *learn.Course, exercise string, j job) error {
+func attempt(course *learn.Course, exercise string, j job) (*outcome, error) {
 	dir, err := os.Getwd()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	result, err := course.Attempt(context.Background(), exercise, learn.Answer{
+	made, err := course.Attempt(context.Background(), exercise, learn.Answer{
 		Extension: j.Extension, Source: j.Source, Dir: dir, MaxSteps: j.Steps,
 		Confine: func() error { return confine(dir, os.TempDir()) },
 	})
-	if err != nil {
-		return err
+	result := &outcome{State: made.State}
+	if made.Err != nil {
+		result.Fault = cmp.Or(made.Err.Error(), "it failed")
 	}
-	next := job{Limits: j.Limits, Outcome: &outcome{State: result.State}}
-	if result.Err != nil {
-		next.Outcome.Fault = cmp.Or(result.Err.Error(), "it failed")
-	}
-	return json.NewEncoder(os.Stdout).Encode(next)
+	return result, err
 }
 
 func rowOf(score learn.Score, fault string, limits Limits) Row {

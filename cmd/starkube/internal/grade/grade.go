@@ -56,6 +56,8 @@ type Grader struct {
 	Limits Limits
 	// Blank is the score of a submission that could not be checked.
 	Blank learn.Score
+	// BuiltIn says that the exercise is part of the program.
+	BuiltIn bool
 }
 
 // All returns a row for each file, in order. It calls done, from any goroutine, after each.
@@ -102,14 +104,15 @@ func (g Grader) one(ctx context.Context, file string) (row Row, _ error) {
 	}
 	defer func() { _ = os.RemoveAll(private) }()
 	self, selfErr := os.Executable()
-	input, inputErr := json.Marshal(job{Limits: g.Limits, Extension: strings.ToLower(filepath.Ext(file)), Source: source})
+	extension := strings.ToLower(filepath.Ext(file))
+	input, inputErr := json.Marshal(job{Limits: g.Limits, Extension: extension, Source: source, BuiltIn: g.BuiltIn})
 	if err := errors.Join(selfErr, inputErr); err != nil {
 		return row, err
 	}
 	bounded, cancel := context.WithTimeout(ctx, g.Limits.Time)
 	defer cancel()
 	output, err := g.child(bounded, self, filepath.Join(private, "submission"), input)
-	if err == nil {
+	if err == nil && !g.BuiltIn {
 		output, err = g.child(bounded, self, filepath.Join(private, "checks"), output)
 	}
 	exit, ended := errors.AsType[*exec.ExitError](err)
