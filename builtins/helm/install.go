@@ -90,7 +90,7 @@ func (r *run) installCommand() *cobra.Command {
 
 func (in *installation) connect() (err error) {
 	if in.Namespace, err = in.run.connect(in.config, false); err == nil && in.KubeVersion == nil {
-		in.KubeVersion, err = in.run.kubeVersion("")
+		in.KubeVersion, err = kubeVersion("")
 	}
 	return err
 }

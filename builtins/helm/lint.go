@@ -25,7 +25,7 @@ func (r *run) lintCommand() *cobra.Command {
 		}
 		merged, err := r.mergeValues(given)
 		if err == nil {
-			linter.KubeVersion, err = r.kubeVersion(version)
+			linter.KubeVersion, err = kubeVersion(version)
 		}
 		if err == nil {
 			_, linter.Namespace, err = r.context()

@@ -16,9 +16,6 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 	release "helm.sh/helm/v4/pkg/release/v1"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
-	"k8s.io/client-go/discovery"
-
-	"github.com/starkube/starkube/cluster/httpapi"
 )
 
 const sourceMark = "# Source: "
@@ -34,7 +31,7 @@ func (r *run) templateCommand() *cobra.Command {
 		} else if in.DryRunStrategy == action.DryRunNone {
 			in.DryRunStrategy = action.DryRunClient
 		}
-		if in.KubeVersion, err = r.kubeVersion(version); err != nil {
+		if in.KubeVersion, err = kubeVersion(version); err != nil {
 			return err
 		}
 		if err := in.connect(); err != nil {
@@ -80,15 +77,12 @@ func (r *run) templateCommand() *cobra.Command {
 	return cmd
 }
 
-// kubeVersion defaults to the cluster's. The library's default would be 1.20 in a Go test.
-func (r *run) kubeVersion(text string) (*common.KubeVersion, error) {
-	if text == "" {
-		server, err := discovery.NewDiscoveryClientForConfigOrDie(httpapi.Config(r.cluster)).ServerVersion()
-		if err != nil {
-			return nil, err
-		}
-		text = server.GitVersion
-	}
+// builtFor is the release of client-go, which Helm assumes when it does not ask a cluster. The library's own default
+// would be 1.20 in a Go test.
+const builtFor = "v1.37.0"
+
+func kubeVersion(text string) (*common.KubeVersion, error) {
+	text = cmp.Or(text, builtFor)
 	version, err := common.ParseKubeVersion(text)
 	if err != nil {
 		return nil, fmt.Errorf("invalid kube version '%s': %w", text, err)

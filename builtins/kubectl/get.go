@@ -3,7 +3,6 @@ package kubectl
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,19 +25,16 @@ func (r *run) getCommand() *cobra.Command {
 	cmd := get.NewCmdGet("kubectl", r.factory, r.streams)
 	cmd.ValidArgsFunction = completion.ResourceTypeAndNameCompletionFunc(r.factory)
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		if raw := textFlag(cmd, "raw"); raw != "" && endless().MatchString(raw) {
-			return errors.New("--raw cannot follow a stream here; use --watch, or a stock kubectl under `starkube serve`")
-		}
 		if !isOn(cmd, "server-print") {
 			r.intercept = r.plainTables
+		}
+		if err := r.prepareRaw(textFlag(cmd, "raw")); err != nil {
+			return err
 		}
 		return cmd.Flags().Set("server-print", "true")
 	}
 	return takeOverWith(cmd, r.getAndWatch, "watch", "watch-only")
 }
-
-// endless matches a path whose answer never ends.
-func endless() *regexp.Regexp { return regexp.MustCompile(`/watch/|[?&](watch|follow)\b`) }
 
 func (r *run) getAndWatch(cmd *cobra.Command, args []string) error {
 	o := get.NewGetOptions("kubectl", r.streams)

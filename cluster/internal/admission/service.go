@@ -22,6 +22,9 @@ const (
 	firstNodePort, firstDynamicNodePort, lastNodePort = 30000, 30086, 32767
 )
 
+// beforeDryRunNodePorts is where a real server starts counting the ports that it makes up for a dry run.
+const beforeDryRunNodePorts = 32768
+
 // heldByService lists a service's address and node ports. What is free follows from the stored services, so there is
 // no allocator to save, or to roll back after a dry run or a refusal.
 func heldByService(obj store.Object) []string {
@@ -36,9 +39,9 @@ func heldByService(obj store.Object) []string {
 // allocation is the work of giving one service its address and node ports.
 type allocation struct {
 	*Chain
-	service *corev1.Service
-	spec    check.At
-	isNew   bool
+	service       *corev1.Service
+	spec          check.At
+	isNew, dryRun bool
 }
 
 func (c *Chain) allocateService(r *Request) error {
@@ -50,18 +53,35 @@ func (c *Chain) allocateService(r *Request) error {
 	r.Kind.Prepare(service, r.Old)
 	for _, step := range []func(allocation){allocation.chooseFamily, allocation.assignAddress, allocation.assignNodePorts} {
 		errs := check.Run(func(root check.At) {
-			step(allocation{Chain: c, service: service, spec: root.In("spec"), isNew: r.Old == nil})
+			step(allocation{Chain: c, service: service, spec: root.In("spec"), isNew: r.Old == nil, dryRun: r.DryRun})
 		})
 		if len(errs) > 0 {
 			return apierrors.NewInvalid(r.Kind.GroupKind(), service.Name, errs)
 		}
 	}
+	if r.Old != nil {
+		return repeatedNodePort(&service.Spec)
+	}
 	return nil
 }
 
-// taken reports whether another service holds a value.
+// repeatedNodePort is what an update meets before validation.
+func repeatedNodePort(spec *corev1.ServiceSpec) error {
+	var seen check.Seen[corev1.ServicePort]
+	for _, port := range spec.Ports {
+		key := corev1.ServicePort{Protocol: port.Protocol, NodePort: port.NodePort}
+		if kinds.HasNodePorts(spec) && port.NodePort != 0 && seen.Again(key) {
+			return fmt.Errorf("duplicate nodePort: {%s %d}", port.Protocol, port.NodePort)
+		}
+	}
+	return nil
+}
+
+// taken reports whether another service holds a value. To a new service, its namesake is another.
 func (a allocation) taken(value string) bool {
-	return slices.ContainsFunc(a.serviceHoldings.Lookup(value), func(holder store.Object) bool { return store.KeyOf(holder) != store.KeyOf(a.service) })
+	return slices.ContainsFunc(a.serviceHoldings.Lookup(value), func(holder store.Object) bool {
+		return a.isNew || store.KeyOf(holder) != store.KeyOf(a.service)
+	})
 }
 
 // pick finds a free number in a range, starting from one that depends only on the seed and the service's name.
@@ -126,16 +146,19 @@ func (a allocation) assignAddress() {
 		if !ok {
 			at.Invalid(spec.ClusterIPs, "failed to allocate a serviceIP: range is full")
 		}
+		if a.dryRun {
+			host = 0
+		}
 		spec.ClusterIP, spec.ClusterIPs = address(host), []string{address(host)}
 		return
 	}
-	if old, ok := get[*corev1.Service](a.Chain, kinds.Service, a.service.Namespace, a.service.Name); ok && old.Spec.ClusterIP != "" {
+	if old, ok := get[*corev1.Service](a.Chain, kinds.Service, a.service.Namespace, a.service.Name); ok && !a.isNew && old.Spec.ClusterIP != "" {
 		return // validation refuses any change
 	}
 	network := netip.MustParsePrefix(serviceRange)
 	if ip, _ := netip.ParseAddr(spec.ClusterIP); !network.Contains(ip) || ip == network.Addr() || !network.Contains(ip.Next()) {
 		at.Invalidf(spec.ClusterIPs, "failed to allocate IP %s: the provided network does not match the current range", spec.ClusterIP)
-	} else if a.taken(spec.ClusterIP) {
+	} else if a.taken(spec.ClusterIP) && !a.dryRun {
 		at.Invalidf(spec.ClusterIPs, "failed to allocate IP %s: provided IP is already allocated", spec.ClusterIP)
 	}
 }
@@ -171,6 +194,12 @@ func (a allocation) assignNodePorts() {
 // claimNodePort checks the port asked for, or picks one.
 func (a allocation) claimNodePort(at check.At, port *int32) bool {
 	switch {
+	case *port == 0 && a.dryRun:
+		last := int32(beforeDryRunNodePorts)
+		for _, other := range a.service.Spec.Ports {
+			last = max(last, other.NodePort)
+		}
+		*port = last + 1
 	case *port == 0:
 		own := heldByService(a.service)
 		number, ok := a.pick(at.Path().String(), firstDynamicNodePort, lastNodePort, func(number int) bool {
@@ -180,7 +209,7 @@ func (a allocation) claimNodePort(at check.At, port *int32) bool {
 			at.Invalid(*port, "failed to allocate a nodePort: range is full")
 		}
 		*port = int32(number)
-	case *port < firstNodePort || *port > lastNodePort:
+	case (*port < firstNodePort || *port > lastNodePort) && !a.dryRun:
 		at.Invalidf(*port, "provided port is not in the valid range. The range of valid ports is %d-%d", firstNodePort, lastNodePort)
 	case a.taken(strconv.Itoa(int(*port))):
 		at.Invalid(*port, "provided port is already allocated")

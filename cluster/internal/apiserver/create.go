@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/starkube/starkube/cluster/internal/admission"
 	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/kinds/podspec"
 	"github.com/starkube/starkube/cluster/internal/store"
 )
 
@@ -24,12 +26,17 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 		return nil, err
 	}
 	obj = s.stored(asked, obj, options)
-	claim := s.claimFields(kind, nil, obj, options)
+	claim := s.claimFields(asked, nil, obj, options)
 	request := &admission.Request{Kind: kind, Object: obj, DryRun: options.DryRun, User: options.User, Warn: options.Warn}
 	if err := s.Admission.Mutate(request); err != nil {
 		return nil, err
 	}
 	s.identify(kind, obj, options.DryRun)
+	if pod, ok := obj.(*corev1.Pod); ok && options.Warn != nil {
+		for _, warning := range podspec.AdoptionWarnings(pod) {
+			options.Warn(warning)
+		}
+	}
 	kind.Prepare(obj, nil)
 	if errs := kind.Validate(obj, nil); len(errs) > 0 {
 		return nil, apierrors.NewInvalid(kind.GroupKind(), obj.GetName(), errs)
@@ -38,11 +45,11 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	if err := s.Admission.Validate(request); err != nil {
 		return nil, err
 	}
-	if existing, ok := s.table(kind).Get(store.KeyOf(obj)); ok {
-		return nil, alreadyExists(kind, existing)
-	}
 	if obj.GetResourceVersion() != "" && !options.DryRun {
 		return nil, errors.New("resourceVersion should not be set on objects to be created")
+	}
+	if existing, ok := s.table(kind).Get(store.KeyOf(obj)); ok {
+		return nil, alreadyExists(kind, existing)
 	}
 	if err := s.bulk.admit(kind, obj); err != nil {
 		return nil, err

@@ -31,7 +31,11 @@ func (s *Server) DeleteAs(writer Options, asked *kinds.Kind, key store.Key, opti
 		return nil, false, apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "DeleteOptions"}, "", errs)
 	}
 	kind, dryRun := asked.Stored(), len(options.DryRun) > 0
-	old, err := s.Get(kind, key)
+	read := s.Get
+	if writer.User != nil {
+		read = s.Read
+	}
+	old, err := read(kind, key)
 	if err != nil {
 		return nil, false, err
 	}

@@ -60,7 +60,8 @@ type claim struct {
 }
 
 // claimFields takes the managed fields off obj. It runs before admission, whose changes belong to nobody.
-func (s *Server) claimFields(kind *kinds.Kind, old, obj kinds.Object, options Options) (c claim) {
+func (s *Server) claimFields(asked *kinds.Kind, old, obj kinds.Object, options Options) (c claim) {
+	kind := asked.Stored()
 	given := obj.GetManagedFields()
 	if given != nil {
 		obj.SetManagedFields(nil)
@@ -69,6 +70,9 @@ func (s *Server) claimFields(kind *kinds.Kind, old, obj kinds.Object, options Op
 		return c
 	}
 	c.writer = s.writer(options)
+	if asked != kind {
+		c.writer.APIVersion = asked.GroupVersion().String()
+	}
 	reset := given != nil && (len(given) == 0 || reflect.DeepEqual(given, ownership.Entries{{}}))
 	switch {
 	case options.applied:

@@ -29,6 +29,7 @@ const maxOperations = 10_000
 
 // Patch changes an object with a JSON, merge, strategic merge or apply patch.
 func (s *Server) Patch(kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options) (kinds.Object, error) {
+	options.patched = true
 	if patchType == types.ApplyPatchType {
 		return s.apply(kind, key, patch, options)
 	}
@@ -95,10 +96,21 @@ func patched(kind *kinds.Kind, old kinds.Object, patchType types.PatchType, patc
 		return nil, err
 	}
 	obj, err := decode(kind, data, options)
+	if err == nil && kind.Version != "" { // a Scale is patched as a kind without names
+		err = checkVersion(kind, obj)
+	}
 	if err != nil {
 		return nil, invalidPatch(string(data), err)
 	}
 	return obj, nil
+}
+
+// checkVersion refuses a patch that changes the apiVersion.
+func checkVersion(kind *kinds.Kind, obj kinds.Object) error {
+	if sent := obj.GetObjectKind().GroupVersionKind(); sent.Version != "" && sent.GroupVersion() != kind.GroupVersion() {
+		return runtime.NewNotRegisteredErrForKind("starkube", sent)
+	}
+	return nil
 }
 
 // limitCopies does what a real server does, since each copy can double an object. The library has only a global for it.

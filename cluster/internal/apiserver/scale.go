@@ -49,10 +49,11 @@ func (s *Server) UpdateScale(kind *kinds.Kind, scale *autoscalingv1.Scale, optio
 
 // PatchScale is Patch for the scale subresource. An apply patch takes the field as an update would, without conflict.
 func (s *Server) PatchScale(kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options) (*autoscalingv1.Scale, error) {
-	old, err := s.GetScale(kind, key)
+	obj, err := s.Get(kind, key)
 	if err != nil {
 		return nil, err
 	}
+	old, _ := scaleOf(kind, obj) // a custom resource that has no replicas yet can be given some
 	if patchType == types.ApplyPatchType {
 		patchType = types.MergePatchType
 		if err = yamlsize.Check(patch); err == nil {
@@ -72,10 +73,11 @@ func (s *Server) PatchScale(kind *kinds.Kind, key store.Key, patchType types.Pat
 	return s.UpdateScale(kind, scale.(*autoscalingv1.Scale), options)
 }
 
+// scaleOf returns what it can even with an error.
 func scaleOf(kind *kinds.Kind, obj kinds.Object) (*autoscalingv1.Scale, error) {
 	desired, current, selector, err := kind.Scale.Get(obj)
-	if err != nil {
-		return nil, apierrors.NewInternalError(err)
+	if err != nil && !apierrors.IsInternalError(err) {
+		err = apierrors.NewInternalError(err)
 	}
 	return &autoscalingv1.Scale{
 		TypeMeta: metav1.TypeMeta{APIVersion: "autoscaling/v1", Kind: "Scale"},
@@ -85,5 +87,5 @@ func scaleOf(kind *kinds.Kind, obj kinds.Object) (*autoscalingv1.Scale, error) {
 		},
 		Spec:   autoscalingv1.ScaleSpec{Replicas: desired},
 		Status: autoscalingv1.ScaleStatus{Replicas: current, Selector: selector},
-	}, nil
+	}, err
 }

@@ -52,6 +52,8 @@ type Options struct {
 
 	// applied says that the object's managed fields are already worked out.
 	applied bool
+	// patched says that the object is the result of a patch.
+	patched bool
 	// profile decides which fields are unknown to a decoder.
 	profile profile.Profile
 }
@@ -125,6 +127,10 @@ func kept(kind *kinds.Kind, obj kinds.Object) kinds.Object {
 func (s *Server) stored(kind *kinds.Kind, obj kinds.Object, options Options) kinds.Object {
 	if options.FieldManager != "" {
 		s.Catalog.profile.DropLater(obj)
+		dropRepeatedOwners(obj, options)
+		if obj.GetResourceVersion() == "0" {
+			obj.SetResourceVersion("")
+		}
 	}
 	if !kind.Namespaced {
 		obj.SetNamespace("")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -41,7 +42,7 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 			field.ErrorList{field.Invalid(field.NewPath("metadata", "resourceVersion"), uint64(0), "must be specified for an update")})
 	}
 	s.dateConditions(obj)
-	claim := s.claimFields(kind, old, obj, options)
+	claim := s.claimFields(asked, old, obj, options)
 	request := &admission.Request{Kind: kind, Object: obj, Old: old, Subresource: options.Subresource, DryRun: options.DryRun, User: options.User, Warn: options.Warn}
 	if err := s.Admission.Mutate(request); err != nil {
 		return nil, err
@@ -140,6 +141,9 @@ func (s *Server) current(kind *kinds.Kind, obj kinds.Object) (kinds.Object, erro
 			fmt.Errorf("Precondition failed: UID in precondition: %v, UID in object meta: %v", uid, old.GetUID()))
 	}
 	if version := obj.GetResourceVersion(); version != "" && version != old.GetResourceVersion() {
+		if _, err := strconv.ParseUint(version, 10, 64); err != nil {
+			return nil, err
+		}
 		return nil, apierrors.NewConflict(kind.Resource(), obj.GetName(), errModified)
 	}
 	return old, nil

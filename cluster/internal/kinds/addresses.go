@@ -4,8 +4,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/starkube/starkube/cluster/internal/kinds/check"
 )
 
 // addressWarnings collects warnings of addresses and ranges that are accepted but ambiguous, such as 010.0.0.1.
@@ -13,7 +14,7 @@ type addressWarnings []string
 
 func (w *addressWarnings) ip(at *field.Path, address string) {
 	if address != "" && address != corev1.ClusterIPNone {
-		*w = append(*w, validation.GetWarningsForIP(at, address)...)
+		*w = append(*w, check.IPWarnings(at, address)...)
 	}
 }
 
@@ -25,7 +26,7 @@ func (w *addressWarnings) ips(at *field.Path, addresses []string) {
 
 func (w *addressWarnings) cidrs(at *field.Path, ranges []string) {
 	for i, cidr := range ranges {
-		*w = append(*w, validation.GetWarningsForCIDR(at.Index(i), cidr)...)
+		*w = append(*w, check.CIDRWarnings(at.Index(i), cidr)...)
 	}
 }
 

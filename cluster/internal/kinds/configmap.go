@@ -33,6 +33,7 @@ var ConfigMap = define(definition[corev1.ConfigMap]{
 			root.In("").TooLong(corev1.MaxSecretSize)
 		}
 	},
+	changeFirst: true,
 	validateChange: func(root check.At, cm, old *corev1.ConfigMap) {
 		if checkFrozen(root, cm.Immutable, old.Immutable, cm.Data, old.Data) && !same(cm.BinaryData, old.BinaryData) {
 			root.In("binaryData").Forbidden(frozen)

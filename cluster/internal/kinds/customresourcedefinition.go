@@ -40,14 +40,13 @@ var CustomResourceDefinition = define(definition[apiextensionsv1.CustomResourceD
 			crd.Status.StoredVersions = append(slices.Clip(crd.Status.StoredVersions), version)
 		}
 	},
-	warnings: func(crd, _ *apiextensionsv1.CustomResourceDefinition) (warnings []string) {
-		for _, version := range crd.Spec.Versions {
-			var schema apiextensions.JSONSchemaProps
-			if apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &schema, nil) == nil {
-				warnings = append(warnings, unrecognizedFormats(&schema)...)
-			}
+	warnings: func(crd, old *apiextensionsv1.CustomResourceDefinition) []string {
+		warnings := formatWarnings(crd)
+		if old == nil || len(warnings) == 0 {
+			return warnings
 		}
-		return slices.Compact(slices.Sorted(slices.Values(warnings)))
+		given := formatWarnings(old)
+		return slices.DeleteFunc(warnings, func(warning string) bool { return slices.Contains(given, warning) })
 	},
 	validateNew: func(root check.At, crd *apiextensionsv1.CustomResourceDefinition) {
 		if internal, ok := internalDefinition(root, crd); ok {
@@ -70,6 +69,16 @@ func internalDefinition(root check.At, crd *apiextensionsv1.CustomResourceDefini
 		root.In("spec").Invalid(field.OmitValueType{}, err.Error())
 	}
 	return internal, err == nil
+}
+
+func formatWarnings(crd *apiextensionsv1.CustomResourceDefinition) (warnings []string) {
+	for _, version := range crd.Spec.Versions {
+		var schema apiextensions.JSONSchemaProps
+		if apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &schema, nil) == nil {
+			warnings = append(warnings, unrecognizedFormats(&schema)...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(warnings)))
 }
 
 func unrecognizedFormats(schema *apiextensions.JSONSchemaProps) (warnings []string) {

@@ -41,7 +41,9 @@ type definition[T any] struct {
 	validate       func(root check.At, obj *T)
 	validateNew    func(root check.At, obj *T)
 	validateChange func(root check.At, obj, old *T)
-	warnings       func(obj, old *T) []string
+	// changeFirst puts the errors of validateChange before those of validate.
+	changeFirst bool
+	warnings    func(obj, old *T) []string
 
 	// columns are in the notation of parseColumns. Without them the table has the name and the time of creation.
 	columns string
@@ -101,13 +103,16 @@ func define[T any, P pointerTo[T]](d definition[T]) *Kind {
 			Validate: func(obj, old Object) field.ErrorList {
 				return check.Run(func(root check.At) {
 					d.checkMetadata(root.In("metadata"), obj, old)
+					if old != nil && d.changeFirst {
+						d.validateChange(root, typed(obj), typed(old))
+					}
 					if d.validate != nil {
 						d.validate(root, typed(obj))
 					}
 					if old == nil && d.validateNew != nil {
 						d.validateNew(root, typed(obj))
 					}
-					if old != nil && d.validateChange != nil {
+					if old != nil && d.validateChange != nil && !d.changeFirst {
 						d.validateChange(root, typed(obj), typed(old))
 					}
 				})

@@ -126,7 +126,7 @@ func (k *Kind) Stored() *Kind {
 // it can for all but the newer kinds.
 func (k *Kind) StatusCarriesMetadata() bool {
 	switch k.Group {
-	case "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "flowcontrol.apiserver.k8s.io",
+	case "admissionregistration.k8s.io", "apiregistration.k8s.io", "flowcontrol.apiserver.k8s.io",
 		"resource.k8s.io", "storage.k8s.io":
 		return false
 	}

@@ -8,7 +8,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/starkube/starkube/cluster/internal/kinds/check"
@@ -137,9 +136,9 @@ func networkPolicyWarnings(policy, _ *networkingv1.NetworkPolicy) []string {
 				continue
 			}
 			at := field.NewPath("spec", rule.direction).Index(rule.index).Child(rule.peersField).Index(i).Child("ipBlock")
-			warnings = append(warnings, validation.GetWarningsForCIDR(at.Child("cidr"), peer.IPBlock.CIDR)...)
+			warnings = append(warnings, check.CIDRWarnings(at.Child("cidr"), peer.IPBlock.CIDR)...)
 			for j, cidr := range peer.IPBlock.Except {
-				warnings = append(warnings, validation.GetWarningsForCIDR(at.Child("except").Index(j), cidr)...)
+				warnings = append(warnings, check.CIDRWarnings(at.Child("except").Index(j), cidr)...)
 			}
 		}
 	}

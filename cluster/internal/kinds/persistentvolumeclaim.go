@@ -65,8 +65,14 @@ func validateClaimChange(root check.At, claim, old *corev1.PersistentVolumeClaim
 	if was.VolumeName == "" {
 		was.VolumeName = rest.VolumeName
 	}
-	if was.StorageClassName == nil {
+	const key = corev1.BetaStorageClassAnnotation
+	annotated, wasAnnotated := old.Annotations[key]
+	named := was.StorageClassName == nil && rest.StorageClassName != nil && (!wasAnnotated || *rest.StorageClassName == annotated)
+	if named {
 		was.StorageClassName = rest.StorageClassName
+	}
+	if class, set := claim.Annotations[key]; set || !named { // the class may move from the annotation to the field
+		root.In("metadata", "annotations", key).Immutable(class, annotated)
 	}
 	if claim.Status.Phase == corev1.ClaimBound {
 		rest.VolumeAttributesClassName = was.VolumeAttributesClassName

@@ -30,8 +30,7 @@ var Pod = define(definition[corev1.Pod]{
 		if old != nil {
 			return nil
 		}
-		return slices.Concat(podspec.AdoptionWarnings(pod), nameWarning(pod.Name, "the Pod's hostname"),
-			podspec.Warnings(nil, &pod.ObjectMeta, &pod.Spec))
+		return append(nameWarning(pod.Name, "the Pod's hostname"), podspec.Warnings(nil, &pod.ObjectMeta, &pod.Spec)...)
 	},
 	columns: "Name, Ready, Status, Restarts, Age, IP*, Node*, Nominated Node*, Readiness Gates*",
 	cells:   podCells,

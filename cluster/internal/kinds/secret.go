@@ -36,6 +36,7 @@ var Secret = define(definition[corev1.Secret]{
 		}
 		checkSecretType(root, secret)
 	},
+	changeFirst: true,
 	validateChange: func(root check.At, secret, old *corev1.Secret) {
 		root.In("type").Immutable(secret.Type, old.Type)
 		checkFrozen(root, secret.Immutable, old.Immutable, secret.Data, old.Data)

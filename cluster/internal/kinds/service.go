@@ -30,6 +30,7 @@ var Service = define(definition[corev1.Service]{
 	prepare:        prepareService,
 	validate:       validateService,
 	validateChange: validateServiceChange,
+	changeFirst:    true,
 	warnings:       serviceWarnings,
 	columns:        "Name, Type, Cluster-IP, External-IP, Port(s), Age, Selector*",
 	cells: func(svc *corev1.Service, now time.Time) []any {

@@ -85,11 +85,10 @@ func collect(file *ast.File, prefix string, found map[string]marker) {
 				}
 			}
 		case *ast.ValueSpec:
-			if typeName, ok := node.Type.(*ast.Ident); ok && len(node.Values) == 1 {
-				if literal, ok := node.Values[0].(*ast.BasicLit); ok {
-					value, _ := strconv.Unquote(literal.Value)
-					constants[typeName.Name] = append(constants[typeName.Name], value)
-				}
+			if typeName, value, ok := constantOf(node); ok {
+				constants[typeName] = append(constants[typeName], value)
+			} else {
+				delete(enums, typeName) // the list would be incomplete
 			}
 		}
 		return true
@@ -100,6 +99,27 @@ func collect(file *ast.File, prefix string, found map[string]marker) {
 			found[prefix+name] = marker{Enum: slices.Compact(values)}
 		}
 	}
+}
+
+// constantOf reads `Name Type = "value"` and `Name = Type("value")`.
+func constantOf(node *ast.ValueSpec) (typeName, value string, ok bool) {
+	if len(node.Values) != 1 {
+		return "", "", false
+	}
+	declared, given := node.Type, node.Values[0]
+	if conversion, ok := given.(*ast.CallExpr); ok && len(conversion.Args) == 1 {
+		declared, given = conversion.Fun, conversion.Args[0]
+	}
+	name, isNamed := declared.(*ast.Ident)
+	literal, isLiteral := given.(*ast.BasicLit)
+	if !isNamed {
+		return "", "", false
+	}
+	if !isLiteral {
+		return name.Name, "", false
+	}
+	value, _ = strconv.Unquote(literal.Value)
+	return name.Name, value, true
 }
 
 func fieldName(field *ast.Field) string {

@@ -112,7 +112,7 @@ func (m models) addFields(model *spec.Schema, t reflect.Type) {
 			property.Default = map[reflect.Kind]any{reflect.String: "", reflect.Int32: 0, reflect.Int64: 0, reflect.Bool: false}[field.Type.Kind()]
 		}
 		model.SetProperty(name, property)
-		if marked.Required || !marked.Optional && !omitted {
+		if profile.Requires(t, name, marked.Required || !marked.Optional && !omitted) {
 			model.Required = append(model.Required, name)
 		}
 	}
@@ -134,7 +134,7 @@ func (m models) schemaOf(t reflect.Type) spec.Schema {
 	var plain spec.Schema
 	plain.Typed(common.OpenAPITypeFormat(t.Kind().String()))
 	if !m.v2 && t.PkgPath() != "" {
-		plain.Enum = markers()[modelName(t)].Enum
+		plain.Enum = profile.Values(t, markers()[modelName(t)].Enum)
 	}
 	return plain
 }

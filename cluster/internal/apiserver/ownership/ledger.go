@@ -60,7 +60,9 @@ type step struct {
 type Writer struct {
 	Manager     string
 	Subresource string `json:",omitempty"`
-	Time        metav1.Time
+	// APIVersion is set if a built-in kind was not written in its stored version.
+	APIVersion string `json:",omitempty"`
+	Time       metav1.Time
 }
 
 // Catalog says what a cluster serves.
@@ -148,7 +150,7 @@ func (l *Ledger) creditControllers(kind *kinds.Kind, entries Entries, before, af
 		w.Manager = "kubelet"
 	}
 	if kind.StatusCarriesMetadata() {
-		after = withMetadataOf(cmp.Or(before, kind.New()), after)
+		after = statusOnly(kind, before, after)
 	}
 	return l.Update(kind, w, entries, before, after)
 }
@@ -169,15 +171,13 @@ func withoutSideEffects(before, after kinds.Object) kinds.Object {
 	return after
 }
 
-// withMetadataOf keeps the status writer from being credited with the changes to metadata too.
-func withMetadataOf(before, after kinds.Object) kinds.Object {
-	after = after.DeepCopyObject().(kinds.Object)
-	after.SetLabels(before.GetLabels())
-	after.SetFinalizers(before.GetFinalizers())
-	if _, hasRevision := after.(*appsv1.Deployment); !hasRevision {
-		after.SetAnnotations(before.GetAnnotations())
+// statusOnly is before with what the writer of its status has changed, which for a Deployment includes the revision.
+func statusOnly(kind *kinds.Kind, before, after kinds.Object) kinds.Object {
+	merged := kind.Status.Merge(after, cmp.Or(before, kind.New()))
+	if kind == kinds.Deployment {
+		merged.SetAnnotations(after.GetAnnotations())
 	}
-	return after
+	return merged
 }
 
 // Same reports whether two lists give the same fields to the same managers.

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
@@ -27,6 +28,13 @@ type fieldManager struct {
 // Update returns the entries after a write that replaces old, which is nil for a creation, with sent.
 // Like the real server, it leaves them as they were if they cannot be worked out.
 func (l *Ledger) Update(kind *kinds.Kind, w Writer, entries Entries, old, sent kinds.Object) Entries {
+	if asked := l.catalog.ByKind(schema.FromAPIVersionAndKind(w.APIVersion, kind.Kind)); asked != nil && asked.Conversion != nil {
+		kind = asked
+		sent = asked.Conversion.FromStored(sent)
+		if old != nil {
+			old = asked.Conversion.FromStored(old)
+		}
+	}
 	manager := l.manager(kind, w.Subresource)
 	if manager.err != nil {
 		return entries
@@ -114,9 +122,7 @@ func (l *Ledger) newManager(kind *kinds.Kind, subresource string) (*managedfield
 		case subresource == "status" && kind == kinds.Deployment:
 			writable[name] = fieldpath.NewIncludeMatcherFilter(fieldpath.MakePrefixMatcherOrDie("status"), fieldpath.MakePrefixMatcherOrDie("metadata", "annotations"))
 		case subresource == "status" && kind.StatusCarriesMetadata():
-			writable[name] = fieldpath.NewIncludeMatcherFilter(fieldpath.MakePrefixMatcherOrDie("status"),
-				fieldpath.MakePrefixMatcherOrDie("metadata", "annotations"), fieldpath.MakePrefixMatcherOrDie("metadata", "labels"),
-				fieldpath.MakePrefixMatcherOrDie("metadata", "finalizers"))
+			writable[name] = fieldpath.NewExcludeSetFilter(fieldpath.NewSet(fieldpath.MakePathOrDie("spec")))
 		case subresource == "status":
 			writable[name] = fieldpath.NewIncludeMatcherFilter(fieldpath.MakePrefixMatcherOrDie("status"))
 		case version.Status != nil && subresource == "":

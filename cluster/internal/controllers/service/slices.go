@@ -84,7 +84,7 @@ func (c *controller) publishSlices(service *corev1.Service, owner kinds.Object, 
 		switch managedBy := slice.Labels[discoveryv1.LabelManagedBy]; {
 		case managedBy == manager && owner != nil && metav1.IsControlledBy(slice, owner):
 			spare = append(spare, slice)
-		case managedBy == sliceManager || managedBy == mirrorManager:
+		case managedBy == manager || managedBy == mirrorManager: // a Service that loses its selector keeps its last slices
 			err = errors.Join(err, c.slices.Delete(slice))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -80,7 +81,7 @@ func (v *version) kind(kept *storage) *kinds.Kind {
 		Schema:  func() *openapi.Schema { return v.shape().structural.ToKubeOpenAPI() },
 		Prune:   func(obj kinds.Object) ([]string, error) { return v.shape().prune(fieldsOf(obj)) },
 		Rules: kinds.Rules{
-			Default:  func(obj kinds.Object) { v.shape().conform(fieldsOf(obj)) },
+			Default:  func(obj kinds.Object) { defaulting.Default(fieldsOf(obj), v.shape().structural) },
 			Prepare:  v.prepare,
 			Validate: v.validate,
 			Warnings: finalizerWarnings,

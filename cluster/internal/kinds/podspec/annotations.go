@@ -29,13 +29,11 @@ func AdoptAppArmorAnnotations(pod *corev1.Pod) {
 	}
 }
 
-// AdoptionWarnings names the annotations that AdoptAppArmorAnnotations acts on.
+// AdoptionWarnings names the annotations that AdoptAppArmorAnnotations is about to act on.
 func AdoptionWarnings(pod *corev1.Pod) []string {
 	var a advice
 	for c := range containersOf(&pod.Spec) {
-		if annotatedProfile(pod.Annotations, &pod.Spec, c) != nil {
-			a.onAnnotation(nil, pod.Annotations, appArmorPrefix+c.Name, appArmorNote)
-		}
+		a.onAppArmorAnnotation(nil, pod.Annotations, &pod.Spec, c)
 	}
 	return a
 }
@@ -79,6 +77,13 @@ func (a *advice) onProfileAnnotations(root *field.Path, annotations map[string]s
 	if own.SeccompProfile == nil {
 		a.onAnnotation(root, annotations, corev1.SeccompContainerAnnotationKeyPrefix+c.Name, seccompNote)
 	}
+	if root != nil { // a pod has had its AdoptionWarnings
+		a.onAppArmorAnnotation(root, annotations, spec, c)
+	}
+}
+
+func (a *advice) onAppArmorAnnotation(root *field.Path, annotations map[string]string, spec *corev1.PodSpec, c *corev1.Container) {
+	own := ptr.Deref(c.SecurityContext, corev1.SecurityContext{})
 	if own.AppArmorProfile == nil && annotatedProfile(annotations, spec, c) != nil {
 		a.onAnnotation(root, annotations, appArmorPrefix+c.Name, appArmorNote)
 	}

@@ -60,10 +60,10 @@ func Warnings(root *field.Path, meta *metav1.ObjectMeta, spec *corev1.PodSpec) [
 		a.onEmptySelectors(at.Child("affinity", "podAntiAffinity"), (*corev1.PodAffinity)(spec.Affinity.PodAntiAffinity))
 	}
 	for i, server := range ptr.Deref(spec.DNSConfig, corev1.PodDNSConfig{}).Nameservers {
-		a = append(a, validation.GetWarningsForIP(at.Child("dnsConfig", "nameservers").Index(i), server)...)
+		a = append(a, check.IPWarnings(at.Child("dnsConfig", "nameservers").Index(i), server)...)
 	}
 	for i, alias := range spec.HostAliases {
-		a = append(a, validation.GetWarningsForIP(at.Child("hostAliases").Index(i).Child("ip"), alias.IP)...)
+		a = append(a, check.IPWarnings(at.Child("hostAliases").Index(i).Child("ip"), alias.IP)...)
 	}
 	return a
 }

@@ -1,0 +1,55 @@
+package kubectl
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// prepareRaw readies `get --raw` for a path whose answer is a stream, which needs an end.
+func (r *run) prepareRaw(raw string) error {
+	if !regexp.MustCompile(`/watch/|[?&](watch|follow)\b`).MatchString(raw) {
+		return nil
+	}
+	address, err := url.Parse(raw)
+	if err != nil {
+		return err
+	}
+	seconds, err := strconv.ParseInt(address.Query().Get("timeoutSeconds"), 10, 32)
+	if err != nil || seconds <= 0 || address.Query().Has("follow") {
+		return errors.New("--raw cannot follow a stream here, except a watch with timeoutSeconds; " +
+			"use --watch, or a stock kubectl under `starkube serve`")
+	}
+	r.intercept = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		return r.watchFor(time.Duration(seconds)*time.Second, request, next)
+	}
+	return nil
+}
+
+// watchFor answers a watch with all that happens in some of the cluster's time.
+func (r *run) watchFor(timeout time.Duration, request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	ctx, hangUp := context.WithCancel(request.Context())
+	defer hangUp()
+	response, err := next.RoundTrip(request.WithContext(ctx))
+	if err != nil || response.StatusCode != http.StatusOK {
+		return response, err
+	}
+	defer response.Body.Close() //nolint:errcheck // it is in memory
+	if err := r.cluster.Advance(r.ctx, timeout); err != nil {
+		return nil, err
+	}
+	hangUp() // the server still gives what it has queued
+	events, err := io.ReadAll(response.Body)
+	if err != nil && !errors.Is(err, context.Canceled) {
+		return nil, err
+	}
+	whole := *response
+	whole.Body = io.NopCloser(bytes.NewReader(events))
+	return &whole, nil
+}
