@@ -107,7 +107,12 @@ func (c *Cluster) write(ctx context.Context, gvk schema.GroupVersionKind, option
 ) (Object, error) {
 	var warnings []string
 	options.Warn = func(text string) { warnings = append(warnings, text) }
-	obj, err := withKind(c, gvk, func(p *core.Parts, kind *kinds.Kind) (Object, error) { return write(p.API, kind, options) })
+	obj, err := withKind(c, gvk, func(p *core.Parts, kind *kinds.Kind) (Object, error) {
+		if kind.Deprecation != "" && p.API.Catalog.Profile().Deprecates(kind) {
+			options.Warn(kind.Deprecation)
+		}
+		return write(p.API, kind, options)
+	})
 	for _, text := range warnings {
 		warning.AddWarning(ctx, "", text)
 	}
