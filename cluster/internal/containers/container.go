@@ -164,6 +164,11 @@ func (c *Container) End(code int, reason, message string) {
 	}
 	c.Exit = &Exit{Time: c.sandbox.Clock.Now(), Code: code, Reason: cmp.Or(reason, "Error"), Message: message}
 	c.Machine.Halt()
+	if c.main != nil && c.main.PID == 1 { // the PID namespace ends, and with it the containers that target this one
+		for _, p := range c.Machine.Processes() {
+			p.Signal(proc.SIGKILL)
+		}
+	}
 	c.Log.Hush()
 	c.Log.flush()
 	c.Exit.Message += c.terminationMessage()

@@ -56,6 +56,9 @@ func (l *Log) Write(data []byte) (int, error) {
 }
 
 func (l *Log) flush() {
+	if text, found := bytes.CutSuffix(l.Partial, []byte("\r\n")); found { // containerd drops the carriage return
+		l.Partial = append(text, '\n')
+	}
 	if len(l.Partial) > 0 {
 		l.add(Line{l.clock.Now(), l.Partial})
 		l.Partial = nil

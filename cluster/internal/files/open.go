@@ -76,14 +76,17 @@ func (f *openFile) Write(data []byte) (int, error) {
 	if f.flag&os.O_APPEND != 0 || f.offset > len(f.node.Data) {
 		f.offset = len(f.node.Data)
 	}
-	if err := f.volume.grow(int64(max(f.offset+len(data)-len(f.node.Data), 0))); err != nil {
-		return 0, err
+	err := f.volume.grow(int64(max(f.offset+len(data)-len(f.node.Data), 0)))
+	if err != nil { // what fits is written
+		room := max(f.volume.Size()-f.volume.written, 0)
+		data = data[:len(f.node.Data)-f.offset+int(room)]
+		f.volume.written += room
 	}
 	overwritten := copy(f.node.Data[f.offset:], data)
 	f.node.Data = append(f.node.Data, data[overwritten:]...)
 	f.offset += len(data)
 	f.modified()
-	return len(data), nil
+	return len(data), err
 }
 
 func (f *openFile) Close() error { return nil }

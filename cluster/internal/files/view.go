@@ -240,6 +240,11 @@ func (v *View) ReadDir(name string) ([]string, error) {
 	case !v.may(p.node, mayRead):
 		return nil, ErrPermission
 	}
+	return v.entries(p), nil
+}
+
+// entries lists a folder, with the mounts in it.
+func (v *View) entries(p place) []string {
 	names := slices.Collect(maps.Keys(p.node.Children))
 	for _, mount := range v.mounts {
 		if mount.Path != p.path && IsWithin(mount.Path, p.path) {
@@ -247,5 +252,5 @@ func (v *View) ReadDir(name string) ([]string, error) {
 		}
 	}
 	slices.Sort(names)
-	return slices.Compact(names), nil
+	return slices.Compact(names)
 }

@@ -29,6 +29,8 @@ type Node struct {
 
 	// frozen marks an image's node, which containers share until one of them writes.
 	frozen bool
+	// removed marks a folder that only a mount still holds. Nothing can be made in it.
+	removed bool
 }
 
 // Dir returns an empty folder.
@@ -198,8 +200,10 @@ func (v *Volume) changed() {
 	}
 }
 
-func (v *Volume) grow(bytes int64) error {
-	if bytes > 0 && v.written+bytes > v.Size() {
+func (v *Volume) grow(bytes int64) error { return v.growWithin(v.Size(), bytes) }
+
+func (v *Volume) growWithin(size, bytes int64) error {
+	if bytes > 0 && v.written+bytes > size {
 		return ErrNoSpace
 	}
 	v.written = max(v.written+bytes, 0)

@@ -40,6 +40,8 @@ func (v *View) EnsureDir(name string) (failed string, err error) {
 func (v *View) parentToChange(p place) (*Node, error) {
 	parent := v.at(path.Dir(p.path))
 	switch {
+	case parent.node.removed:
+		return nil, ErrNotExist
 	case parent.mount.ReadOnly:
 		return nil, ErrReadOnly
 	case !v.may(parent.node, mayWrite):
@@ -62,7 +64,7 @@ func (v *View) create(p place, node *Node) error {
 	if err != nil {
 		return err
 	}
-	if err := p.mount.Volume.grow(entrySize); err != nil {
+	if err := p.mount.Volume.growWithin(MaxVolumeSize, entrySize); err != nil {
 		return err
 	}
 	node.UID, node.GID, node.ModTime = v.user.UID, v.user.GID, v.clock.Now()
@@ -103,8 +105,11 @@ func (v *View) Remove(name string) error {
 	if err != nil {
 		return err
 	}
-	if entries, _ := v.ReadDir(p.path); p.node.Mode.IsDir() && len(entries) > 0 {
+	if len(v.entries(p)) > 0 {
 		return ErrNotEmpty
+	}
+	if !p.node.frozen {
+		p.node.removed = true
 	}
 	delete(parent.Children, path.Base(p.path))
 	defer p.mount.Volume.changed()

@@ -25,6 +25,8 @@ const refreshDelay = time.Minute
 type projection struct {
 	Files   []projectedFile
 	Written time.Time
+	// Folders were made for subPaths that named no file. They stay, even in the way of a key that comes later.
+	Folders []string `json:",omitempty"`
 	// RefreshAt is set while the files are out of date.
 	RefreshAt time.Time `json:",omitzero"`
 	// Metadata is the pod's labels and annotations when they were last looked at. A change to them refreshes at once.
@@ -148,7 +150,7 @@ func (r *podRun) treeOf(volume *mountedVolume) func() *files.Node {
 			node.ModTime = content.Written
 			root.Put(at, node)
 		}
-		for _, folder := range nestedMountPoints(r.latest, volume.Name) {
+		for _, folder := range append(nestedMountPoints(r.latest, volume.Name), content.Folders...) {
 			root.Ensure(folder)
 		}
 		root.Ensure(generation)
@@ -208,7 +210,7 @@ func (s *sync) refreshVolumes() {
 			continue
 		}
 		if content.RefreshAt = cmp.Or(content.RefreshAt, s.now.Add(refreshDelay)); touched || s.reached(content.RefreshAt, false) {
-			*content = projection{Files: wanted, Written: s.now, Metadata: metadata}
+			*content = projection{Files: wanted, Written: s.now, Folders: content.Folders, Metadata: metadata}
 			mounted.mount.Volume.Replace(s.run.treeOf(mounted))
 		}
 	}

@@ -102,6 +102,9 @@ func (v *mountedVolume) subPath(mount containers.Mount, container string) (*file
 		case !errors.Is(err, fs.ErrNotExist):
 			return nil, fmt.Errorf("failed to create subPath directory for volumeMount %q of container %q", mount.Volume, container)
 		}
+		if v.Projection != nil && !strings.HasPrefix(missing, "/..") {
+			v.Projection.Folders = append(v.Projection.Folders, missing)
+		}
 		made := top.Ensure(missing)
 		made.Mode = top.Mode
 		if top.Mode&fs.ModeSetgid != 0 {

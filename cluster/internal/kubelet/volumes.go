@@ -150,11 +150,14 @@ func (s *sync) mountClaim(spec *corev1.Volume, name string) (mounted *mountedVol
 			"error processing PVC %s/%s: PVC is not bound", spec.Name, spec.Name, s.pod.Namespace, name)
 	case volume.Spec.HostPath != nil:
 		mounted, err = s.mountHostPath(volume.Spec.HostPath)
-	case volume.Spec.Local != nil: // there is no shell on the node with which to make the folder first
-		mounted, err = s.mountHostPath(&corev1.HostPathVolumeSource{Path: volume.Spec.Local.Path})
-		if err == nil && s.machine.Disk.Root().Find(mounted.HostPath) == nil {
-			s.machine.Disk.Root().Ensure(mounted.HostPath)
+	case volume.Spec.Local != nil:
+		disk, at := s.machine.Disk.Root(), volume.Spec.Local.Path
+		folder, resolved, err := disk.Follow(at)
+		if err != nil {
+			return nil, fmt.Errorf("MountVolume.NewMounter initialization failed for volume %q : path %q does not exist", volume.Name, at)
 		}
+		giveToGroup(folder, fsGroupOf(s.pod), 0o660)
+		mounted = &mountedVolume{HostPath: resolved}
 	default: // remote storage of any type is a disk that every node can reach
 		if s.Disks[volume.UID] == nil {
 			s.Disks[volume.UID] = files.NewVolume(s.emptyFolder(s.now))

@@ -48,6 +48,8 @@ type Process struct {
 	Started time.Time
 	// Title goes before the arguments wherever the command line is shown.
 	Title string
+	// KilledBy is the signal that ended the process, if one did.
+	KilledBy Signal
 
 	// Stdin, Stdout and Stderr use whatever Streams holds at the time. Writing to a broken pipe kills the process.
 	Stdin          io.Reader

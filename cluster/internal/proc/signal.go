@@ -77,15 +77,21 @@ func (p *Process) Signal(signal Signal) {
 	switch handler := p.handlerOf(signal); {
 	case p.exited:
 	case signal == SIGKILL:
-		p.Exit(128 + int(signal))
+		p.DieOf(signal)
 	case handler != nil:
 		if handler(); p.linger == nil {
 			p.resumeAt = time.Time{}
 			p.Task.Wake()
 		}
 	case signal.isFatal() && (p.PID != 1 || p.Machine.Interactive):
-		p.Exit(128 + int(signal))
+		p.DieOf(signal)
 	}
+}
+
+// DieOf ends the process as a signal does.
+func (p *Process) DieOf(signal Signal) {
+	p.KilledBy = signal
+	p.Exit(128 + int(signal))
 }
 
 // Kill sends a signal as one process does to another. From within, not even SIGKILL ends a container's first process.

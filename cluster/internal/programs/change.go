@@ -31,6 +31,7 @@ var touch = withOptions("c a m", func(p *proc.Process, o options, names []string
 	})
 })
 
+// mkdirAll's error is an *fs.PathError for the folder that it could not make.
 func mkdirAll(p *proc.Process, name string) error {
 	if info, err := p.Stat(name); err == nil && info.Mode.IsDir() {
 		return nil
@@ -40,7 +41,10 @@ func mkdirAll(p *proc.Process, name string) error {
 			return err
 		}
 	}
-	return p.Mkdir(name)
+	if err := p.Mkdir(name); err != nil {
+		return &fs.PathError{Path: name, Err: errors.New(files.Reason(err))}
+	}
+	return nil
 }
 
 var mkdir = withOptions("p,parents m,mode= v", func(p *proc.Process, o options, names []string) int {
@@ -48,6 +52,9 @@ var mkdir = withOptions("p,parents m,mode= v", func(p *proc.Process, o options, 
 		err := p.Mkdir(name)
 		if err != nil && o.has("p") {
 			err = mkdirAll(p, name)
+			if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path != name {
+				name = failed.Path + wording(p, "/", "")
+			}
 		}
 		if mode, ok := files.ChangeMode(o.get("m"), 0o755); ok && err == nil {
 			err = p.Machine.Files.Chmod(p.Path(name), mode)
@@ -59,15 +66,29 @@ var mkdir = withOptions("p,parents m,mode= v", func(p *proc.Process, o options, 
 	})
 })
 
-var mktemp = withOptions("d,directory t", func(p *proc.Process, o options, _ []string) int {
-	name, err := p.TempName("tmp")
-	if err == nil && o.has("d") {
-		err = p.Machine.Files.Mkdir(name, 0o700)
-	} else if err == nil {
-		err = p.WriteFile(name, nil)
+var mktemp = withOptions("d,directory t p,tmpdir= u,dry-run q,quiet", func(p *proc.Process, o options, operands []string) int {
+	template := append(operands, wording(p, "tmp.XXXXXX", "tmp.XXXXXXXXXX"))[0]
+	stem := strings.TrimRight(template, "X")
+	usual, err := p.TempName("tmp")
+	if len(operands) == 0 || o.has("t") || o.has("p") {
+		dir := path.Dir(usual)
+		if !p.Machine.Interactive {
+			dir = cmp.Or(p.Getenv("TMPDIR"), dir)
+		}
+		stem = cmp.Or(o.get("p"), dir) + "/" + stem
+	}
+	random := p.Machine.Random().Digest()
+	name := stem + random[:min(len(template)-len(strings.TrimRight(template, "X")), len(random))]
+	switch {
+	case err != nil || o.has("u"):
+	case o.has("d"):
+		err = p.Machine.Files.Mkdir(p.Path(name), 0o700)
+	default:
+		err = createFile(p, name, nil, 0o600)
 	}
 	if err != nil {
-		return failOn(p, name, err)
+		pattern := stem + strings.Repeat("X", len(name)-len(stem))
+		return failOn(p, wording(p, "(null)", "failed to create file via template '"+pattern+"'"), err)
 	}
 	return printLines(p, name)
 })
@@ -90,10 +111,19 @@ var rm = withOptions("r,R,recursive f,force v", func(p *proc.Process, o options,
 
 func removeAll(p *proc.Process, root string) int {
 	var names []string
-	status := walk(p, path.Clean(root), 0, func(name string, _ files.Info, _ int) bool {
+	unreadable := 0
+	status := walk(p, path.Clean(root), 0, func(name string, info files.Info, _ int) bool {
+		if _, err := p.Machine.Files.ReadDir(p.Path(name)); info.Mode.IsDir() && err != nil {
+			unreadable = 1
+			if p.Machine.Flavor == proc.GNU { // BusyBox gives up in silence
+				cannot(p, "remove", name, err)
+			}
+			return false
+		}
 		names = append(names, name)
 		return true
 	})
+	status = cmp.Or(status, unreadable)
 	for _, name := range slices.Backward(names) {
 		if err := p.Machine.Files.Remove(p.Path(name)); err != nil {
 			status = cannot(p, "remove", name, err)

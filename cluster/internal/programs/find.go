@@ -28,18 +28,34 @@ type finder struct {
 
 func find(p *proc.Process) int {
 	args, s := p.Args[1:], &finder{p: p, deepest: 999, alternatives: [][]criterion{nil}}
+	followsLinks := len(args) > 0 && args[0] == "-L"
+	if followsLinks {
+		args = args[1:]
+	}
 	count := slices.IndexFunc(append(slices.Clip(args), "-"), func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "!" || arg == "(" })
 	if unknown := s.read(args[count:]); unknown != "" {
 		return p.Failf("%s is unknown or incomplete, or starkube does not simulate it", unknown)
 	}
-	status := eachOperand(p, append(args[:count:count], ".")[:max(count, 1)], func(root string) int {
-		return walk(p, root, 0, func(name string, info files.Info, depth int) bool {
-			if depth >= s.shallowest && s.holds(name, info) && !s.acts {
-				printLines(p, name)
+	var visit func(name string, info files.Info, depth int) bool
+	visit = func(name string, info files.Info, depth int) bool {
+		var entries []string
+		if followsLinks && info.Target != "" {
+			if target, err := p.Stat(name); err == nil {
+				info = target
+				entries, _ = p.Machine.Files.ReadDir(p.Path(name))
 			}
-			return depth < s.deepest
-		})
-	})
+		}
+		if depth >= s.shallowest && s.holds(name, info) && !s.acts {
+			printLines(p, name)
+		}
+		for _, entry := range entries {
+			if depth < s.deepest {
+				walk(p, name+"/"+entry, depth+1, visit)
+			}
+		}
+		return depth < s.deepest
+	}
+	status := eachOperand(p, append(args[:count:count], ".")[:max(count, 1)], func(root string) int { return walk(p, root, 0, visit) })
 	for _, name := range slices.Backward(s.doomed) {
 		if err := p.Machine.Files.Remove(p.Path(name)); err != nil {
 			status = failOn(p, name, err)

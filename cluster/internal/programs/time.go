@@ -131,6 +131,9 @@ var timeout = withOptions("+s,signal= k,kill-after= foreground preserve-status",
 	if status, _ = p.Wait(child); expired && p.Machine.Flavor == proc.GNU && !o.has("preserve-status") {
 		return 124
 	}
+	if child.KilledBy != 0 {
+		p.DieOf(child.KilledBy)
+	}
 	return status
 })
 

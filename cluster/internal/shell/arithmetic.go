@@ -9,6 +9,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// maxExpression bounds the text of one, and with that the depth of its parsing.
+const maxExpression = 64 << 10
+
 var (
 	// precedence lists the binary operators, from the loosest.
 	precedence = [][]string{
@@ -47,8 +50,10 @@ func (sh *shell) calculate(text string) int64 {
 	if sh.stopped() || sh.dialect != dash && strings.TrimSpace(text) == "" {
 		return 0
 	}
-	sh.depth++
-	defer func() { sh.depth-- }()
+	if len(text) > maxExpression {
+		sh.outOfMemory()
+		return 0
+	}
 	c := &calculator{sh: sh, text: text}
 	c.advance()
 	value := c.sequence()
@@ -340,7 +345,7 @@ func (c *calculator) load(name string) int64 {
 	case err == nil || text == "":
 	case sh.dialect == dash:
 		sh.reject("Illegal number: %s", p.text())
-	default:
+	case sh.p.Spend(1) == nil:
 		value = sh.calculate(p.text())
 	}
 	c.failed = c.failed || sh.stopped() || sh.builtinFailed

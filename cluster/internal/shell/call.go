@@ -117,8 +117,23 @@ func (sh *shell) start(args []string, replace bool) {
 	child, err := sh.p.Machine.Start(sh.p, program, command)
 	if err != nil {
 		sh.fatal(2, "can't fork: %v", err)
+		return
 	}
 	sh.await(child)
+	sh.reportSignal(child)
+}
+
+var signalNotices = map[proc.Signal]string{proc.SIGHUP: "Hangup", proc.SIGQUIT: "Quit", proc.SIGKILL: "Killed", proc.SIGTERM: "Terminated"}
+
+// reportSignal says so if a signal has ended a command.
+func (sh *shell) reportSignal(child *proc.Process) {
+	switch notice := signalNotices[child.KilledBy]; {
+	case notice == "":
+	case sh.dialect == bash && child.KilledBy != proc.SIGTERM && !sh.prompting:
+		sh.complain(sh.status, "%5d %-24s%s", child.PID, notice, child.CommandLine())
+	default:
+		sh.mutter(sh.status, "%s", notice)
+	}
 }
 
 func (sh *shell) cannotStart(name string, err error) {

@@ -10,6 +10,7 @@ import (
 )
 
 var (
+	damaged = flag.Int("damaged", 300, "run so many damaged lines in each simulated shell")
 	compare = flag.Int("compare", 0, "compare so many generated lines with the host's busybox, dash and bash")
 	seed    = flag.Uint64("seed", 1, "the seed of the generated lines")
 )
@@ -57,5 +58,28 @@ func TestGeneratedLines(t *testing.T) {
 			t.Errorf("%s: %s\n got %s\nwant %s", d.name, line, got, want)
 		}
 		t.Logf("%s: %d of %d lines agree", d.name, agreed, *compare)
+	}
+}
+
+// TestDamagedLines cuts pieces out of lines and joins the rest. Whatever comes of that, a shell ends with a status, and
+// does the same again.
+func TestDamagedLines(t *testing.T) {
+	rules := readGrammar(t)
+	random := rand.New(rand.NewPCG(*seed, 0))
+	for range *damaged {
+		first, second := rules.generate("«line»", random), rules.generate("«line»", random)
+		line := strings.ToValidUTF8(first[:random.IntN(len(first)+1)]+second[random.IntN(len(second)+1):], "")
+		for _, d := range dialects {
+			func() {
+				defer func() {
+					if cause := recover(); cause != nil {
+						t.Errorf("%s: %s\npanic: %v", d.name, line, cause)
+					}
+				}()
+				if once, again := d.simulate(line), d.simulate(line); once != again {
+					t.Errorf("%s: %s\ngave %s\nthen %s", d.name, line, once, again)
+				}
+			}()
+		}
 	}
 }

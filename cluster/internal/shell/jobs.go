@@ -202,7 +202,9 @@ func kill(p *proc.Process, args []string) (status int) {
 	for _, name := range args {
 		processes := p.Machine.Processes()
 		i := slices.IndexFunc(processes, func(other *proc.Process) bool { return strconv.Itoa(other.PID) == name })
-		if i < 0 {
+		if _, err := strconv.Atoi(name); err != nil {
+			status = fail(p, 1, "invalid number '%s'", name)
+		} else if i < 0 {
 			status = fail(p, 1, "can't kill pid %s: No such process", name)
 		} else if err := p.Kill(processes[i], signal); err != nil {
 			status = fail(p, 1, "can't kill pid %s: %v", name, err)

@@ -81,7 +81,7 @@ func (d dialect) simulate(line string) string {
 			continue
 		}
 		next := tasks.NextWake()
-		if next.IsZero() || next.Unix() > 10 {
+		if next.IsZero() || next.Unix() > 0 {
 			break
 		}
 		now.MoveTo(next)

@@ -278,7 +278,7 @@ func (d dialect) misreadings(source string, node syntax.Node) []insertion {
 // restore is the third step. It also brings back carriage returns, and gives an expansion that the dialect cannot
 // make its whole text for a name.
 func (d dialect) restore(source string, root syntax.Node) {
-	between := func(from, to uint) string { return source[min(from, to):to] }
+	between := func(from, to uint) string { return source[min(from, to, uint(len(source))):min(to, uint(len(source)))] }
 	// The words that are made here have been restored, and their offsets are not the source's.
 	made := map[syntax.Node]bool{}
 	expandable := func(text string) *syntax.Word {

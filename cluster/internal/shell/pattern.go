@@ -16,7 +16,11 @@ func compile(before, glob, after string, mode pattern.Mode) *regexp.Regexp {
 			return compiled
 		}
 	}
-	return regexp.MustCompile("(?s)" + before + "(" + regexp.QuoteMeta(strings.ToValidUTF8(glob, "\uFFFD")) + ")" + after)
+	compiled, err := regexp.Compile("(?s)" + before + "(" + regexp.QuoteMeta(strings.ToValidUTF8(glob, "\uFFFD")) + ")" + after)
+	if err != nil { // it is too large, and matches nothing
+		return regexp.MustCompile(`(\b\B)`)
+	}
+	return compiled
 }
 
 // Match reports whether text matches a shell pattern.
