@@ -68,3 +68,12 @@ func (s *sync) resource(selector *corev1.ResourceFieldSelector, ownName string) 
 	}
 	return strconv.FormatInt((value+divisor-1)/divisor, 10)
 }
+
+func (s *sync) hasContainer(name string) bool {
+	for container := range podstate.Containers(&s.pod.Spec) {
+		if container.Name == name {
+			return true
+		}
+	}
+	return false
+}

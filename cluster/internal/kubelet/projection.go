@@ -98,9 +98,12 @@ func (s *sync) project(projections []corev1.VolumeProjection, mode int32) (proje
 		case projection.DownwardAPI != nil:
 			for _, item := range projection.DownwardAPI.Items {
 				file := projectedFile{Path: item.Path, Mode: ptr.Deref(item.Mode, mode)}
-				if item.FieldRef != nil {
+				switch {
+				case item.FieldRef != nil:
 					file.Data = []byte(s.field(item.FieldRef.FieldPath))
-				} else {
+				case !s.hasContainer(item.ResourceFieldRef.ContainerName):
+					failures = append(failures, fmt.Errorf("container %s not found", item.ResourceFieldRef.ContainerName))
+				default:
 					file.Data = []byte(s.resource(item.ResourceFieldRef, ""))
 				}
 				projected = append(projected, file)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -75,6 +76,8 @@ func (s *sync) mountVolume(spec *corev1.Volume) (volume *mountedVolume, err erro
 	case mode != nil:
 		volume = &mountedVolume{Projection: &projection{Written: s.now}, ReadOnly: true}
 		volume.Projection.Files, err = s.filesOf(spec, projections, *mode)
+	case spec.EmptyDir != nil && !isKnownMedium(spec.EmptyDir.Medium):
+		err = fmt.Errorf("unknown storage medium %q", spec.EmptyDir.Medium)
 	case spec.EmptyDir != nil:
 		volume = &mountedVolume{Scratch: files.NewVolume(s.emptyFolder(s.now))}
 		if spec.EmptyDir.Medium == corev1.StorageMediumMemory {
@@ -91,6 +94,11 @@ func (s *sync) mountVolume(spec *corev1.Volume) (volume *mountedVolume, err erro
 		err = errUnsimulatedVolume
 	}
 	return volume, setUpFailure(spec.Name, err)
+}
+
+func isKnownMedium(medium corev1.StorageMedium) bool {
+	return medium == corev1.StorageMediumDefault || medium == corev1.StorageMediumMemory ||
+		strings.HasPrefix(string(medium), string(corev1.StorageMediumHugePages))
 }
 
 var errUnsimulatedVolume = errors.New("starkube does not simulate this type of volume")

@@ -164,6 +164,11 @@ func alter(p *proc.Process, change func(how, name string, info files.Info) (stri
 			if info.Target != "" && (depth > 0 || strings.Contains(flags, "h")) {
 				return false
 			}
+			if info.Mode.IsDir() && strings.Contains(flags, "R") && p.Name() != "chmod" {
+				if _, err := p.Machine.Files.ReadDir(p.Path(name)); err != nil {
+					return true // chown comes to a folder after its content, so it fails on that
+				}
+			}
 			switch done, err := change(operands[0], name, info); {
 			case err != nil && strings.Contains(flags, "f"):
 				status = 1
