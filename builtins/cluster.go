@@ -3,6 +3,7 @@ package builtins
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"go.starlark.net/starlark"
 
@@ -13,18 +14,20 @@ import (
 )
 
 var clusterBuiltin = Builtin{
-	Name: "cluster", Group: "nodes", Params: "*, workers=None, config=None, seed=None, kubernetes_version=None",
+	Name: "cluster", Group: "nodes", Params: "*, workers=None, config=None, seed=None, kubernetes_version=None, nodes=None, preset=None",
 	Doc: `Replaces the cluster with a new one, and returns its nodes.
 config is a kind config: YAML, a dict, or a path relative to the script. With workers=0, pods run on the control
 plane's node. kubernetes_version, such as "1.28", chooses the version reported and the APIs served.
+nodes lists the nodes' names, the control plane's first. preset is "kind", "minikube" or "killercoda".
 Without any argument it replaces nothing.`,
 	Example: `cluster(workers=5)
 assert.eq(len(get("nodes")), 6)`,
 	Run: func(c *Call) (starlark.Value, error) {
 		var workers, seed optionalInt
 		var config starlark.Value
-		var version string
-		if err := c.Unpack(&workers, &config, &seed, &version); err != nil {
+		var version, preset string
+		var names *starlark.List
+		if err := c.Unpack(&workers, &config, &seed, &version, &names, &preset); err != nil {
 			return nil, err
 		}
 		var options []cluster.Option
@@ -39,6 +42,19 @@ assert.eq(len(get("nodes")), 6)`,
 		}
 		if workers.given {
 			options = append(options, cluster.WithWorkers(workers.value))
+		}
+		if names != nil {
+			if config != nil || workers.given {
+				return nil, errors.New("nodes cannot be given with workers or config, which choose the nodes too")
+			}
+			option, err := withNodes(names)
+			if err != nil {
+				return nil, err
+			}
+			options = append(options, option)
+		}
+		if preset != "" {
+			options = append(options, cluster.WithPreset(preset))
 		}
 		if seed.given {
 			options = append(options, cluster.WithSeed(int64(seed.value)))
@@ -60,6 +76,18 @@ assert.eq(len(get("nodes")), 6)`,
 		nodes, err := c.find(t, false)
 		return c.present(t, nodes, kube.Format{}), err
 	},
+}
+
+func withNodes(list *starlark.List) (cluster.Option, error) {
+	var names []string
+	for item := range list.Elements() {
+		name, ok := starlark.AsString(item)
+		if !ok {
+			return nil, fmt.Errorf("for parameter nodes: got %s in the list, want a string", item.Type())
+		}
+		names = append(names, name)
+	}
+	return cluster.WithNodes(names...), nil
 }
 
 func (c *Call) kindConfig(v starlark.Value) ([]byte, error) {

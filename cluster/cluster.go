@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/starkube/starkube/cluster/internal/core"
 	"github.com/starkube/starkube/cluster/internal/profile"
 	"github.com/starkube/starkube/cluster/internal/system"
 )
-
-const defaultWorkers = 2
 
 // Cluster is one cluster. It is safe for concurrent use, and shares nothing with any other.
 type Cluster core.Cluster
@@ -24,8 +24,11 @@ type Option func(*config)
 
 type config struct {
 	core.Config
-	workers int
-	// kind is the text of a kind config, which overrides workers.
+	// workers is nil if the preset decides. names overrides it.
+	workers *int
+	names   []string
+	preset  string
+	// kind is the text of a kind config, which overrides workers and names.
 	kind    []byte
 	version string
 }
@@ -34,7 +37,18 @@ type config struct {
 func WithSeed(seed int64) Option { return func(c *config) { c.Seed = seed } }
 
 // WithWorkers sets the number of worker nodes. The default is 2. With none, pods run on the control plane's node.
-func WithWorkers(count int) Option { return func(c *config) { c.workers = count } }
+func WithWorkers(count int) Option {
+	return func(c *config) { c.workers, c.names = &count, nil }
+}
+
+// WithNodes names the nodes. The first is the control plane.
+func WithNodes(names ...string) Option {
+	return func(c *config) { c.names = append([]string{}, names...) }
+}
+
+// WithPreset gives the cluster the nodes, storage class and reachable ports that tutorials for an environment assume:
+// "kind", "minikube" or "killercoda". Other options can still choose the nodes.
+func WithPreset(name string) Option { return func(c *config) { c.preset = name } }
 
 // WithStartTime sets the clock's first reading. The default is the start of 2026, UTC.
 func WithStartTime(start time.Time) Option { return func(c *config) { c.Start = start } }
@@ -54,20 +68,8 @@ func WithKubernetesVersion(version string) Option { return func(c *config) { c.v
 
 // New returns a cluster shaped like kind's, whose nodes are ready.
 func New(options ...Option) (*Cluster, error) {
-	c := config{Config: core.Config{Seed: 1, Start: time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)}, workers: defaultWorkers}
-	for _, option := range options {
-		option(&c)
-	}
-	if c.workers < 0 || c.workers >= system.MaxNodes {
-		return nil, fmt.Errorf("a cluster has 0 to %d workers, not %d", system.MaxNodes-1, c.workers)
-	}
-	var err error
-	if c.Nodes = system.DefaultNodes(c.workers); c.kind != nil {
-		if c.Nodes, err = system.NodesOfKindConfig(c.kind); err != nil {
-			return nil, err
-		}
-	}
-	if err := c.applyVersion(); err != nil {
+	c, err := configure(options)
+	if err != nil {
 		return nil, err
 	}
 	inner, err := core.New(c.Config)
@@ -77,14 +79,41 @@ func New(options ...Option) (*Cluster, error) {
 	return (*Cluster)(inner), nil
 }
 
+func configure(options []Option) (c *config, err error) {
+	c = &config{Config: core.Config{Seed: 1, Start: time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)}}
+	for _, option := range options {
+		option(c)
+	}
+	if c.Preset, err = system.ParsePreset(c.preset); err != nil {
+		return nil, err
+	}
+	if c.Nodes, err = c.describeNodes(); err != nil {
+		return nil, err
+	}
+	return c, c.applyVersion()
+}
+
+func (c *config) describeNodes() ([]system.Node, error) {
+	workers := ptr.Deref(c.workers, c.Preset.Workers())
+	switch {
+	case workers < 0 || workers >= system.MaxNodes:
+		return nil, fmt.Errorf("a cluster has 0 to %d workers, not %d", system.MaxNodes-1, workers)
+	case c.kind != nil:
+		return system.NodesOfKindConfig(c.kind)
+	case c.names != nil:
+		return c.Preset.Nodes(c.names)
+	}
+	return c.Preset.Nodes(c.Preset.NodeNames(workers))
+}
+
 func (c *config) applyVersion() (err error) {
 	if c.version == "" {
 		return nil
 	}
-	for i := range c.Nodes {
-		c.Nodes[i].Version = profile.Profile{}
-	}
 	c.Version, err = profile.Parse(c.version)
+	for i := range c.Nodes {
+		c.Nodes[i].Version = c.Version
+	}
 	return err
 }
 

@@ -20,14 +20,27 @@ type Node struct {
 
 // Recreate replaces the cluster by a new one, as `kind create cluster` would make it from a config, or with nil by the
 // default cluster. The clock, open shells and the models of images carry over; watches see nothing more.
-func (c *Cluster) Recreate(ctx context.Context, kindConfig []byte) (err error) {
-	nodes := system.DefaultNodes(defaultWorkers)
-	if kindConfig != nil {
-		if nodes, err = system.NodesOfKindConfig(kindConfig); err != nil {
-			return err
-		}
+func (c *Cluster) Recreate(ctx context.Context, kindConfig []byte) error {
+	if kindConfig == nil {
+		return c.Reset(ctx)
 	}
-	return c.core().Reset(ctx, nodes)
+	return c.Reset(ctx, WithKindConfig(kindConfig))
+}
+
+// Reset is [Cluster.Recreate] for the cluster that options describe. The seed, the start time and the strictness about
+// images stay as they are.
+func (c *Cluster) Reset(ctx context.Context, options ...Option) error {
+	wanted, err := configure(options)
+	if err != nil {
+		return err
+	}
+	return c.core().Reset(ctx, wanted.Preset, wanted.Nodes)
+}
+
+// Preset is the name that was given to [WithPreset], or nothing.
+func (c *Cluster) Preset() string {
+	preset, _ := core.Get(c.core(), func(p *core.Parts) (system.Preset, error) { return p.Preset, nil })
+	return string(preset)
 }
 
 // AddNode adds a node that is ready at once. A Node made with [Cluster.Create] has no kubelet, and runs nothing.

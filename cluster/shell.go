@@ -135,7 +135,7 @@ func (s *Shell) tool(program Program) proc.Program {
 			}
 			cancel()
 		})
-		if p.Streams[1].IsTerminal() {
+		if !p.Job {
 			defer context.AfterFunc(s.machine.Context, ctrlC)() // Ctrl-C has to reach a program that is not waiting on the cluster
 		}
 		command := &Command{

@@ -9,7 +9,6 @@ import (
 	"k8s.io/kubectl/pkg/cmd/clusterinfo"
 	"k8s.io/kubectl/pkg/cmd/completion"
 	"k8s.io/kubectl/pkg/cmd/drain"
-	"k8s.io/kubectl/pkg/cmd/explain"
 	"k8s.io/kubectl/pkg/cmd/expose"
 	"k8s.io/kubectl/pkg/cmd/label"
 	"k8s.io/kubectl/pkg/cmd/options"
@@ -38,7 +37,7 @@ func groups() []group {
 			{"set", (*run).setCommand},
 		}},
 		{"Basic Commands (Intermediate):", []command{
-			{"explain", named(explain.NewCmdExplain)},
+			{"explain", (*run).explainCommand},
 			{"get", (*run).getCommand},
 			{"edit", (*run).editCommand},
 			{"delete", (*run).deleteCommand},

@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/starkube/starkube/builtins/shell/internal/kubecontext"
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/internal/yamlsize"
 )
@@ -49,7 +50,7 @@ func (k kind) run(ctx context.Context, command *cluster.Command) int {
 	case words[0] == "delete" && words[1] == "cluster":
 		fmt.Fprintf(command.Stderr, "Deleting cluster %q ...\n", cmp.Or(*name, "kind"))
 		if cmp.Or(*name, "kind") == present {
-			err = k.replace(ctx, command, nil, "lab")
+			err = k.replace(ctx, nil, "lab")
 			fmt.Fprintln(command.Stderr, `starkube always has a cluster, so this is now a new default one, "lab"`)
 		}
 	case words[0] == "get" && words[1] == "clusters":
@@ -91,7 +92,7 @@ func (k kind) create(ctx context.Context, command *cluster.Command, name, file, 
 	}
 	text, err := yaml.Marshal(config)
 	if err == nil {
-		err = k.replace(ctx, command, text, "kind-"+name)
+		err = k.replace(ctx, text, "kind-"+name)
 	}
 	if err != nil {
 		return fmt.Errorf("failed to create cluster: %w", err)
@@ -141,17 +142,10 @@ func readKindConfig(command *cluster.Command, name string, config *map[string]an
 	return err
 }
 
-// replace also gives kubectl a current context of the new cluster's name, in the namespace "default".
-func (k kind) replace(ctx context.Context, command *cluster.Command, config []byte, contextName string) error {
+func (k kind) replace(ctx context.Context, config []byte, contextName string) error {
 	if err := k.cluster.Recreate(ctx, config); err != nil {
 		return err
 	}
-	kubectl := func(args ...string) string {
-		var output strings.Builder
-		k.kubectl(ctx, &cluster.Command{Args: append([]string{"kubectl", "config"}, args...), Dir: command.Dir, Stdout: &output, Stderr: io.Discard, Resolve: command.Resolve})
-		return strings.TrimSpace(output.String())
-	}
-	kubectl("rename-context", kubectl("current-context"), contextName)
-	kubectl("set-context", "--current", "--namespace=default")
+	kubecontext.Rename(ctx, k.kubectl, contextName)
 	return nil
 }

@@ -2,7 +2,12 @@
 package shell
 
 import (
+	"context"
+
 	"github.com/starkube/starkube/builtins/kubectl"
+	"github.com/starkube/starkube/builtins/shell/internal/kubecontext"
+	"github.com/starkube/starkube/builtins/shell/internal/minikube"
+	"github.com/starkube/starkube/builtins/shell/internal/query"
 	"github.com/starkube/starkube/cluster"
 )
 
@@ -15,13 +20,22 @@ type Command struct {
 	New func(*cluster.Cluster, *kubectl.Tool) cluster.Program
 }
 
-// Programs returns kubectl, kind and the commands, for [cluster.ShellConfig].
+// presetContexts holds what each environment calls its context.
+var presetContexts = map[string]string{"kind": "kind-kind", "minikube": "minikube", "killercoda": "kubernetes-admin@kubernetes"}
+
+// Programs returns kubectl, kind, minikube, jq, yq and the commands, for [cluster.ShellConfig].
 func Programs(c *cluster.Cluster, commands ...Command) map[string]cluster.Program {
 	return programs(c, kubectl.New(c), commands)
 }
 
 func programs(c *cluster.Cluster, tool *kubectl.Tool, commands []Command) map[string]cluster.Program {
-	all := map[string]cluster.Program{"kubectl": tool.Run, "k": tool.Run, "kind": kind{c, tool.Run}.run}
+	all := map[string]cluster.Program{
+		"kubectl": tool.Run, "k": tool.Run, "kind": kind{c, tool.Run}.run, "minikube": minikube.New(c, tool.Run),
+		"jq": query.JQ(c.Now), "yq": query.YQ(c.Now),
+	}
+	if name := presetContexts[c.Preset()]; name != "" {
+		kubecontext.Rename(context.Background(), tool.Run, name)
+	}
 	for _, command := range commands {
 		all[command.Name] = command.New(c, tool)
 	}

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -14,7 +16,8 @@ import (
 type commonFlags struct {
 	seed                    int64
 	allowHost, strictImages bool
-	kindConfig              string
+	kindConfig, preset      string
+	nodes                   []string
 	kubernetesVersion       versionFlag
 	maxMemory               uint32
 	state                   stateFile
@@ -34,6 +37,8 @@ func (f *commonFlags) addTo(root *cobra.Command) {
 	flags.Int64Var(&f.seed, "seed", 1, "decides generated names, start-up times and ties")
 	flags.StringVar(&f.kindConfig, "cluster", "", "shape the cluster as this kind config `FILE` says")
 	flags.Var(&f.kubernetesVersion, "kubernetes-version", "report this `VERSION`, from 1.19 to 1.37, and serve its APIs (default 1.34)")
+	flags.StringSliceVar(&f.nodes, "nodes", nil, "name the nodes `A,B,C`; the first is the control plane")
+	flags.StringVar(&f.preset, "preset", "", "be the cluster that tutorials for this `NAME` assume: kind, minikube or killercoda")
 	flags.StringVar(&f.state.path, "state", "", "keep the cluster in this `FILE` between runs")
 	flags.BoolVar(&f.strictImages, "strict-images", false, "fail to pull an image that has no model, instead of assuming that it works")
 	flags.Uint32Var(&f.maxMemory, "max-memory", defaultMemoryMiB, "stop a script that uses more than this many `MiB`, plus an allowance for each pod; 0 for no limit")
@@ -43,10 +48,26 @@ func (f *commonFlags) addTo(root *cobra.Command) {
 // clusterOptions describe a new cluster, apart from its nodes.
 func (f *commonFlags) clusterOptions() []cluster.Option {
 	options := []cluster.Option{cluster.WithSeed(f.seed), cluster.WithKubernetesVersion(string(f.kubernetesVersion))}
+	options = append(options, cluster.WithPreset(f.preset))
 	if f.strictImages {
 		options = append(options, cluster.WithStrictImages())
 	}
 	return options
+}
+
+// shapeArgs repeats, for another process, the flags that describe a cluster without naming a file.
+func (f *commonFlags) shapeArgs() (args []string) {
+	for _, flag := range [][2]string{
+		{"--nodes", strings.Join(f.nodes, ",")}, {"--preset", f.preset}, {"--kubernetes-version", string(f.kubernetesVersion)},
+	} {
+		if flag[1] != "" {
+			args = append(args, flag[:]...)
+		}
+	}
+	if f.strictImages {
+		args = append(args, "--strict-images")
+	}
+	return args
 }
 
 // newCluster returns the saved cluster, or else the one that the flags describe. The caller releases it.
@@ -59,8 +80,20 @@ func (f *commonFlags) newCluster(options ...cluster.Option) (*cluster.Cluster, e
 
 // freshCluster returns the cluster that the flags describe, whatever has been saved. The options override the flags.
 func (f *commonFlags) freshCluster(options ...cluster.Option) (*cluster.Cluster, error) {
-	if options = append(f.clusterOptions(), options...); f.kindConfig == "" {
-		return cluster.New(options...)
+	base := f.clusterOptions()
+	if f.nodes != nil {
+		base = append(base, cluster.WithNodes(f.nodes...))
+	}
+	options = append(base, options...)
+	switch {
+	case f.kindConfig == "":
+		c, err := cluster.New(options...)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		return c, nil
+	case f.nodes != nil:
+		return nil, usageError{errors.New("--nodes and --cluster both choose the nodes; give one of them")}
 	}
 	config, err := readFile(f.kindConfig)
 	if err != nil {
@@ -79,9 +112,9 @@ func (f *commonFlags) release(c *cluster.Cluster) {
 	c.Close()
 }
 
-// checkKindConfig reports a faulty --cluster once, for a command that would otherwise meet it in every cluster.
-func (f *commonFlags) checkKindConfig() error {
-	if f.kindConfig == "" {
+// checkNodes reports a faulty --cluster, --nodes or --preset once, for a command that would otherwise meet it in every cluster.
+func (f *commonFlags) checkNodes() error {
+	if f.kindConfig == "" && f.nodes == nil && f.preset == "" {
 		return nil
 	}
 	c, err := f.freshCluster()

@@ -92,7 +92,7 @@ func (f *gradeFlags) grade(course *learn.Course, name, reference string, files [
 	if err != nil {
 		return err
 	}
-	args := []string{"grade", "--child", fmt.Sprint("--seed=", f.seed), fmt.Sprint("--strict-images=", f.strictImages), reference}
+	args := append([]string{"grade", "--child", fmt.Sprint("--seed=", f.seed), reference}, f.shapeArgs()...)
 	if f.kindConfig != "" {
 		config, err := filepath.Abs(f.kindConfig)
 		if err != nil {

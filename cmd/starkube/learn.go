@@ -52,7 +52,7 @@ func (f *commonFlags) course(path string) (course *learn.Course, err error) {
 		return nil, err
 	}
 	course.NewCluster, course.Options = f.freshCluster, f.sessionOptions()
-	return course, f.checkKindConfig()
+	return course, f.checkNodes()
 }
 
 // progressFile is the one given with --state, or else one for each course.

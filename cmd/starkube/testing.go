@@ -69,7 +69,7 @@ func (f *testFlags) test(paths []string) error {
 	case strings.HasSuffix(f.junit, ".star"):
 		return usageError{fmt.Errorf("--junit would overwrite the script %s; give it a file such as report.xml", f.junit)}
 	}
-	if err := f.checkKindConfig(); err != nil {
+	if err := f.checkNodes(); err != nil {
 		return err
 	}
 	ctx, stop := interruptible()
@@ -154,7 +154,7 @@ func (f *testFlags) replay(result testrun.Result) string {
 	add(f.context != "", "--context", f.context)
 	add(f.kubeconfig != "", "--kubeconfig", f.kubeconfig)
 	add(f.kindConfig != "", "--cluster", f.kindConfig)
-	add(f.strictImages, "--strict-images")
+	words = append(words, f.shapeArgs()...)
 	add(f.steps != defaultTestSteps, "--steps", fmt.Sprint(f.steps))
 	add(f.maxMemory != defaultMemoryMiB, "--max-memory", fmt.Sprint(f.maxMemory))
 	add(f.allowHost, "--allow-host")

@@ -34,12 +34,13 @@ var (
 	flagOrPipe  = regexp.MustCompile(`\s--[a-z]|^\S+ [a-z][\w-]* (.* )?(-[a-z]|\| )`)
 )
 
-// otherPrograms are those that tutorials type and starkube does not have. The shell says so better than Starlark can.
-var otherPrograms = strings.Fields(`
-	sudo su apt apt-get apt-key apt-mark yum dnf apk brew snap choco pip pip3 npm go make git ssh scp man history
-	systemctl journalctl modprobe sysctl swapoff iptables open xdg-open openssl unzip htpasswd column
-	docker docker-compose podman nerdctl crictl ctr kubeadm kubelet etcdctl k3s k3d microk8s k9s kubectx kubens
-	istioctl linkerd argocd flux cilium skaffold terraform eksctl aws gcloud az python python3`)
+// likelyMisspelt are commands that, standing alone, are more likely a mistake in Starlark.
+var likelyMisspelt = strings.Fields("true false yes service test view code")
+
+// otherPrograms are more of those that tutorials type and starkube lacks. The shell says so better than Starlark can.
+var otherPrograms = strings.Fields(`choco pip pip3 npm go make git ssh scp man history journalctl open xdg-open openssl unzip
+	htpasswd column etcdctl k3s k3d microk8s k9s kubectx kubens istioctl linkerd argocd flux cilium skaffold terraform
+	eksctl aws gcloud az python python3`)
 
 // shellInput returns the shell command that a line starts, if it starts one.
 func (r *repl) shellInput(ctx context.Context, line string) (in input, ok bool) {
@@ -100,9 +101,11 @@ func (r *repl) isShell(line string, isCommand func(string) bool) bool {
 		return false
 	case r.engine.Globals().Has(name) && (engine.IsStarlark(line) || len(scan.brackets) > 0):
 		return false
-	case slices.Contains([]string{"true", "false", "yes"}, strings.TrimSpace(line)), engine.IsKeyword(name):
+	case slices.Contains(likelyMisspelt, strings.TrimSpace(line)), engine.IsKeyword(name):
 		return false
-	case isCommand(name), slices.Contains(otherPrograms, name):
+	case isCommand(name), prompt.IsEditorOrPager(name):
+		return true
+	case prompt.Administers(name), slices.Contains(otherPrograms, name):
 		return true
 	}
 	return !r.engine.IsDefined(name) && !engine.IsStarlark(line) && !scan.open() && flagOrPipe.MatchString(line)

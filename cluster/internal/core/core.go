@@ -46,15 +46,17 @@ type Parts struct {
 	Kubelets *kubelet.Kubelets
 	Nodes    *node.Lifecycle
 	Meter    metrics.Meter
+	Preset   system.Preset
 	// usualVersion is that of a cluster whose nodes' images name none.
 	usualVersion profile.Profile
 }
 
 // Config says what to build.
 type Config struct {
-	Seed  int64
-	Start time.Time
-	Nodes []system.Node
+	Seed   int64
+	Start  time.Time
+	Nodes  []system.Node
+	Preset system.Preset
 	// StrictImages refuses to assume a model for an unknown image.
 	StrictImages bool
 	// Version is used unless the first node has one. Zero means the default.
@@ -68,7 +70,8 @@ func New(config Config) (*Cluster, error) {
 		p.Kubelets.Images.Strict = config.StrictImages
 		p.usualVersion = cmp.Or(config.Version, profile.Default())
 		p.chooseVersion(config.Nodes)
-		return system.Install(p.Env, p.Kubelets, config.Nodes)
+		p.Preset = config.Preset
+		return system.Install(p.Env, p.Kubelets, config.Preset, config.Nodes)
 	})
 	if err == nil {
 		err = c.boot(context.Background())

@@ -11,7 +11,7 @@ import (
 
 // Reset throws the cluster away and brings up one with other nodes in its place. What belongs to the user stays: the
 // clock, the running shells with their end of the network, and the models of images.
-func (c *Cluster) Reset(ctx context.Context, nodes []system.Node) error {
+func (c *Cluster) Reset(ctx context.Context, preset system.Preset, nodes []system.Node) error {
 	err := c.Do(func(p *Parts) error {
 		old := *p
 		old.Kubelets.Halt()
@@ -21,7 +21,8 @@ func (c *Cluster) Reset(ctx context.Context, nodes []system.Node) error {
 		*p.Kubelets.Images = *old.Kubelets.Images
 		p.Kubelets.Network.Adopt(old.Kubelets.Network.Outside)
 		p.chooseVersion(nodes)
-		return system.Install(p.Env, p.Kubelets, nodes)
+		p.Preset = preset
+		return system.Install(p.Env, p.Kubelets, preset, nodes)
 	})
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/profile"
 	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/internal/system"
 )
 
 // State is a whole cluster as plain data.
@@ -25,6 +26,7 @@ type State struct {
 	Tables          []savedTable
 	Memory          map[string]json.RawMessage
 	Timers          []control.SavedTimer
+	Preset          system.Preset `json:",omitempty"`
 	// Version and UsualVersion are zero in a state from before they could be chosen.
 	Version, UsualVersion profile.Profile
 }
@@ -39,7 +41,7 @@ func (p *Parts) Save() (*State, error) {
 	p.Events.CatchUp()
 	state := &State{
 		Now: p.Clock.Now(), ResourceVersion: p.Store.Version(), Dice: p.Dice.Clone(), Memory: map[string]json.RawMessage{}, Timers: p.Loop.Save(),
-		Version: p.API.Catalog.Profile(), UsualVersion: p.usualVersion,
+		Version: p.API.Catalog.Profile(), UsualVersion: p.usualVersion, Preset: p.Preset,
 	}
 	var err error
 	for name, memory := range p.Memory {
@@ -67,6 +69,7 @@ func Load(state *State) (*Cluster, error) {
 	return c, c.Do(func(p *Parts) error {
 		p.API.Catalog.SetProfile(cmp.Or(state.Version, profile.Libraries()))
 		p.usualVersion = cmp.Or(state.UsualVersion, profile.Default())
+		p.Preset = state.Preset
 		for name, saved := range state.Memory {
 			if p.Memory[name] == nil {
 				return fmt.Errorf("it holds the memory of an unknown controller, %q", name)

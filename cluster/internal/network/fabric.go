@@ -33,6 +33,7 @@ type Fabric struct {
 
 	env        *control.Env
 	hosts      map[netip.Addr]*Host
+	nodes      map[string]*Host
 	pods       control.View[*corev1.Pod]
 	namespaces control.View[*corev1.Namespace]
 	services   control.View[*corev1.Service]
@@ -48,6 +49,8 @@ type memory struct {
 	// Affinities is keyed by a service's port and a client's address.
 	Affinities map[string]affinity
 	Mappings   []Mapping
+	// LoginNode is the node that the user's shell is on, if it is on one.
+	LoginNode string `json:",omitempty"`
 }
 
 type affinity struct {
@@ -64,7 +67,8 @@ type Mapping struct {
 // New returns a network with no nodes.
 func New(env *control.Env) *Fabric {
 	f := &Fabric{
-		env: env, hosts: map[netip.Addr]*Host{}, forwards: map[uint16]forward{}, memory: memory{Affinities: map[string]affinity{}},
+		env: env, hosts: map[netip.Addr]*Host{}, nodes: map[string]*Host{}, forwards: map[uint16]forward{},
+		memory:     memory{Affinities: map[string]affinity{}},
 		pods:       control.ViewOf[*corev1.Pod](env, kinds.Pod),
 		namespaces: control.ViewOf[*corev1.Namespace](env, kinds.Namespace),
 		services:   control.ViewOf[*corev1.Service](env, kinds.Service),
@@ -95,7 +99,7 @@ func addressesOf(service *corev1.Service) []string {
 // AddNode connects a node.
 func (f *Fabric) AddNode(name string, address netip.Addr) *Host {
 	h := &Host{Address: address, fabric: f, node: name}
-	h.stack, f.hosts[address] = h, h
+	h.stack, f.hosts[address], f.nodes[name] = h, h, h
 	return h
 }
 

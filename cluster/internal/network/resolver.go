@@ -25,6 +25,9 @@ func (h *Host) Resolve(p *proc.Process, name string, deadline time.Time) ([]neti
 		return parseAddresses("127.0.0.1"), nil
 	}
 	if h == h.fabric.Outside {
+		if node := h.fabric.nodes[name]; node != nil && h.fabric.memory.LoginNode != "" {
+			return []netip.Addr{node.Address}, nil
+		}
 		return nil, proc.ErrNoSuchHost
 	}
 	hosts, _ := p.ReadFile("/etc/hosts")

@@ -72,6 +72,9 @@ func hang(p *proc.Process, patience time.Duration, deadline time.Time, why error
 }
 
 func (h *Host) connect(protocol corev1.Protocol, to netip.AddrPort) (*proc.Connection, error) {
+	if h == h.fabric.Outside && h.fabric.memory.LoginNode != "" {
+		h, to = h.fabric.fromLoginNode(to)
+	}
 	packet := &packet{sender: h, protocol: protocol, from: h.Address, to: to, via: h.node}
 	target, err := h.fabric.deliver(packet)
 	if err != nil {

@@ -28,7 +28,7 @@ var tools = map[string]proc.Program{
 	"diff": diff, "fold": fold, "nl": nl, "shuf": shuf, "more": cat, "less": cat,
 	"md5sum": checksum(md5.New), "sha1sum": checksum(sha1.New), "sha256sum": checksum(sha256.New), "sha512sum": checksum(sha512.New),
 
-	"ls": ls, "stat": stat, "find": find, "du": du, "df": df, "mount": mount, "readlink": readlink, "realpath": readlink,
+	"ls": ls, "stat": stat, "find": find, "tree": tree, "du": du, "df": df, "mount": mount, "readlink": readlink, "realpath": readlink,
 	"pwd": pwd, "basename": basename, "dirname": dirname,
 	"touch": touch, "mkdir": mkdir, "mktemp": mktemp, "rm": rm, "rmdir": rmdir, "cp": cp, "mv": mv, "ln": ln,
 	"chmod": chmod, "chown": chown, "chgrp": chown, "dd": dd, "tar": tarProgram,

@@ -16,7 +16,7 @@ var (
 	selfCompleting = []string{"kubectl", "k", "helm", "stern", "minikube"}
 	// commandWords are the builtins and keywords that are worth offering.
 	commandWords = strings.Fields("alias cd command declare eval exit export jobs read set shopt source time trap type " +
-		"ulimit umask unalias unset wait complete : [[")
+		"ulimit umask unalias unset wait complete pushd popd readonly hash mapfile : [[")
 	// beforeCommand are the words after which another command starts.
 	beforeCommand = strings.Fields("do then else if while until time watch xargs nohup env !")
 )
@@ -72,7 +72,7 @@ func (sh *shell) askTool(words []string) []string {
 	defer func(status int) { sh.status = status }(sh.status)
 	var output strings.Builder
 	sh.await(sh.fork(proc.Streams{1: {Writer: &output}, 2: {Writer: io.Discard}}, func(sub *shell) {
-		sub.start(slices.Insert(words, 1, prompt.CompleteCommand), true)
+		sub.start(slices.Concat(words[:1], []string{prompt.CompleteCommand}, words[1:]), true)
 	}))
 	return prompt.ParseCompletions(output.String(), words[len(words)-1])
 }

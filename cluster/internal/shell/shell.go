@@ -180,6 +180,9 @@ func (sh *shell) source(text string, isLast bool) {
 		if sh.flow == abandoning && i > 0 && stmt.Pos().Line() > parsed.stmts[i-1].End().Line() {
 			sh.flow = onward
 		}
+		if sh.p.Machine.Interactive && !sh.stopped() {
+			sh.warnOfPasted(stmt)
+		}
 		sh.stmt(stmt, isLast && parsed.failure == nil && i == len(parsed.stmts)-1)
 	}
 	if sh.flow == abandoning {
@@ -189,6 +192,9 @@ func (sh *shell) source(text string, isLast bool) {
 		return
 	}
 	sh.reportSyntax(parsed.failure)
+	if sh.p.Machine.Interactive {
+		sh.explainPasted(text)
+	}
 	if sh.dialect != bash || sh.within == "" {
 		sh.abort(2)
 	}

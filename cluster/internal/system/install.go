@@ -14,14 +14,13 @@ import (
 	"github.com/starkube/starkube/cluster/internal/apiserver"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/controllers/apiservice"
-	"github.com/starkube/starkube/cluster/internal/controllers/volume"
 	"github.com/starkube/starkube/cluster/internal/kinds"
 	"github.com/starkube/starkube/cluster/internal/kubelet"
 	"github.com/starkube/starkube/cluster/internal/network"
 )
 
 // Install furnishes an empty cluster. The first of the nodes is a control plane.
-func Install(env *control.Env, kubelets *kubelet.Kubelets, nodes []Node) (err error) {
+func Install(env *control.Env, kubelets *kubelet.Kubelets, preset Preset, nodes []Node) (err error) {
 	create := func(kind *kinds.Kind, obj kinds.Object) {
 		_, createErr := env.API.Create(kind, obj, apiserver.Options{})
 		err = errors.Join(err, createErr)
@@ -41,12 +40,15 @@ func Install(env *control.Env, kubelets *kubelet.Kubelets, nodes []Node) (err er
 		healthy := corev1.ComponentCondition{Type: corev1.ComponentHealthy, Status: corev1.ConditionTrue, Message: "ok"}
 		create(kinds.ComponentStatus, &corev1.ComponentStatus{ObjectMeta: metav1.ObjectMeta{Name: name}, Conditions: []corev1.ComponentCondition{healthy}}) //nolint:staticcheck // still served
 	}
-	create(kinds.StorageClass, volume.StandardClass())
+	create(kinds.StorageClass, preset.storageClass())
 	create(kinds.Service, dnsService())
 	for _, node := range nodes {
 		if _, err := AddNode(env, kubelets, node); err != nil {
 			return err
 		}
+	}
+	if preset == Killercoda {
+		kubelets.Network.LogInTo(nodes[0].Name)
 	}
 	env.Loop.Drain() // pods need their namespace's service account
 	create(kinds.Deployment, coreDNS())

@@ -18,16 +18,6 @@ import (
 	"github.com/starkube/starkube/internal/yamlsize"
 )
 
-// DefaultNodes is the cluster "lab": a control plane and some workers.
-func DefaultNodes(workers int) []Node {
-	config := v1alpha4.Cluster{Name: "lab", Nodes: make([]v1alpha4.Node, 1+workers)}
-	for i := range workers {
-		config.Nodes[1+i].Role = v1alpha4.WorkerRole
-	}
-	nodes, _ := nodesOf(&config)
-	return nodes
-}
-
 // NodesOfKindConfig reads the nodes out of a kind config. Control planes come first.
 func NodesOfKindConfig(text []byte) ([]Node, error) {
 	if err := yamlsize.Check(text); err != nil {

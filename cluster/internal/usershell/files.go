@@ -74,7 +74,7 @@ func (h hostFiles) Mkdir(name string, perm fs.FileMode) error {
 
 // Symlink is left to the host's own ln, since a link made here could lead out of the permitted folders.
 func (h hostFiles) Symlink(_, _ string) error {
-	return errors.New("only the host's own ln makes links: use --allow-host, or start the line with !")
+	return errors.New("links are made only with --allow-host, or at the prompt after !")
 }
 
 func (h hostFiles) Remove(name string) error { return h.write.with(name, os.Remove) }

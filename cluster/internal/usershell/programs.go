@@ -21,7 +21,8 @@ var ownPrograms = strings.Fields("sh bash sleep usleep date env nohup timeout wa
 var standIns = strings.Fields("jq yq tree")
 
 func (v view) provides(name string) bool {
-	return v.Tools[name] != nil || slices.Contains(ownPrograms, name) || !v.runsHostPrograms() && programs.IsTool(name)
+	return v.Tools[name] != nil || slices.Contains(ownPrograms, name) || slices.Contains(standIns, name) && programs.IsTool(name) ||
+		!v.runsHostPrograms() && programs.IsTool(name)
 }
 
 func (v view) programNames() []string {

@@ -19,13 +19,6 @@ type view struct {
 	reach prompt.Reach
 }
 
-var (
-	administration = strings.Fields(`sudo su doas apt apt-get apt-key apt-mark dpkg yum dnf rpm zypper pacman apk snap brew
-		systemctl service modprobe sysctl swapoff iptables ufw hostnamectl reboot shutdown
-		kubeadm kubelet docker docker-compose podman nerdctl crictl ctr`)
-	editorsAndPagers = strings.Fields("vi vim nvim view nano pico emacs micro code less more")
-)
-
 const errOutsideWork files.Error = "an unmarked line writes only to your own work; start the line with ! to write here"
 
 func (v view) runsHostPrograms() bool { return v.Host && v.reach != prompt.BuiltinOnly }
@@ -38,7 +31,7 @@ func (v view) mayRun(name string) error {
 		return files.Error("not built into starkube, and programs of the host run only with --allow-host")
 	case v.reach == prompt.Everything:
 		return nil
-	case slices.Contains(administration, path.Base(name)), v.reach == prompt.BuiltinOnly && !v.isEditorOrPager(name):
+	case prompt.Administers(path.Base(name)), v.reach == prompt.BuiltinOnly && !v.isEditorOrPager(name):
 		return proc.Forbidden{Reason: "not simulated", Remedy: remedy}
 	}
 	return nil
@@ -51,7 +44,7 @@ func (v view) isEditorOrPager(name string) bool {
 			return true
 		}
 	}
-	return slices.Contains(editorsAndPagers, strings.TrimPrefix(strings.TrimPrefix(name, "/usr"), "/bin/"))
+	return prompt.IsEditorOrPager(strings.TrimPrefix(strings.TrimPrefix(name, "/usr"), "/bin/"))
 }
 
 func (v view) resolveForWriting(name string) (string, error) {

@@ -14,8 +14,9 @@ import (
 const (
 	// provisioner makes the volumes of the class "standard".
 	provisioner = "starkube/memory"
-	// kindProvisioner is served as well, so that classes written for kind work.
-	kindProvisioner = "rancher.io/local-path"
+	// LocalPathProvisioner and MinikubeProvisioner are served as well, so that classes written for kind and minikube work.
+	LocalPathProvisioner = "rancher.io/local-path"
+	MinikubeProvisioner  = "k8s.io/minikube-hostpath"
 )
 
 // StandardClass is the default class of a new cluster.
@@ -26,7 +27,9 @@ func StandardClass() *storagev1.StorageClass {
 	}
 }
 
-func isServed(name string) bool { return name == provisioner || name == kindProvisioner }
+func isServed(name string) bool {
+	return name == provisioner || name == LocalPathProvisioner || name == MinikubeProvisioner
+}
 
 func (s *Storage) provision(claim *corev1.PersistentVolumeClaim, className string) error {
 	class, ok := s.classOf(claim)
