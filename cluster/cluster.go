@@ -11,9 +11,9 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/starkube/starkube/cluster/internal/addons/system"
+	"github.com/starkube/starkube/cluster/internal/api/profile"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/profile"
-	"github.com/starkube/starkube/cluster/internal/system"
 )
 
 // Cluster is one cluster. It is safe for concurrent use, and shares nothing with any other.

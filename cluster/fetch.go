@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/network"
-	"github.com/starkube/starkube/cluster/internal/proc"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
+	"github.com/starkube/starkube/cluster/internal/node/network"
 )
 
 // Request is an HTTP request within the cluster.

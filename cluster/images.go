@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/images"
-	"github.com/starkube/starkube/cluster/internal/proc"
+	"github.com/starkube/starkube/cluster/internal/guest/images"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
 
 // Image is a model of a container image, for [Cluster.DefineImage]. Only Name is required.

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/kinds"
 )
 
 // History returns the latest changes to a kind, at least 1,000 across all namespaces, oldest first and in the kind's

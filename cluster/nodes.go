@@ -5,8 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/starkube/starkube/cluster/internal/addons/system"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/system"
 )
 
 // Node describes a worker for [Cluster.AddNode].

@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/warning"
 
-	"github.com/starkube/starkube/cluster/internal/access"
-	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/api/access"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/store"
 )
 
 // Object is a pointer to a k8s.io/api type, or an Unstructured. The cluster accepts either for a built-in kind, and

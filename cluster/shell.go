@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/proc"
-	"github.com/starkube/starkube/cluster/internal/shell"
-	"github.com/starkube/starkube/cluster/internal/usershell"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
+	"github.com/starkube/starkube/cluster/internal/guest/shell"
+	"github.com/starkube/starkube/cluster/internal/guest/usershell"
 	"github.com/starkube/starkube/internal/prompt"
 )
 

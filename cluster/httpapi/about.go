@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/starkube/starkube/cluster/internal/api/profile"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/profile"
 )
 
 // describeServer serves the paths that name no resource.

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	endpoints "k8s.io/apiserver/pkg/endpoints/request"
 
-	"github.com/starkube/starkube/cluster/internal/access"
+	"github.com/starkube/starkube/cluster/internal/api/access"
 	"github.com/starkube/starkube/cluster/internal/core"
 )
 

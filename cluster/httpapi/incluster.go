@@ -7,7 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apiserver/pkg/authentication/user"
 
-	"github.com/starkube/starkube/cluster/internal/access"
+	"github.com/starkube/starkube/cluster/internal/api/access"
 	"github.com/starkube/starkube/cluster/internal/core"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/network"
+	"github.com/starkube/starkube/cluster/internal/node/network"
 )
 
 // openMappedPorts passes HTTP from real ports into the simulated network. One that leads to a node's 443 speaks TLS.

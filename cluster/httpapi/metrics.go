@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/kinds"
 )
 
 // serveMetrics answers for the resource metrics API, whose objects are named and selected as their subjects are.

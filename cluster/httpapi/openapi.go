@@ -11,8 +11,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/openapi"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/openapi"
 )
 
 const openAPIProtobuf = "application/com.github.proto-openapi.spec.v2"

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
-	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/kinds"
 )
 
 // present returns an object in the shape that the client asked for.

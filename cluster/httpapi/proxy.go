@@ -18,10 +18,10 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/proc"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
 
 // proxyTimeout is virtual, and ends the wait for a pod that a policy hides.

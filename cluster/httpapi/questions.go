@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/kinds"
 )
 
 // question is a kind that is answered when it is created, and never stored.

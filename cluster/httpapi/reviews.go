@@ -8,7 +8,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
-	"github.com/starkube/starkube/cluster/internal/access"
+	"github.com/starkube/starkube/cluster/internal/api/access"
 	"github.com/starkube/starkube/cluster/internal/core"
 )
 

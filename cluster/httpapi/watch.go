@@ -12,11 +12,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
-	"github.com/starkube/starkube/cluster/internal/apiserver"
-	"github.com/starkube/starkube/cluster/internal/apiserver/ownership"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver/ownership"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/store"
 )
 
 const (

@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
-	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/kinds"
 )
 
 func (r *request) create() (*http.Response, error) {

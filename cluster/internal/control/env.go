@@ -3,13 +3,13 @@ package control
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/starkube/starkube/cluster/internal/apiserver"
-	"github.com/starkube/starkube/cluster/internal/clock"
-	"github.com/starkube/starkube/cluster/internal/dice"
-	"github.com/starkube/starkube/cluster/internal/events"
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/store"
-	"github.com/starkube/starkube/cluster/internal/task"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver"
+	"github.com/starkube/starkube/cluster/internal/api/events"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
+	"github.com/starkube/starkube/cluster/internal/sim/dice"
+	"github.com/starkube/starkube/cluster/internal/sim/task"
 	"github.com/starkube/starkube/internal/podstate"
 )
 

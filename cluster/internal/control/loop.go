@@ -4,8 +4,8 @@ package control
 import (
 	"time"
 
-	"github.com/starkube/starkube/cluster/internal/clock"
-	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
 )
 
 const (

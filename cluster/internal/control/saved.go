@@ -3,7 +3,7 @@ package control
 import (
 	"fmt"
 
-	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
 // SavedTimer is a pending call of a reconciler.

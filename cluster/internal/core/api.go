@@ -7,7 +7,7 @@ import (
 	"maps"
 	"net/http"
 
-	"github.com/starkube/starkube/cluster/internal/proc"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
 
 // ServeAPI answers a request that has reached the API server over the cluster's own network, with a body that ends.

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"github.com/starkube/starkube/cluster/internal/addons/ingressnginx"
+	"github.com/starkube/starkube/cluster/internal/addons/system"
 	"github.com/starkube/starkube/cluster/internal/controllers/apiservice"
 	"github.com/starkube/starkube/cluster/internal/controllers/autoscaler"
 	"github.com/starkube/starkube/cluster/internal/controllers/clusterrole"
@@ -15,17 +17,15 @@ import (
 	"github.com/starkube/starkube/cluster/internal/controllers/node"
 	"github.com/starkube/starkube/cluster/internal/controllers/replicaset"
 	"github.com/starkube/starkube/cluster/internal/controllers/resourcequota"
+	"github.com/starkube/starkube/cluster/internal/controllers/scheduler"
 	"github.com/starkube/starkube/cluster/internal/controllers/service"
 	"github.com/starkube/starkube/cluster/internal/controllers/signer"
 	"github.com/starkube/starkube/cluster/internal/controllers/statefulset"
 	"github.com/starkube/starkube/cluster/internal/controllers/token"
 	"github.com/starkube/starkube/cluster/internal/controllers/volume"
-	"github.com/starkube/starkube/cluster/internal/ingressnginx"
-	"github.com/starkube/starkube/cluster/internal/kubelet"
-	"github.com/starkube/starkube/cluster/internal/metrics"
-	"github.com/starkube/starkube/cluster/internal/network"
-	"github.com/starkube/starkube/cluster/internal/scheduler"
-	"github.com/starkube/starkube/cluster/internal/system"
+	"github.com/starkube/starkube/cluster/internal/node/kubelet"
+	"github.com/starkube/starkube/cluster/internal/node/metrics"
+	"github.com/starkube/starkube/cluster/internal/node/network"
 )
 
 func (p *Parts) startControllers() {

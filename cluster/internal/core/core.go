@@ -9,17 +9,17 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/starkube/starkube/cluster/internal/clock"
+	"github.com/starkube/starkube/cluster/internal/addons/system"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/profile"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/controllers/node"
-	"github.com/starkube/starkube/cluster/internal/dice"
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/kubelet"
-	"github.com/starkube/starkube/cluster/internal/metrics"
-	"github.com/starkube/starkube/cluster/internal/profile"
-	"github.com/starkube/starkube/cluster/internal/store"
-	"github.com/starkube/starkube/cluster/internal/system"
-	"github.com/starkube/starkube/cluster/internal/task"
+	"github.com/starkube/starkube/cluster/internal/node/kubelet"
+	"github.com/starkube/starkube/cluster/internal/node/metrics"
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
+	"github.com/starkube/starkube/cluster/internal/sim/dice"
+	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
 // bootTime is how long before its start a cluster is brought up, so that its own pods are running by then.

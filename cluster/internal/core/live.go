@@ -7,8 +7,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/starkube/starkube/cluster/internal/containers"
-	"github.com/starkube/starkube/cluster/internal/proc"
+	"github.com/starkube/starkube/cluster/internal/guest/containers"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
 
 const (

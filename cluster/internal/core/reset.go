@@ -3,10 +3,10 @@ package core
 import (
 	"context"
 
+	"github.com/starkube/starkube/cluster/internal/addons/system"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/dice"
-	"github.com/starkube/starkube/cluster/internal/store"
-	"github.com/starkube/starkube/cluster/internal/system"
+	"github.com/starkube/starkube/cluster/internal/sim/dice"
 )
 
 // Reset throws the cluster away and brings up one with other nodes in its place. What belongs to the user stays: the

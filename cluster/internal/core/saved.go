@@ -10,12 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/starkube/starkube/cluster/internal/addons/system"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/profile"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/dice"
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/profile"
-	"github.com/starkube/starkube/cluster/internal/store"
-	"github.com/starkube/starkube/cluster/internal/system"
+	"github.com/starkube/starkube/cluster/internal/sim/dice"
 )
 
 // State is a whole cluster as plain data.

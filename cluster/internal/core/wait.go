@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/starkube/starkube/cluster/internal/clock"
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
 )
 
 // Forever is a timeout that never passes.

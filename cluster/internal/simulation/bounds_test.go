@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
 const desiredReplicas = "deployment.kubernetes.io/desired-replicas"

@@ -7,7 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
 )
 
 // requireUnnoticedReload makes the same run with a reload in the middle and without.

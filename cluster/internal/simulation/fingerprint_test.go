@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/diff"
 
-	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
 // fingerprint is all of an object's content at one moment.

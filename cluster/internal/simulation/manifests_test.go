@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster"
-	"github.com/starkube/starkube/cluster/internal/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
 // world is the stored objects at one moment. The checks read it with plain loops and their own predicates, so that

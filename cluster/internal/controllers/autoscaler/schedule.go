@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/store"
 )
 
 // period is the time between two passes, counted from the autoscaler's creation. The passes that would find nothing

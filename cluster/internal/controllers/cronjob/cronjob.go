@@ -12,13 +12,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/starkube/starkube/cluster/internal/clock"
+	"github.com/starkube/starkube/cluster/internal/api/events"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/cluster/internal/controllers/job"
-	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
-	"github.com/starkube/starkube/cluster/internal/events"
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
 )
 
 type controller struct {

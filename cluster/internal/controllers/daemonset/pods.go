@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
+	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/internal/podstate"
 )
 

@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
-	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
+	"github.com/starkube/starkube/cluster/internal/control/ownership"
 )
 
 const (

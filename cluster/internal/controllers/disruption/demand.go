@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
 // demand returns how many pods there should be, and how many of them must stay healthy.

@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
+	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/internal/podstate"
 )
 

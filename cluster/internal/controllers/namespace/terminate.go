@@ -11,10 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/starkube/starkube/cluster/internal/apiserver"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/kinds"
-	"github.com/starkube/starkube/cluster/internal/store"
 )
 
 // startDelay is how long a real cluster leaves a deleted namespace alone, for its API servers to learn of it.

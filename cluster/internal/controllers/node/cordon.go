@@ -3,8 +3,8 @@ package node
 import (
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/store"
 )
 
 // reportCordons has a running kubelet say when its node is cordoned or uncordoned.

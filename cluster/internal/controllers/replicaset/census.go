@@ -10,9 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/starkube/starkube/cluster/internal/clock"
-	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
-	"github.com/starkube/starkube/cluster/internal/store"
+	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/control/ownership"
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
 	"github.com/starkube/starkube/internal/podstate"
 )
 

@@ -12,8 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/starkube/starkube/cluster/internal/controllers/ownership"
-	"github.com/starkube/starkube/cluster/internal/controllers/revision"
+	"github.com/starkube/starkube/cluster/internal/control/ownership"
+	"github.com/starkube/starkube/cluster/internal/control/revision"
 )
 
 func (p *pass) podName(ordinal int) string { return p.set.Name + "-" + strconv.Itoa(ordinal) }

@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
-	"github.com/starkube/starkube/cluster/internal/admission"
+	"github.com/starkube/starkube/cluster/internal/api/admission"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/store"
 )
 
 func (s *Storage) reconcileClaim(key store.Key) (control.Again, error) {

@@ -8,9 +8,9 @@ import (
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
-	"github.com/starkube/starkube/cluster/internal/admission"
+	"github.com/starkube/starkube/cluster/internal/api/admission"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/store"
 )
 
 func (s *Storage) reconcileVolume(key store.Key) (control.Again, error) {

@@ -1,0 +1,130 @@
+// Package admission holds the rules of a write that depend on other objects in the cluster.
+package admission
+
+import (
+	"cmp"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/starkube/starkube/cluster/internal/api/access"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/quota"
+	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/sim/dice"
+)
+
+// Request is a write on its way to the store.
+type Request struct {
+	Kind *kinds.Kind
+	// Object is a private copy. On a deletion it is what will be stored if a finalizer holds it.
+	Object kinds.Object
+	// Old is nil on creation.
+	Old         kinds.Object
+	Subresource string
+	DryRun      bool
+	// User is nil for a controller.
+	User user.Info
+	// Warn may be nil.
+	Warn func(string)
+
+	deletion bool
+}
+
+// Chain runs the rules of one cluster.
+type Chain struct {
+	RBAC   access.RBAC
+	Quotas *quota.Ledger
+	// Webhooks, if set, serves the webhooks that simulated pods provide.
+	Webhooks WebhookServer
+
+	store  *store.Store
+	dice   *dice.Dice
+	kindOf func(schema.GroupVersionKind) *kinds.Kind
+
+	serviceHoldings, defaultPriorities *store.Index
+	// programs holds compiled CEL, by the UID of the policy or configuration and the name of the webhook.
+	programs map[types.UID]map[string]*program
+}
+
+type rule func(*Chain, *Request) error
+
+// New returns the rules for a store. kindOf finds a kind that the cluster serves, or returns nil.
+func New(s *store.Store, d *dice.Dice, kindOf func(schema.GroupVersionKind) *kinds.Kind) *Chain {
+	c := &Chain{
+		RBAC: access.RBAC{Store: s}, Quotas: quota.NewLedger(s), store: s, dice: d, kindOf: kindOf,
+		serviceHoldings:   s.Table(kinds.Service.Resource()).Index(heldByService),
+		defaultPriorities: s.Table(kinds.PriorityClass.Resource()).Index(isGlobalDefault),
+		programs:          map[types.UID]map[string]*program{},
+	}
+	for _, kind := range []*kinds.Kind{kinds.ValidatingAdmissionPolicy, kinds.ValidatingWebhookConfiguration, kinds.MutatingWebhookConfiguration} {
+		s.Table(kind.Resource()).Observe(func(old, _ store.Object) {
+			if old != nil {
+				delete(c.programs, old.GetUID())
+			}
+		})
+	}
+	return c
+}
+
+// Mutate runs after defaulting and before validation, and may change the object.
+func (c *Chain) Mutate(r *Request) error {
+	return c.run(r, (*Chain).authorizeCreation, (*Chain).requireLiveDefinition, (*Chain).requireLiveNamespace, (*Chain).applyDefaultLimits,
+		(*Chain).mountServiceAccount, (*Chain).taintNewNode, (*Chain).resolvePriority, (*Chain).tolerateNodeFailure,
+		(*Chain).defaultStorageClass, (*Chain).protectStorage, (*Chain).applyRuntimeClass, (*Chain).defaultIngressClass, (*Chain).noteRequester,
+		(*Chain).callMutatingWebhooks, (*Chain).preventEscalation, (*Chain).allocateService)
+}
+
+// MutatesAlike reports whether Mutate is sure to treat equal pods alike. A webhook need not.
+func (c *Chain) MutatesAlike() bool {
+	return c.store.Table(kinds.MutatingWebhookConfiguration.Resource()).Len() == 0
+}
+
+// Validate runs last, on an object that is valid in itself.
+func (c *Chain) Validate(r *Request) error {
+	return c.run(r, (*Chain).enforceLimitRanges, (*Chain).enforcePodSecurity, (*Chain).allowOneDefaultPriority,
+		(*Chain).requireExpandableClass, (*Chain).guardSigners, (*Chain).enforcePolicies, (*Chain).callValidatingWebhooks, (*Chain).enforceQuotas)
+}
+
+// Delete runs before an object is deleted.
+func (c *Chain) Delete(r *Request) error {
+	r.deletion = true
+	return c.run(r, (*Chain).keepSystemNamespaces, (*Chain).keepSystemPriorities, (*Chain).callMutatingWebhooks,
+		(*Chain).enforcePolicies, (*Chain).callValidatingWebhooks, (*Chain).holdDefinition)
+}
+
+func (c *Chain) run(r *Request, rules ...rule) error {
+	for _, check := range rules {
+		if err := check(c, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// created returns the request's object if it is a new one of type T.
+func created[T kinds.Object](r *Request) (T, bool) {
+	obj, ok := r.Object.(T)
+	return obj, ok && r.Old == nil
+}
+
+func get[T kinds.Object](c *Chain, kind *kinds.Kind, namespace, name string) (T, bool) {
+	obj, _ := c.store.Table(kind.Resource()).Get(store.Key{Namespace: namespace, Name: name})
+	typed, ok := obj.(T)
+	return typed, ok
+}
+
+func list[T kinds.Object](c *Chain, kind *kinds.Kind, namespace string) (objects []T) {
+	if table := c.store.Table(kind.Resource()); table.Len() > 0 {
+		for _, obj := range table.List(namespace) {
+			objects = append(objects, obj.(T))
+		}
+	}
+	return objects
+}
+
+func (r *Request) forbid(err error) *apierrors.StatusError {
+	return apierrors.NewForbidden(r.Kind.Resource(), cmp.Or(r.Object.GetName(), r.Object.GetGenerateName(), "Unknown"), err)
+}

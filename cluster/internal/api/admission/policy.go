@@ -1,0 +1,171 @@
+package admission
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/types"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission/plugin/cel"
+
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/kinds/expression"
+)
+
+type (
+	admissionPolicy = registrationv1.ValidatingAdmissionPolicy
+	policyBinding   = registrationv1.ValidatingAdmissionPolicyBinding
+)
+
+// program is a policy's expressions, compiled. Each validation has a message, which may be nil.
+type program struct {
+	conditions, validations cel.ConditionEvaluator
+	messages                []cel.ConditionEvaluator
+}
+
+// objection is a policy's complaint about a request.
+type objection struct {
+	message string
+	reason  metav1.StatusReason
+}
+
+// enforcePolicies holds a request to each ValidatingAdmissionPolicy that a binding applies to it.
+func (c *Chain) enforcePolicies(r *Request) (refusal error) {
+	bindings := list[*policyBinding](c, kinds.ValidatingAdmissionPolicyBinding, "")
+	if len(bindings) == 0 {
+		return nil
+	}
+	v := c.newReview(r)
+	for _, binding := range bindings {
+		policy, ok := get[*admissionPolicy](c, kinds.ValidatingAdmissionPolicy, "", binding.Spec.PolicyName)
+		if v == nil || !ok || !v.matchesResources(policy.Spec.MatchConstraints) || !v.matchesResources(binding.Spec.MatchResources) {
+			continue
+		}
+		parameters, err := v.parameters(policy, binding)
+		if err != nil && *policy.Spec.FailurePolicy == registrationv1.Fail {
+			refusal = cmp.Or(refusal, r.deny(policy, binding, objection{message: "failed to configure binding: " + err.Error()}))
+		}
+		for _, params := range parameters {
+			for _, o := range v.objections(policy, params) {
+				if slices.Contains(binding.Spec.ValidationActions, registrationv1.Deny) {
+					refusal = cmp.Or(refusal, r.deny(policy, binding, o))
+				} else if slices.Contains(binding.Spec.ValidationActions, registrationv1.Warn) && r.Warn != nil {
+					r.Warn(fmt.Sprintf("Validation failed for ValidatingAdmissionPolicy '%s' with binding '%s': %s", policy.Name, binding.Name, o.message))
+				}
+			}
+		}
+	}
+	return refusal
+}
+
+func (r *Request) deny(policy *admissionPolicy, binding *policyBinding, o objection) error {
+	message := fmt.Sprintf("ValidatingAdmissionPolicy '%s' with binding '%s' denied request: %s", policy.Name, binding.Name, o.message)
+	err := r.forbid(errors.New(message))
+	codes := map[metav1.StatusReason]int32{
+		metav1.StatusReasonForbidden: http.StatusForbidden, metav1.StatusReasonRequestEntityTooLarge: http.StatusRequestEntityTooLarge,
+	}
+	err.ErrStatus.Reason, err.ErrStatus.Code = cmp.Or(o.reason, metav1.StatusReasonInvalid), cmp.Or(codes[o.reason], http.StatusUnprocessableEntity)
+	err.ErrStatus.Details.Causes = []metav1.StatusCause{{Message: message}}
+	return err
+}
+
+// parameters returns the objects that a policy is evaluated with in turn: one nil, if it takes none.
+func (v *review) parameters(policy *admissionPolicy, binding *policyBinding) (found []runtime.Object, err error) {
+	ref := binding.Spec.ParamRef
+	if policy.Spec.ParamKind == nil || ref == nil {
+		return []runtime.Object{nil}, nil
+	}
+	gvk := schema.FromAPIVersionAndKind(policy.Spec.ParamKind.APIVersion, policy.Spec.ParamKind.Kind)
+	kind, namespace := v.kindOf(gvk), cmp.Or(ref.Namespace, v.Object.GetNamespace())
+	switch {
+	case kind == nil:
+		return nil, fmt.Errorf("failed to find resource referenced by paramKind: '%v'", gvk)
+	case !kind.Namespaced && ref.Namespace != "":
+		return nil, errors.New("paramRef.namespace must not be provided for a cluster-scoped `paramKind`")
+	case !kind.Namespaced:
+		namespace = ""
+	case namespace == "":
+		return nil, errors.New("cannot use namespaced paramRef in policy binding that matches cluster-scoped resources")
+	}
+	if obj, ok := get[kinds.Object](v.Chain, kind, namespace, ref.Name); ok {
+		found = append(found, obj)
+	} else if selector, err := metav1.LabelSelectorAsSelector(ref.Selector); err == nil && ref.Selector != nil {
+		for _, obj := range v.store.Table(kind.Resource()).Select(namespace, selector) {
+			found = append(found, obj)
+		}
+	}
+	if len(found) == 0 && *ref.ParameterNotFoundAction == registrationv1.DenyAction {
+		return nil, errors.New("no params found for policy binding with `Deny` parameterNotFoundAction")
+	}
+	return found, nil
+}
+
+func (v *review) objections(policy *admissionPolicy, params runtime.Object) (objections []objection) {
+	failed := func(err error) {
+		if err != nil && *policy.Spec.FailurePolicy == registrationv1.Fail {
+			objections = append(objections, objection{message: err.Error()})
+		}
+	}
+	program := v.compile(policy)
+	applies, err := v.meets(program.conditions, params)
+	if failed(err); !applies {
+		return objections
+	}
+	results, err := v.evaluate(program.validations, params)
+	failed(err)
+	for i, result := range results {
+		if failed(result.Error); result.Error != nil || result.EvalResult == types.True {
+			continue
+		}
+		rule := policy.Spec.Validations[i]
+		o := objection{message: cmp.Or(v.word(program.messages[i], params), strings.TrimSpace(rule.Message), "failed expression: "+strings.TrimSpace(rule.Expression))}
+		if rule.Reason != nil {
+			o.reason = *rule.Reason
+		}
+		objections = append(objections, o)
+	}
+	return objections
+}
+
+// word evaluates a message expression. One that is missing, fails or gives several lines says nothing.
+func (v *review) word(message cel.ConditionEvaluator, params runtime.Object) string {
+	if message == nil {
+		return ""
+	}
+	results, err := v.evaluate(message, params)
+	if err != nil || results[0].Error != nil {
+		return ""
+	}
+	text, _ := results[0].EvalResult.Value().(string)
+	if text = strings.TrimSpace(text); strings.Contains(text, "\n") {
+		return ""
+	}
+	return text
+}
+
+func (c *Chain) compile(policy *admissionPolicy) *program {
+	if known := c.programs[policy.UID][""]; known != nil {
+		return known
+	}
+	scope := expression.NewScope(policy.Spec.ParamKind != nil)
+	for _, variable := range policy.Spec.Variables {
+		_ = scope.Define(variable) // validation has compiled it
+	}
+	p := &program{conditions: compileMatchConditions(scope, policy.Spec.MatchConditions), messages: make([]cel.ConditionEvaluator, len(policy.Spec.Validations))}
+	var texts []string
+	for i, rule := range policy.Spec.Validations {
+		if texts = append(texts, rule.Expression); rule.MessageExpression != "" {
+			p.messages[i] = scope.Messages(rule.MessageExpression)
+		}
+	}
+	p.validations = scope.Conditions(texts...)
+	c.programs[policy.UID] = map[string]*program{"": p}
+	return p
+}

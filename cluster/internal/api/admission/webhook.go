@@ -1,0 +1,151 @@
+package admission
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	admissionv1 "k8s.io/api/admission/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/kinds/expression"
+)
+
+// A WebhookServer answers for the simulated pods behind a Service, or returns nil if none of them serves webhooks.
+// It runs in the middle of a write, so it must neither write nor block. The request's objects are in their Object
+// fields, and must not be changed.
+type WebhookServer func(service *registrationv1.ServiceReference, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse
+
+func (c *Chain) callMutatingWebhooks(r *Request) error {
+	for _, configuration := range list[*registrationv1.MutatingWebhookConfiguration](c, kinds.MutatingWebhookConfiguration, "") {
+		for _, hook := range configuration.Webhooks {
+			patch, err := c.consult(r, configuration.UID, kinds.CommonToWebhooks(hook))
+			if err != nil {
+				return err
+			}
+			if len(patch) > 0 && !r.deletion {
+				if err := r.apply(patch); err != nil {
+					return apierrors.NewInternalError(err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Chain) callValidatingWebhooks(r *Request) error {
+	for _, configuration := range list[*registrationv1.ValidatingWebhookConfiguration](c, kinds.ValidatingWebhookConfiguration, "") {
+		for _, hook := range configuration.Webhooks {
+			if _, err := c.consult(r, configuration.UID, hook); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// consult calls a webhook if the request is one that it asks to see, and returns its patch or its refusal.
+func (c *Chain) consult(r *Request, configuration types.UID, hook registrationv1.ValidatingWebhook) (patch []byte, err error) {
+	v := c.newReview(r)
+	if v == nil || !slices.ContainsFunc(hook.Rules, v.matchesRule) || !v.selectedBy(hook.NamespaceSelector, hook.ObjectSelector) {
+		return nil, nil
+	}
+	required := *hook.FailurePolicy == registrationv1.Fail
+	if applies, err := v.meetsConditionsOf(configuration, hook); err != nil && required {
+		return nil, r.forbid(err)
+	} else if !applies {
+		return nil, nil
+	}
+	response, err := v.call(hook)
+	if err != nil && required {
+		return nil, apierrors.NewInternalError(fmt.Errorf("failed calling webhook %q: failed to call webhook: %w", hook.Name, err))
+	} else if err != nil {
+		return nil, nil //nolint:nilerr // the failure policy is Ignore
+	}
+	for _, warning := range response.Warnings {
+		if r.Warn != nil {
+			r.Warn(warning)
+		}
+	}
+	if response.Allowed {
+		return response.Patch, nil
+	}
+	status := ptr.Deref(response.Result, metav1.Status{})
+	status.Status, status.Code = metav1.StatusFailure, max(status.Code, http.StatusBadRequest)
+	status.Message = fmt.Sprintf("admission webhook %q denied the request: %s", hook.Name, cmp.Or(status.Message, string(status.Reason)))
+	return nil, &apierrors.StatusError{ErrStatus: status}
+}
+
+func (v *review) meetsConditionsOf(configuration types.UID, hook registrationv1.ValidatingWebhook) (bool, error) {
+	if len(hook.MatchConditions) == 0 {
+		return true, nil
+	}
+	if v.programs[configuration] == nil {
+		v.programs[configuration] = map[string]*program{}
+	}
+	if v.programs[configuration][hook.Name] == nil {
+		v.programs[configuration][hook.Name] = &program{conditions: compileMatchConditions(expression.NewScope(false), hook.MatchConditions)}
+	}
+	return v.meets(v.programs[configuration][hook.Name].conditions, nil)
+}
+
+// call never leaves the simulation, and fails as a real call does when nothing listens.
+func (v *review) call(hook registrationv1.ValidatingWebhook) (*admissionv1.AdmissionResponse, error) {
+	ref := hook.ClientConfig.Service
+	post := func(url string, cause error) error {
+		return fmt.Errorf(`Post "%s?timeout=%ds": %w`, url, *hook.TimeoutSeconds, cause)
+	}
+	if ref == nil {
+		return nil, post(*hook.ClientConfig.URL, errors.New("calling a webhook outside the cluster is not simulated"))
+	}
+	url := fmt.Sprintf("https://%s.%s.svc:%d%s", ref.Name, ref.Namespace, *ref.Port, ptr.Deref(ref.Path, "/"))
+	service, ok := get[*corev1.Service](v.Chain, kinds.Service, ref.Namespace, ref.Name)
+	if !ok {
+		return nil, post(url, fmt.Errorf("service %q not found", ref.Name))
+	}
+	if !slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == *ref.Port }) {
+		return nil, post(url, fmt.Errorf("no service port %d found for service %q", *ref.Port, ref.Name))
+	}
+	if v.Webhooks != nil {
+		request := v.admissionRequest()
+		request.Object.Object, request.OldObject.Object = v.attributes.GetObject(), v.attributes.GetOldObject()
+		if response := v.Webhooks(ref, request); response != nil {
+			return response, nil
+		}
+	}
+	return nil, post(url, fmt.Errorf("dial tcp %s:%d: connect: connection refused", service.Spec.ClusterIP, *ref.Port))
+}
+
+// apply changes the request's object in place, since the caller holds it too.
+func (r *Request) apply(patch []byte) error {
+	operations, err := jsonpatch.DecodePatch(patch)
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(r.Object)
+	if err != nil {
+		return err
+	}
+	if data, err = operations.Apply(data); err != nil {
+		return err
+	}
+	patched := r.Kind.New()
+	if err := utiljson.Unmarshal(data, patched); err != nil {
+		return err
+	}
+	r.Kind.Default(patched)
+	reflect.ValueOf(r.Object).Elem().Set(reflect.ValueOf(patched).Elem())
+	return nil
+}

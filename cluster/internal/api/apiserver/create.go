@@ -1,0 +1,95 @@
+package apiserver
+
+import (
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/starkube/starkube/cluster/internal/api/admission"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/kinds/podspec"
+	"github.com/starkube/starkube/cluster/internal/api/store"
+)
+
+// maxGeneratedPrefix leaves room for the suffix within the 63 characters of a label.
+const maxGeneratedPrefix = 58
+
+// maxObjects keeps a slip such as a billion replicas from using up the host's memory.
+const maxObjects = 250_000
+
+// Create stores a new object.
+func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
+	kind := asked.Stored()
+	if err := s.checkRoom(kind, obj); err != nil {
+		return nil, err
+	}
+	obj = s.stored(asked, obj, options)
+	claim := s.claimFields(asked, nil, obj, options)
+	request := &admission.Request{Kind: kind, Object: obj, DryRun: options.DryRun, User: options.User, Warn: options.Warn}
+	if err := s.Admission.Mutate(request); err != nil {
+		return nil, err
+	}
+	s.identify(kind, obj, options.DryRun)
+	if pod, ok := obj.(*corev1.Pod); ok && options.Warn != nil {
+		for _, warning := range podspec.AdoptionWarnings(pod) {
+			options.Warn(warning)
+		}
+	}
+	kind.Prepare(obj, nil)
+	if errs := kind.Validate(obj, nil); len(errs) > 0 {
+		return nil, apierrors.NewInvalid(kind.GroupKind(), obj.GetName(), errs)
+	}
+	options.warn(kind, obj, nil)
+	if err := s.Admission.Validate(request); err != nil {
+		return nil, err
+	}
+	if obj.GetResourceVersion() != "" && !options.DryRun {
+		return nil, errors.New("resourceVersion should not be set on objects to be created")
+	}
+	if existing, ok := s.table(kind).Get(store.KeyOf(obj)); ok {
+		return nil, alreadyExists(kind, existing)
+	}
+	if err := s.bulk.admit(kind, obj); err != nil {
+		return nil, err
+	}
+	obj = kept(kind, obj)
+	s.commit(kind, nil, obj, claim, options)
+	return served(asked, obj), nil
+}
+
+// identify sets the metadata that only the server may set.
+func (s *Server) identify(kind *kinds.Kind, obj kinds.Object, dryRun bool) {
+	roll := s.dice.Roll
+	if dryRun {
+		roll = s.dice.Fixed // a dry run leaves no trace, not even in the names of later objects
+	}
+	chance := roll(kind.Plural, obj.GetNamespace(), obj.GetName(), obj.GetGenerateName())
+	if prefix := obj.GetGenerateName(); obj.GetName() == "" && prefix != "" {
+		for taken := true; taken; _, taken = s.table(kind).Get(store.KeyOf(obj)) {
+			chance = chance.Next()
+			obj.SetName(prefix[:min(len(prefix), maxGeneratedPrefix)] + chance.Suffix())
+		}
+	}
+	obj.SetUID(chance.UID())
+	obj.SetCreationTimestamp(s.clock.Stamp())
+	obj.SetDeletionTimestamp(nil)
+	obj.SetDeletionGracePeriodSeconds(nil)
+	obj.SetSelfLink("")
+}
+
+func alreadyExists(kind *kinds.Kind, existing kinds.Object) error {
+	err := apierrors.NewAlreadyExists(kind.Resource(), existing.GetName())
+	if existing.GetDeletionTimestamp() != nil {
+		err.ErrStatus.Message = "object is being deleted: " + err.ErrStatus.Message
+	}
+	return err
+}
+
+func (s *Server) checkRoom(kind *kinds.Kind, obj kinds.Object) error {
+	if kind != kinds.Event && s.table(kind).Len() >= maxObjects {
+		return apierrors.NewForbidden(kind.Resource(), obj.GetName(), fmt.Errorf("starkube holds at most %d %s", maxObjects, kind.Plural))
+	}
+	return nil
+}

@@ -1,0 +1,33 @@
+package apiserver
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/kinds/check"
+)
+
+// withDebuggers returns a pod with other ephemeral containers, which may only be added to.
+func withDebuggers(old *corev1.Pod, wanted []corev1.EphemeralContainer) (*corev1.Pod, field.ErrorList) {
+	pod := old.DeepCopy()
+	if pod.Spec.EphemeralContainers = wanted; len(wanted) != len(old.Spec.EphemeralContainers) {
+		pod.Generation++
+	}
+	errs := kinds.Pod.Validate(pod, pod) // as an update of itself, so that the change is not refused
+	at := field.NewPath("spec", "ephemeralContainers")
+	for _, existing := range old.Spec.EphemeralContainers {
+		switch i := slices.IndexFunc(wanted, func(c corev1.EphemeralContainer) bool { return c.Name == existing.Name }); {
+		case i < 0:
+			errs = append(errs, field.Forbidden(at, fmt.Sprintf("existing ephemeral containers %q may not be removed\n", existing.Name)))
+		case !equality.Semantic.DeepEqual(existing, wanted[i]):
+			change := check.Diff(existing, wanted[i])
+			errs = append(errs, field.Forbidden(at, fmt.Sprintf("existing ephemeral containers %q may not be changed\n%s", existing.Name, change)))
+		}
+	}
+	return pod, errs
+}

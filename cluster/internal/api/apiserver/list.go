@@ -1,0 +1,154 @@
+package apiserver
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
+)
+
+// Query picks objects of one kind.
+type Query struct {
+	Kind      *kinds.Kind
+	Namespace string
+	Labels    labels.Selector
+	Fields    fields.Selector
+}
+
+// ParseQuery checks a list's or a watch's selectors. The empty namespace means all.
+func ParseQuery(kind *kinds.Kind, namespace, labelSelector, fieldSelector string) (q Query, err error) {
+	q.Kind = kind
+	if kind.Namespaced {
+		q.Namespace = namespace
+	}
+	if q.Labels, err = labels.Parse(labelSelector); err != nil {
+		return q, apierrors.NewBadRequest(err.Error())
+	}
+	if q.Fields, err = fields.ParseSelector(fieldSelector); err != nil {
+		return q, apierrors.NewBadRequest(err.Error())
+	}
+	for _, r := range q.Fields.Requirements() {
+		if !kind.Fields(kind.New()).Has(r.Field) {
+			return q, apierrors.NewBadRequest(kind.UnsupportedField(r.Field).Error())
+		}
+	}
+	return q, nil
+}
+
+// List returns the objects that the query picks, ordered by namespace and name.
+func (s *Server) List(q Query) []kinds.Object { return slices.Collect(s.scan(q, store.Key{})) }
+
+func (s *Server) scan(q Query, after store.Key) iter.Seq[kinds.Object] {
+	r := store.Range{Namespace: q.Namespace, Labels: q.Labels, After: after}
+	// Only recorded events are packed, and each is named after its subject.
+	r.PackedPrefix, _ = q.Fields.RequiresExactMatch("involvedObject.name")
+	return func(yield func(kinds.Object) bool) {
+		for obj := range s.table(q.Kind).Scan(r) {
+			if obj = served(q.Kind, obj); q.matchesFields(obj) && !yield(obj) {
+				return
+			}
+		}
+	}
+}
+
+// Page is a part of a list.
+type Page struct {
+	Objects []kinds.Object
+	More    bool
+	// Remaining counts the objects after the page, if there are any and the query has no selector.
+	Remaining *int64
+}
+
+// ListAt is List as of a recent resource version, from after a key. A limit of zero is none.
+func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Page, error) {
+	table := s.table(q.Kind)
+	if err := s.checkReadable(q); err != nil {
+		return Page{}, err
+	}
+	later, ok := table.Since(version)
+	if !ok {
+		return Page{}, apierrors.NewResourceExpired("The resourceVersion for the provided list is too old.")
+	}
+	then := map[store.Key]kinds.Object{} // of the objects that have changed since
+	for _, revision := range slices.Backward(later) {
+		old := revision.Old.Object()
+		key := store.KeyOf(cmp.Or(old, revision.New.Object()))
+		if q.covers(key) && (after == store.Key{} || store.CompareKeys(key, after) > 0) {
+			then[key] = served(q.Kind, old)
+		}
+	}
+	var objects []kinds.Object
+	for obj := range s.scan(q, after) {
+		if _, changed := then[store.KeyOf(obj)]; changed {
+			continue
+		}
+		if objects = append(objects, obj); limit > 0 && len(objects) > limit {
+			break
+		}
+	}
+	for _, old := range then {
+		if q.matches(old) {
+			objects = append(objects, old)
+		}
+	}
+	slices.SortFunc(objects, func(a, b kinds.Object) int { return store.CompareKeys(store.KeyOf(a), store.KeyOf(b)) })
+	if limit <= 0 || len(objects) <= limit {
+		return Page{Objects: objects}, nil
+	}
+	page := Page{Objects: objects[:limit], More: true}
+	if q.Labels.Empty() && q.Fields.Empty() {
+		total := table.AtMost(store.Range{Namespace: q.Namespace, Labels: q.Labels, After: after}) + lostSince(table, then)
+		page.Remaining = new(int64(total - limit))
+	}
+	return page, nil
+}
+
+func (s *Server) checkReadable(q Query) error {
+	if q.Kind.Storage == nil {
+		return nil
+	}
+	for obj := range s.table(q.Kind).Scan(store.Range{Namespace: q.Namespace, Labels: labels.Everything()}) {
+		if err := q.Kind.Storage.Check(obj); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lostSince is how many more objects there were then than there are now, under the same keys.
+func lostSince(table *store.Table, then map[store.Key]kinds.Object) (lost int) {
+	for key, old := range then {
+		if _, exists := table.Get(key); exists {
+			lost--
+		}
+		if old != nil {
+			lost++
+		}
+	}
+	return lost
+}
+
+// TooNew is the error for a resource version that the cluster has not reached. It makes informers list again.
+func TooNew(wanted, current uint64) error {
+	err := apierrors.NewTimeoutError(fmt.Sprintf("Too large resource version: %d, current: %d", wanted, current), 0)
+	err.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: metav1.CauseTypeResourceVersionTooLarge, Message: "Too large resource version"}}
+	return err
+}
+
+func (q Query) covers(key store.Key) bool { return q.Namespace == "" || q.Namespace == key.Namespace }
+
+func (q Query) matches(obj kinds.Object) bool {
+	return obj != nil && q.covers(store.KeyOf(obj)) && q.Labels.Matches(labels.Set(obj.GetLabels())) && q.matchesFields(obj)
+}
+
+func (q Query) matchesFields(obj kinds.Object) bool {
+	return q.Fields.Empty() || q.Fields.Matches(q.Kind.Fields(obj))
+}

@@ -1,0 +1,161 @@
+package apiserver
+
+import (
+	"fmt"
+	"reflect"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/starkube/starkube/cluster/internal/api/apiserver/ownership"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/internal/yamlsize"
+)
+
+// WithManagedFields returns a copy of an object that the server has just given, with its managed fields. One that only
+// controllers have written is returned as it is.
+func (s *Server) WithManagedFields(kind *kinds.Kind, obj kinds.Object) kinds.Object {
+	return s.WithOwners(kind, obj, s.Owners.Accounts[obj.GetUID()])
+}
+
+// WithOwners is WithManagedFields for an object of an earlier moment, with its account of that moment.
+func (s *Server) WithOwners(kind *kinds.Kind, obj kinds.Object, account *ownership.Account) kinds.Object {
+	if account == nil || obj.GetManagedFields() != nil {
+		return obj
+	}
+	asStored := obj
+	if current, ok := s.table(kind).Get(store.KeyOf(obj)); ok && current.GetResourceVersion() == obj.GetResourceVersion() {
+		asStored = current
+	} else if kind.Conversion != nil {
+		asStored = kind.Conversion.ToStored(obj)
+	}
+	obj = ShallowCopy(obj)
+	obj.SetManagedFields(s.Owners.From(account, kind.Stored(), asStored))
+	return obj
+}
+
+// ShallowCopy returns a copy of obj whose own metadata and kind can be set.
+func ShallowCopy(obj kinds.Object) kinds.Object {
+	if _, untyped := obj.(runtime.Unstructured); untyped {
+		return clone(obj)
+	}
+	copied := reflect.New(reflect.TypeOf(obj).Elem())
+	copied.Elem().Set(reflect.ValueOf(obj).Elem())
+	return copied.Interface().(kinds.Object)
+}
+
+// claim is what a write does to the ownership of fields. The zero value, a controller's, does nothing.
+type claim struct {
+	writer ownership.Writer
+	// sent is set if the write is only to be journalled.
+	sent kinds.Object
+	// Otherwise entries are the outcome, and changed says whether they differ from the present ones.
+	entries ownership.Entries
+	changed bool
+}
+
+// claimFields takes the managed fields off obj. It runs before admission, whose changes belong to nobody.
+func (s *Server) claimFields(asked *kinds.Kind, old, obj kinds.Object, options Options) (c claim) {
+	kind := asked.Stored()
+	given := obj.GetManagedFields()
+	if given != nil {
+		obj.SetManagedFields(nil)
+	}
+	if options.FieldManager == "" {
+		return c
+	}
+	c.writer = s.writer(options)
+	if asked != kind {
+		c.writer.APIVersion = asked.GroupVersion().String()
+	}
+	reset := given != nil && (len(given) == 0 || reflect.DeepEqual(given, ownership.Entries{{}}))
+	switch {
+	case options.applied:
+		c.entries = given
+	case given == nil || options.Subresource != "" || !reset && managedfields.ValidateManagedFields(given) != nil:
+		c.sent = clone(obj)
+		return c
+	case !reset:
+		c.entries = s.Owners.Update(kind, c.writer, given, old, obj)
+	}
+	c.changed = old == nil || !ownership.Same(c.entries, s.Owners.Of(kind, old))
+	return c
+}
+
+// commit stores obj and its ownership. A dry run only shows them.
+func (s *Server) commit(kind *kinds.Kind, old, obj kinds.Object, c claim, options Options) {
+	if options.DryRun {
+		if c.sent != nil && options.ShowOwners {
+			if old != nil {
+				c.entries = s.Owners.Of(kind, old)
+			}
+			c.entries = s.Owners.Update(kind, c.writer, c.entries, old, c.sent)
+		}
+		obj.SetManagedFields(c.entries)
+		return
+	}
+	switch {
+	case c.sent != nil:
+		s.Owners.Note(kind, c.writer, old, c.sent, obj)
+	case c.writer.Manager != "":
+		s.Owners.Set(obj, c.entries, c.writer.Time)
+	}
+	s.table(kind).Put(obj) // last, so that the revision has the new account
+}
+
+func (s *Server) writer(options Options) ownership.Writer {
+	return ownership.Writer{Manager: options.FieldManager, Subresource: options.Subresource, Time: s.clock.Stamp()}
+}
+
+// apply is server-side apply, which creates the object if need be.
+func (s *Server) apply(kind *kinds.Kind, key store.Key, patch []byte, options Options) (kinds.Object, error) {
+	if err := yamlsize.Check(patch); err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	intent := &unstructured.Unstructured{Object: map[string]any{}}
+	if err := yaml.Unmarshal(patch, &intent.Object); err != nil {
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("error decoding YAML: %v", err))
+	}
+	if err := checkRepeatedKeys(patch, options); err != nil {
+		return nil, err
+	}
+	var entries ownership.Entries
+	old, exists := s.table(kind).Get(scoped(kind, key))
+	if exists {
+		entries = s.Owners.Of(kind.Stored(), old)
+	} else if options.Subresource != "" {
+		return nil, apierrors.NewNotFound(kind.Resource(), key.Name)
+	}
+	obj, err := s.Owners.Apply(kind, s.writer(options), entries, served(kind, old), intent, options.Force)
+	if err != nil {
+		return nil, err
+	}
+	if err := place(obj, scoped(kind, key)); err != nil {
+		return nil, err
+	}
+	options.applied = true
+	if exists {
+		return s.Update(kind, obj, options)
+	}
+	if uid := obj.GetUID(); uid != "" {
+		return nil, apierrors.NewConflict(kind.Resource(), key.Name, fmt.Errorf("uid mismatch: the provided object specified UID %s, and no existing object was found", uid))
+	}
+	obj.SetResourceVersion("")
+	return s.Create(kind, obj, options)
+}
+
+func checkRepeatedKeys(patch []byte, options Options) error {
+	if options.FieldValidation == metav1.FieldValidationIgnore {
+		return nil
+	}
+	err := yaml.UnmarshalStrict(patch, &map[string]any{})
+	if err != nil && options.FieldValidation == metav1.FieldValidationStrict {
+		return apierrors.NewBadRequest(fmt.Sprintf("error strict decoding YAML: %v", err))
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+// Package apiserver is the one path by which objects are written. Builtins, HTTP and controllers all pass through
+// its defaulting, admission and validation. Errors are the API's own status errors.
+//
+// Writes take ownership of the object given. The objects returned are shared and must not be changed.
+package apiserver
+
+import (
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/starkube/starkube/cluster/internal/api/access"
+	"github.com/starkube/starkube/cluster/internal/api/admission"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver/ownership"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/profile"
+	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
+	"github.com/starkube/starkube/cluster/internal/sim/dice"
+)
+
+// Server applies the API's rules to a store.
+type Server struct {
+	Catalog   *Catalog
+	Owners    *ownership.Ledger
+	Admission *admission.Chain
+	Tokens    *access.Tokens
+
+	store *store.Store
+	clock *clock.Clock
+	dice  *dice.Dice
+	bulk  *bulk
+}
+
+// Options say how to write. The zero value is a controller's write.
+type Options struct {
+	DryRun bool
+	// Subresource is "", "status", "scale", a pod's "ephemeralcontainers", a namespace's "finalize" or a signing
+	// request's "approval".
+	Subresource string
+	// FieldManager names the writer in managed fields. Controllers leave it empty.
+	FieldManager string
+	// User is who writes, for admission to judge. Controllers leave it nil.
+	User user.Info
+	// FieldValidation is Strict, Warn or Ignore; empty means Warn.
+	FieldValidation string
+	// Warn receives warnings. If it is nil, none are worked out.
+	Warn func(string)
+	// Force lets an apply patch take fields from other managers.
+	Force bool
+	// ShowOwners asks a dry run for the managed fields, which can be read later only if the object is stored.
+	ShowOwners bool
+
+	// applied says that the object's managed fields are already worked out.
+	applied bool
+	// patched says that the object is the result of a patch.
+	patched bool
+	// profile decides which fields are unknown to a decoder.
+	profile profile.Profile
+}
+
+// New returns a server for the built-in kinds.
+func New(s *store.Store, c *clock.Clock, d *dice.Dice) *Server {
+	catalog := newCatalog()
+	owners := ownership.NewLedger(catalog)
+	s.Annotate = func(obj store.Object) any { return owners.Accounts[obj.GetUID()] }
+	s.Observe(func(_ *store.Table, old, obj store.Object) {
+		if obj == nil {
+			owners.Forget(old.GetUID())
+		}
+	})
+	return &Server{
+		Catalog: catalog, Owners: owners, Admission: admission.New(s, d, catalog.ByKind), Tokens: access.NewTokens(s, c, d),
+		store: s, clock: c, dice: d, bulk: watchBulk(s),
+	}
+}
+
+// Get returns one object.
+func (s *Server) Get(kind *kinds.Kind, key store.Key) (kinds.Object, error) {
+	obj, ok := s.table(kind).Get(scoped(kind, key))
+	if !ok {
+		return nil, apierrors.NewNotFound(kind.Resource(), key.Name)
+	}
+	return served(kind, obj), nil
+}
+
+// Read is Get for a client, who cannot read a custom resource that is kept in a version no longer defined.
+func (s *Server) Read(kind *kinds.Kind, key store.Key) (kinds.Object, error) {
+	if obj, ok := s.table(kind).Get(scoped(kind, key)); ok && kind.Storage != nil {
+		if err := kind.Storage.Check(obj); err != nil {
+			return nil, err
+		}
+	}
+	return s.Get(kind, key)
+}
+
+func (s *Server) table(kind *kinds.Kind) *store.Table { return s.store.Table(kind.Stored().Resource()) }
+
+func scoped(kind *kinds.Kind, key store.Key) store.Key {
+	if !kind.Namespaced {
+		key.Namespace = ""
+	}
+	return key
+}
+
+// served converts a stored object to the version asked for.
+func served(kind *kinds.Kind, obj kinds.Object) kinds.Object {
+	switch {
+	case obj == nil:
+		return nil
+	case kind.Storage != nil:
+		return kind.Storage.Read(obj)
+	case kind.Conversion != nil:
+		return kind.Conversion.FromStored(obj)
+	}
+	return obj
+}
+
+// kept is what goes into the store for an object that has passed validation.
+func kept(kind *kinds.Kind, obj kinds.Object) kinds.Object {
+	if kind.Storage != nil {
+		return kind.Storage.Write(obj)
+	}
+	return obj
+}
+
+// stored readies an object that a client sent: in the stored version, with its defaults.
+func (s *Server) stored(kind *kinds.Kind, obj kinds.Object, options Options) kinds.Object {
+	if options.FieldManager != "" {
+		s.Catalog.profile.DropLater(obj)
+		dropRepeatedOwners(obj, options)
+		if obj.GetResourceVersion() == "0" {
+			obj.SetResourceVersion("")
+		}
+	}
+	if !kind.Namespaced {
+		obj.SetNamespace("")
+	}
+	obj.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
+	kind.Default(obj)
+	if kind.Conversion != nil {
+		obj = kind.Conversion.ToStored(obj)
+		kind.Stored().Default(obj)
+	}
+	return obj
+}
+
+func clone(obj kinds.Object) kinds.Object { return obj.DeepCopyObject().(kinds.Object) }
+
+func (o Options) warn(kind *kinds.Kind, obj, old kinds.Object) {
+	if o.Warn == nil {
+		return
+	}
+	for _, warning := range kind.Warnings(obj, old) {
+		o.Warn(warning)
+	}
+}

@@ -1,0 +1,180 @@
+package apiserver
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/starkube/starkube/cluster/internal/api/admission"
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
+)
+
+var errModified = errors.New("the object has been modified; please apply your changes to the latest version and try again")
+
+// Update replaces an object, or the subresource that the options name. Without a resource version it is
+// unconditional. An update that changes nothing writes nothing.
+func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
+	kind := asked.Stored()
+	obj = s.stored(asked, obj, options)
+	old, err := s.current(kind, obj)
+	byUser := options.FieldManager != ""
+	switch {
+	case apierrors.IsNotFound(err) && byUser && options.Subresource == "" && obj.GetUID() == "" && createdByUpdate(kind):
+		obj.SetResourceVersion("")
+		return s.Create(asked, served(asked, obj), options)
+	case err != nil:
+		return nil, err
+	case byUser && obj.GetResourceVersion() == "" && needsVersion(kind):
+		return nil, apierrors.NewInvalid(schema.GroupKind{Group: kind.Group, Kind: kind.Plural}, obj.GetName(),
+			field.ErrorList{field.Invalid(field.NewPath("metadata", "resourceVersion"), uint64(0), "must be specified for an update")})
+	}
+	s.dateConditions(obj)
+	claim := s.claimFields(asked, old, obj, options)
+	request := &admission.Request{Kind: kind, Object: obj, Old: old, Subresource: options.Subresource, DryRun: options.DryRun, User: options.User, Warn: options.Warn}
+	if err := s.Admission.Mutate(request); err != nil {
+		return nil, err
+	}
+	obj, errs := revise(kind, obj, old, options)
+	if len(errs) > 0 {
+		return nil, apierrors.NewInvalid(kind.GroupKind(), obj.GetName(), errs)
+	}
+	request.Object = obj
+	if err := s.Admission.Validate(request); err != nil {
+		return nil, err
+	}
+	obj = kept(kind, obj)
+	present, _ := s.table(kind).Get(store.KeyOf(obj))
+	switch {
+	case isReleased(obj) && !options.DryRun:
+		s.table(kind).Remove(store.KeyOf(obj))
+	case !claim.changed && equality.Semantic.DeepEqual(obj, present):
+		obj = present
+	default:
+		if err := s.bulk.admit(kind, obj); err != nil {
+			return nil, err
+		}
+		s.commit(kind, old, obj, claim, options)
+	}
+	return served(asked, obj), nil
+}
+
+// dateConditions fills in the times that an approver has left out of a signing request's conditions.
+func (s *Server) dateConditions(obj kinds.Object) {
+	if signing, ok := obj.(*certificatesv1.CertificateSigningRequest); ok {
+		for i := range signing.Status.Conditions {
+			condition := &signing.Status.Conditions[i]
+			condition.LastUpdateTime = cmp.Or(condition.LastUpdateTime, s.clock.Stamp())
+			condition.LastTransitionTime = cmp.Or(condition.LastTransitionTime, s.clock.Stamp())
+		}
+	}
+}
+
+func createdByUpdate(kind *kinds.Kind) bool {
+	switch kind.Resource().String() {
+	case "endpoints", "events", "limitranges", "services", "leases.coordination.k8s.io", "runtimeclasses.node.k8s.io":
+		return true
+	}
+	return kind.Group == rbacv1.GroupName
+}
+
+// needsVersion holds for the kinds that a user cannot replace unconditionally.
+func needsVersion(kind *kinds.Kind) bool {
+	switch kind.Group {
+	case "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "coordination.k8s.io", "node.k8s.io", "policy":
+		return true
+	}
+	_, custom := kind.New().(runtime.Unstructured)
+	return custom
+}
+
+// UpdateStatus is a controller's write of obj's status, which needs no defaults or validation.
+// Only the status and annotations of obj are kept, so the rest may be shared with a stored object.
+func (s *Server) UpdateStatus(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
+	old, err := s.current(kind, obj)
+	if err != nil || kind.Status.Equal(obj, old) && maps.Equal(obj.GetAnnotations(), old.GetAnnotations()) {
+		return old, err
+	}
+	merged := kind.Status.Merge(obj, old)
+	merged.SetAnnotations(obj.GetAnnotations())
+	s.table(kind).PutStatus(kept(kind, merged))
+	return merged, nil
+}
+
+// RemoveFinalizer is a controller's write that lets go of an object. It cannot make the object invalid, and every pod of
+// a Job passes through it, so it skips admission and validation.
+func (s *Server) RemoveFinalizer(kind *kinds.Kind, obj kinds.Object, finalizer string) error {
+	old, err := s.current(kind, obj)
+	if err != nil {
+		return err
+	}
+	obj = clone(old)
+	obj.SetFinalizers(slices.DeleteFunc(obj.GetFinalizers(), func(name string) bool { return name == finalizer }))
+	if isReleased(obj) {
+		s.table(kind).Remove(store.KeyOf(obj))
+	} else {
+		s.table(kind).Put(kept(kind, obj))
+	}
+	return nil
+}
+
+// current returns the stored object that obj is meant to replace.
+func (s *Server) current(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
+	old, err := s.Get(kind, store.KeyOf(obj))
+	if err != nil {
+		return nil, err
+	}
+	if uid := obj.GetUID(); uid != "" && uid != old.GetUID() {
+		return nil, apierrors.NewConflict(kind.Resource(), obj.GetName(),
+			fmt.Errorf("Precondition failed: UID in precondition: %v, UID in object meta: %v", uid, old.GetUID()))
+	}
+	if version := obj.GetResourceVersion(); version != "" && version != old.GetResourceVersion() {
+		if _, err := strconv.ParseUint(version, 10, 64); err != nil {
+			return nil, err
+		}
+		return nil, apierrors.NewConflict(kind.Resource(), obj.GetName(), errModified)
+	}
+	return old, nil
+}
+
+// revise returns what old becomes when a client sends obj.
+func revise(kind *kinds.Kind, obj, old kinds.Object, options Options) (kinds.Object, field.ErrorList) {
+	switch options.Subresource {
+	case "status", "approval":
+		return withStatus(kind, obj, old, options)
+	case "ephemeralcontainers":
+		return withDebuggers(old.(*corev1.Pod), obj.(*corev1.Pod).Spec.EphemeralContainers)
+	case "resize":
+		return resized(old.(*corev1.Pod), obj.(*corev1.Pod))
+	case "finalize":
+		namespace := old.(*corev1.Namespace).DeepCopy()
+		namespace.Spec.Finalizers = obj.(*corev1.Namespace).Spec.Finalizers
+		return namespace, carryMetadata(kind, namespace, obj, old)
+	}
+	obj.SetUID(old.GetUID())
+	obj.SetResourceVersion(old.GetResourceVersion())
+	obj.SetGeneration(old.GetGeneration())
+	obj.SetCreationTimestamp(old.GetCreationTimestamp())
+	if old.GetDeletionTimestamp() != nil {
+		obj.SetDeletionTimestamp(old.GetDeletionTimestamp())
+		obj.SetDeletionGracePeriodSeconds(old.GetDeletionGracePeriodSeconds())
+	}
+	kind.Prepare(obj, old)
+	errs := kind.Validate(obj, old)
+	if len(errs) == 0 {
+		options.warn(kind, obj, old)
+	}
+	return obj, errs
+}

@@ -1,0 +1,40 @@
+package kinds
+
+import (
+	"time"
+
+	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/api/kinds/check"
+	"github.com/starkube/starkube/cluster/internal/api/kinds/podspec"
+)
+
+// RuntimeClass names a container runtime, with its cost and the nodes that have it.
+var RuntimeClass = define(definition[nodev1.RuntimeClass]{
+	gvk:          nodev1.SchemeGroupVersion.WithKind("RuntimeClass"),
+	plural:       "runtimeclasses",
+	clusterScope: true,
+	validate: func(root check.At, class *nodev1.RuntimeClass) {
+		root.In("handler").DNSLabel(class.Handler)
+		if class.Scheduling != nil {
+			root.In("scheduling", "nodeSelector").Labels(class.Scheduling.NodeSelector)
+			podspec.CheckTolerations(root.In("scheduling", "tolerations"), class.Scheduling.Tolerations)
+		}
+	},
+	validateChange: func(root check.At, class, old *nodev1.RuntimeClass) {
+		root.In("handler").Immutable(class.Handler, old.Handler)
+	},
+	warnings: func(class, _ *nodev1.RuntimeClass) (warnings []string) {
+		for _, key := range check.Keys(ptr.Deref(class.Scheduling, nodev1.Scheduling{}).NodeSelector) {
+			if note := podspec.LabelDeprecation(key); note != "" {
+				warnings = append(warnings, "scheduling.nodeSelector: "+note)
+			}
+		}
+		return warnings
+	},
+	columns: "Name, Handler, Age",
+	cells: func(class *nodev1.RuntimeClass, now time.Time) []any {
+		return []any{class.Name, class.Handler, age(class, now)}
+	},
+})

@@ -1,0 +1,127 @@
+package scheduler
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/starkube/starkube/cluster/internal/control/ownership"
+)
+
+// term is one wish of a pod to be with other pods, or away from them.
+type term struct {
+	topologyKey string
+	selector    labels.Selector
+	// The other pods are in one of namespaces, or in one that namespaceSelector picks if that is not nil.
+	namespaces        []string
+	namespaceSelector labels.Selector
+	required          bool
+	// weight is negative for anti-affinity. That of a required term is 1 or -1.
+	weight int
+}
+
+func termsOf(pod *corev1.Pod) (terms []term) {
+	affinity := pod.Spec.Affinity
+	if affinity == nil {
+		return nil
+	}
+	add := func(rules *corev1.PodAffinity, sign int) {
+		if rules == nil {
+			return
+		}
+		for _, required := range rules.RequiredDuringSchedulingIgnoredDuringExecution {
+			terms = append(terms, newTerm(pod, required, true, sign))
+		}
+		for _, preferred := range rules.PreferredDuringSchedulingIgnoredDuringExecution {
+			terms = append(terms, newTerm(pod, preferred.PodAffinityTerm, false, sign*int(preferred.Weight)))
+		}
+	}
+	add(affinity.PodAffinity, 1)
+	add((*corev1.PodAffinity)(affinity.PodAntiAffinity), -1)
+	return terms
+}
+
+func newTerm(pod *corev1.Pod, spec corev1.PodAffinityTerm, required bool, weight int) term {
+	t := term{topologyKey: spec.TopologyKey, selector: ownership.Selector(spec.LabelSelector), namespaces: spec.Namespaces, required: required, weight: weight}
+	if spec.NamespaceSelector != nil {
+		t.namespaceSelector = ownership.Selector(spec.NamespaceSelector)
+	} else if len(t.namespaces) == 0 {
+		t.namespaces = []string{pod.Namespace}
+	}
+	return t
+}
+
+func (t *term) forbids() bool { return t.required && t.weight < 0 }
+
+// id is the same for terms that mean the same, as those of a workload's replicas do.
+func (t *term) id() string {
+	return fmt.Sprintf("%s %q %t %q %v %t %d", t.topologyKey, t.selector, t.selector.Empty(), t.namespaces, t.namespaceSelector, t.required, t.weight)
+}
+
+func (s *Scheduler) matches(t *term, pod *corev1.Pod) bool {
+	return t.selector.Matches(labels.Set(pod.Labels)) && s.covers(t, pod.Namespace)
+}
+
+func (s *Scheduler) covers(t *term, namespace string) bool {
+	if listed := slices.Contains(t.namespaces, namespace); listed || t.namespaceSelector == nil {
+		return listed
+	}
+	obj, ok := s.namespaces.Named(metav1.NamespaceNone, namespace)
+	return ok && t.namespaceSelector.Matches(labels.Set(obj.Labels))
+}
+
+// eachMatch visits the pods on nodes that a term is about. It finds them by their labels.
+func (s *Scheduler) eachMatch(t *term, visit func(*corev1.Pod, *node)) {
+	namespaces := slices.Clone(t.namespaces)
+	if t.namespaceSelector != nil {
+		for _, namespace := range s.namespaces.Select(metav1.NamespaceNone, t.namespaceSelector) {
+			namespaces = append(namespaces, namespace.Name)
+		}
+	}
+	slices.Sort(namespaces)
+	for _, namespace := range slices.Compact(namespaces) {
+		for _, pod := range s.pods.Select(namespace, t.selector) {
+			if n := s.byName[pod.Spec.NodeName]; occupiesNode(pod) && n.Node != nil {
+				visit(pod, n)
+			}
+		}
+	}
+}
+
+// domain is the nodes that have one value of a topology label.
+type domain struct{ key, value string }
+
+// tally is a number for each domain. It holds no zeros.
+type tally map[domain]int
+
+// add changes the number of the node's domain, if it has the label.
+func (t *tally) add(n *node, key string, amount int) {
+	value, ok := n.Labels[key]
+	if !ok {
+		return
+	}
+	if *t == nil {
+		*t = tally{}
+	}
+	adjust(*t, domain{key, value}, amount)
+}
+
+func (t tally) at(n *node, key string) int {
+	if value, ok := n.Labels[key]; ok {
+		return t[domain{key, value}]
+	}
+	return 0
+}
+
+// around is the sum over all the domains that the node is in.
+func (t tally) around(n *node) (sum int) {
+	if len(t) > 0 {
+		for key, value := range n.Labels {
+			sum += t[domain{key, value}]
+		}
+	}
+	return sum
+}

@@ -1,0 +1,62 @@
+package containers
+
+import (
+	"fmt"
+	"net/http"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/starkube/starkube/cluster/internal/guest/images"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
+)
+
+// requestCost is the CPU time that the stand-in spends on a request.
+const requestCost = 10 * time.Millisecond
+
+// standIn takes the place of a program that nothing is known about, and does what the image's model says. By
+// default it is a server, unless it is run to probe the container, by hand, or as a step before the real work.
+func (c *Container) standIn(p *proc.Process) int {
+	model := c.Model
+	if p.Args[0] != images.StandIn {
+		fmt.Fprintf(p.Stderr, "starkube: %s is not simulated; image %q is assumed to have it\n", p.Args[0], c.Image)
+	}
+	switch {
+	case p != c.main && c.Machine.Booted.Add(model.StartupTime).After(c.Machine.Clock.Now()):
+		return 1
+	case p != c.main:
+		return 0
+	case model.ExitCode != nil || c.RunsOnce && len(c.Ports) == 0:
+		end := p.Machine.Booted.Add(model.StartupTime + model.RunTime)
+		if model.ExitCode == nil {
+			return p.Idle(end, 0)
+		}
+		defer c.serve(p)
+		return p.Idle(end, *model.ExitCode)
+	}
+	defer c.serve(p)
+	return p.Idle(time.Time{}, 0)
+}
+
+func (c *Container) serve(p *proc.Process) {
+	p.ExitOn(proc.SIGTERM, proc.SIGINT)
+	ports := c.Ports
+	if len(c.Model.Ports) > 0 {
+		ports = c.Model.Ports
+	}
+	p.At(p.Machine.Booted.Add(c.Model.StartupTime), func() {
+		for _, port := range slices.Compact(slices.Sorted(slices.Values(ports))) {
+			// Another container may have the port. Which of them really listens is not known, so neither fails.
+			_, _ = p.Machine.Network.Listen(p, netip.AddrPortFrom(netip.Addr{}, uint16(port)), c.answer)
+		}
+	})
+}
+
+func (c *Container) answer(client *proc.Process, connection *proc.Connection, request *proc.Request) *proc.Response {
+	connection.Server.Served(client, request, requestCost)
+	if c.Model.Handler != nil {
+		c.Machine.Glances++
+		return c.Model.Handler(client, connection, request)
+	}
+	return proc.NewResponse(http.StatusOK, "text/plain", c.sandbox.Pod+"\n", c.Machine.Clock.Now())
+}

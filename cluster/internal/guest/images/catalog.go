@@ -1,0 +1,245 @@
+// Package images holds the models that stand in for container images: a default command, a user, and files.
+package images
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/distribution/reference"
+
+	"github.com/starkube/starkube/cluster/internal/guest/files"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
+	"github.com/starkube/starkube/cluster/internal/sim/memo"
+)
+
+// Model is what a container gets from its image.
+type Model struct {
+	Entrypoint, Command []string
+	Env                 []string
+	WorkingDir          string
+	// User is a name or a number; empty means root.
+	User   string
+	Flavor proc.Flavor
+	// Root holds the image's files, frozen.
+	Root *files.Node
+	Size int64
+
+	// Assumed says that nothing is known of the image. It stands in for any program that it is asked to run.
+	Assumed bool
+	Behaviour
+}
+
+// Behaviour is what the stand-in for an unknown program does.
+type Behaviour struct {
+	// StartupTime passes before it listens.
+	StartupTime time.Duration `json:",omitempty"`
+	// With an ExitCode it ends after RunTime. Without one it serves until it is stopped.
+	RunTime  time.Duration `json:",omitempty"`
+	ExitCode *int          `json:",omitempty"`
+	Ports    []int32       `json:",omitempty"`
+	// MilliCPU and Memory are what a container uses at rest.
+	MilliCPU, Memory int64 `json:",omitempty"`
+	// Handler answers requests in place of the default, which gives the pod's name. It is not saved.
+	Handler proc.Handler `json:"-"`
+}
+
+// Declaration is what a user has said about an image.
+type Declaration struct {
+	Like    string   `json:",omitempty"`
+	Command []string `json:",omitempty"`
+	Missing bool     `json:",omitempty"`
+	Behaviour
+}
+
+// Catalog is the registry of one cluster. Its exported fields but API are its whole state.
+type Catalog struct {
+	// Declared is keyed by a full name, which without a tag covers every tag.
+	Declared map[string]Declaration
+	// Assumed lists the images that have run without a model, in order of first use.
+	Assumed []string
+	// Strict refuses to assume.
+	Strict bool
+	// API answers the requests that reach the API server's image.
+	API proc.Handler `json:"-"`
+
+	references memo.Cache[string, Reference]
+	// models and pulled are keyed by full names.
+	models, pulled memo.Cache[string, *Model]
+}
+
+// Reference is a parsed image name.
+type Reference struct {
+	// Repository is the full name without a tag, and Full the one that a runtime reports.
+	Repository, Tag, Full string
+	// Familiar is the name as people write it.
+	Familiar string
+	// ID is the digest as a runtime reports it.
+	ID string
+}
+
+// Parse reads an image's name as a container runtime does.
+func Parse(image string) (Reference, error) {
+	named, err := reference.ParseNormalizedNamed(image)
+	if err != nil {
+		return Reference{}, err
+	}
+	ref := Reference{Repository: named.Name(), Full: reference.TagNameOnly(named).String(), Familiar: reference.FamiliarString(named)}
+	if tagged, ok := named.(reference.Tagged); ok {
+		ref.Tag = tagged.Tag()
+	}
+	ref.ID = fmt.Sprintf("%s@sha256:%x", ref.Repository, sha256.Sum256([]byte(ref.Full)))
+	return ref, nil
+}
+
+// Parse is the function of that name, with a memory.
+func (c *Catalog) Parse(image string) (ref Reference, err error) {
+	ref, known := c.references.Peek(image)
+	if !known {
+		if ref, err = Parse(image); err == nil {
+			c.references.Put(image, ref)
+		}
+	}
+	return ref, err
+}
+
+// Declare adds or replaces a declaration.
+func (c *Catalog) Declare(image string, declaration Declaration) error {
+	ref, err := Parse(image)
+	if err != nil {
+		return fmt.Errorf("%q is not an image name: %w", image, err)
+	}
+	if declaration.Like != "" {
+		if like, err := Parse(declaration.Like); err != nil || builtinFor(like) == nil {
+			return fmt.Errorf("like: %q is not a built-in image; those are %s", declaration.Like, strings.Join(builtinNames(), ", "))
+		}
+	}
+	if c.Declared == nil {
+		c.Declared = map[string]Declaration{}
+	}
+	if ref.Tag == "" {
+		ref.Full = ref.Repository
+	}
+	c.Declared[ref.Full] = declaration
+	c.models.Forget()
+	c.pulled.Forget()
+	return nil
+}
+
+func (c *Catalog) declaration(ref Reference) (Declaration, bool) {
+	declaration, declared := c.Declared[ref.Full]
+	if !declared {
+		declaration, declared = c.Declared[ref.Repository]
+	}
+	return declaration, declared
+}
+
+// IsDeclared reports whether the user has said that the image exists, which makes it present on every node that
+// may not pull it.
+func (c *Catalog) IsDeclared(ref Reference) bool {
+	declaration, declared := c.declaration(ref)
+	return declared && !declaration.Missing
+}
+
+// Model returns the model of an image that has been pulled. It is shared.
+func (c *Catalog) Model(ref Reference) *Model {
+	return c.models.Get(ref.Full, func() *Model {
+		declaration, declared := c.declaration(ref)
+		if known := builtinFor(ref); known != nil && !declared {
+			model := known.model(ref.Tag)
+			if known.name == apiServerName {
+				model.Handler = c.API
+			}
+			return &model
+		}
+		return new(declaration.model(ref))
+	})
+}
+
+// Pull returns the model of an image, or the error that pulling it gives.
+func (c *Catalog) Pull(ref Reference) (*Model, error) {
+	if model, known := c.pulled.Peek(ref.Full); known {
+		return model, nil
+	}
+	model, err := c.pull(ref)
+	if err == nil {
+		c.pulled.Put(ref.Full, &model)
+	}
+	return &model, err
+}
+
+func (c *Catalog) pull(ref Reference) (Model, error) {
+	declaration, declared := c.declaration(ref)
+	known := builtinFor(ref)
+	switch {
+	case declaration.Missing || strings.Contains(ref.Tag, "missing") || !declared && known != nil && !known.hasTag(ref.Tag):
+		return Model{}, pullError(ref, "rpc error: code = NotFound desc = ", ref.Full+": not found")
+	case declared:
+		return declaration.model(ref), nil
+	case known != nil:
+		return known.model(ref.Tag), nil
+	case isMisspelled(ref):
+		return Model{}, pullError(ref, "", "pull access denied, repository does not exist or may require authorization: "+
+			"server message: insufficient_scope: authorization failed")
+	case c.Strict:
+		return Model{}, fmt.Errorf("image %q has no model, and --strict-images refuses to assume one; declare it with image()", ref.Familiar)
+	}
+	if !slices.Contains(c.Assumed, ref.Familiar) {
+		c.Assumed = append(c.Assumed, ref.Familiar)
+	}
+	return standIn(), nil
+}
+
+// model keeps the program of a built-in image, unless the declaration says how the container ends or answers.
+func (d Declaration) model(ref Reference) Model {
+	if d.Like != "" {
+		ref, _ = Parse(d.Like)
+	}
+	var model Model
+	if known := builtinFor(ref); known != nil {
+		model = known.model(ref.Tag)
+	} else {
+		model = standIn()
+	}
+	switch model.Behaviour = d.Behaviour; {
+	case len(d.Command) > 0:
+		model.Entrypoint, model.Command = nil, d.Command
+	case d.ExitCode != nil || d.Handler != nil || len(d.Ports) > 0:
+		model.Entrypoint, model.Command = []string{StandIn}, nil
+	}
+	return model
+}
+
+func pullError(ref Reference, prefix, cause string) error {
+	return fmt.Errorf("%sfailed to pull and unpack image %q: failed to resolve reference %q: %s", prefix, ref.Full, ref.Full, cause)
+}
+
+// official is the short name of an image from Docker Hub's library or a mirror of it, or "".
+func official(ref Reference) string {
+	if dir, name := path.Split(ref.Repository); path.Base(dir) == "library" {
+		return name
+	}
+	return ""
+}
+
+func builtinFor(ref Reference) *builtin {
+	_, within, _ := strings.Cut(ref.Repository, "/")
+	name := cmp.Or(official(ref), within)
+	if i := slices.IndexFunc(builtins, func(b builtin) bool { return b.name == name }); i >= 0 {
+		return &builtins[i]
+	}
+	return nil
+}
+
+func builtinNames() (names []string) {
+	for _, b := range builtins {
+		if !b.ofKubernetes {
+			names = append(names, b.name)
+		}
+	}
+	return names
+}

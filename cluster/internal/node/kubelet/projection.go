@@ -1,0 +1,220 @@
+package kubelet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/guest/files"
+	"github.com/starkube/starkube/internal/podstate"
+)
+
+// refreshDelay passes before a changed ConfigMap or Secret shows in a volume: about one period of a real kubelet's.
+const refreshDelay = time.Minute
+
+// projection is the content of a volume that the kubelet writes.
+type projection struct {
+	Files   []projectedFile
+	Written time.Time
+	// Folders were made for subPaths that named no file. They stay, even in the way of a key that comes later.
+	Folders []string `json:",omitempty"`
+	// RefreshAt is set while the files are out of date.
+	RefreshAt time.Time `json:",omitzero"`
+	// Metadata is the pod's labels and annotations when they were last looked at. A change to them refreshes at once.
+	Metadata string `json:",omitempty"`
+}
+
+type projectedFile struct {
+	Path  string
+	Mode  int32
+	Data  []byte                                `json:",omitempty"`
+	Token *corev1.ServiceAccountTokenProjection `json:",omitempty"`
+}
+
+// projectionsOf gives every volume that the kubelet writes the shape of a projected one. For any other, mode is nil.
+func projectionsOf(spec *corev1.Volume) (_ []corev1.VolumeProjection, mode *int32) {
+	switch {
+	case spec.Projected != nil:
+		return spec.Projected.Sources, spec.Projected.DefaultMode
+	case spec.ConfigMap != nil:
+		from := &corev1.ConfigMapProjection{LocalObjectReference: spec.ConfigMap.LocalObjectReference, Items: spec.ConfigMap.Items, Optional: spec.ConfigMap.Optional}
+		return []corev1.VolumeProjection{{ConfigMap: from}}, spec.ConfigMap.DefaultMode
+	case spec.Secret != nil:
+		from := &corev1.SecretProjection{Items: spec.Secret.Items, Optional: spec.Secret.Optional}
+		from.Name = spec.Secret.SecretName
+		return []corev1.VolumeProjection{{Secret: from}}, spec.Secret.DefaultMode
+	case spec.DownwardAPI != nil:
+		return []corev1.VolumeProjection{{DownwardAPI: &corev1.DownwardAPIProjection{Items: spec.DownwardAPI.Items}}}, spec.DownwardAPI.DefaultMode
+	}
+	return nil, nil
+}
+
+func projectedSource(projection corev1.VolumeProjection) (source, []corev1.KeyToPath) {
+	switch {
+	case projection.Secret != nil:
+		return source{true, projection.Secret.Name, projection.Secret.Optional}, projection.Secret.Items
+	case projection.ConfigMap != nil:
+		return source{false, projection.ConfigMap.Name, projection.ConfigMap.Optional}, projection.ConfigMap.Items
+	}
+	return source{}, nil
+}
+
+// filesOf is project, done once for replicas unless the volume tells of its own pod.
+func (s *sync) filesOf(spec *corev1.Volume, projections []corev1.VolumeProjection, mode int32) ([]projectedFile, error) {
+	if projected, known := s.projections.Peek(spec); known {
+		return projected, nil
+	}
+	projected, err := s.project(projections, mode)
+	if err == nil && !slices.ContainsFunc(projections, isPersonal) {
+		s.projections.Put(spec, projected)
+	}
+	return projected, err
+}
+
+func isPersonal(projection corev1.VolumeProjection) bool {
+	return projection.DownwardAPI != nil && slices.ContainsFunc(projection.DownwardAPI.Items, func(item corev1.DownwardAPIVolumeFile) bool {
+		return item.FieldRef == nil || item.FieldRef.FieldPath != "metadata.namespace"
+	})
+}
+
+func (s *sync) project(projections []corev1.VolumeProjection, mode int32) (projected []projectedFile, err error) {
+	var failures []error
+	for _, projection := range projections {
+		switch from, items := projectedSource(projection); {
+		case from.name != "":
+			more, err := s.projectKeys(from, items, mode)
+			projected, failures = append(projected, more...), append(failures, err)
+		case projection.ServiceAccountToken != nil:
+			projected = append(projected, projectedFile{Path: projection.ServiceAccountToken.Path, Mode: mode, Token: projection.ServiceAccountToken})
+		case projection.DownwardAPI != nil:
+			for _, item := range projection.DownwardAPI.Items {
+				file := projectedFile{Path: item.Path, Mode: ptr.Deref(item.Mode, mode)}
+				switch {
+				case item.FieldRef != nil:
+					file.Data = []byte(s.field(item.FieldRef.FieldPath))
+				case !s.hasContainer(item.ResourceFieldRef.ContainerName):
+					failures = append(failures, fmt.Errorf("container %s not found", item.ResourceFieldRef.ContainerName))
+				default:
+					file.Data = []byte(s.resource(item.ResourceFieldRef, ""))
+				}
+				projected = append(projected, file)
+			}
+		case projection != corev1.VolumeProjection{}:
+			return nil, errUnsimulatedVolume
+		}
+	}
+	return projected, utilerrors.NewAggregate(failures)
+}
+
+func (s *sync) projectKeys(from source, items []corev1.KeyToPath, mode int32) (projected []projectedFile, err error) {
+	data, err := s.read(from)
+	if err != nil {
+		return nil, err
+	}
+	if len(items) == 0 {
+		for _, key := range slices.Sorted(maps.Keys(data)) {
+			items = append(items, corev1.KeyToPath{Key: key, Path: key})
+		}
+	}
+	for _, item := range items {
+		switch value, ok := data[item.Key]; {
+		case ok:
+			projected = append(projected, projectedFile{Path: item.Path, Mode: ptr.Deref(item.Mode, mode), Data: []byte(value)})
+		case ptr.Deref(from.optional, false):
+		case from.secret:
+			return nil, errors.New("references non-existent secret key: " + item.Key)
+		default:
+			return nil, errors.New("configmap references non-existent config key: " + item.Key)
+		}
+	}
+	return projected, nil
+}
+
+// treeOf lays files out as a kubelet does, behind links that it can switch all at once.
+func (r *podRun) treeOf(volume *mountedVolume) func() *files.Node {
+	return func() *files.Node {
+		content := volume.Projection
+		generation := fmt.Sprintf("..%s.%d", content.Written.Format("2006_01_02_15_04_05"), r.chance("projection").Below(1<<31))
+		root := files.Dir(0o777)
+		root.ModTime = content.Written
+		if !slices.ContainsFunc(r.latest.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == volume.Name && v.ConfigMap != nil }) {
+			root.Mode |= fs.ModeSticky // all but a ConfigMap's are in memory
+		}
+		put := func(at string, node *files.Node) {
+			node.ModTime = content.Written
+			root.Put(at, node)
+		}
+		for _, folder := range append(nestedMountPoints(r.latest, volume.Name), content.Folders...) {
+			root.Ensure(folder)
+		}
+		root.Ensure(generation)
+		put("..data", files.Link(generation))
+		for _, file := range content.Files {
+			node := files.File(fs.FileMode(file.Mode), string(file.Data))
+			if file.Token != nil {
+				node.Data = []byte(r.kubelets.Token(r.latest, file.Token))
+				protectToken(node, r.latest)
+			}
+			top, _, _ := strings.Cut(file.Path, "/")
+			put(generation+"/"+file.Path, node)
+			if root.Children[top] == nil {
+				put(top, files.Link("..data/"+top))
+			}
+		}
+		giveToGroup(root, fsGroupOf(r.latest), 0o440)
+		return root
+	}
+}
+
+// protectToken closes a token to others if the pod has an fsGroup, or if all of its containers run as one user.
+func protectToken(token *files.Node, pod *corev1.Pod) {
+	shared, users := cmp.Or(pod.Spec.SecurityContext, &corev1.PodSecurityContext{}), map[int64]bool{}
+	for container := range podstate.Containers(&pod.Spec) {
+		own := cmp.Or(container.SecurityContext, &corev1.SecurityContext{})
+		token.UID = ptr.Deref(cmp.Or(own.RunAsUser, shared.RunAsUser), -1)
+		users[token.UID] = true
+	}
+	hasOwner := len(users) == 1 && token.UID >= 0
+	if !hasOwner {
+		token.UID = 0
+	}
+	if hasOwner || shared.FSGroup != nil {
+		token.Mode = 0o600
+	}
+}
+
+// refreshVolumes brings projected volumes up to date. A source that has gone leaves its files as they were.
+func (s *sync) refreshVolumes() {
+	for i := range s.pod.Spec.Volumes {
+		spec := &s.pod.Spec.Volumes[i]
+		mounted := s.run.volume(spec.Name)
+		if mounted == nil || mounted.Projection == nil || strings.HasPrefix(spec.Name, "kube-api-access-") {
+			continue
+		}
+		content, metadata := mounted.Projection, s.field("metadata.labels")+s.field("metadata.annotations")
+		touched := content.Metadata != metadata
+		content.Metadata = metadata
+		projections, mode := projectionsOf(spec)
+		wanted, err := s.filesOf(spec, projections, *mode)
+		if err != nil && touched {
+			s.events.Warning(s.pod, "FailedMount", setUpFailure(spec.Name, err).Error())
+		}
+		if err != nil || slices.EqualFunc(wanted, content.Files, func(a, b projectedFile) bool { return a.Path == b.Path && slices.Equal(a.Data, b.Data) }) {
+			content.RefreshAt = time.Time{}
+			continue
+		}
+		if content.RefreshAt = cmp.Or(content.RefreshAt, s.now.Add(refreshDelay)); touched || s.reached(content.RefreshAt, false) {
+			*content = projection{Files: wanted, Written: s.now, Folders: content.Folders, Metadata: metadata}
+			mounted.mount.Volume.Replace(s.run.treeOf(mounted))
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package network
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
+)
+
+// maxAliases ends a circle of ExternalName Services.
+const maxAliases = 8
+
+// records is what CoreDNS answers for a full name.
+func (f *Fabric) records(name string) (answer proc.Answer, err error) {
+	for range maxAliases {
+		name = strings.ToLower(strings.TrimSuffix(name, "."))
+		if address, err := netip.ParseAddr(name); err == nil && len(answer.Aliases) == 0 {
+			answer.Aliases = f.namesOf(address)
+			break
+		}
+		var alias string
+		if answer.Addresses, alias = f.lookUp(name); alias == "" {
+			break
+		}
+		answer.Aliases, name = append(answer.Aliases, alias), alias
+	}
+	if len(answer.Aliases) == 0 {
+		answer.Services = f.serviceRecords(name)
+	}
+	namespace, isZone := strings.CutSuffix(name, ".svc."+Domain)
+	if _, exists := f.namespaces.Named("", namespace); len(answer.Addresses)+len(answer.Aliases)+len(answer.Services) == 0 && (!isZone || !exists) {
+		return answer, proc.ErrNoSuchHost
+	}
+	return answer, nil
+}
+
+func (f *Fabric) lookUp(name string) (addresses []netip.Addr, alias string) {
+	inner, ours := strings.CutSuffix(name, "."+Domain)
+	parts := strings.Split(inner, ".")
+	slices.Reverse(parts)
+	if !ours || len(parts) < 3 || len(parts) > 4 {
+		return nil, ""
+	}
+	if _, exists := f.namespaces.Named("", parts[1]); exists && parts[0] == "pod" && len(parts) == 3 {
+		return parseAddresses(strings.ReplaceAll(parts[2], "-", ".")), ""
+	}
+	service, exists := f.services.Named(parts[1], parts[2])
+	switch {
+	case !exists || parts[0] != "svc":
+		return nil, ""
+	case len(parts) == 3 && service.Spec.Type == corev1.ServiceTypeExternalName:
+		return nil, strings.TrimSuffix(service.Spec.ExternalName, ".")
+	case len(parts) == 3 && service.Spec.ClusterIP != corev1.ClusterIPNone:
+		return parseAddresses(service.Spec.ClusterIP), ""
+	}
+	for _, endpoint := range f.readyEndpoints(service) {
+		if len(parts) == 3 || parts[3] == hostnameOf(endpoint) {
+			addresses = append(addresses, parseAddresses(endpoint.Addresses[0])...)
+		}
+	}
+	return addresses, ""
+}
+
+// serviceRecords answers for [_PORT._PROTOCOL.|HOST.]SERVICE.NAMESPACE.svc. A headless Service has a record for each endpoint.
+func (f *Fabric) serviceRecords(name string) (records []proc.ServiceRecord) {
+	inner, ours := strings.CutSuffix(name, ".svc."+Domain)
+	parts := strings.Split(inner, ".")
+	if !ours || len(parts) < 2 || len(parts) > 4 {
+		return nil
+	}
+	service, exists := f.services.Named(parts[len(parts)-1], parts[len(parts)-2])
+	if !exists {
+		return nil
+	}
+	for _, port := range service.Spec.Ports {
+		if len(parts) == 4 && (parts[0] != "_"+port.Name || !strings.EqualFold(parts[1], "_"+string(port.Protocol))) {
+			continue
+		}
+		if len(parts) != 3 && service.Spec.ClusterIP != corev1.ClusterIPNone {
+			records = append(records, proc.ServiceRecord{Host: fullName(service), Port: port.Port})
+			continue
+		}
+		for _, endpoint := range f.Endpoints(service, port.Name, "") {
+			if host := hostnameOf(*endpoint.Endpoint); len(parts) != 3 || parts[0] == host {
+				records = append(records, proc.ServiceRecord{Host: host + "." + fullName(service), Port: int32(endpoint.Port())})
+			}
+		}
+	}
+	return records
+}
+
+func fullName(service *corev1.Service) string {
+	return service.Name + "." + service.Namespace + ".svc." + Domain
+}
+
+func (f *Fabric) namesOf(address netip.Addr) (names []string) {
+	for _, service := range f.servicesAt(address.String()) {
+		names = append(names, fullName(service))
+	}
+	if host := f.hosts[address]; host != nil && host.pod.Name != "" {
+		for _, service := range f.services.List(host.pod.Namespace) {
+			for _, endpoint := range f.readyEndpoints(service) {
+				if endpoint.Addresses[0] == address.String() {
+					names = append(names, hostnameOf(endpoint)+"."+fullName(service))
+				}
+			}
+		}
+	}
+	return names
+}
+
+func (f *Fabric) readyEndpoints(service *corev1.Service) (ready []discoveryv1.Endpoint) {
+	for _, slice := range f.slicesOf(store.KeyOf(service).String()) {
+		for _, endpoint := range slice.Endpoints {
+			if ptr.Deref(endpoint.Conditions.Ready, true) {
+				ready = append(ready, endpoint)
+			}
+		}
+	}
+	return ready
+}
+
+func hostnameOf(endpoint discoveryv1.Endpoint) string {
+	return ptr.Deref(endpoint.Hostname, strings.ReplaceAll(endpoint.Addresses[0], ".", "-"))
+}
+
+func parseAddresses(text string) []netip.Addr {
+	if address, err := netip.ParseAddr(text); err == nil {
+		return []netip.Addr{address}
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+// Package network carries connections between simulated processes: through Services, node ports and host ports,
+// past network policies, and by the names of the cluster's DNS. No address in it is ever dialled for real.
+package network
+
+import (
+	"net/netip"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
+)
+
+// The fixed addresses and names of a cluster.
+const (
+	Domain     = "cluster.local"
+	NameServer = "10.96.0.10"
+	// Gateway is the user's machine, as the nodes see it.
+	Gateway = "172.18.0.1"
+)
+
+// Fabric is the network of one cluster.
+type Fabric struct {
+	// Outside is the user's machine. It reaches nodes and load balancers, but not pods or cluster IPs.
+	Outside *Host
+
+	env        *control.Env
+	hosts      map[netip.Addr]*Host
+	nodes      map[string]*Host
+	pods       control.View[*corev1.Pod]
+	namespaces control.View[*corev1.Namespace]
+	services   control.View[*corev1.Service]
+	policies   control.View[*networkingv1.NetworkPolicy]
+	// servicesAt finds services by one of their addresses, or by ":" and a node port.
+	servicesAt func(address string) []*corev1.Service
+	slicesOf   func(service string) []*discoveryv1.EndpointSlice
+	forwards   map[uint16]forward
+	memory     memory
+}
+
+type memory struct {
+	// Affinities is keyed by a service's port and a client's address.
+	Affinities map[string]affinity
+	Mappings   []Mapping
+	// LoginNode is the node that the user's shell is on, if it is on one.
+	LoginNode string `json:",omitempty"`
+}
+
+type affinity struct {
+	Endpoint netip.AddrPort
+	Until    time.Time
+}
+
+// Mapping sends a port of the user's machine to a port of a node, as kind's extraPortMappings do.
+type Mapping struct {
+	HostPort uint16
+	To       netip.AddrPort
+}
+
+// New returns a network with no nodes.
+func New(env *control.Env) *Fabric {
+	f := &Fabric{
+		env: env, hosts: map[netip.Addr]*Host{}, nodes: map[string]*Host{}, forwards: map[uint16]forward{},
+		memory:     memory{Affinities: map[string]affinity{}},
+		pods:       control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		namespaces: control.ViewOf[*corev1.Namespace](env, kinds.Namespace),
+		services:   control.ViewOf[*corev1.Service](env, kinds.Service),
+		policies:   control.ViewOf[*networkingv1.NetworkPolicy](env, kinds.NetworkPolicy),
+	}
+	env.Memory["network"] = &f.memory
+	f.Outside = f.AddNode("", netip.MustParseAddr(Gateway))
+	f.servicesAt = f.services.Index(addressesOf)
+	f.slicesOf = control.ViewOf[*discoveryv1.EndpointSlice](env, kinds.EndpointSlice).Index(func(slice *discoveryv1.EndpointSlice) []string {
+		return []string{slice.Namespace + "/" + slice.Labels[discoveryv1.LabelServiceName]}
+	})
+	return f
+}
+
+func addressesOf(service *corev1.Service) []string {
+	addresses := slices.Concat(service.Spec.ClusterIPs, service.Spec.ExternalIPs)
+	for _, ingress := range service.Status.LoadBalancer.Ingress {
+		addresses = append(addresses, ingress.IP)
+	}
+	for _, port := range service.Spec.Ports {
+		if port.NodePort != 0 {
+			addresses = append(addresses, ":"+strconv.Itoa(int(port.NodePort)))
+		}
+	}
+	return addresses
+}
+
+// AddNode connects a node.
+func (f *Fabric) AddNode(name string, address netip.Addr) *Host {
+	h := &Host{Address: address, fabric: f, node: name}
+	h.stack, f.hosts[address], f.nodes[name] = h, h, h
+	return h
+}
+
+// Adopt makes the user's machine of an earlier cluster this one's.
+func (f *Fabric) Adopt(outside *Host) {
+	outside.fabric, f.Outside, f.hosts[outside.Address] = f, outside, outside
+}
+
+// AddPod connects a pod on the host, which is a node. With the node's own address, it shares the node's ports.
+func (h *Host) AddPod(pod store.Key, address netip.Addr) *Host {
+	added := &Host{Address: address, fabric: h.fabric, pod: pod, node: h.node, stack: h}
+	if address != h.Address {
+		added.stack, h.fabric.hosts[address] = added, added
+	}
+	return added
+}
+
+// Remove disconnects a pod.
+func (h *Host) Remove() {
+	if h.stack == h {
+		delete(h.fabric.hosts, h.Address)
+	}
+}
+
+// SetDown makes a node answer nothing, or with false brings it back.
+func (h *Host) SetDown(down bool) { h.down = down }
+
+// InUse reports whether something has the address.
+func (f *Fabric) InUse(address netip.Addr) bool { return f.hosts[address] != nil }
+
+// Map adds a port mapping.
+func (f *Fabric) Map(mapping Mapping) { f.memory.Mappings = append(f.memory.Mappings, mapping) }
+
+// Mappings lists the port mappings. The caller must not change them.
+func (f *Fabric) Mappings() []Mapping { return f.memory.Mappings }
+
+type forward struct {
+	port uint16
+	// host returns nil while the pod is not running.
+	host func() *Host
+}
+
+// Forward leads a port of the user's machine to the loopback address of a pod, as kubectl port-forward does.
+func (f *Fabric) Forward(port, podPort uint16, host func() *Host) (stop func(), err error) {
+	if _, taken := f.forwards[port]; taken || slices.ContainsFunc(f.memory.Mappings, func(m Mapping) bool { return m.HostPort == port }) {
+		return func() {}, proc.ErrAddressInUse
+	}
+	f.forwards[port] = forward{podPort, host}
+	return func() { delete(f.forwards, port) }, nil
+}

@@ -1,0 +1,79 @@
+package network
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/guest/files"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
+)
+
+// Host is one network namespace: a pod's, a node's, or that of the user's own machine. It implements proc.Network.
+type Host struct {
+	Address netip.Addr
+	// Changed, if set, is called when a process starts or stops listening.
+	Changed func()
+
+	fabric *Fabric
+	// pod is zero for a node and for the user's machine, which has no node either.
+	pod  store.Key
+	node string
+	// stack is the host whose ports these are: the node, for a pod that uses its network.
+	stack     *Host
+	listeners []*listener
+	down      bool
+}
+
+type listener struct {
+	at      netip.AddrPort
+	process *proc.Process
+	pod     store.Key
+	handler proc.Handler
+}
+
+// Listen implements proc.Network.
+func (h *Host) Listen(p *proc.Process, at netip.AddrPort, handler proc.Handler) (stop func(), err error) {
+	if at.Addr().IsUnspecified() {
+		at = netip.AddrPortFrom(netip.Addr{}, at.Port())
+	}
+	if at.Addr().IsValid() && !at.Addr().IsLoopback() && at.Addr() != h.Address {
+		return nil, files.Error("Cannot assign requested address")
+	}
+	if slices.ContainsFunc(h.stack.listeners, func(l *listener) bool {
+		return l.at.Port() == at.Port() && (l.at == at || !l.at.Addr().IsValid() || !at.Addr().IsValid())
+	}) {
+		return nil, proc.ErrAddressInUse
+	}
+	l := &listener{at, p, h.pod, handler}
+	h.setListeners(append(h.stack.listeners, l))
+	stop = func() {
+		h.setListeners(slices.DeleteFunc(h.stack.listeners, func(other *listener) bool { return other == l }))
+	}
+	p.AtExit(stop)
+	return stop, nil
+}
+
+func (h *Host) setListeners(listeners []*listener) {
+	if h.stack.listeners = listeners; h.Changed != nil {
+		h.Changed()
+	}
+}
+
+// Listening lists the addresses that processes listen on.
+func (h *Host) Listening() (addresses []netip.AddrPort) {
+	for _, l := range h.stack.listeners {
+		addresses = append(addresses, l.at)
+	}
+	return addresses
+}
+
+// Accept takes a connection that has arrived at the host.
+func (h *Host) Accept(from netip.Addr, to netip.AddrPort) (*proc.Connection, error) {
+	for _, l := range h.stack.listeners {
+		if l.at.Port() == to.Port() && (!l.at.Addr().IsValid() || l.at.Addr() == to.Addr()) {
+			return &proc.Connection{From: from, To: to, Server: l.process, Pod: l.pod.String(), Handler: l.handler}, nil
+		}
+	}
+	return nil, proc.ErrRefused
+}
