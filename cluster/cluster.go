@@ -17,7 +17,9 @@ import (
 )
 
 // Cluster is one cluster. It is safe for concurrent use, and shares nothing with any other.
-type Cluster core.Cluster
+type Cluster struct{ handle }
+
+type handle = core.Handle
 
 // An Option configures [New].
 type Option func(*config)
@@ -76,7 +78,7 @@ func New(options ...Option) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (*Cluster)(inner), nil
+	return publish(inner), nil
 }
 
 func configure(options []Option) (c *config, err error) {
@@ -128,4 +130,10 @@ func (c *Cluster) PodCount() int { return c.core().PodCount() }
 // own methods return such an error instead of panicking.
 func (c *Cluster) Bug(cause any) error { return c.core().Bug(cause) }
 
-func (c *Cluster) core() *core.Cluster { return (*core.Cluster)(c) }
+func (c *Cluster) core() *core.Cluster { return core.Of(c) }
+
+func publish(inner *core.Cluster) *Cluster {
+	c := &Cluster{inner.Handle()}
+	inner.Public = c
+	return c
+}

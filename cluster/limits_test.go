@@ -67,7 +67,7 @@ func TestAPatchCannotMultiplyItself(t *testing.T) {
 func TestAPanicIsReportedAsABugWithTheSeed(t *testing.T) {
 	c := must(cluster.New(cluster.WithSeed(42)))
 	defer c.Close()
-	err := (*core.Cluster)(c).Do(func(*core.Parts) error { panic("in a write") })
+	err := core.Of(c).Do(func(*core.Parts) error { panic("in a write") })
 	wantError(t, err, "a bug in starkube", "in a write", "seed 42", "limits_test.go")
 	wantError(t, c.Settle(t.Context()), "in a write")
 

@@ -177,7 +177,7 @@ func listen(p *proc.Process, port uint16, serve func(*http.Request) *http.Respon
 }
 
 func (s *Shell) longSleep(p *proc.Process, d time.Duration) (err error) {
-	p.Task.Outside(func() { err = (*Cluster)(s.cluster).Advance(p.Task.Context(context.Background()), d) })
+	p.Task.Outside(func() { err = (&Cluster{s.cluster.Handle()}).Advance(p.Task.Context(context.Background()), d) })
 	return err
 }
 

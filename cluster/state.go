@@ -71,5 +71,5 @@ func Load(r io.Reader) (c *Cluster, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the saved state is damaged: %w", err)
 	}
-	return (*Cluster)(inner), nil
+	return publish(inner), nil
 }

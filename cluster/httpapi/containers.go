@@ -21,7 +21,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/core"
 )
 
-func (r *request) public() *cluster.Cluster { return (*cluster.Cluster)(r.cluster) }
+func (r *request) public() *cluster.Cluster { return r.cluster.Public.(*cluster.Cluster) }
 
 func (r *request) isSet(parameter string) bool {
 	value := r.query.Get(parameter)

@@ -22,11 +22,11 @@ const stalledClient = 30 * time.Second
 // Config returns a client configuration whose requests are answered in process, as the cluster's administrator,
 // without a socket or a rate limit. Any number of goroutines may use it.
 func Config(c *cluster.Cluster) *rest.Config {
-	return &rest.Config{Host: "https://127.0.0.1:6443", Transport: server{cluster: (*core.Cluster)(c)}, QPS: -1}
+	return &rest.Config{Host: "https://127.0.0.1:6443", Transport: server{cluster: core.Of(c)}, QPS: -1}
 }
 
 // Handler returns the API for an HTTP server. Whoever reaches it without a token is the administrator.
-func Handler(c *cluster.Cluster) http.Handler { return server{cluster: (*core.Cluster)(c)} }
+func Handler(c *cluster.Cluster) http.Handler { return server{cluster: core.Of(c)} }
 
 // server keeps no state: a watch is a response whose body blocks.
 type server struct {

@@ -51,12 +51,12 @@ func Listen(c *cluster.Cluster, port uint16) (*Listener, error) {
 		_ = socket.Close()
 		return nil, err
 	}
-	_ = (*core.Cluster)(c).Do(func(p *core.Parts) error {
+	_ = core.Of(c).Do(func(p *core.Parts) error {
 		p.API.Tokens.UseSecretKey()
 		return nil
 	})
 	l.http = &http.Server{
-		Handler:           server{cluster: (*core.Cluster)(c), token: l.config.BearerToken},
+		Handler:           server{cluster: core.Of(c), token: l.config.BearerToken},
 		TLSConfig:         &tls.Config{Certificates: []tls.Certificate{certificate}},
 		ReadHeaderTimeout: stalledClient,
 		ErrorLog:          log.New(io.Discard, "", 0), // a failed handshake is the client's to report

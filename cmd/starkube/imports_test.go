@@ -29,6 +29,29 @@ func isTool(pkg string) bool {
 	return slices.ContainsFunc(optionalTools, func(tool string) bool { return strings.HasPrefix(pkg+"/", tool+"/") })
 }
 
+// layers are the folders of cluster/internal. Each may import only those before it.
+var layers = []string{"sim", "guest", "api", "control", "node", "controllers", "addons", "core"}
+
+func layerFault(pkg, imported string) string {
+	from, isInside := strings.CutPrefix(pkg, "cluster/internal/")
+	to, isLayer := strings.CutPrefix(imported, module+"cluster/internal/")
+	from, _, _ = strings.Cut(from, "/")
+	to, _, _ = strings.Cut(to, "/")
+	switch {
+	case !isInside:
+		return ""
+	case !slices.Contains(layers, from):
+		return "every package of cluster/internal belongs to a layer"
+	case isLayer && slices.Index(layers, to) > slices.Index(layers, from):
+		return "a layer imports only those below it"
+	case from == "guest" && (strings.Contains(imported, "k8s.io/") || imported == module+"internal/podstate"):
+		return "the guest operating system knows nothing of Kubernetes"
+	case from == "api" && isLayer && to == "guest":
+		return "the API server knows nothing of containers' insides"
+	}
+	return ""
+}
+
 func importFault(pkg, imported string) string {
 	from, _, _ := strings.Cut(pkg, "/")
 	own, isOwn := strings.CutPrefix(imported, module)
@@ -41,7 +64,7 @@ func importFault(pkg, imported string) string {
 	case isOwn && isTool(own) && !isTool(pkg) && from != "cmd":
 		return "only the command wires in the optional tools"
 	}
-	return ""
+	return layerFault(pkg, imported)
 }
 
 func TestImportsPointOneWay(t *testing.T) {

@@ -3,6 +3,7 @@ package core
 import (
 	"github.com/starkube/starkube/cluster/internal/addons/ingressnginx"
 	"github.com/starkube/starkube/cluster/internal/addons/system"
+	"github.com/starkube/starkube/cluster/internal/control/storage"
 	"github.com/starkube/starkube/cluster/internal/controllers/apiservice"
 	"github.com/starkube/starkube/cluster/internal/controllers/autoscaler"
 	"github.com/starkube/starkube/cluster/internal/controllers/clusterrole"
@@ -46,8 +47,9 @@ func (p *Parts) startControllers() {
 	signer.Start(p.Env)
 	service.Start(p.Env)
 
-	storage := volume.Start(p.Env)
-	p.Kubelets = kubelet.Start(p.Env, storage, network.New(p.Env), scheduler.Start(p.Env, storage).Admit)
+	volumes := storage.New(p.Env)
+	volume.Start(p.Env, volumes)
+	p.Kubelets = kubelet.Start(p.Env, volumes, network.New(p.Env), scheduler.Start(p.Env, volumes).Admit)
 	ingressnginx.Start(p.Env, p.Kubelets)
 	p.Meter = metrics.Meter{Env: p.Env, Kubelets: p.Kubelets}
 	autoscaler.Start(p.Env, p.Meter)

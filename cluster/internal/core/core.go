@@ -28,9 +28,11 @@ const bootTime = 5 * time.Second
 // ErrClosed is returned by a wait on a cluster that has been closed.
 var ErrClosed = errors.New("the cluster is closed")
 
-// Cluster is a whole cluster, safe for concurrent use. It has no exported field because cluster.Cluster is defined
-// as this type, which lets the packages below cluster convert one to the other.
+// Cluster is a whole cluster, safe for concurrent use.
 type Cluster struct {
+	// Public is the *cluster.Cluster that holds this one.
+	Public any
+
 	lock   sync.Mutex
 	parts  Parts
 	closed bool

@@ -131,7 +131,7 @@ func (s *simulation) use(c *cluster.Cluster) {
 }
 
 func (s *simulation) inside(look func(*core.Parts)) {
-	s.must((*core.Cluster)(s.cluster).Do(func(p *core.Parts) error {
+	s.must(core.Of(s.cluster).Do(func(p *core.Parts) error {
 		look(p)
 		return nil
 	}))

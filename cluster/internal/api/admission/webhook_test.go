@@ -40,7 +40,7 @@ func TestServedWebhookPatchesWarnsAndRefuses(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	_ = (*core.Cluster)(c).Do(func(p *core.Parts) error {
+	_ = core.Of(c).Do(func(p *core.Parts) error {
 		p.API.Admission.Webhooks = func(_ *registrationv1.ServiceReference, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
 			return &admissionv1.AdmissionResponse{
 				Allowed: request.Object.Object.(*corev1.ConfigMap).Name != "bad", Result: &metav1.Status{Message: "choose another name"},

@@ -13,7 +13,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/controllers/volume"
+	"github.com/starkube/starkube/cluster/internal/control/storage"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -26,7 +26,7 @@ type Scheduler struct {
 	pods       control.View[*corev1.Pod]
 	namespaces control.View[*corev1.Namespace]
 	budgets    control.View[*policyv1.PodDisruptionBudget]
-	storage    *volume.Storage
+	storage    *storage.Storage
 	events     events.Source
 	queue      *control.Queue
 	// nominees holds, by node, the pods that wait for preemption to make room.
@@ -40,9 +40,9 @@ type Scheduler struct {
 }
 
 // Start runs the scheduler.
-func Start(env *control.Env, storage *volume.Storage) *Scheduler {
+func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 	s := &Scheduler{
-		env: env, storage: storage, pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		env: env, storage: volumes, pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
 		events: env.Events.From(corev1.DefaultSchedulerName), fleet: fleet{byName: map[string]*node{}, heldTerms: map[string]*heldTerm{}, replicas: map[types.UID]map[*node]int{}},
 		namespaces: control.ViewOf[*corev1.Namespace](env, kinds.Namespace), budgets: control.ViewOf[*policyv1.PodDisruptionBudget](env, kinds.PodDisruptionBudget),
 	}

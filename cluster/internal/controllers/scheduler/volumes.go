@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/starkube/starkube/cluster/internal/controllers/volume"
+	"github.com/starkube/starkube/cluster/internal/control/storage"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -24,9 +24,9 @@ type mounts struct {
 // resolveClaims sorts the pod's claims into bound ones and those that wait for a node.
 // It returns what keeps the pod off every node, if anything does.
 func (c *candidate) resolveClaims() (obstacle string) {
-	storage := c.scheduler.storage
+	volumes := c.scheduler.storage
 	for _, name := range podstate.Claims(c.Pod) {
-		claim, ok := storage.Claims.Named(c.Namespace, name)
+		claim, ok := volumes.Claims.Named(c.Namespace, name)
 		switch {
 		case !ok:
 			return fmt.Sprintf("persistentvolumeclaim %q not found", name)
@@ -35,10 +35,10 @@ func (c *candidate) resolveClaims() (obstacle string) {
 		case claim.DeletionTimestamp != nil:
 			return fmt.Sprintf("persistentvolumeclaim %q is being deleted", name)
 		case claim.Status.Phase == corev1.ClaimBound:
-			if bound, ok := storage.Volumes.Named("", claim.Spec.VolumeName); ok {
+			if bound, ok := volumes.Volumes.Named("", claim.Spec.VolumeName); ok {
 				c.boundVolumes = append(c.boundVolumes, bound)
 			}
-		case claim.Spec.VolumeName == "" && storage.WaitsForConsumer(claim):
+		case claim.Spec.VolumeName == "" && volumes.WaitsForConsumer(claim):
 			c.unboundClaims = append(c.unboundClaims, claim)
 		default:
 			obstacle = "pod has unbound immediate PersistentVolumeClaims"
@@ -68,7 +68,7 @@ func filterExclusiveClaims(c *candidate, _ *node) refusal {
 
 func filterVolumes(c *candidate, n *node) refusal {
 	for _, bound := range c.boundVolumes {
-		if !volume.IsReachable(bound, n.Node) {
+		if !storage.IsReachable(bound, n.Node) {
 			return refuse("node(s) didn't match PersistentVolume's node affinity")
 		}
 	}

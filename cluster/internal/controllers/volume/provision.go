@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/cluster/internal/control/storage"
 )
 
 const (
@@ -31,35 +33,35 @@ func isServed(name string) bool {
 	return name == provisioner || name == LocalPathProvisioner || name == MinikubeProvisioner
 }
 
-func (s *Storage) provision(claim *corev1.PersistentVolumeClaim, className string) error {
-	class, ok := s.classOf(claim)
+func (c *controller) provision(claim *corev1.PersistentVolumeClaim, className string) error {
+	class, ok := c.ClassOf(claim)
 	switch {
 	case !ok:
-		s.events.Warning(claim, "ProvisioningFailed", fmt.Sprintf("storageclass.storage.k8s.io %q not found", className))
+		c.events.Warning(claim, "ProvisioningFailed", fmt.Sprintf("storageclass.storage.k8s.io %q not found", className))
 		return nil
 	case class.Provisioner == storagehelpers.NotSupportedProvisioner:
-		s.events.Warning(claim, "ProvisioningFailed", "no volume plugin matched name: "+class.Provisioner)
+		c.events.Warning(claim, "ProvisioningFailed", "no volume plugin matched name: "+class.Provisioner)
 		return nil
 	case claim.Annotations[storagehelpers.AnnStorageProvisioner] != class.Provisioner:
-		_, err := s.Claims.Edit(claim, func(claim *corev1.PersistentVolumeClaim) {
+		_, err := c.Claims.Edit(claim, func(claim *corev1.PersistentVolumeClaim) {
 			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, storagehelpers.AnnStorageProvisioner, class.Provisioner)
 			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, storagehelpers.AnnBetaStorageProvisioner, class.Provisioner)
 		})
 		return err
 	case !isServed(class.Provisioner):
-		s.events.Normal(claim, "ExternalProvisioning", fmt.Sprintf("Waiting for a volume to be created either by the external provisioner '%s' "+
+		c.events.Normal(claim, "ExternalProvisioning", fmt.Sprintf("Waiting for a volume to be created either by the external provisioner '%s' "+
 			"or manually by the system administrator. If volume creation is delayed, please verify that the provisioner is running and correctly registered.", class.Provisioner))
 		return nil
 	case claim.Spec.Selector != nil:
-		s.events.Warning(claim, "ProvisioningFailed", fmt.Sprintf("failed to provision volume with StorageClass %q: claim.Spec.Selector is not supported", class.Name))
+		c.events.Warning(claim, "ProvisioningFailed", fmt.Sprintf("failed to provision volume with StorageClass %q: claim.Spec.Selector is not supported", class.Name))
 		return nil
 	}
-	volume, err := s.Volumes.Create(newVolume(claim, class))
+	volume, err := c.Volumes.Create(newVolume(claim, class))
 	if err != nil {
 		return err
 	}
-	s.events.Normal(claim, "ProvisioningSucceeded", fmt.Sprintf("Successfully provisioned volume %s using %s", volume.Name, class.Provisioner))
-	return s.bind(claim, volume)
+	c.events.Normal(claim, "ProvisioningSucceeded", fmt.Sprintf("Successfully provisioned volume %s using %s", volume.Name, class.Provisioner))
+	return c.Bind(claim, volume)
 }
 
 // newVolume can be mounted from every node, unless it is made for the node of a waiting pod.
@@ -69,7 +71,7 @@ func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClas
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{storagehelpers.AnnDynamicallyProvisioned: class.Provisioner}},
 		Spec: corev1.PersistentVolumeSpec{
 			Capacity:    corev1.ResourceList{corev1.ResourceStorage: claim.Spec.Resources.Requests.Storage().DeepCopy()},
-			AccessModes: slices.Clone(claim.Spec.AccessModes), VolumeMode: claim.Spec.VolumeMode, ClaimRef: referenceTo(claim),
+			AccessModes: slices.Clone(claim.Spec.AccessModes), VolumeMode: claim.Spec.VolumeMode, ClaimRef: storage.ReferenceTo(claim),
 			StorageClassName: class.Name, MountOptions: slices.Clone(class.MountOptions),
 			PersistentVolumeReclaimPolicy: ptr.Deref(class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete),
 			PersistentVolumeSource:        corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "memory.starkube", VolumeHandle: name}},

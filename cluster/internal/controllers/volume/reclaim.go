@@ -11,64 +11,65 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/admission"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/control/storage"
 )
 
-func (s *Storage) reconcileVolume(key store.Key) (control.Again, error) {
+func (c *controller) reconcileVolume(key store.Key) (control.Again, error) {
 	var err error
-	switch volume, ok := s.Volumes.Get(key); {
+	switch volume, ok := c.Volumes.Get(key); {
 	case !ok:
-	case s.hasLiveClaim(volume):
-		err = s.setPhase(volume, corev1.VolumeBound, "")
+	case c.hasLiveClaim(volume):
+		err = c.setPhase(volume, corev1.VolumeBound, "")
 	case volume.DeletionTimestamp != nil:
-		err = s.Volumes.RemoveFinalizer(volume, admission.VolumeProtection)
-	case !isHeld(volume):
-		err = s.setPhase(volume, corev1.VolumeAvailable, "")
+		err = c.Volumes.RemoveFinalizer(volume, admission.VolumeProtection)
+	case !storage.IsHeld(volume):
+		err = c.setPhase(volume, corev1.VolumeAvailable, "")
 	case volume.Status.Phase != corev1.VolumeReleased && volume.Status.Phase != corev1.VolumeFailed:
-		err = s.setPhase(volume, corev1.VolumeReleased, "")
+		err = c.setPhase(volume, corev1.VolumeReleased, "")
 	default:
-		err = s.reclaim(volume)
+		err = c.reclaim(volume)
 	}
 	return control.Again{}, err
 }
 
-func (s *Storage) hasLiveClaim(volume *corev1.PersistentVolume) bool {
-	if !isHeld(volume) {
+func (c *controller) hasLiveClaim(volume *corev1.PersistentVolume) bool {
+	if !storage.IsHeld(volume) {
 		return false
 	}
-	claim, ok := s.Claims.Named(volume.Spec.ClaimRef.Namespace, volume.Spec.ClaimRef.Name)
+	claim, ok := c.Claims.Named(volume.Spec.ClaimRef.Namespace, volume.Spec.ClaimRef.Name)
 	return ok && claim.UID == volume.Spec.ClaimRef.UID
 }
 
 // reclaim does with a released volume what its policy says.
-func (s *Storage) reclaim(volume *corev1.PersistentVolume) error {
+func (c *controller) reclaim(volume *corev1.PersistentVolume) error {
 	maker, hostPath := volume.Annotations[storagehelpers.AnnDynamicallyProvisioned], volume.Spec.HostPath
 	switch policy := volume.Spec.PersistentVolumeReclaimPolicy; {
 	case policy == corev1.PersistentVolumeReclaimRetain:
 		return nil
 	case policy == corev1.PersistentVolumeReclaimRecycle:
-		return s.fail(volume, "VolumeFailedRecycle", "the deprecated reclaim policy Recycle is not simulated")
+		return c.fail(volume, "VolumeFailedRecycle", "the deprecated reclaim policy Recycle is not simulated")
 	case isServed(maker) || hostPath != nil && strings.HasPrefix(hostPath.Path, "/tmp/"):
-		return s.Volumes.Delete(volume)
+		return c.Volumes.Delete(volume)
 	case maker != "" || volume.Spec.CSI != nil:
 		return nil // its own provisioner's business
 	case hostPath != nil:
-		return s.fail(volume, "VolumeFailedDelete", "host_path deleter only supports /tmp/.+ but received provided "+hostPath.Path)
+		return c.fail(volume, "VolumeFailedDelete", "host_path deleter only supports /tmp/.+ but received provided "+hostPath.Path)
 	}
-	return s.fail(volume, "VolumeFailedDelete", fmt.Sprintf("error getting deleter volume plugin for volume %q: no deletable volume plugin matched", volume.Name))
+	return c.fail(volume, "VolumeFailedDelete", fmt.Sprintf("error getting deleter volume plugin for volume %q: no deletable volume plugin matched", volume.Name))
 }
 
-func (s *Storage) fail(volume *corev1.PersistentVolume, reason, message string) error {
+func (c *controller) fail(volume *corev1.PersistentVolume, reason, message string) error {
 	if volume.Status.Phase != corev1.VolumeFailed {
-		s.events.Warning(volume, reason, message)
+		c.events.Warning(volume, reason, message)
 	}
-	return s.setPhase(volume, corev1.VolumeFailed, message)
+	return c.setPhase(volume, corev1.VolumeFailed, message)
 }
 
-func (s *Storage) setPhase(volume *corev1.PersistentVolume, phase corev1.PersistentVolumePhase, message string) error {
+func (c *controller) setPhase(volume *corev1.PersistentVolume, phase corev1.PersistentVolumePhase, message string) error {
 	if volume.Status.Phase == phase {
 		return nil
 	}
 	updated := *volume
-	updated.Status = corev1.PersistentVolumeStatus{Phase: phase, Message: message, LastPhaseTransitionTime: ptr.To(s.env.Clock.Stamp())}
-	return s.Volumes.UpdateStatus(&updated)
+	updated.Status = corev1.PersistentVolumeStatus{Phase: phase, Message: message, LastPhaseTransitionTime: ptr.To(c.env.Clock.Stamp())}
+	return c.Volumes.UpdateStatus(&updated)
 }

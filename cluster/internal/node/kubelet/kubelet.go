@@ -12,7 +12,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/controllers/volume"
+	"github.com/starkube/starkube/cluster/internal/control/storage"
 	"github.com/starkube/starkube/cluster/internal/guest/files"
 	"github.com/starkube/starkube/cluster/internal/guest/images"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
@@ -43,7 +43,7 @@ type Kubelets struct {
 	UsageChanged func(pod store.Key)
 
 	env        *control.Env
-	storage    *volume.Storage
+	storage    *storage.Storage
 	admit      func(*corev1.Pod) (reason, message string)
 	queue      *control.Queue
 	pods       control.View[*corev1.Pod]
@@ -67,7 +67,7 @@ type memory struct {
 }
 
 // Start runs the kubelets. admit is their check of a pod that arrives.
-func Start(env *control.Env, storage *volume.Storage, fabric *network.Fabric, admit func(*corev1.Pod) (reason, message string)) *Kubelets {
+func Start(env *control.Env, storage *storage.Storage, fabric *network.Fabric, admit func(*corev1.Pod) (reason, message string)) *Kubelets {
 	k := &Kubelets{
 		Images: &images.Catalog{}, Programs: map[string]func(*corev1.Pod, *proc.Process) int{}, Network: fabric, Token: env.API.Tokens.ForPod, env: env, storage: storage, admit: admit,
 		pods: control.ViewOf[*corev1.Pod](env, kinds.Pod), nodes: control.ViewOf[*corev1.Node](env, kinds.Node),

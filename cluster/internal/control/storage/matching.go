@@ -1,4 +1,4 @@
-package volume
+package storage
 
 import (
 	"cmp"
@@ -13,7 +13,7 @@ import (
 
 // WaitsForConsumer reports whether the claim's class binds it only once a pod that uses it has a node.
 func (s *Storage) WaitsForConsumer(claim *corev1.PersistentVolumeClaim) bool {
-	class, ok := s.classOf(claim)
+	class, ok := s.ClassOf(claim)
 	return ok && ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
 }
 
@@ -36,7 +36,7 @@ func (s *Storage) CanBind(claims []*corev1.PersistentVolumeClaim, node *corev1.N
 func (s *Storage) Reserve(claims []*corev1.PersistentVolumeClaim, node *corev1.Node) (err error) {
 	for i, volume := range s.plan(claims, node) {
 		if volume != nil {
-			err = s.bind(claims[i], volume)
+			err = s.Bind(claims[i], volume)
 		} else {
 			_, err = s.Claims.Edit(claims[i], func(claim *corev1.PersistentVolumeClaim) {
 				metav1.SetMetaDataAnnotation(&claim.ObjectMeta, storagehelpers.AnnSelectedNode, node.Name)
@@ -56,7 +56,7 @@ func (s *Storage) plan(claims []*corev1.PersistentVolumeClaim, node *corev1.Node
 	}
 	taken := map[string]*corev1.PersistentVolume{}
 	for _, claim := range claims {
-		volume := s.match(claim, node, taken, true)
+		volume := s.Match(claim, node, taken, true)
 		if volumes = append(volumes, volume); volume != nil {
 			taken[volume.Name] = volume
 		}
@@ -64,13 +64,13 @@ func (s *Storage) plan(claims []*corev1.PersistentVolumeClaim, node *corev1.Node
 	return volumes
 }
 
-// match prefers a volume that is reserved for the claim, then the fewest access modes, then the smallest.
-func (s *Storage) match(claim *corev1.PersistentVolumeClaim, node *corev1.Node, taken map[string]*corev1.PersistentVolume, delayed bool) *corev1.PersistentVolume {
+// Match prefers a volume that is reserved for the claim, then the fewest access modes, then the smallest.
+func (s *Storage) Match(claim *corev1.PersistentVolumeClaim, node *corev1.Node, taken map[string]*corev1.PersistentVolume, delayed bool) *corev1.PersistentVolume {
 	volumes := slices.DeleteFunc(s.free(storagehelpers.GetPersistentVolumeClaimClass(claim)), func(volume *corev1.PersistentVolume) bool {
 		return !storagehelpers.CheckAccessModes(claim, volume)
 	})
 	if i := slices.IndexFunc(volumes, func(volume *corev1.PersistentVolume) bool {
-		return storagehelpers.IsVolumeBoundToClaim(volume, claim) && mismatch(volume, claim) == ""
+		return storagehelpers.IsVolumeBoundToClaim(volume, claim) && Mismatch(volume, claim) == ""
 	}); i >= 0 {
 		volumes = volumes[i : i+1]
 	}
@@ -89,7 +89,7 @@ func (s *Storage) canProvision(claim *corev1.PersistentVolumeClaim, node *corev1
 	if selected, ok := claim.Annotations[storagehelpers.AnnSelectedNode]; ok {
 		return selected == node.Name
 	}
-	class, ok := s.classOf(claim)
+	class, ok := s.ClassOf(claim)
 	return ok && class.Provisioner != storagehelpers.NotSupportedProvisioner && allowsTopology(class, node)
 }
 
@@ -101,6 +101,7 @@ func allowsTopology(class *storagev1.StorageClass, node *corev1.Node) bool {
 	})
 }
 
-func (s *Storage) classOf(claim *corev1.PersistentVolumeClaim) (*storagev1.StorageClass, bool) {
-	return s.classes.Named("", storagehelpers.GetPersistentVolumeClaimClass(claim))
+// ClassOf returns the class that a claim names.
+func (s *Storage) ClassOf(claim *corev1.PersistentVolumeClaim) (*storagev1.StorageClass, bool) {
+	return s.Classes.Named("", storagehelpers.GetPersistentVolumeClaimClass(claim))
 }

@@ -1,0 +1,39 @@
+// Package storage matches claims with persistent volumes and binds them. The volume controller, the scheduler and the
+// kubelets all take part in that, as they do in Kubernetes.
+package storage
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/control"
+)
+
+// Storage is a cluster's claims, volumes and classes.
+type Storage struct {
+	Claims  control.View[*corev1.PersistentVolumeClaim]
+	Volumes control.View[*corev1.PersistentVolume]
+	Classes control.View[*storagev1.StorageClass]
+
+	env *control.Env
+	// free returns the volumes of a class that no claim holds.
+	free func(class string) []*corev1.PersistentVolume
+}
+
+// New returns the storage of a cluster.
+func New(env *control.Env) *Storage {
+	s := &Storage{
+		Claims:  control.ViewOf[*corev1.PersistentVolumeClaim](env, kinds.PersistentVolumeClaim),
+		Volumes: control.ViewOf[*corev1.PersistentVolume](env, kinds.PersistentVolume),
+		Classes: control.ViewOf[*storagev1.StorageClass](env, kinds.StorageClass),
+		env:     env,
+	}
+	s.free = s.Volumes.Index(func(volume *corev1.PersistentVolume) []string {
+		if IsHeld(volume) {
+			return nil
+		}
+		return []string{volume.Spec.StorageClassName}
+	})
+	return s
+}
