@@ -141,7 +141,7 @@ func (sh *shell) expandBare(text string, q quoting, isFirst, isLast bool) (piece
 		case text[i] == '\\' && i+1 < len(text):
 			take(i, i+2, text[i+1:i+2])
 			i++
-		case text[i] == '~' && (i == 0 && isFirst || i > 0 && text[i-1] == ':' && q == inAssignment):
+		case text[i] == '~' && (isFirst && (i == 0 || q == unquoted && sh.startsValue(text[:i])) || i > 0 && text[i-1] == ':' && q == inAssignment):
 			length := strings.IndexAny(text[i:], ends)
 			if length < 0 && isLast {
 				length = len(text) - i
@@ -153,6 +153,12 @@ func (sh *shell) expandBare(text string, q quoting, isFirst, isLast bool) (piece
 		}
 	}
 	return append(pieces, piece{text: text[start:], kind: bare})
+}
+
+// startsValue reports whether a ~ is expanded after the start of an argument. Bash does so in `env a=~/b`.
+func (sh *shell) startsValue(before string) bool {
+	name, assigns := strings.CutSuffix(before, "=")
+	return sh.dialect == bash && assigns && syntax.ValidName(name)
 }
 
 func (sh *shell) homeOf(user string) string {

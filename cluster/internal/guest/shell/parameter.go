@@ -165,7 +165,7 @@ func (sh *shell) reportUnset(p parameter, problem string) {
 // expandDefault is ${a-b}, ${a+b}, ${a=b} and ${a?b}. With a colon, an empty value counts as none.
 func (sh *shell) expandDefault(exp *syntax.Expansion, p parameter, q quoting) []piece {
 	operator, colon := strings.CutPrefix(exp.Op.String(), ":")
-	missing := !p.isSet() || colon && p.text() == ""
+	missing := !p.isSet() && (p.list == "" || sh.dialect == bash) || colon && p.text() == ""
 	switch {
 	case operator == "+" && missing:
 		return []piece{{kind: q.result()}}

@@ -64,6 +64,12 @@ func (sh *shell) tolerate(source string, err error) string {
 	if strings.HasSuffix(err.Error(), "invalid var name") { // `export a-b=c` fails only when it runs
 		return source[:at.Offset()] + "''" + source[at.Offset():]
 	}
+	if start := strings.LastIndex(source[:min(int(at.Offset())+2, len(source))], "(("); start >= 0 { // two subshells
+		inner := start + 1 + closing(source[start+1:], '(', ')')
+		if inner > start && inner >= int(at.Offset()) && !strings.HasPrefix(source[inner:], "))") {
+			return source[:start+1] + " " + source[start+1:]
+		}
+	}
 	_, quoted, isOpen := strings.Cut(err.Error(), "unclosed here-document ")
 	delimiter, _ := strconv.Unquote(quoted)
 	if !isOpen || delimiter == "" {
