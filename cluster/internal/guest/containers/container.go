@@ -95,7 +95,7 @@ func (c *Container) LimitMemory(bytes int64) {
 	}
 }
 
-func (c *Container) boot(args []string) {
+func (c *Container) boot(args []string, isLoaded bool) {
 	s := c.sandbox
 	c.Log.clock = s.Clock
 	c.lastWords = *files.NewVolume(func() *files.Node { return files.File(0o666, "") })
@@ -110,7 +110,10 @@ func (c *Container) boot(args []string) {
 		s.Changed()
 	})
 	c.Machine.Files, c.view.Neighbours = &c.view, c.Machine
-	setUpErr := c.setUp(mounts)
+	var setUpErr error
+	if !isLoaded { // a saved container has been set up, and runs on whatever has happened to its mount points since
+		setUpErr = c.setUp(mounts)
+	}
 
 	output := &proc.Stream{Writer: containerOutput{c}, Terminal: c.TTY}
 	command := proc.Command{Args: args, Env: c.Env, Hostname: s.Hostname, Dir: c.Dir, Streams: proc.Streams{nil, output, output}}

@@ -48,7 +48,7 @@ type Sandbox struct {
 func (s *Sandbox) Start(config *Config, model *images.Model, chance dice.Value) *Container {
 	c := &Container{Config: config, Model: model, Chance: chance, Started: s.Clock.Now(), sandbox: s}
 	c.root = files.VolumeOf(model.Root)
-	c.boot(config.Args)
+	c.boot(config.Args, false)
 	return c
 }
 

@@ -59,8 +59,8 @@ func (s *Sandbox) Resume(c *Container, model *images.Model) {
 	switch {
 	case !c.IsRunning():
 	case c.resumed != nil:
-		c.boot(c.resumed.Args)
+		c.boot(c.resumed.Args, true)
 	default:
-		c.boot(c.Args)
+		c.boot(c.Args, true)
 	}
 }

@@ -63,6 +63,9 @@ func (sh *shell) nextLine(continued bool) (line string, err error) {
 		defer func() { stdin.Prompt = nil }()
 	}
 	line, complete := sh.readLine('\n')
+	if sh.p.Machine.Interactive {
+		line = strings.TrimPrefix(line, "\ufeff")
+	}
 	switch {
 	case !complete:
 		return sh.withLineEnds(line), io.EOF

@@ -64,7 +64,7 @@ func isShellScript(p *proc.Process, name string) bool {
 	defer script.Close() //nolint:errcheck // it was only read
 	head := make([]byte, 64)
 	n, _ := script.Read(head)
-	line, _, _ := strings.Cut(string(head[:n]), "\n")
+	line, _, _ := strings.Cut(strings.TrimPrefix(string(head[:n]), "\ufeff"), "\n")
 	return strings.HasPrefix(line, "#!") && slices.ContainsFunc(strings.Fields(line), func(word string) bool {
 		return path.Base(word) == "sh" || path.Base(word) == "bash"
 	})

@@ -41,3 +41,11 @@ $ mkdir sub; (cd sub; echo '{apiVersion: v1, kind: Namespace, metadata: {name: s
 $ nope 2>/dev/null; echo $?; read a b <<<"one two three"; echo "$b"
   127
   two three
+# What tutorials paste to set up a shell.
+$ source <(kubectl completion bash); complete -o default -F __start_kubectl k; type -t __start_kubectl; diff <(echo a) <(echo b)
+  function
+  1c1
+  < a
+  ---
+  > b
+  [exit 1]
