@@ -101,7 +101,8 @@ func (c *Container) boot(args []string, isLoaded bool) {
 	c.lastWords = *files.NewVolume(func() *files.Node { return files.File(0o666, "") })
 	c.Machine = &proc.Machine{
 		Tasks: s.Tasks, Clock: s.Clock, Network: s.Host, Hostname: s.Hostname, User: c.User, Flavor: c.Model.Flavor,
-		Find: c.find, Chance: c.Chance, Booted: c.Started, Table: s.processTable(c.Target),
+		Assumed: c.Model.Assumed,
+		Find:    c.find, Chance: c.Chance, Booted: c.Started, Table: s.processTable(c.Target),
 		Usage: proc.Usage{MemoryLimit: c.MemoryLimit, OutOfMemory: func() { c.End(137, "OOMKilled", "") }, UsageChanged: s.Keeper.UsageChanged, Recent: c.recent},
 	}
 	mounts := c.mounts()

@@ -70,7 +70,8 @@ func enclosing(mounts []files.Mount, inner int) (outer int, isHidden bool) {
 func (c *Container) setUp(mounts []files.Mount) error {
 	for i := 1; i < len(mounts); i++ {
 		if err := c.makeMountPoint(mounts, i); err != nil {
-			return fmt.Errorf("error during container init: error mounting %q to rootfs at %q: %w", c.source(mounts, i), mounts[i].Path, err)
+			return fmt.Errorf("error during container init: error mounting %q to rootfs at %q: %w",
+				c.source(mounts, i), mounts[i].Path, err)
 		}
 	}
 	if at, err := c.view.EnsureDir(c.Dir); err != nil {

@@ -40,6 +40,8 @@ type Machine struct {
 	Hostname string
 	User     files.User
 	Flavor   Flavor
+	// Assumed says that the flavor is a guess, so a script must not be refused on the strength of it.
+	Assumed bool
 	// Find returns the program that a process means by a name or a path. An error is fs.ErrNotExist, or the like.
 	Find func(p *Process, name string) (Program, error)
 	// Provides, if set, reports whether Find knows a name that no file stands for.

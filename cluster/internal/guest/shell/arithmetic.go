@@ -12,16 +12,19 @@ import (
 // maxExpression bounds the text of one, and with that the depth of its parsing.
 const maxExpression = 64 << 10
 
+const commonOperators = `<<=?|>>=?|&&|\|\||[-+*/%&|^<>=!]=|.|`
+
 var (
 	// precedence lists the binary operators, from the loosest.
 	precedence = [][]string{
-		{"||"}, {"&&"}, {"|"}, {"^"}, {"&"}, {"==", "!="}, {"<", "<=", ">", ">="}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "%"}, {"**"},
+		{"||"}, {"&&"}, {"|"}, {"^"}, {"&"}, {"==", "!="},
+		{"<", "<=", ">", ">="}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "%"}, {"**"},
 	}
 	assignments = strings.Fields("= += -= *= /= %= <<= >>= &= |= ^=")
 
-	arithmeticToken = regexp.MustCompile(`^(?s:[0-9][0-9A-Za-z#@_]*|\w+(?:\[[^]]*\])?|<<=?|>>=?|\*\*|\+\+|--|&&|\|\||[-+*/%&|^<>=!]=|.|)`)
+	arithmeticToken = regexp.MustCompile(`^(?s:[0-9][0-9A-Za-z#@_]*|\w+(?:\[[^]]*\])?|\*\*|\+\+|--|` + commonOperators + `)`)
 	// dashToken lacks ++, --, ** and bases.
-	dashToken = regexp.MustCompile(`^(?s:0[xX][[:xdigit:]]+|0[0-7]*|[0-9]+|\w+|<<=?|>>=?|&&|\|\||[-+*/%&|^<>=!]=|.|)`)
+	dashToken = regexp.MustCompile(`^(?s:0[xX][[:xdigit:]]+|0[0-7]*|[0-9]+|\w+|` + commonOperators + `)`)
 )
 
 func (sh *shell) arithmetic(expression syntax.ArithmExpr) int64 {

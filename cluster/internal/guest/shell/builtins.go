@@ -3,7 +3,6 @@ package shell
 import (
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +25,8 @@ func (sh *shell) isSpecial(name string) bool {
 }
 
 func builtinNamed(d dialect, name string) builtin {
-	if d != bash && slices.Contains(onlyInBash, name) || d == dash && slices.Contains(notInDash, name) || d != ash && name == "[[" {
+	if d != bash && slices.Contains(onlyInBash, name) || d == dash && slices.Contains(notInDash, name) ||
+		d != ash && name == "[[" {
 		return nil
 	}
 	switch name {
@@ -132,7 +132,8 @@ func (sh *shell) flags(args []string, spec string) (flags flagSet, operands []st
 			case len(operands) > 0:
 				flags[letter], operands = operands[0], operands[1:]
 			default:
-				sh.complain(2, sh.wording("no arg for -%c option", "No arg for -%c option", "-%c: option requires an argument"), letter)
+				format := sh.wording("no arg for -%c option", "No arg for -%c option", "-%c: option requires an argument")
+				sh.complain(2, format, letter)
 				return nil, nil, false
 			}
 		}
@@ -211,9 +212,11 @@ func (sh *shell) umaskBuiltin(args []string) int {
 	isNumber := strings.Trim(operands[0], "0123456789") == ""
 	switch {
 	case !ok && isNumber:
-		return sh.complain(sh.failureStatus(), sh.wording("illegal mode: %s", "Illegal number: %s", "%s: octal number out of range"), operands[0])
+		format := sh.wording("illegal mode: %s", "Illegal number: %s", "%s: octal number out of range")
+		return sh.complain(sh.failureStatus(), format, operands[0])
 	case !ok:
-		return sh.complain(sh.failureStatus(), sh.wording("illegal mode: %s", "Illegal mode: %s", "%s: invalid symbolic mode"), operands[0])
+		format := sh.wording("illegal mode: %s", "Illegal mode: %s", "%s: invalid symbolic mode")
+		return sh.complain(sh.failureStatus(), format, operands[0])
 	case isNumber:
 		sh.umask = mode.Perm()
 	default:
@@ -233,79 +236,4 @@ func (sh *shell) shift(args []string) int {
 	}
 	sh.params = sh.params[n:]
 	return 0
-}
-
-func (sh *shell) eval(args []string) int {
-	script := strings.Join(args[1:], " ")
-	if strings.TrimSpace(script) == "" {
-		return 0
-	}
-	outer := sh.within
-	if !sh.isInSourcedFile() {
-		sh.within = "eval"
-	}
-	sh.sourceHere(script)
-	sh.within = outer
-	return sh.status
-}
-
-func (sh *shell) sourceFile(args []string) int {
-	if len(args) < 2 {
-		return sh.complain(2, "filename argument required")
-	}
-	name := sh.alongPath(args[1])
-	if name == "" {
-		return sh.fatal(2, "%s: not found", args[1])
-	}
-	script, err := sh.p.ReadFile(name)
-	if sh.dialect == bash {
-		sh.builtin = ""
-	}
-	if err != nil {
-		return sh.cannotOpenScript(name, err)
-	}
-	if params := sh.params; len(args) > 2 && sh.dialect != dash {
-		sh.params = args[2:]
-		defer func() { sh.params = params }()
-	}
-	outer := sh.position
-	sh.position = position{fromFile: true, within: name}
-	if len(script) == 0 {
-		sh.status = 0
-	}
-	sh.source(sh.withLineEnds(string(script)), false)
-	sh.position = outer
-	if sh.flow == returning {
-		sh.flow = onward
-	}
-	return sh.status
-}
-
-// alongPath finds a file to source. Only bash looks in the working folder too.
-func (sh *shell) alongPath(name string) string {
-	if strings.Contains(name, "/") || sh.p.Machine.Interactive {
-		return name
-	}
-	for dir := range strings.SplitSeq(sh.get("PATH"), ":") {
-		if info, err := sh.p.Stat(path.Join(dir, name)); err == nil && info.Mode.IsRegular() {
-			return path.Join(dir, name)
-		}
-	}
-	return sh.wording("", "", name)
-}
-
-func (sh *shell) exec(args []string) int {
-	args = args[1:]
-	if len(args) > 0 && args[0] == "--" {
-		args = args[1:]
-	}
-	if len(args) == 0 {
-		sh.keepStreams = true
-		return 0
-	}
-	sh.start(args, true)
-	if !sh.replaced {
-		sh.abort(sh.status)
-	}
-	return sh.status
 }

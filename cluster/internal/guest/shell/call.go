@@ -123,7 +123,9 @@ func (sh *shell) start(args []string, replace bool) {
 	sh.reportSignal(child)
 }
 
-var signalNotices = map[proc.Signal]string{proc.SIGHUP: "Hangup", proc.SIGQUIT: "Quit", proc.SIGKILL: "Killed", proc.SIGTERM: "Terminated"}
+var signalNotices = map[proc.Signal]string{
+	proc.SIGHUP: "Hangup", proc.SIGQUIT: "Quit", proc.SIGKILL: "Killed", proc.SIGTERM: "Terminated",
+}
 
 // reportSignal says so if a signal has ended a command.
 func (sh *shell) reportSignal(child *proc.Process) {

@@ -103,7 +103,10 @@ func (sh *shell) declareAll(args []string, arrays map[string]*syntax.Assign) (st
 }
 
 func (sh *shell) badName(name, operand string) int {
-	return sh.misuse(1, sh.wording("%[1]s: bad variable name", "%[1]s: bad variable name", "`%[2]s': not a valid identifier"), name, operand)
+	if sh.dialect == bash {
+		return sh.complain(1, "`%s': not a valid identifier", operand)
+	}
+	return sh.fatal(2, "%s: bad variable name", name)
 }
 
 // makeLocal hides a variable until the function returns. In dash the local one starts with the same value.

@@ -141,7 +141,10 @@ func (sh *shell) expandBare(text string, q quoting, isFirst, isLast bool) (piece
 		case text[i] == '\\' && i+1 < len(text):
 			take(i, i+2, text[i+1:i+2])
 			i++
-		case text[i] == '~' && (isFirst && (i == 0 || q == unquoted && sh.startsValue(text[:i])) || i > 0 && text[i-1] == ':' && q == inAssignment):
+		case text[i] != '~':
+		case isFirst && i == 0,
+			isFirst && q == unquoted && sh.startsValue(text[:i]),
+			q == inAssignment && i > 0 && text[i-1] == ':':
 			length := strings.IndexAny(text[i:], ends)
 			if length < 0 && isLast {
 				length = len(text) - i

@@ -40,7 +40,8 @@ func (sh *shell) enter(target string) int {
 		err = files.ErrNotDir
 	}
 	if err != nil {
-		return sh.complain(sh.failureStatus(), sh.wording("can't cd to %s: %s", "can't cd to %[1]s", "%s: %s"), sh.legible(target), files.Reason(err))
+		format := sh.wording("can't cd to %s: %s", "can't cd to %[1]s", "%s: %s")
+		return sh.complain(sh.failureStatus(), format, sh.legible(target), files.Reason(err))
 	}
 	sh.export("OLDPWD", sh.dir)
 	sh.dir = path.Clean(dir)

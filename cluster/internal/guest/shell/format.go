@@ -74,9 +74,17 @@ func (f *formatter) directive(whole, rest string) {
 	case verb != "" && strings.Contains("feEgG", verb):
 		f.output.WriteString(formatFloat(spec, verb, f.float()))
 	case verb == "":
-		f.refuse(message{ash: rest + ": invalid format", dash: "missing format character", bash: "`" + whole + "': missing format character"})
+		f.refuse(message{
+			ash:  rest + ": invalid format",
+			dash: "missing format character",
+			bash: "`" + whole + "': missing format character",
+		})
 	default:
-		f.refuse(message{ash: rest + ": invalid format", dash: whole + ": invalid directive", bash: "`" + verb + "': invalid format character"})
+		f.refuse(message{
+			ash:  rest + ": invalid format",
+			dash: whole + ": invalid directive",
+			bash: "`" + verb + "': invalid format character",
+		})
 	}
 }
 

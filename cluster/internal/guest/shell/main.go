@@ -11,7 +11,7 @@ import (
 func Main(p *proc.Process) int {
 	d := ash
 	switch {
-	case p.Name() == "bash" || p.Machine.Interactive:
+	case p.Name() == "bash" || p.Machine.Interactive || p.Machine.Assumed:
 		d = bash
 	case p.Machine.Flavor == proc.GNU:
 		d = dash

@@ -32,7 +32,7 @@ func (sh *shell) echo(args []string) int {
 	if sh.dialect == dash && len(words) > 0 && words[0] == "-n" {
 		words, end = words[1:], ""
 	}
-	for sh.dialect != dash && len(words) > 0 && len(words[0]) > 1 && words[0][0] == '-' && strings.Trim(words[0][1:], "neE") == "" {
+	for sh.dialect != dash && len(words) > 0 && isEchoFlag(words[0]) {
 		if last := strings.LastIndexAny(words[0], sh.wording("e", "", "eE")); last > 0 {
 			escaped = words[0][last] == 'e'
 		}
@@ -46,6 +46,10 @@ func (sh *shell) echo(args []string) int {
 		line, _ = unescape(line, echoEscapes[sh.dialect])
 	}
 	return sh.write(line)
+}
+
+func isEchoFlag(word string) bool {
+	return len(word) > 1 && word[0] == '-' && strings.Trim(word[1:], "neE") == ""
 }
 
 func (sh *shell) write(text string) int {

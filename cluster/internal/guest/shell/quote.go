@@ -68,7 +68,11 @@ func backslashed(text string) string {
 
 // traced is a word as `set -x` shows it.
 func (sh *shell) traced(word string) string {
-	if sh.dialect == dash || sh.dialect == ash && plainInAsh.MatchString(word) || sh.dialect == bash && plainInBash.MatchString(word) {
+	plain := plainInAsh
+	if sh.dialect == bash {
+		plain = plainInBash
+	}
+	if sh.dialect == dash || plain.MatchString(word) {
 		return word
 	}
 	return sh.quoteAlways(word)

@@ -93,7 +93,11 @@ func (t *tester) byCount() bool {
 	if strings.HasPrefix(t.args[0], "-") {
 		inBashWords = "syntax error: `" + t.args[0] + "' unexpected"
 	}
-	return t.fail(message{ash: prefixed(t.args[0], "unknown operand"), dash: prefixed(t.last, "unexpected operator"), bash: inBashWords})
+	return t.fail(message{
+		ash:  prefixed(t.args[0], "unknown operand"),
+		dash: prefixed(t.last, "unexpected operator"),
+		bash: inBashWords,
+	})
 }
 
 func prefixed(word, problem string) string {
@@ -247,7 +251,11 @@ func compares[T cmp.Ordered](operator string, left, right T) bool {
 func (t *tester) integer(word string) int64 {
 	n, err := strconv.ParseInt(strings.TrimSpace(word), 10, 64)
 	if err != nil {
-		t.fail(message{ash: prefixed(word, "bad number"), dash: "Illegal number: " + word, bash: word + ": integer expression expected"})
+		t.fail(message{
+			ash:  prefixed(word, "bad number"),
+			dash: "Illegal number: " + word,
+			bash: word + ": integer expression expected",
+		})
 	}
 	return n
 }

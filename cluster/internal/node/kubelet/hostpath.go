@@ -15,9 +15,9 @@ import (
 // nodeDisk is the part of a kind node's files that pods commonly mount.
 func nodeDisk() *files.Node {
 	root := files.Dir(0o755)
-	for folder := range strings.FieldsSeq(`etc/cni/net.d etc/kubernetes/manifests etc/ssl/certs home lib/modules mnt opt/cni/bin proc
-		sys/fs/cgroup usr var/lib/containerd var/lib/kubelet/plugins var/lib/kubelet/plugins_registry var/lib/kubelet/pods
-		var/lib/kubelet/device-plugins var/log/containers var/log/pods`) {
+	for folder := range strings.FieldsSeq(`etc/cni/net.d etc/kubernetes/manifests etc/ssl/certs home lib/modules mnt
+		opt/cni/bin proc sys/fs/cgroup usr var/lib/containerd var/lib/kubelet/plugins var/lib/kubelet/plugins_registry
+		var/lib/kubelet/pods var/lib/kubelet/device-plugins var/log/containers var/log/pods`) {
 		root.Ensure(folder)
 	}
 	for _, name := range []string{"null", "zero", "random", "urandom"} {

@@ -35,7 +35,8 @@ func mountsOf(c container, env []string) (mounts []containers.Mount, err error) 
 		})
 	}
 	if c.TerminationMessagePath != "" {
-		mounts = append(mounts, containers.Mount{Volume: containers.TerminationLog, Path: path.Join("/", c.TerminationMessagePath)})
+		at := path.Join("/", c.TerminationMessagePath)
+		mounts = append(mounts, containers.Mount{Volume: containers.TerminationLog, Path: at})
 	}
 	return mounts, nil
 }
@@ -63,7 +64,8 @@ func (s *sync) prepareMounts(config *containers.Config) (reason string, err erro
 		switch volume := s.run.volume(mount.Volume); {
 		case mount.Volume == containers.TerminationLog:
 		case volume == nil: // only an ephemeral container can name one that could not be mounted
-			return "CreateContainerConfigError", fmt.Errorf("cannot find volume %q to mount into container %q", mount.Volume, config.Name)
+			return "CreateContainerConfigError", fmt.Errorf("cannot find volume %q to mount into container %q",
+				mount.Volume, config.Name)
 		case mount.SubPath != "":
 			if _, err := volume.subPath(mount, config.Name); err != nil {
 				return "CreateContainerConfigError", err
@@ -78,7 +80,8 @@ func (s *sync) prepareMounts(config *containers.Config) (reason string, err erro
 		switch _, _, err := s.machine.Disk.Root().Follow(volume.HostPath); {
 		case errors.Is(err, files.ErrNotDir):
 			return "CreateContainerError", fmt.Errorf("failed to generate container %q spec: failed to generate spec: "+
-				"failed to stat %q: stat %[2]s: not a directory", s.run.chance("container", config.Name).Digest(), volume.HostPath)
+				"failed to stat %q: stat %[2]s: not a directory",
+				s.run.chance("container", config.Name).Digest(), volume.HostPath)
 		case err != nil:
 			s.machine.Disk.Root().Ensure(volume.HostPath).ModTime = s.now
 		}
@@ -100,7 +103,8 @@ func (v *mountedVolume) subPath(mount containers.Mount, container string) (*file
 		case errors.Is(err, files.ErrNotDir):
 			return nil, fmt.Errorf("failed to prepare subPath for volumeMount %q of container %q", mount.Volume, container)
 		case !errors.Is(err, fs.ErrNotExist):
-			return nil, fmt.Errorf("failed to create subPath directory for volumeMount %q of container %q", mount.Volume, container)
+			return nil, fmt.Errorf("failed to create subPath directory for volumeMount %q of container %q",
+				mount.Volume, container)
 		}
 		if v.Projection != nil && !strings.HasPrefix(missing, "/..") {
 			v.Projection.Folders = append(v.Projection.Folders, missing)
@@ -121,7 +125,8 @@ func nestedMountPoints(pod *corev1.Pod, volume string) (folders []string) {
 				continue
 			}
 			for _, inner := range container.VolumeMounts {
-				if folder, isInside := strings.CutPrefix(path.Clean(inner.MountPath), path.Clean(outer.MountPath)+"/"); isInside {
+				folder, isInside := strings.CutPrefix(path.Clean(inner.MountPath), path.Clean(outer.MountPath)+"/")
+				if isInside {
 					folders = append(folders, folder)
 				}
 			}
