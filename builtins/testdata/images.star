@@ -55,6 +55,15 @@ def test_an_assumed_image_serves_its_ports():
     assert.contains(logs("app"), "python is not simulated")
     assert.fails(lambda: curl("localhost:5001", "app"), "refused")
 
+def test_only_a_known_image_refuses_bash_in_sh():
+    script = ["sh", "-c", "a=(one two); echo ${a[1]}"]
+    run("assumed", "example.com/app", script, restart = "Never")
+    run("known", "debian", script, restart = "Never")
+    wait("pod/assumed", "Succeeded")
+    wait("pod/known", "Failed")
+    assert.contains(logs("assumed"), "two")
+    assert.contains(logs("known"), 'sh: 1: Syntax error: "(" unexpected')
+
 def test_a_slow_start_meets_its_probes():
     image("slow", startup_time = "50s")
     for name, probes in [("killed", ["livenessProbe"]), ("waited", ["livenessProbe", "startupProbe"])]:
