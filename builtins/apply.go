@@ -109,7 +109,7 @@ func (c *Call) create(m manifest.Manifest, manager string) (*value.Object, error
 
 // generate creates an object that a verb such as run has built.
 func (c *Call) generate(obj cluster.Object, verb string, arguments []string, outcome string) (starlark.Value, error) {
-	if c.record {
+	if c.common.record {
 		recordCause(obj, c.commandLine(verb, arguments))
 	}
 	created, err := c.client().Create(c.Context(), obj, metav1.CreateOptions{FieldManager: "kubectl-" + verb})

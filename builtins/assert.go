@@ -32,7 +32,7 @@ func assertion(check func(x, y starlark.Value) (complaint string, err error)) fu
 }
 
 func (c *Call) verdict(message, complaint string) error {
-	c.set.assertions++
+	c.session.assertions++
 	switch {
 	case complaint == "":
 		return nil

@@ -84,8 +84,8 @@ func checkBrackets(v starlark.Value) error {
 	return nil
 }
 
-// Multiply is what * means in a script. Unlike Starlark's own, it refuses a result that would fill the memory.
-func Multiply(x, y starlark.Value) (starlark.Value, error) {
+// multiply is what * means in a script. Unlike Starlark's own, it refuses a result that would fill the memory.
+func multiply(x, y starlark.Value) (starlark.Value, error) {
 	repeated, count := x, y
 	if _, countFirst := x.(starlark.Int); countFirst {
 		repeated, count = y, x

@@ -26,6 +26,9 @@ type Builtin struct {
 	Example string
 	// Run may return a nil value for None. Its error need not name the builtin.
 	Run func(*Call) (starlark.Value, error)
+	// UnpacksFirst promises that Run does nothing before it calls [Call.Unpack]. A new session then runs it that far,
+	// and fails if its variables and Params disagree. Otherwise such a mistake shows only when a script calls it.
+	UnpacksFirst bool
 }
 
 // Env is what the builtins of one session work on.

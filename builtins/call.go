@@ -1,6 +1,7 @@
 package builtins
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -21,34 +22,63 @@ const (
 
 // Call is one call of a builtin.
 type Call struct {
-	set     *Set
+	interpreterField
+	session *session
 	builtin *Builtin
 	thread  *starlark.Thread
 	args    starlark.Tuple
 	kwargs  []starlark.Tuple
+	common  commonArgs
+	// trial says that the call only checks the builtin, and ends at Unpack.
+	trial bool
+}
 
-	// Parameters that mean the same in every verb.
+// commonArgs are the parameters that mean the same in every builtin, which therefore gives Unpack no variable for them.
+type commonArgs struct {
 	namespace               string
 	selector, fieldSelector selector
 	allNamespaces, record   bool
 }
 
+// variable returns where the argument for a parameter goes, or nil.
+func (a *commonArgs) variable(name string) any {
+	switch name {
+	case "namespace":
+		return &a.namespace
+	case "all_namespaces":
+		return &a.allNamespaces
+	case "selector":
+		return &a.selector
+	case "field_selector":
+		return &a.fieldSelector
+	case "record":
+		return &a.record
+	}
+	return nil
+}
+
 // Context ends when the script is interrupted.
-func (c *Call) Context() context.Context { return c.thread.Local(contextKey).(context.Context) }
+func (c *Call) Context() context.Context { return contextOf(c.thread) }
 
 // Unpack stores the arguments in variables, one for each of the builtin's Params in order, as
 // [starlark.UnpackArgs] does. None is the same as leaving out a parameter whose default is None.
 func (c *Call) Unpack(variables ...any) error {
+	if c.trial {
+		panic(unpackReached(variables))
+	}
 	var pairs []any
 	for i, p := range c.builtin.params() {
 		if p.keywordOnly && i < len(c.args) {
 			return fmt.Errorf("got %d arguments without a name, want at most %d\nthe call is %s", len(c.args), i, c.builtin.signature())
 		}
+		variable := c.common.variable(p.name)
 		if i < len(variables) {
-			pairs = append(pairs, p.spelling(), variables[i])
-		} else {
-			pairs = append(pairs, p.spelling(), c.shared(p.name))
+			variable = variables[i]
 		}
+		if variable == nil {
+			return errNoVariable(p)
+		}
+		pairs = append(pairs, p.spelling(), variable)
 	}
 	err := starlark.UnpackArgs(c.builtin.Name, c.args, c.kwargs, pairs...)
 	if err != nil && !strings.Contains(err.Error(), "for parameter") {
@@ -57,29 +87,12 @@ func (c *Call) Unpack(variables ...any) error {
 	return err
 }
 
-// shared returns the variable of a parameter for which a verb gave none.
-func (c *Call) shared(name string) any {
-	switch name {
-	case "namespace":
-		return &c.namespace
-	case "all_namespaces":
-		return &c.allNamespaces
-	case "selector":
-		return &c.selector
-	case "field_selector":
-		return &c.fieldSelector
-	case "record":
-		return &c.record
-	}
-	panic(fmt.Sprintf("%s: Unpack got no variable for the parameter %s", c.builtin.Name, name))
-}
-
 // Dir returns the absolute path of the calling script's folder.
-func (c *Call) Dir() (string, error) { return c.set.files.Abs(filepath.Dir(c.script())) }
+func (c *Call) Dir() (string, error) { return c.session.files.Abs(filepath.Dir(c.script())) }
 
 // Resolve returns the host's path of a file that the script names, or an error if the script may not read it.
 func (c *Call) Resolve(name string) (string, error) {
-	return c.set.files.HostPath(files.Beside(c.script(), name))
+	return c.session.files.HostPath(files.Beside(c.script(), name))
 }
 
 // script is the innermost calling file that is not part of the standard library.
@@ -92,13 +105,20 @@ func (c *Call) script() string {
 	return ""
 }
 
-func (c *Call) client() kube.Client { return c.set.client }
+func (c *Call) client() kube.Client { return c.session.client }
 
 // run gives every error the builtin's name, except that of a callback, which has its own position.
 func (c *Call) run() (starlark.Value, error) {
+	s := c.session
+	if s.scriptThread == nil && isScript(c.thread) {
+		s.scriptThread = c.thread
+		defer func() { s.scriptThread = nil }()
+	}
 	result, err := c.runWithinBounds()
 	if err == nil {
-		err = c.afterChange()
+		err = s.afterChange(c.thread)
+	} else if isScript(c.thread) && c.Context().Err() == nil {
+		err = cmp.Or(s.controllers.takeFailure(), err) // a command that waited for a controller's work fails with it
 	}
 	if inner, ok := err.(*starlark.EvalError); ok { //nolint:errorlint // a builtin may have explained one
 		return nil, inner
@@ -115,9 +135,9 @@ func (c *Call) run() (starlark.Value, error) {
 
 func (c *Call) runWithinBounds() (starlark.Value, error) {
 	c.thread.Steps += stepsPerCall
-	c.set.nesting++
-	defer func() { c.set.nesting-- }()
-	if c.set.nesting > maxNesting {
+	c.session.nesting++
+	defer func() { c.session.nesting-- }()
+	if c.session.nesting > maxNesting {
 		return nil, fmt.Errorf("builtins are nested more than %d deep, through the functions that they call", maxNesting)
 	}
 	if err := checkEach(c.args, c.kwargs, value.CheckSize); err != nil {
@@ -126,18 +146,21 @@ func (c *Call) runWithinBounds() (starlark.Value, error) {
 	return c.builtin.Run(c)
 }
 
-// afterChange does what cannot be done inside the cluster: it prints, and calls back into Starlark.
-func (c *Call) afterChange() error {
-	if c.thread.Local(handlerKey) != nil {
+// afterChange prints what has happened, waits for the controllers, checks the invariants, and reports their failures.
+func (s *session) afterChange(thread *starlark.Thread) error {
+	if thread.Local(handlerKey) != nil {
 		return nil
 	}
-	if err := c.set.handlerFailure; err != nil {
-		c.set.handlerFailure = nil
+	if err := s.handlerFailure; err != nil && isScript(thread) {
+		s.handlerFailure = nil
 		return sideFailure{err}
 	}
-	c.set.Flush(c.set.env.Stdout, c.set.env.Stderr)
-	if err := c.runControllers(); err != nil {
+	s.printNews(s.env.Stdout, s.env.Stderr)
+	if !isScript(thread) || s.checking {
+		return nil
+	}
+	if err := s.controllers.sync(contextOf(thread)); err != nil {
 		return err
 	}
-	return c.checkInvariants()
+	return s.checkInvariants(thread)
 }

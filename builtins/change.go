@@ -80,7 +80,7 @@ func (c *Call) change(v starlark.Value, ch change) (starlark.Value, error) {
 	return writeEach(objects, t.single, func(obj cluster.Object) (*value.Object, error) {
 		p, outcome, err := ch.patch(obj)
 		if err == nil && p != nil {
-			if c.record {
+			if c.common.record {
 				p = p.withChangeCause(obj, cause)
 			}
 			obj, err = c.send(obj, p, metav1.PatchOptions{FieldManager: manager})
@@ -166,15 +166,15 @@ func within(outer fields, key string) fields {
 
 // commandLine is the kubectl command that does what this call does, as --record would store it.
 func (c *Call) commandLine(verb string, arguments []string) string {
-	if !c.record {
+	if !c.common.record {
 		return ""
 	}
 	var flags []string
-	if c.selector != "" {
-		flags = append(flags, "--selector="+string(c.selector))
+	if c.common.selector != "" {
+		flags = append(flags, "--selector="+string(c.common.selector))
 	}
-	if c.namespace != "" {
-		flags = append(flags, "--namespace="+c.namespace)
+	if c.common.namespace != "" {
+		flags = append(flags, "--namespace="+c.common.namespace)
 	}
 	end := slices.Index(arguments, "--")
 	if end < 0 {

@@ -62,10 +62,12 @@ assert.eq(len(get("nodes")), 6)`,
 		if version != "" {
 			options = append(options, cluster.WithKubernetesVersion(version))
 		}
-		if len(options) > 0 && c.set.env.Remote != nil {
+		if len(options) > 0 && c.session.env.Remote != nil {
 			return nil, kube.ErrSimulatedOnly
+		} else if len(options) > 0 && !isScript(c.thread) {
+			return nil, errors.New("a controller or a handler cannot replace the cluster that it runs in")
 		} else if len(options) > 0 {
-			if err := c.set.newCluster(options...); err != nil {
+			if err := c.session.newCluster(options...); err != nil {
 				return nil, err
 			}
 		}
@@ -92,7 +94,7 @@ func withNodes(list *starlark.List) (cluster.Option, error) {
 
 func (c *Call) kindConfig(v starlark.Value) ([]byte, error) {
 	if text, ok := v.(starlark.String); ok && isPath(string(text)) {
-		return c.set.files.ReadFile(files.Beside(c.script(), string(text)))
+		return c.session.files.ReadFile(files.Beside(c.script(), string(text)))
 	} else if ok {
 		return unindented(string(text)), nil
 	}

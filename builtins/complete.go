@@ -9,7 +9,7 @@ import (
 )
 
 // Parameters returns the names of a builtin's parameters, in order.
-func (s *Set) Parameters(builtin string) (names []string) {
+func (s *session) Parameters(builtin string) (names []string) {
 	if i := slices.IndexFunc(s.table, func(b Builtin) bool { return b.Name == builtin }); i >= 0 {
 		for _, p := range s.table[i].params() {
 			names = append(names, p.name)
@@ -20,7 +20,7 @@ func (s *Set) Parameters(builtin string) (names []string) {
 
 // Choices returns strings that a builtin's parameter could be, given the string arguments by name. Those include the
 // one that is being written.
-func (s *Set) Choices(ctx context.Context, builtin, parameter string, arguments map[string]string) []string {
+func (s *session) Choices(ctx context.Context, builtin, parameter string, arguments map[string]string) []string {
 	namespace := arguments["namespace"]
 	switch parameter {
 	case "target":
@@ -51,7 +51,7 @@ func (s *Set) Choices(ctx context.Context, builtin, parameter string, arguments 
 }
 
 // kindNames offers plurals, which are what get takes, and other spellings only where no plural fits.
-func (s *Set) kindNames(ctx context.Context, prefix string) (names []string) {
+func (s *session) kindNames(ctx context.Context, prefix string) (names []string) {
 	kinds, _ := s.kinds.All(ctx)
 	for _, kind := range kinds {
 		spellings := append([]string{kind.Name, kind.SingularName}, kind.ShortNames...)
@@ -62,7 +62,7 @@ func (s *Set) kindNames(ctx context.Context, prefix string) (names []string) {
 	return names
 }
 
-func (s *Set) objectNames(ctx context.Context, spelling, namespace, prefix string) (names []string) {
+func (s *session) objectNames(ctx context.Context, spelling, namespace, prefix string) (names []string) {
 	kind, err := s.kinds.Named(ctx, spelling)
 	if err != nil {
 		return nil

@@ -84,7 +84,7 @@ assert.eq(exec("box", "hostname | tr a-z A-Z"), "BOX\n")`,
 		if err == nil && status != 0 {
 			return nil, errors.New(strings.TrimSpace(fmt.Sprintf("command terminated with exit code %d\n%s%s", status, &stdout, &stderr)))
 		}
-		io.WriteString(c.set.env.Stderr, stderr.String())
+		io.WriteString(c.session.env.Stderr, stderr.String())
 		return starlark.String(stdout.String()), err
 	},
 }

@@ -43,7 +43,7 @@ assert.eq((response.status, response.pod), (200, "web"))`,
 			}
 			request.From = kube.RefTo(pod)
 		}
-		response, err := c.set.env.Cluster.Fetch(c.Context(), request)
+		response, err := c.session.env.Cluster.Fetch(c.Context(), request)
 		if err != nil {
 			return nil, err
 		}

@@ -56,7 +56,7 @@ func (c *Call) describe(obj cluster.Object) (string, error) {
 
 // mapping says where an object is in the REST API.
 func (c *Call) mapping(obj cluster.Object) (*meta.RESTMapping, error) {
-	kind, err := c.set.kinds.Exact(c.Context(), kube.KindOf(obj))
+	kind, err := c.session.kinds.Exact(c.Context(), kube.KindOf(obj))
 	mapping := &meta.RESTMapping{Resource: kind.Resource().WithVersion(kind.Version), GroupVersionKind: kind.GVK(), Scope: meta.RESTScopeRoot}
 	if kind.Namespaced {
 		mapping.Scope = meta.RESTScopeNamespace

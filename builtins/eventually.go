@@ -18,18 +18,18 @@ const maxPolls = 600
 func pollInterval(timeout time.Duration) time.Duration { return max(time.Second, timeout/maxPolls) }
 
 // holds calls a function that either returns a truth value or makes assertions. The error says why it does not hold.
-func (c *Call) holds(fn starlark.Callable, args ...starlark.Value) (starlark.Value, error) {
-	before := c.set.assertions
-	result, err := starlark.Call(c.thread, fn, args, nil)
-	if err == nil && !bool(result.Truth()) && (result != starlark.None || c.set.assertions == before) {
+func (s *session) holds(thread *starlark.Thread, fn starlark.Callable, args ...starlark.Value) (starlark.Value, error) {
+	before := s.assertions
+	result, err := starlark.Call(thread, fn, args, nil)
+	if err == nil && !bool(result.Truth()) && (result != starlark.None || s.assertions == before) {
 		err = fmt.Errorf("the function returned %s", value.Brief(result))
 	}
 	return result, err
 }
 
 // Holds returns why fn does not hold, in the sense of eventually, or nil.
-func (s *Set) Holds(thread *starlark.Thread, fn starlark.Callable) error {
-	_, reason := (&Call{set: s, thread: thread}).holds(fn)
+func (s *session) Holds(thread *starlark.Thread, fn starlark.Callable) error {
+	_, reason := s.holds(thread, fn)
 	return reason
 }
 
@@ -49,7 +49,7 @@ eventually(lambda: get("pod/crash").status.containerStatuses[0].restartCount >= 
 		var result starlark.Value
 		var reason error
 		held, err := c.await(timeout.Duration, pollInterval(timeout.Duration), func() (bool, error) {
-			result, reason = c.holds(fn)
+			result, reason = c.session.holds(c.thread, fn)
 			return reason == nil, c.fatal(reason)
 		})
 		if err == nil && !held {
@@ -74,14 +74,14 @@ rollout_status("deploy/web")`,
 		if err := c.Unpack(&inv.fn, &period); err != nil {
 			return nil, err
 		}
-		c.set.invariants = append(c.set.invariants, inv)
+		c.session.invariants = append(c.session.invariants, inv)
 		if period.Duration < 0 {
-			stop := value.Method("stop", func() (starlark.Value, error) { c.set.drop(inv); return starlark.None, nil })
+			stop := value.Method("stop", func() (starlark.Value, error) { c.session.drop(inv); return starlark.None, nil })
 			return &value.Record{Name: "invariant", Text: inv.String, Fields: starlark.StringDict{"stop": stop}}, nil
 		}
-		defer c.set.drop(inv)
-		c.set.assertions++
-		_, err := c.await(period.Duration, pollInterval(period.Duration), func() (bool, error) { return false, c.checkInvariants() })
+		defer c.session.drop(inv)
+		c.session.assertions++
+		_, err := c.await(period.Duration, pollInterval(period.Duration), func() (bool, error) { return false, c.session.checkInvariants(c.thread) })
 		return nil, err
 	},
 }
@@ -98,28 +98,30 @@ func place(callable starlark.Callable) string {
 	return callable.Name()
 }
 
-func (s *Set) drop(inv *invariant) {
+func (s *session) drop(inv *invariant) {
 	s.invariants = slices.DeleteFunc(s.invariants, func(other *invariant) bool { return other == inv })
 }
 
-// sideFailure is that of an invariant or a handler. The call that it interrupts is not at fault, so eventually and wait
-// do not try that again.
+// sideFailure is that of an invariant, a controller or a handler. The call that it interrupts is not at fault, so
+// eventually and wait do not try that again.
 type sideFailure struct{ error }
 
 // checkInvariants reports a broken invariant once, and then drops it, so that the cluster can be inspected.
-func (c *Call) checkInvariants() error {
-	if c.set.checking || len(c.set.invariants) == 0 {
+func (s *session) checkInvariants(thread *starlark.Thread) error {
+	if s.checking || len(s.invariants) == 0 {
 		return nil
 	}
-	assertions := c.set.assertions
-	c.set.checking = true
-	defer func() { c.set.checking, c.set.assertions = false, assertions }()
-	for _, inv := range slices.Clone(c.set.invariants) {
-		if _, reason := c.holds(inv.fn); c.Context().Err() != nil {
-			return c.Context().Err()
-		} else if reason != nil {
-			c.set.drop(inv)
-			return sideFailure{fmt.Errorf("%v does not hold at %s\n%s", inv, c.client().Now().Format(time.TimeOnly), messageOf(reason))}
+	assertions := s.assertions
+	s.checking = true
+	defer func() { s.checking, s.assertions = false, assertions }()
+	for _, inv := range slices.Clone(s.invariants) {
+		_, reason := s.holds(thread, inv.fn)
+		if err := contextOf(thread).Err(); err != nil {
+			return err
+		}
+		if reason != nil {
+			s.drop(inv)
+			return sideFailure{fmt.Errorf("%v does not hold at %s\n%s", inv, s.client.Now().Format(time.TimeOnly), messageOf(reason))}
 		}
 	}
 	return nil

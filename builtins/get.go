@@ -43,7 +43,7 @@ assert.eq(node.metadata.labels["kubernetes.io/hostname"], "lab-worker")`,
 
 // present returns the objects of a target as snapshots.
 func (c *Call) present(t target, objects []cluster.Object, format kube.Format) starlark.Value {
-	format.WithNamespace, format.WithKind = c.allNamespaces, t.severalKinds()
+	format.WithNamespace, format.WithKind = c.common.allNamespaces, t.severalKinds()
 	snapshots := snapshotsOf(objects, c.printer(format, t.noResources()))
 	if t.single {
 		return snapshots[0]

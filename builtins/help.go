@@ -22,13 +22,13 @@ help("rollouts")`,
 		if err := c.Unpack(&topic); err != nil {
 			return nil, err
 		}
-		text, err := c.set.help(topic)
-		fmt.Fprint(c.set.env.Stdout, text)
+		text, err := c.session.help(topic)
+		fmt.Fprint(c.session.env.Stdout, text)
 		return nil, err
 	},
 }
 
-func (s *Set) help(topic starlark.Value) (string, error) {
+func (s *session) help(topic starlark.Value) (string, error) {
 	switch topic := topic.(type) {
 	case nil:
 		return s.overview(), nil
@@ -46,7 +46,7 @@ func (s *Set) help(topic starlark.Value) (string, error) {
 	return "", fmt.Errorf("there is no help for a %s", topic.Type())
 }
 
-func (s *Set) groups() (groups []string) {
+func (s *session) groups() (groups []string) {
 	for _, b := range s.table {
 		if !slices.Contains(groups, b.Group) {
 			groups = append(groups, b.Group)
@@ -55,7 +55,7 @@ func (s *Set) groups() (groups []string) {
 	return groups
 }
 
-func (s *Set) overview() string {
+func (s *session) overview() string {
 	const indent = 12
 	var out strings.Builder
 	for _, group := range s.groups() {
@@ -77,7 +77,7 @@ help(get) explains one builtin, and help("objects") one group. Try:
 `
 }
 
-func (s *Set) helpOn(name string) (string, error) {
+func (s *session) helpOn(name string) (string, error) {
 	var summaries strings.Builder
 	for _, b := range s.table {
 		if b.Name == name {
@@ -101,7 +101,7 @@ func (s *Set) helpOn(name string) (string, error) {
 }
 
 // Suggest returns `; did you mean "get"?` for a name that is near that of a builtin, and otherwise nothing.
-func (s *Set) Suggest(name string) string {
+func (s *session) Suggest(name string) string {
 	return suggest.Hint(name, slices.Concat(s.globals.Keys(), starlark.Universe.Keys()))
 }
 

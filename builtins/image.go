@@ -44,9 +44,9 @@ assert.eq(curl("http://shop:8080/cart", from_pod="shop").body, "you asked for /c
 			image.ExitCode = &exitCode.value
 		}
 		if handler != nil {
-			image.Handler = c.set.serveWith(handler)
+			image.Handler = c.session.serveWith(handler)
 		}
-		return nil, c.set.env.Cluster.DefineImage(image)
+		return nil, c.session.env.Cluster.DefineImage(image)
 	},
 }
 
@@ -75,7 +75,7 @@ const (
 
 // serveWith calls a handler as a task of the cluster, while the script waits. Its error is a 500 to the client, and
 // fails the builtin during which it happened.
-func (s *Set) serveWith(handler starlark.Callable) func(context.Context, cluster.Ref, *cluster.Request) *cluster.Response {
+func (s *session) serveWith(handler starlark.Callable) func(context.Context, cluster.Ref, *cluster.Request) *cluster.Response {
 	return func(ctx context.Context, pod cluster.Ref, request *cluster.Request) *cluster.Response {
 		thread := s.NewThread(ctx)
 		thread.SetLocal(handlerKey, true)
@@ -124,7 +124,7 @@ func responseFrom(result starlark.Value) (*cluster.Response, error) {
 }
 
 // noteAssumedImages names each image once, so that nobody trusts a result that was only assumed.
-func (s *Set) noteAssumedImages(to io.Writer) {
+func (s *session) noteAssumedImages(to io.Writer) {
 	if assumed := s.env.Cluster.AssumedImages(); len(assumed) > s.assumedNoted {
 		fmt.Fprintf(to, "Note: no model of %s; assuming a server that answers on its declared ports. See help(image).\n",
 			strings.Join(assumed[s.assumedNoted:], ", "))

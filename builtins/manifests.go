@@ -52,12 +52,12 @@ func (c *Call) submitAll(v starlark.Value, verb string, write func(manifest.Mani
 		if err != nil {
 			return nil, err
 		}
-		if c.record {
+		if c.common.record {
 			recordCause(s.Unstructured, c.commandLine(verb, []string{"--filename=" + s.filename}))
 		}
 		result, err := write(s.Manifest, ref)
 		if err == nil && s.Origin.HasLines() {
-			c.set.written[kube.RefTo(result.Raw)] = written{s.Origin, result.Raw}
+			c.session.written[kube.RefTo(result.Raw)] = written{s.Origin, result.Raw}
 		}
 		return result, err
 	})
@@ -76,7 +76,7 @@ func (c *Call) read(v starlark.Value, place string) (_ []manifest.Manifest, file
 	case !isText:
 		return nil, "", fmt.Errorf("for parameter manifest: got %s, want YAML, a path, a dict or a list of those", v.Type())
 	case isPath(string(text)):
-		reader := manifest.Reader{Files: c.set.files, Network: c.set.env.AllowHost}
+		reader := manifest.Reader{Files: c.session.files, Network: c.session.env.AllowHost}
 		manifests, err := reader.Read(c.Context(), c.script(), string(text))
 		return manifests, string(text), err
 	}
@@ -100,7 +100,7 @@ func isPath(text string) bool {
 
 // sourceOf finds a text in the script, so that its errors can give the script's own lines.
 func (c *Call) sourceOf(text string) manifest.Source {
-	script := c.set.sources[c.script()]
+	script := c.session.sources[c.script()]
 	if before, _, found := strings.Cut(script, text); found && strings.Count(script, text) == 1 {
 		return manifest.Source{Name: c.script(), LinesBefore: strings.Count(before, "\n")}
 	}
@@ -109,7 +109,7 @@ func (c *Call) sourceOf(text string) manifest.Source {
 
 // place decides a manifest's namespace, and returns its reference.
 func (c *Call) place(m manifest.Manifest) (cluster.Ref, error) {
-	kind, err := c.set.kinds.Exact(c.Context(), m.GroupVersionKind())
+	kind, err := c.session.kinds.Exact(c.Context(), m.GroupVersionKind())
 	switch own := m.GetNamespace(); {
 	case err != nil:
 		return cluster.Ref{}, m.Origin.Errorf("kind", "resource mapping not found for name: %q: %v", m.GetName(), err)
@@ -117,9 +117,9 @@ func (c *Call) place(m manifest.Manifest) (cluster.Ref, error) {
 		m.SetNamespace("")
 	case own == "":
 		m.SetNamespace(c.scope())
-	case c.namespace != "" && own != c.namespace:
+	case c.common.namespace != "" && own != c.common.namespace:
 		return cluster.Ref{}, m.Origin.Errorf("metadata.namespace",
-			"the namespace from the provided object %q does not match the namespace %q", own, c.namespace)
+			"the namespace from the provided object %q does not match the namespace %q", own, c.common.namespace)
 	}
 	return cluster.Ref{Kind: kind.GVK(), Namespace: m.GetNamespace(), Name: m.GetName()}, nil
 }

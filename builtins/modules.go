@@ -59,7 +59,3 @@ func typeNamer() *starlark.Builtin {
 		return starlark.Universe["type"].(*starlark.Builtin).CallInternal(thread, args, kwargs)
 	})
 }
-
-// Equal is what == means in a script. Unlike Starlark's own, it finds a snapshot equal to the dict with the same
-// content and a result equal to the list with the same items, and it compares values as deep as a manifest.
-func Equal(x, y starlark.Value) (bool, error) { return value.Equal(x, y) }

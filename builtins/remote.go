@@ -25,13 +25,13 @@ var simulatedBuiltin = Builtin{
 Builtins such as image and stop_node fail on a real cluster, so a script for both asks first.`,
 	Example: `if simulated():
     image("shop", startup_time="20s")`,
-	Run: func(c *Call) (starlark.Value, error) { return starlark.Bool(c.set.env.Remote == nil), c.Unpack() },
+	Run: func(c *Call) (starlark.Value, error) { return starlark.Bool(c.session.env.Remote == nil), c.Unpack() },
 }
 
 func simulatedOnly(b Builtin) Builtin {
 	run := b.Run
 	b.Run = func(c *Call) (starlark.Value, error) {
-		if c.set.env.Remote != nil {
+		if c.session.env.Remote != nil {
 			return nil, kube.ErrSimulatedOnly
 		}
 		return run(c)
@@ -39,8 +39,9 @@ func simulatedOnly(b Builtin) Builtin {
 	return b
 }
 
-// connect points the builtins at the real cluster, if there is one. The in-memory one only lends its tables then.
-func (s *Set) connect() (err error) {
+// connect points the builtins at the real cluster, if there is one. The in-memory one is then used only
+// to format tables.
+func (s *session) connect() (err error) {
 	if s.env.Remote != nil {
 		if s.client, err = kube.Remote(s.env.Remote.Config, s.namespace(), s.env.Cluster); err == nil {
 			s.kinds = kube.NewKinds(s.client)
@@ -49,7 +50,7 @@ func (s *Set) connect() (err error) {
 	return err
 }
 
-func (s *Set) namespace() string {
+func (s *session) namespace() string {
 	if s.env.Remote == nil {
 		return metav1.NamespaceDefault
 	}

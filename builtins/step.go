@@ -17,15 +17,15 @@ var stepBuiltin = Builtin{
 		if err := c.Unpack(&title); err != nil {
 			return nil, err
 		}
-		out, style := c.set.env.Stdout, color.New(color.Bold, color.FgCyan)
+		out, style := c.session.env.Stdout, color.New(color.Bold, color.FgCyan)
 		// Package color knows only whether the process's own output is a terminal.
 		if out != os.Stdout {
 			style.DisableColor()
 		}
-		if c.set.steps++; c.set.steps > 1 {
+		if c.session.steps++; c.session.steps > 1 {
 			fmt.Fprintln(out)
 		}
-		fmt.Fprintln(out, style.Sprintf("== %d. %s", c.set.steps, title))
+		fmt.Fprintln(out, style.Sprintf("== %d. %s", c.session.steps, title))
 		return nil, nil
 	},
 }

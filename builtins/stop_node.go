@@ -41,7 +41,7 @@ func (c *Call) switchNodes(flip func(*cluster.Cluster, context.Context, string) 
 		return nil, err
 	}
 	return writeEach(nodes, single, func(node *corev1.Node) (*value.Object, error) {
-		if err := flip(c.set.env.Cluster, c.Context(), node.Name); err != nil {
+		if err := flip(c.session.env.Cluster, c.Context(), node.Name); err != nil {
 			return nil, err
 		}
 		return c.reread(node, outcome)

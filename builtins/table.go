@@ -2,7 +2,7 @@ package builtins
 
 // table lists the builtins in the order of the reference page.
 func table() []Builtin {
-	return []Builtin{
+	all := []Builtin{
 		applyBuiltin, createBuiltin, getBuiltin, describeBuiltin, deleteBuiltin, labelBuiltin, annotateBuiltin,
 		patchBuiltin, editBuiltin, scaleBuiltin, setImageBuiltin, runBuiltin, exposeBuiltin, watchBuiltin, eventsBuiltin,
 		controllerBuiltin,
@@ -22,4 +22,8 @@ func table() []Builtin {
 
 		yamlEncodeBuiltin, yamlDecodeBuiltin, yamlDecodeAllBuiltin,
 	}
+	for i := range all {
+		all[i].UnpacksFirst = true
+	}
+	return all
 }

@@ -58,8 +58,8 @@ func (c *Call) addTarget(t *target, v starlark.Value) error {
 		if c.selects() {
 			return errors.New("name cannot be provided when a selector is specified")
 		}
-		if c.namespace != "" && ref.Namespace != "" && ref.Namespace != c.namespace {
-			return fmt.Errorf("%s is in the namespace %q, not in %q", kube.ShortName(v.Raw), ref.Namespace, c.namespace)
+		if c.common.namespace != "" && ref.Namespace != "" && ref.Namespace != c.common.namespace {
+			return fmt.Errorf("%s is in the namespace %q, not in %q", kube.ShortName(v.Raw), ref.Namespace, c.common.namespace)
 		}
 		t.refs, t.words = append(t.refs, ref), append(t.words, kube.ShortName(v.Raw))
 		return nil
@@ -80,10 +80,10 @@ func (c *Call) addNamed(t *target, text string) error {
 	case named && c.selects():
 		return errors.New("name cannot be provided when a selector is specified")
 	}
-	kinds, err := c.set.kinds.Expand(c.Context(), spelling)
+	kinds, err := c.session.kinds.Expand(c.Context(), spelling)
 	for _, kind := range kinds {
 		ref := cluster.Ref{Kind: kind.GVK(), Name: name}
-		if kind.Namespaced && c.allNamespaces && named {
+		if kind.Namespaced && c.common.allNamespaces && named {
 			return errors.New("a resource cannot be retrieved by name across all namespaces")
 		}
 		if kind.Namespaced {
@@ -94,18 +94,18 @@ func (c *Call) addNamed(t *target, text string) error {
 	return err
 }
 
-func (c *Call) selects() bool { return c.selector != "" || c.fieldSelector != "" }
+func (c *Call) selects() bool { return c.common.selector != "" || c.common.fieldSelector != "" }
 
 // scope is the namespace to look in, which is empty for all.
 func (c *Call) scope() string {
-	if c.allNamespaces {
+	if c.common.allNamespaces {
 		return metav1.NamespaceAll
 	}
-	return cmp.Or(c.namespace, c.set.namespace())
+	return cmp.Or(c.common.namespace, c.session.namespace())
 }
 
 func (c *Call) listOptions() metav1.ListOptions {
-	return metav1.ListOptions{LabelSelector: string(c.selector), FieldSelector: string(c.fieldSelector)}
+	return metav1.ListOptions{LabelSelector: string(c.common.selector), FieldSelector: string(c.common.fieldSelector)}
 }
 
 // requireChoice keeps a bare kind from meaning every object to a verb that writes.

@@ -6,6 +6,8 @@ import (
 
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
+
+	"github.com/starkube/starkube/internal/private"
 )
 
 var nowBuiltin = Builtin{
@@ -18,7 +20,7 @@ assert.eq((now() - start).seconds, 90)`,
 	Run: func(c *Call) (starlark.Value, error) { return startime.Time(c.client().Now()), c.Unpack() },
 }
 
-func (s *Set) now() (time.Time, error) { return s.client.Now(), nil }
+func (s *session) now() (time.Time, error) { return s.client.Now(), nil }
 
 var sleepBuiltin = Builtin{
 	Name: "sleep", Group: "time", Params: "duration",
@@ -30,7 +32,7 @@ A duration is a string such as "90s" or "1h30m", or a number of seconds.`,
 		if err := c.Unpack(&d); err != nil {
 			return nil, err
 		}
-		if c.set.observed() {
+		if c.session.observed() {
 			_, err := c.await(d.Duration, d.Duration, nil)
 			return nil, err
 		}
@@ -50,7 +52,7 @@ assert.eq(get("pod/web").status.phase, "Running")`,
 		if err := c.Unpack(); err != nil {
 			return nil, err
 		}
-		if c.set.observed() {
+		if c.session.observed() {
 			// Settling can end with a timer that writes nothing, so changes alone would not show it.
 			if _, err := c.await(settleLimit, time.Second, func() (bool, error) { return c.client().Settled(), nil }); err != nil {
 				return nil, err
@@ -60,12 +62,12 @@ assert.eq(get("pod/web").status.phase, "Running")`,
 	},
 }
 
-// settleLimit is how long settle steps from change to change. The cluster's own limit follows, and words the failure.
+// settleLimit is how long settle steps from change to change. Settle then fails at the cluster's own limit.
 const settleLimit = 24 * time.Hour
 
 // observed says that something must see each change, so time cannot pass in one jump.
-func (s *Set) observed() bool {
-	return len(s.invariants)+len(s.controllers) > 0 || slices.ContainsFunc(s.watches, func(w *watcher) bool { return w.following })
+func (s *session) observed() bool {
+	return len(s.invariants)+len(s.controllers.controllers) > 0 || slices.ContainsFunc(s.watches, func(w *watcher) bool { return w.following })
 }
 
 // await lets time pass until done or the timeout, and reports which. It asks done at the start, after every change,
@@ -76,17 +78,21 @@ func (c *Call) await(timeout, interval time.Duration, done func() (bool, error))
 	if done == nil {
 		least, done = timeout, func() (bool, error) { return false, nil }
 	}
-	ctx := c.set.Cluster().AsOneWait(c.Context(), least, timeout)
+	ctx := private.Of(c.session.Cluster()).AsOneWait(c.Context(), least, timeout)
 	for {
 		finished, err := done()
 		left := deadline.Sub(c.client().Now())
 		if finished || err != nil || left <= 0 {
 			return finished, err
 		}
-		if _, err := c.client().AwaitChange(ctx, c.set.untilReconcile(min(left, interval))); err != nil {
+		limit := min(left, interval)
+		if requeueAt := c.session.controllers.nextRequeue(); !requeueAt.IsZero() {
+			limit = min(limit, requeueAt.Sub(c.client().Now()))
+		}
+		if _, err := c.client().AwaitChange(ctx, limit); err != nil {
 			return false, err
 		}
-		if err := c.afterChange(); err != nil {
+		if err := c.session.afterChange(c.thread); err != nil {
 			return false, err
 		}
 	}

@@ -54,7 +54,7 @@ timeline("deploy/web")`,
 // podsOf says which pods, past or present, a target stands for.
 func (c *Call) podsOf(what starlark.Value) (namespace string, wanted func(*corev1.Pod) bool, _ error) {
 	if t, err := c.target(what, ""); err == nil && len(t.refs) == 1 && t.refs[0].Kind == podKind {
-		selector, err := labels.Parse(string(c.selector))
+		selector, err := labels.Parse(string(c.common.selector))
 		return t.refs[0].Namespace, func(pod *corev1.Pod) bool {
 			return selector.Matches(labels.Set(pod.Labels)) && (!t.single || pod.Name == t.refs[0].Name)
 		}, err

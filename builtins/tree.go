@@ -41,7 +41,7 @@ func commonNamespace(objects []cluster.Object) string {
 
 // everything lists the objects of every kind but events.
 func (c *Call) everything(namespace string) (all []cluster.Object, _ error) {
-	kinds, err := c.set.kinds.All(c.Context())
+	kinds, err := c.session.kinds.All(c.Context())
 	listed := map[schema.GroupResource]bool{}
 	for _, kind := range kinds {
 		if !listed[kind.Resource()] && kind.Kind != "Event" && (kind.Namespaced || namespace == metav1.NamespaceAll) {

@@ -92,7 +92,7 @@ func (c *Call) waitFor(t target, meets test, timeout time.Duration) (starlark.Va
 func (c *Call) condition(v starlark.Value) (test, error) {
 	if fn, ok := v.(starlark.Callable); ok {
 		return func(obj cluster.Object) (bool, string, error) {
-			_, reason := c.holds(fn, c.snapshot(obj))
+			_, reason := c.session.holds(c.thread, fn, c.snapshot(obj))
 			if reason != nil {
 				return false, messageOf(reason), c.fatal(reason)
 			}

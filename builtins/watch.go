@@ -34,14 +34,14 @@ assert.eq(w.events()[0].type, "ADDED")`,
 	Run: func(c *Call) (starlark.Value, error) {
 		var what starlark.Value
 		var name string
-		w := &watcher{set: c.set, client: c.client(), started: c.client().Now()}
+		w := &watcher{session: c.session, client: c.client(), started: c.client().Now()}
 		if err := c.Unpack(&what, &name, &w.following, &w.format.Output, &w.format.ShowLabels); err != nil {
 			return nil, err
 		}
 		if w.format.Output != "" && w.format.Output != "wide" {
 			return nil, fmt.Errorf(`for parameter output: got %q, want "wide"`, w.format.Output)
 		}
-		w.format.WithNamespace = c.allNamespaces
+		w.format.WithNamespace = c.common.allNamespaces
 		t, err := c.target(what, name)
 		if err != nil {
 			return nil, err
@@ -56,10 +56,10 @@ assert.eq(w.events()[0].type, "ADDED")`,
 }
 
 type watcher struct {
-	set    *Set
-	client kube.Client
-	format kube.Format
-	source kube.Watch
+	session *session
+	client  kube.Client
+	format  kube.Format
+	source  kube.Watch
 
 	started time.Time
 	initial []cluster.Object
@@ -84,7 +84,7 @@ func (w *watcher) start(c *Call, ref cluster.Ref) (err error) {
 	if w.source, err = w.client.Watch(c.Context(), ref.Kind, ref.Namespace, options); err != nil {
 		return err
 	}
-	w.set.watches = append(w.set.watches, w)
+	w.session.watches = append(w.session.watches, w)
 	if w.following {
 		w.live = w.format.NewTable(&w.unshown, w.client)
 		return w.live.Add(w.initial, w.started)
@@ -121,7 +121,7 @@ func writeRows(table *kube.Table, out io.Writer, changes []cluster.Change, lost 
 func (w *watcher) stop() {
 	w.source.Stop()
 	w.following = false
-	w.set.watches = slices.DeleteFunc(w.set.watches, func(other *watcher) bool { return other == w })
+	w.session.watches = slices.DeleteFunc(w.session.watches, func(other *watcher) bool { return other == w })
 }
 
 func (w *watcher) text() string {
@@ -165,8 +165,17 @@ func (w *watcher) events() (starlark.Value, error) {
 	return starlark.NewList(events), w.lost
 }
 
-// Flush writes what has happened without a call to show it: the rows of followed watches, and notices.
-func (s *Set) Flush(stdout, stderr io.Writer) {
+// Flush writes what has happened without a call to show it: the rows of followed watches, notices, and the failures
+// of controllers.
+func (s *session) Flush(stdout, stderr io.Writer) {
+	s.printNews(stdout, stderr)
+	for _, failure := range s.controllers.failures {
+		fmt.Fprintln(stderr, "error:", failure)
+	}
+	s.controllers.failures = nil
+}
+
+func (s *session) printNews(stdout, stderr io.Writer) {
 	s.noteAssumedImages(stderr)
 	for _, w := range s.watches {
 		if w.following {
@@ -179,7 +188,7 @@ func (s *Set) Flush(stdout, stderr io.Writer) {
 }
 
 // Unfollow stops the printing of watches, which go on recording, and reports whether any was followed.
-func (s *Set) Unfollow() (followed bool) {
+func (s *session) Unfollow() (followed bool) {
 	for _, w := range s.watches {
 		followed, w.following = followed || w.following, false
 	}

@@ -56,7 +56,7 @@ assert.contains(why("svc/web"), "selects name=web; the nearest pods have app=web
 }
 
 func (c *Call) question() diagnose.Question {
-	return diagnose.Question{Client: c.client(), Locate: c.set.locate}
+	return diagnose.Question{Client: c.client(), Locate: c.session.locate}
 }
 
 func findings(lines []string, subject string) starlark.String {

@@ -13,7 +13,7 @@ type written struct {
 }
 
 // locate returns the file and line of a field, unless it has been changed since in some other way.
-func (s *Set) locate(obj cluster.Object, path string) string {
+func (s *session) locate(obj cluster.Object, path string) string {
 	w, ok := s.written[kube.RefTo(obj)]
 	if !ok || w.object.GetUID() != obj.GetUID() {
 		return ""

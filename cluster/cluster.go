@@ -124,10 +124,13 @@ func (c *config) applyVersion() (err error) {
 func (c *Cluster) Close() { c.core().Close() }
 
 // PodCount is how many pods there are, as a measure of the cluster's size. It never waits for another call to end.
+//
+// Deprecated: Count what [Cluster.List] returns.
 func (c *Cluster) PodCount() int { return c.core().PodCount() }
 
-// Bug words a panic that the caller has just recovered, with the seed and the place that a report needs. The cluster's
-// own methods return such an error instead of panicking.
+// Bug turns a panic that the caller has just recovered into an error that carries the seed and the place.
+//
+// Deprecated: The cluster's own methods return such an error instead of panicking.
 func (c *Cluster) Bug(cause any) error { return c.core().Bug(cause) }
 
 func (c *Cluster) core() *core.Cluster { return core.Of(c) }

@@ -23,7 +23,7 @@ func (c *Cluster) Now() time.Time {
 // Advance lets d pass, and everything happen that is due in that time. It stops early, with an error, if that would
 // take minutes of real time, as years beside a crash loop do.
 func (c *Cluster) Advance(ctx context.Context, d time.Duration) error {
-	_, err := c.core().Wait(c.AsOneWait(ctx, d, d), min(d, core.Forever-1), func(*core.Parts) bool { return false })
+	_, err := c.core().Wait(c.core().AsOneWait(ctx, d, d), min(d, core.Forever-1), func(*core.Parts) bool { return false })
 	return err
 }
 
@@ -52,6 +52,8 @@ func (c *Cluster) AwaitChange(ctx context.Context, timeout time.Duration) (chang
 
 // AsOneWait returns a context under which many short waits count as one that lasts for between least and most,
 // for the limit on its work.
+//
+// Deprecated: Each wait has a limit of its own, which suits other programs.
 func (c *Cluster) AsOneWait(ctx context.Context, least, most time.Duration) context.Context {
 	return c.core().AsOneWait(ctx, least, most)
 }

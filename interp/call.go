@@ -8,7 +8,7 @@ import (
 	"go.starlark.net/starlark"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/starkube/starkube/interp/internal/engine"
+	"github.com/starkube/starkube/internal/private"
 )
 
 // Eval runs source, and returns the value of its last statement if that is an expression.
@@ -16,7 +16,7 @@ import (
 // The result is what decoding its JSON would give, except that a whole number is an int64: nil, a bool, a number, a
 // string, a []any or a map[string]any. A Kubernetes object is such a map.
 func (s *Session) Eval(ctx context.Context, source string) (any, error) {
-	e := (*engine.Engine)(s)
+	e := private.Of(s)
 	result, err := e.Eval(ctx, source)
 	if err != nil {
 		return nil, err
@@ -27,7 +27,7 @@ func (s *Session) Eval(ctx context.Context, source string) (any, error) {
 // Call calls a function that a script has defined, and returns its result as [Session.Eval] does.
 // An argument is a [starlark.Value], or anything that encoding/json can encode.
 func (s *Session) Call(ctx context.Context, function string, args ...any) (any, error) {
-	e := (*engine.Engine)(s)
+	e := private.Of(s)
 	fn, ok := e.Globals()[function].(starlark.Callable)
 	if !ok {
 		return nil, fmt.Errorf("no script has defined a function called %q", function)

@@ -11,11 +11,15 @@ import (
 
 	"github.com/starkube/starkube/builtins"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/private"
 	"github.com/starkube/starkube/interp/internal/engine"
 )
 
 // Session runs scripts, one at a time, on one cluster. Each sees the globals that the earlier ones defined.
-type Session engine.Engine
+type Session struct{ engineField }
+
+// engineField makes private.Of return the engine to the REPL and the other front ends.
+type engineField = private.Field[*engine.Engine]
 
 // An Option configures [New].
 type Option func(*config)
@@ -72,7 +76,10 @@ func New(options ...Option) (*Session, error) {
 		option(&c)
 	}
 	e, err := engine.New(engine.Config(c))
-	return (*Session)(e), err
+	if err != nil {
+		return nil, err
+	}
+	return &Session{engineField: private.Hold(e)}, nil
 }
 
 // Exec runs a script. The file name shows in errors, and the files that the script names are relative to it.
@@ -80,11 +87,11 @@ func New(options ...Option) (*Session, error) {
 // The error gives the position, the cause and the source line. It wraps the context's error if the script was
 // interrupted, and the API's error if the cluster refused a request.
 func (s *Session) Exec(ctx context.Context, filename, source string) error {
-	return (*engine.Engine)(s).Exec(ctx, filename, source)
+	return private.Of(s).Exec(ctx, filename, source)
 }
 
 // Cluster returns the cluster that scripts act on now. A script that calls cluster() replaces it.
-func (s *Session) Cluster() *cluster.Cluster { return (*engine.Engine)(s).Builtins().Cluster() }
+func (s *Session) Cluster() *cluster.Cluster { return private.Of(s).Builtins().Cluster() }
 
 // Close releases the tools, and the cluster if the session created it.
-func (s *Session) Close() { (*engine.Engine)(s).Builtins().Close() }
+func (s *Session) Close() { private.Of(s).Builtins().Close() }

@@ -88,7 +88,7 @@ func (s *session) close() {
 
 func (s *session) builtin(name, prefix, doc, example string) builtins.Builtin {
 	return builtins.Builtin{
-		Name: name, Group: "tools", Params: "line, *, stdin=None, check=True", Doc: doc, Example: example,
+		Name: name, Group: "tools", Params: "line, *, stdin=None, check=True", Doc: doc, Example: example, UnpacksFirst: true,
 		Run: func(call *builtins.Call) (starlark.Value, error) {
 			var line commandLine
 			stdin, check := "", true

@@ -23,3 +23,17 @@ def test_a_failure_stops_it():
 def test_one_that_never_converges_is_reported():
     controller("pods", lambda pod: annotate(pod, {"seen": pod.metadata.resourceVersion}, overwrite = True))
     assert.fails(lambda: run("a", "nginx"), "100 times at one instant")
+
+def test_one_that_waits_holds_up_the_builtin():
+    wait(run("a", "nginx"))
+    controller("pods", delete)
+    assert.eq(get("pods"), [])
+
+def test_the_others_go_on_after_a_failure():
+    controller("pods", lambda pod: fail("no"))
+    controller("pods", lambda pod: label(pod, {"seen": "yes"}, overwrite = True))
+    assert.fails(lambda: run("a", "nginx"), "failed")
+    assert.eq(get("pod/a").metadata.labels["seen"], "yes")
+
+def test_it_cannot_replace_its_cluster():
+    assert.fails(lambda: controller("nodes", lambda node: cluster(workers = 1)), "cannot replace the cluster")

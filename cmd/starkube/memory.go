@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/private"
 )
 
 const (
@@ -26,8 +26,6 @@ const (
 	memoryTick  = 5 * time.Millisecond
 )
 
-var errOutOfMemory = errors.New("out of memory")
-
 // guardMemory returns a context that ends when the process outgrows --max-memory, until release is called.
 func (f *commonFlags) guardMemory(ctx context.Context, current func() *cluster.Cluster) (_ context.Context, release func()) {
 	if f.maxMemory == 0 {
@@ -37,9 +35,9 @@ func (f *commonFlags) guardMemory(ctx context.Context, current func() *cluster.C
 	var released atomic.Bool
 	floor := heapInUse() + memoryStep
 	go func() {
-		limit := func() uint64 { return uint64(f.maxMemory)<<20 + uint64(current().PodCount())*memoryPerPod }
+		limit := func() uint64 { return uint64(f.maxMemory)<<20 + uint64(private.Of(current()).PodCount())*memoryPerPod }
 		if awaitGrowth(&released, floor, limit) {
-			cancel(fmt.Errorf("%w: more than %d MiB are in use; --max-memory sets the limit", errOutOfMemory, limit()>>20))
+			cancel(fmt.Errorf("%w: more than %d MiB are in use; --max-memory sets the limit", private.ErrOutOfMemory, limit()>>20))
 		}
 		grows := func() bool { return awaitGrowth(&released, heapInUse()+memoryGrace, limit) }
 		if once := grows(); once && grows() { // the first may be one last allocation

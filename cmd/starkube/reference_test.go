@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/starkube/starkube/builtins"
+	"github.com/starkube/starkube/internal/private"
 	"github.com/starkube/starkube/interp"
 )
 
@@ -18,7 +19,7 @@ var update = flag.Bool("update", false, "rewrite the expected files and docs/bui
 
 func declarations(t *testing.T) []builtins.Builtin {
 	t.Helper()
-	set, err := builtins.New(builtins.Env{Stdout: io.Discard, Stderr: io.Discard}, tools()...)
+	set, err := private.Of(builtins.Call{}).NewSession(builtins.Env{Stdout: io.Discard, Stderr: io.Discard}, tools(), 0)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/starkube/starkube/builtins/shell"
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/internal/console"
+	"github.com/starkube/starkube/internal/private"
 	"github.com/starkube/starkube/internal/prompt"
 )
 
@@ -94,7 +95,7 @@ func runShellUntil(ctx context.Context, flags *commonFlags, source string, args 
 	if assumed := c.AssumedImages()[known:]; len(assumed) > 0 {
 		fmt.Fprintf(os.Stderr, "note: these images have no model, and were assumed to work: %s\n", strings.Join(assumed, ", "))
 	}
-	if cause := context.Cause(ctx); errors.Is(cause, errOutOfMemory) {
+	if cause := context.Cause(ctx); errors.Is(cause, private.ErrOutOfMemory) {
 		return cause
 	}
 	if err != nil || status == 0 {

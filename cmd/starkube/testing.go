@@ -99,7 +99,7 @@ func (f *testFlags) runOnce(ctx context.Context, paths []string, pattern *regexp
 	}
 	config := testrun.Config{
 		NewCluster: f.freshCluster, Remote: f.remote, Options: append(f.sessionOptions(), interp.WithMaxSteps(f.steps)),
-		FirstSeed: f.seed, Seeds: f.seeds, Timeout: f.timeout, Crowded: errOutOfMemory,
+		FirstSeed: f.seed, Seeds: f.seeds, Timeout: f.timeout,
 	}
 	var entries []testreport.Entry
 	for result := range testrun.Run(ctx, tests, config) {

@@ -31,7 +31,7 @@ func (l *Lesson) tool(*builtins.Env) builtins.Extension {
 		}),
 		plain("reset", "Starts the exercise again, on a new cluster.", func(c *builtins.Call) error { return l.turnTo(c.Context(), l.current.name) }),
 		{
-			Name: "next", Group: "learning", Params: "exercise=None", Example: "next()\nnext(12)", Run: l.next,
+			Name: "next", Group: "learning", Params: "exercise=None", Example: "next()\nnext(12)", Run: l.next, UnpacksFirst: true,
 			Doc: "Goes to the next exercise that you have not passed, or to one by name or number.",
 		},
 	}}

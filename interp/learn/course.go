@@ -15,8 +15,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/private"
 	"github.com/starkube/starkube/interp"
-	"github.com/starkube/starkube/interp/internal/engine"
 )
 
 // Course is exercises in order.
@@ -121,7 +121,7 @@ func (c *Course) load(ctx context.Context, name string, on *cluster.Cluster) (*e
 	if err != nil {
 		return nil, err
 	}
-	x := &exercise{course: c, name: name, file: file, session: session, engine: (*engine.Engine)(session)}
+	x := &exercise{course: c, name: name, file: file, session: session, engine: private.Of(session)}
 	x.engine.Builtins().AllowFolderOf(file)
 	source, err := x.engine.Builtins().ReadFile(file)
 	if err == nil {

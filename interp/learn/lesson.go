@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/private"
 	"github.com/starkube/starkube/interp"
-	"github.com/starkube/starkube/interp/internal/engine"
 )
 
 // Lesson is one sitting of a learner: a session with task(), check() and the rest, on the current exercise's cluster.
@@ -46,7 +46,7 @@ func (c *Course) Begin(ctx context.Context, progress Progress, save func(Progres
 		l.current.close()
 		return nil, err
 	}
-	l.out = (*engine.Engine)(l.session).Env().Stdout
+	l.out = private.Of(l.session).Env().Stdout
 	if resumed {
 		fmt.Fprint(l.out, "The cluster is as you left it.\n\n")
 	}
@@ -97,7 +97,7 @@ func (l *Lesson) turnTo(ctx context.Context, name string) error {
 	if name != l.current.name {
 		l.progress.Hints = 0
 	}
-	(*engine.Engine)(l.session).Builtins().UseCluster(x.session.Cluster())
+	private.Of(l.session).Builtins().UseCluster(x.session.Cluster())
 	l.current.close()
 	l.current = x
 	l.showTask()

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/starkube/starkube/internal/private"
 	"github.com/starkube/starkube/interp/internal/engine"
 )
 
@@ -18,7 +19,7 @@ func FuzzInput(f *testing.F) {
 	} {
 		f.Add(text)
 	}
-	r := &repl{engine: (*engine.Engine)(newSession(f, io.Discard))}
+	r := &repl{engine: private.Of(newSession(f, io.Discard))}
 	bare := strings.NewReplacer(" ", "", "$", "", "!", "", "\ufeff", "")
 	visible := func(text string) string { return bare.Replace(strings.Join(strings.Fields(text), "")) }
 	f.Fuzz(func(t *testing.T, text string) {

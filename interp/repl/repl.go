@@ -16,6 +16,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/starkube/starkube/internal/console"
+	"github.com/starkube/starkube/internal/private"
 	"github.com/starkube/starkube/internal/prompt"
 	"github.com/starkube/starkube/interp"
 	"github.com/starkube/starkube/interp/internal/engine"
@@ -36,7 +37,7 @@ type Config struct {
 // If Stdin and the session's output are a terminal, there are prompts, line editing and completion, the cluster's
 // clock follows the wall clock, and Run takes over the process's SIGINT, which stops only the running input.
 func Run(ctx context.Context, session *interp.Session, config Config) error {
-	r := &repl{engine: (*engine.Engine)(session)}
+	r := &repl{engine: private.Of(session)}
 	r.stdout, r.stderr = r.engine.Env().Stdout, r.engine.Env().Stderr
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -104,7 +105,7 @@ func (r *repl) evaluate(ctx context.Context, in input) (err error) {
 	defer stop()
 	defer func() {
 		if bug := recover(); bug != nil {
-			err = r.engine.Builtins().Cluster().Bug(bug)
+			err = private.Of(r.engine.Builtins().Cluster()).Bug(bug)
 		}
 	}()
 	if in.shell {

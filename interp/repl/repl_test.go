@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/starkube/starkube/builtins"
+	"github.com/starkube/starkube/internal/private"
 	"github.com/starkube/starkube/interp"
-	"github.com/starkube/starkube/interp/internal/engine"
 )
 
 // echoShell prints what it is given, without a final newline if a person is watching.
@@ -82,7 +82,7 @@ func TestCompletion(t *testing.T) {
 	if err := session.Exec(t.Context(), "setup.star", setup); err != nil {
 		t.Fatal(err)
 	}
-	r := &repl{engine: (*engine.Engine)(session)}
+	r := &repl{engine: private.Of(session)}
 	for text, want := range map[string]string{
 		`rollout_re`:                   "rollout_restart rollout_resume",
 		`x = 파`:                        "파드들",

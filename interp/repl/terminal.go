@@ -79,7 +79,7 @@ func (t *terminal) complete(text string) (word string, candidates []string) {
 }
 
 // passTime keeps the cluster going during a prompt, and prints its news above the line that is being edited.
-// It holds the session meanwhile, because a container's handler may be Starlark.
+// It holds the session meanwhile, because controllers and containers' handlers may be Starlark.
 func (t *terminal) passTime(ctx context.Context) {
 	ticker := time.NewTicker(flushInterval)
 	defer ticker.Stop()
@@ -91,10 +91,9 @@ func (t *terminal) passTime(ctx context.Context) {
 		}
 		var news strings.Builder
 		t.withSession(func() {
-			set, passed := t.repl.engine.Builtins(), time.Since(last)
+			passed := time.Since(last)
 			last = last.Add(passed)
-			_ = set.Cluster().Advance(ctx, passed) // It fails only when the prompt is over.
-			set.Flush(&news, &news)
+			_ = t.repl.engine.Builtins().AdvanceAtPrompt(ctx, passed, &news) // It fails only when the prompt is over.
 		})
 		if news.Len() > 0 {
 			io.WriteString(t.Above(), news.String())

@@ -177,6 +177,12 @@ func TestAFollowedWatchPrintsAboveThePrompt(t *testing.T) {
 	u.types(ctrlC, "Watches are no longer followed.\n>>> ▮")
 }
 
+func TestAControllerRunsAtThePrompt(t *testing.T) {
+	u := sitDown(t, 200)
+	u.types("c = controller('pods', lambda pod: fail('it is ' + 'up') if pod.status.phase == 'Running' else None)\r", ">>> ▮")
+	u.typesUntil("run('web', 'nginx')\r", `error: the controller at \S+ failed\n.*it is up\n>>> ▮$`)
+}
+
 func TestHistoryIsPrivateSavedAndSearchable(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "history")
 	u := sitDown(t, 80, historyVariable+"="+file)

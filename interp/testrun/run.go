@@ -15,6 +15,7 @@ import (
 
 	"github.com/starkube/starkube/builtins"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/private"
 	"github.com/starkube/starkube/interp"
 	"github.com/starkube/starkube/interp/internal/engine"
 	"github.com/starkube/starkube/interp/internal/parallel"
@@ -41,6 +42,8 @@ type Config struct {
 	Timeout time.Duration
 	// Crowded, if set, is an error that another test may have caused, such as a lack of memory. A test that fails with
 	// it is run again alone.
+	//
+	// Deprecated: Run again the tests whose [Result] calls for it.
 	Crowded error
 }
 
@@ -60,19 +63,25 @@ func Run(ctx context.Context, tests []Test, config Config) iter.Seq[Result] {
 	if config.NewCluster == nil {
 		config.NewCluster = cluster.New
 	}
-	var company sync.RWMutex
+	// A test that is run again takes the write lock, to run alone.
+	var running sync.RWMutex
 	return parallel.InOrder(ctx, tests, func(ctx context.Context, test Test) Result {
-		company.RLock()
+		running.RLock()
 		result := config.underEachSeed(ctx, test)
-		company.RUnlock()
-		if config.Crowded == nil || len(tests) == 1 || !errors.Is(result.Err, config.Crowded) {
+		running.RUnlock()
+		if len(tests) == 1 || !config.mayBlameOthers(result.Err) {
 			return result
 		}
-		company.Lock()
-		defer company.Unlock()
+		running.Lock()
+		defer running.Unlock()
 		runtime.GC()
 		return config.underEachSeed(ctx, test)
 	})
+}
+
+// mayBlameOthers reports whether a test that ran at the same time may have caused an error.
+func (c Config) mayBlameOthers(err error) bool {
+	return errors.Is(err, private.ErrOutOfMemory) || c.Crowded != nil && errors.Is(err, c.Crowded)
 }
 
 func (c Config) underEachSeed(ctx context.Context, test Test) (result Result) {
@@ -126,7 +135,7 @@ func (c Config) run(ctx context.Context, test Test, seed int64, out *output) (er
 	if err := session.Exec(ctx, test.File, test.source); err != nil || test.Function == "" {
 		return err
 	}
-	return call(ctx, (*engine.Engine)(session), test)
+	return call(ctx, private.Of(session), test)
 }
 
 func call(ctx context.Context, e *engine.Engine, test Test) error {

@@ -40,6 +40,8 @@ type Cluster struct {
 	// bug is kept for the next wait to report too, since a caller of Do may have no error to return.
 	bug  error
 	pods atomic.Int64
+	// drivenLive says that the main loop's present step is taken for a caller who keeps to the wall clock.
+	drivenLive bool
 }
 
 // Parts is the passive inside of a cluster, which may be touched only during Do.

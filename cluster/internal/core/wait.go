@@ -61,6 +61,7 @@ func (c *Cluster) drive(ctx context.Context, deadline time.Time, done func() boo
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		c.drivenLive = IsLive(ctx)
 		if p.Tasks.RunNext() {
 			c.letOthersIn()
 			continue

@@ -15,6 +15,7 @@ import (
 
 	"github.com/starkube/starkube/builtins"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/private"
 )
 
 // Config says what a session is made of.
@@ -29,10 +30,10 @@ type Config struct {
 // Guard is documented with interp.WithGuard.
 type Guard = func(ctx context.Context, current func() *cluster.Cluster) (_ context.Context, release func())
 
-// Engine has no exported field because interp.Session is defined as this type.
+// Engine is the state of one session.
 type Engine struct {
 	config      Config
-	builtins    *builtins.Set
+	builtins    Builtins
 	predeclared starlark.StringDict
 	// globals holds what scripts and the REPL's input have defined.
 	globals starlark.StringDict
@@ -43,7 +44,7 @@ type Engine struct {
 
 // New returns an engine with no globals.
 func New(config Config) (*Engine, error) {
-	set, err := builtins.New(config.Env, config.Tools...)
+	set, err := private.Of(builtins.Call{}).NewSession(config.Env, config.Tools, config.MaxSteps)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func New(config Config) (*Engine, error) {
 }
 
 // Builtins returns the session's builtins.
-func (e *Engine) Builtins() *builtins.Set { return e.builtins }
+func (e *Engine) Builtins() Builtins { return e.builtins }
 
 // Env returns what the session was configured with.
 func (e *Engine) Env() builtins.Env { return e.config.Env }
@@ -97,7 +98,7 @@ func (e *Engine) onThread(ctx context.Context, run func(*starlark.Thread) error)
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = e.builtins.Cluster().Bug(cause)
+			err = private.Of(e.builtins.Cluster()).Bug(cause)
 		}
 	}()
 	// Modules are read again for each script or input, so that an edited file can be loaded again.

@@ -8,6 +8,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/starkube/starkube/builtins"
+	"github.com/starkube/starkube/internal/private"
 )
 
 const maxSyntaxDepth = 10_000
@@ -78,15 +79,16 @@ func isLiteral(expr syntax.Expr) bool {
 
 // hiddenFunctions returns the functions that parse calls. No script can spell their names.
 func hiddenFunctions() starlark.StringDict {
+	api := private.Of(builtins.Call{})
 	operators := starlark.StringDict{printingName: starlark.NewBuiltin(printingName, printing)}
 	for _, op := range []syntax.Token{syntax.EQL, syntax.NEQ} {
 		operators[op.String()] = starlark.NewBuiltin(op.String(), func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
-			same, err := builtins.Equal(args[0], args[1])
+			same, err := api.Equal(args[0], args[1])
 			return starlark.Bool(same == (op == syntax.EQL)), err
 		})
 	}
 	operators[syntax.STAR.String()] = starlark.NewBuiltin("*", func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
-		return builtins.Multiply(args[0], args[1])
+		return api.Multiply(args[0], args[1])
 	})
 	return operators
 }

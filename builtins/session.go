@@ -22,8 +22,8 @@ import (
 
 const contextKey = "starkube.context"
 
-// Set is the builtins of one session, bound to its cluster. It is not safe for concurrent use.
-type Set struct {
+// session is the builtins of one session, bound to its cluster. It is not safe for concurrent use.
+type session struct {
 	env        Env
 	table      []Builtin
 	extensions []Extension
@@ -32,7 +32,7 @@ type Set struct {
 	current atomic.Pointer[cluster.Cluster]
 	client  kube.Client
 	kinds   *kube.Kinds
-	// ownsCluster says that the Set created the cluster, and so closes it.
+	// ownsCluster says that the session created the cluster, and so closes it.
 	ownsCluster bool
 
 	files *files.Access
@@ -42,8 +42,12 @@ type Set struct {
 
 	watches     []*watcher
 	invariants  []*invariant
-	controllers []*controller
-	// checking is set while invariants or controllers run, because they call builtins themselves.
+	controllers controllerManager
+	// scriptThread is the script's thread while it is in a builtin, and otherwise nil.
+	scriptThread *starlark.Thread
+	// maxSteps is the limit on a script's steps, or zero.
+	maxSteps uint64
+	// checking is set while invariants run, because they call builtins themselves.
 	checking bool
 	// assertions and steps count the calls of assert.* and of step.
 	assertions, steps int
@@ -55,9 +59,10 @@ type Set struct {
 	handlerFailure error
 }
 
-// New binds the builtins, and those of the tools, to env. It creates a cluster if env has none.
-func New(env Env, tools ...Tool) (*Set, error) {
-	s := &Set{env: env, table: table(), files: files.New(env.Files, env.AllowHost), sources: map[string]string{}}
+// newSession binds the builtins, and those of the tools, to env. It creates a cluster if env has none.
+func newSession(env Env, tools []Tool) (*session, error) {
+	s := &session{env: env, table: table(), files: files.New(env.Files, env.AllowHost), sources: map[string]string{}}
+	s.controllers.session = s
 	if env.Cluster != nil {
 		s.use(env.Cluster)
 	} else if err := s.newCluster(); err != nil {
@@ -76,12 +81,15 @@ func New(env Env, tools ...Tool) (*Set, error) {
 	s.globals["print"], s.globals["type"] = printer(), typeNamer()
 	bound(s.globals)
 	for i := range s.table {
-		s.bind(&s.table[i])
+		if err := s.register(&s.table[i]); err != nil {
+			s.Close()
+			return nil, err
+		}
 	}
 	return s, nil
 }
 
-func (s *Set) newCluster(options ...cluster.Option) error {
+func (s *session) newCluster(options ...cluster.Option) error {
 	c, err := cluster.New(slices.Concat(s.env.ClusterOptions, options)...)
 	if err != nil {
 		return err
@@ -92,36 +100,45 @@ func (s *Set) newCluster(options ...cluster.Option) error {
 	return nil
 }
 
-func (s *Set) leaveCluster() {
+func (s *session) leaveCluster() {
 	for _, w := range slices.Clone(s.watches) {
 		w.stop()
 	}
-	for _, k := range slices.Clone(s.controllers) {
-		s.stopController(k)
-	}
+	s.controllers.stop()
 	s.invariants = nil
 	if s.ownsCluster {
 		s.env.Cluster.Close()
 	}
 }
 
-func (s *Set) use(c *cluster.Cluster) {
+func (s *session) use(c *cluster.Cluster) {
 	s.env.Cluster, s.client, s.written = c, kube.Simulated(c), map[cluster.Ref]written{}
 	s.current.Store(c)
 	s.kinds, s.assumedNoted = kube.NewKinds(s.client), len(c.AssumedImages())
 }
 
 // UseCluster makes the builtins act on another cluster, which the caller closes. Watches and invariants end.
-func (s *Set) UseCluster(c *cluster.Cluster) {
+func (s *session) UseCluster(c *cluster.Cluster) {
 	s.leaveCluster()
 	s.use(c)
 	s.ownsCluster = false
 }
 
-func (s *Set) bind(b *Builtin) {
-	function := starlark.NewBuiltin(b.Name, func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-		return (&Call{set: s, builtin: b, thread: thread, args: args, kwargs: kwargs}).run()
-	})
+func (s *session) register(b *Builtin) error {
+	if b.UnpacksFirst {
+		if err := b.checkParams(s.client, s.NewThread(context.Background())); err != nil {
+			return fmt.Errorf("the builtin %s: %w", b.signature(), err)
+		}
+	}
+	s.bind(b)
+	return nil
+}
+
+func (s *session) bind(b *Builtin) {
+	call := func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		return (&Call{session: s, builtin: b, thread: thread, args: args, kwargs: kwargs}).run()
+	}
+	function := starlark.NewBuiltin(b.Name, call)
 	module, member, dotted := strings.Cut(b.Name, ".")
 	if !dotted {
 		s.globals[b.Name] = function
@@ -134,17 +151,26 @@ func (s *Set) bind(b *Builtin) {
 }
 
 // Declarations lists the builtins, those of the tools included.
-func (s *Set) Declarations() []Builtin { return slices.Clone(s.table) }
+func (s *session) Declarations() []Builtin { return slices.Clone(s.table) }
 
-// Globals returns the builtins and modules by name. They work only on a thread from [Set.NewThread].
-func (s *Set) Globals() starlark.StringDict { return s.globals }
+// Globals returns the builtins and modules by name. They work only on a thread from NewThread.
+func (s *session) Globals() starlark.StringDict { return s.globals }
 
 // NewThread returns a thread on which the builtins work under ctx.
-func (s *Set) NewThread(ctx context.Context) *starlark.Thread {
+func (s *session) NewThread(ctx context.Context) *starlark.Thread {
 	thread := &starlark.Thread{Print: func(_ *starlark.Thread, text string) { fmt.Fprintln(s.env.Stdout, text) }}
 	thread.SetLocal(contextKey, warning.WithWarningRecorder(ctx, warner{s.env.Stderr}))
 	startime.SetNow(thread, s.now)
 	return thread
+}
+
+func contextOf(thread *starlark.Thread) context.Context {
+	return thread.Local(contextKey).(context.Context)
+}
+
+// isScript reports whether a thread is the script's own, and not that of a handler or of the controllers.
+func isScript(thread *starlark.Thread) bool {
+	return thread.Local(handlerKey) == nil && thread.Local(controllerKey) == nil
 }
 
 type warner struct{ to io.Writer }
@@ -152,10 +178,10 @@ type warner struct{ to io.Writer }
 func (w warner) AddWarning(_, text string) { fmt.Fprintln(w.to, "Warning:", text) }
 
 // Cluster returns the cluster that the builtins act on now. Any goroutine may call it.
-func (s *Set) Cluster() *cluster.Cluster { return s.current.Load() }
+func (s *session) Cluster() *cluster.Cluster { return s.current.Load() }
 
 // Shell returns the shell that a tool has added, or nil.
-func (s *Set) Shell() Shell {
+func (s *session) Shell() Shell {
 	for _, extension := range s.extensions {
 		if extension.Shell != nil {
 			return extension.Shell
@@ -165,28 +191,28 @@ func (s *Set) Shell() Shell {
 }
 
 // AllowFolderOf lets scripts read the files beside and below a script.
-func (s *Set) AllowFolderOf(script string) { s.files.Allow(filepath.Dir(script)) }
+func (s *session) AllowFolderOf(script string) { s.files.Allow(filepath.Dir(script)) }
 
 // ReadFile returns the content of a file that scripts may read.
-func (s *Set) ReadFile(name string) ([]byte, error) { return s.files.ReadFile(name) }
+func (s *session) ReadFile(name string) ([]byte, error) { return s.files.ReadFile(name) }
 
 // AddSource keeps a script's text, so that an error in a manifest written inside it can give the script's line.
-func (s *Set) AddSource(filename, text string) { s.sources[filename] = text }
+func (s *session) AddSource(filename, text string) { s.sources[filename] = text }
 
-// Source returns what was given to [Set.AddSource].
-func (s *Set) Source(filename string) string { return s.sources[filename] }
+// Source returns what was given to AddSource.
+func (s *session) Source(filename string) string { return s.sources[filename] }
 
 // Echo returns what a prompt shows for a value.
-func (s *Set) Echo(v starlark.Value) string { return value.Echo(v) }
+func (s *session) Echo(v starlark.Value) string { return value.Echo(v) }
 
 // ToGo returns what decoding a value's JSON would give.
-func (s *Set) ToGo(v starlark.Value) (any, error) { return value.ToJSON(v) }
+func (s *session) ToGo(v starlark.Value) (any, error) { return value.ToJSON(v) }
 
-// FromGo is the reverse of [Set.ToGo].
-func (s *Set) FromGo(plain any) starlark.Value { return value.FromJSON(plain) }
+// FromGo is the reverse of ToGo.
+func (s *session) FromGo(plain any) starlark.Value { return value.FromJSON(plain) }
 
-// Close closes the tools, and the cluster if the Set created it.
-func (s *Set) Close() {
+// Close closes the tools, and the cluster if the session created it.
+func (s *session) Close() {
 	for _, extension := range slices.Backward(s.extensions) {
 		if extension.Close != nil {
 			extension.Close()

@@ -1,0 +1,32 @@
+package private
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// ErrOutOfMemory is why the command's memory guard stops a run. Memory is shared, so another run may be the cause.
+var ErrOutOfMemory = errors.New("out of memory")
+
+// Cluster is what [Of] returns for a *cluster.Cluster.
+type Cluster interface {
+	// Bug turns a panic that the caller has just recovered into an error that carries the seed and the place.
+	Bug(cause any) error
+	// PodCount is how many pods there are. It does not wait for the cluster's lock.
+	PodCount() int
+	// AsOneWait returns a context under which many short waits share the limit on work of one wait that lasts for
+	// between least and most.
+	AsOneWait(ctx context.Context, least, most time.Duration) context.Context
+	// StartController makes reconcile a task of the cluster. It is called after objects have changed, and at the time
+	// that it returned, unless that is zero. It may use the cluster, and wait on it with ctx.
+	StartController(reconcile func(ctx context.Context) (requeueAt time.Time)) Controller
+}
+
+// Controller is a task from [Cluster.StartController].
+type Controller interface {
+	// Sync has it reconcile now, and returns when it has finished. A task must not call it.
+	Sync(ctx context.Context) error
+	// Stop ends the task.
+	Stop()
+}
