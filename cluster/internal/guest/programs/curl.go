@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"path"
 	"regexp"
 	"strconv"
@@ -37,6 +38,10 @@ var curl = withOptions(curlOptions, func(p *proc.Process, o options, urls []stri
 		return 1 + p.Failf("try 'curl --help' for more information")
 	}
 	for i, url := range urls {
+		if name, isFile := strings.CutPrefix(url, "file://"); isFile {
+			status = curlFile(p, o, name, i)
+			continue
+		}
 		retries, _ := strconv.Atoi(o.get("retry"))
 		for pause := time.Second; ; retries, pause = retries-1, min(2*pause, 10*time.Minute) {
 			t := &transfer{p: p, o: o, started: p.Machine.Clock.Now(), response: &proc.Response{}}
@@ -53,6 +58,20 @@ var curl = withOptions(curlOptions, func(p *proc.Process, o options, urls []stri
 	}
 	return status
 })
+
+// curlFile fetches a file:// URL, with which a tutorial's download is pointed at a local copy.
+func curlFile(p *proc.Process, o options, name string, index int) int {
+	body, err := p.ReadFile(name)
+	if err != nil {
+		if !o.has("s") || o.has("S") {
+			p.Failf("(37) Couldn't open file %s", name)
+		}
+		return 37
+	}
+	call := &proc.Call{Location: &url.URL{Path: name}}
+	t := &transfer{p: p, o: o, started: p.Machine.Clock.Now(), call: call, response: &proc.Response{Body: body}}
+	return t.finish(nil, index)
+}
 
 func (t *transfer) isTransient(err error) bool {
 	return errors.Is(err, proc.ErrTimedOut) || t.response.Status >= 500 || err != nil && (t.o.has("retry-connrefused") || t.o.has("retry-all-errors"))

@@ -132,6 +132,11 @@ func (sh *shell) wait(args []string) (status int) {
 			jobs = append(jobs, job)
 		}
 	}
+	for _, job := range jobs {
+		if job.Parent != sh.p { // an earlier line at the prompt started it
+			job.AtExit(sh.p.Task.Wake)
+		}
+	}
 	isRunning := func(job *proc.Process) bool { return !hasEnded(job) }
 	for slices.ContainsFunc(jobs, isRunning) && (!untilAny || !slices.ContainsFunc(jobs, hasEnded)) {
 		if len(sh.pending) > 0 {

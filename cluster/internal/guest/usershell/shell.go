@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -54,7 +55,7 @@ func New(config Config) *Machine {
 		v := view{Machine: m, reach: prompt.Reach(i)}
 		m.views[i] = &proc.Machine{
 			Tasks: config.Tasks, Clock: config.Clock, Network: config.Network, Chance: config.Chance, Table: table,
-			Hostname: "localhost", Flavor: proc.GNU, Interactive: true, TempDir: m.tempDir, LongSleep: config.LongSleep,
+			Hostname: "localhost", Flavor: proc.GNU, Interactive: true, TempDir: m.shownTempDir, LongSleep: config.LongSleep,
 			Files: hostFiles{read: m.Resolve, write: v.resolveForWriting},
 			Find:  v.find, Provides: v.provides, Real: v.findReal, ProgramNames: v.programNames,
 		}
@@ -67,6 +68,9 @@ func (m *Machine) Within(reach prompt.Reach) *proc.Machine { return m.views[reac
 
 // Resolve returns the host's path for an absolute one, or why it may not be used.
 func (m *Machine) Resolve(name string) (string, error) {
+	if inside, found := strings.CutPrefix(path.Clean(name), sealedTemp+"/"); found && m.temp != "" && !m.Host {
+		return filepath.Join(m.temp, inside), nil
+	}
 	if m.resolve == nil || m.temp != "" && strings.HasPrefix(path.Clean(name), m.temp+"/") {
 		return name, nil
 	}
@@ -85,6 +89,17 @@ func (m *Machine) Allow(names []string) (undo func()) {
 		}
 	}
 	return func() { m.resolve = resolve }
+}
+
+// sealedTemp is what a shell without the host's programs calls its temporary folder, whose real name is random.
+const sealedTemp = "/tmp/starkube-sealed"
+
+func (m *Machine) shownTempDir() (string, error) {
+	dir, err := m.tempDir()
+	if !m.Host {
+		dir = sealedTemp
+	}
+	return dir, err
 }
 
 func (m *Machine) tempDir() (_ string, err error) {
