@@ -8,14 +8,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/starkube/starkube/builtins/shell"
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/internal/console"
 	"github.com/starkube/starkube/internal/private"
 	"github.com/starkube/starkube/internal/prompt"
+	"github.com/starkube/starkube/internal/scripttext"
 )
 
 func newShCommand(flags *commonFlags) *cobra.Command {
@@ -36,25 +35,16 @@ With no script, commands are read from standard input. The exit status is the sc
 				}
 				return runShell(flags, `exec sh -s "$@"`, append([]string{"sh"}, args[min(1, len(args)):]...))
 			}
-			source, err := readShellScript(args[0])
+			source, err := readFile(args[0])
 			if err != nil {
 				return usageError{err}
 			}
-			return runShell(flags, source, args)
+			return runShell(flags, scripttext.Decode(string(source)), args)
 		},
 	}
 	command.Flags().StringVarP(&line, "command", "c", "", "run this line instead of a file")
 	command.Flags().SetInterspersed(false)
 	return command
-}
-
-func readShellScript(name string) (string, error) {
-	source, err := readFile(name)
-	text, _, decodeErr := transform.String(unicode.BOMOverride(transform.Nop), string(source))
-	if !strings.Contains(text, "\n") { // its lines may end in CR alone
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
-	return text, errors.Join(err, decodeErr)
 }
 
 func runInteractiveShell(flags *commonFlags, params []string) error {

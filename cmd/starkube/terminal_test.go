@@ -87,6 +87,7 @@ func TestAPastedTutorialLeavesTheMachineAlone(t *testing.T) {
 	for _, line := range []string{"sudo reboot", "$ sudo reboot", "root@master:~# sudo reboot", "kubectl get nodes | sudo tee x", "env sudo id"} {
 		p.types(line+"\r", "not simulated; start the line with !", ">>> ")
 	}
+	p.types("mkcert shop.example\r", "got identifier", "If that is a program", ">>> ")
 	p.types("!sudo reboot\r", "sudo has run", ">>> ")
 	p.types("vi pod.yaml\r", "vi has run", ">>> ")
 }

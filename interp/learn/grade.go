@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/starkube/starkube/internal/scripttext"
 	"github.com/starkube/starkube/interp"
 	"github.com/starkube/starkube/interp/internal/engine"
 )
@@ -98,8 +99,7 @@ func (a Answer) asScript() (file, program string, globals starlark.StringDict, e
 	case ".yaml", ".yml":
 		return file, `apply("answer.yaml")`, nil, os.WriteFile(filepath.Join(a.Dir, "answer.yaml"), []byte(text), 0o600)
 	case ".sh":
-		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-		return file, "sh(answer)", starlark.StringDict{"answer": starlark.String(text)}, nil
+		return file, "sh(answer)", starlark.StringDict{"answer": starlark.String(scripttext.Decode(text))}, nil
 	}
 	return "", "", nil, fmt.Errorf("an answer is a .yaml, .sh or .star file, not %q", a.Extension)
 }

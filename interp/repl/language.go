@@ -127,3 +127,9 @@ func isWordList(line string, scan scanner) bool {
 	return !scan.open() && !engine.IsStarlark(line+": pass") && (!strings.Contains(line, "(") || strings.Contains(line, "$(") ||
 		strings.Contains(line, "(("))
 }
+
+// mayBeProgram holds for failed Starlark that could also be a command of a program that we have not heard of.
+func (r *repl) mayBeProgram(in input) bool {
+	match := regexp.MustCompile(`^([a-z][\w-]*) (-+[a-z]|[\w/|])[^\n(]*\n$`).FindStringSubmatch(in.source)
+	return !in.shell && r.canConfine() && match != nil && !r.engine.IsDefined(match[1]) && !engine.IsKeyword(match[1])
+}

@@ -204,6 +204,9 @@ func (r *repl) report(in input, err error) {
 		r.terminal.EndLine()
 	}
 	fmt.Fprintln(r.stderr, paint(r.stderr, color.FgRed, "error:"), err)
+	if r.mayBeProgram(in) {
+		fmt.Fprintln(r.stderr, "If that is a program, starkube does not have it. Start the line with ! to run it on this machine.")
+	}
 }
 
 // paint colours a text for a terminal, unless the user has turned colour off.

@@ -43,7 +43,7 @@ func (sh *shell) sourceFile(args []string) int {
 	if len(script) == 0 {
 		sh.status = 0
 	}
-	sh.source(sh.withLineEnds(string(script)), false)
+	sh.source(sh.scriptText(string(script)), false)
 	sh.position = outer
 	if sh.flow == returning {
 		sh.flow = onward

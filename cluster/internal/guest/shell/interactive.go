@@ -68,7 +68,7 @@ func (sh *shell) nextLine(continued bool) (line string, err error) {
 	}
 	switch {
 	case !complete:
-		return sh.withLineEnds(line), io.EOF
+		return sh.scriptText(line), io.EOF
 	case sh.prompting && strings.ContainsRune(line, proc.InterruptKey):
 		return "", prompt.ErrDiscarded
 	}

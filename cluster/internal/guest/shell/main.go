@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
+	"github.com/starkube/starkube/internal/scripttext"
 )
 
 // Main is sh, ash, dash and bash.
@@ -36,7 +37,7 @@ func Main(p *proc.Process) int {
 		}
 		sh.fromFile = true
 		sh.name, sh.params = args[0], args[1:]
-		sh.source(sh.withLineEnds(string(script)), false)
+		sh.source(sh.scriptText(string(script)), false)
 	default:
 		sh.params, sh.prompting = args, sh.options["i"] || p.Streams[0].IsTerminal()
 		sh.readCommands()
@@ -44,16 +45,12 @@ func Main(p *proc.Process) int {
 	return sh.finish()
 }
 
-// withLineEnds lets the user's own shell read a script with a byte order mark, or whose lines all end in CR.
-func (sh *shell) withLineEnds(script string) string {
-	if !sh.p.Machine.Interactive {
-		return script
+// scriptText is how the shell reads a script's file. Only the user's own shell makes up for how it was saved.
+func (sh *shell) scriptText(saved string) string {
+	if sh.p.Machine.Interactive {
+		return scripttext.Decode(saved)
 	}
-	script = strings.TrimPrefix(script, "\ufeff")
-	if strings.Contains(script, "\n") {
-		return script
-	}
-	return strings.ReplaceAll(script, "\r", "\n")
+	return saved
 }
 
 // readLine reads a byte at a time, so that what follows the line is left for the next program.
