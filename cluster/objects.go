@@ -50,7 +50,7 @@ func (c *Cluster) List(_ context.Context, gvk schema.GroupVersionKind, namespace
 		if err != nil {
 			return nil, err
 		}
-		return p.API.List(query), nil
+		return p.API.List(query)
 	})
 	for i, obj := range objects {
 		objects[i] = obj.DeepCopyObject().(Object)
@@ -80,9 +80,9 @@ func (c *Cluster) Patch(ctx context.Context, ref Ref, patchType types.PatchType,
 }
 
 // Delete starts the deletion of an object. It does not wait for grace periods or finalizers.
-func (c *Cluster) Delete(_ context.Context, ref Ref, options metav1.DeleteOptions) error {
+func (c *Cluster) Delete(ctx context.Context, ref Ref, options metav1.DeleteOptions) error {
 	_, err := withKind(c, ref.Kind, func(p *core.Parts, kind *kinds.Kind) (Object, error) {
-		last, _, err := p.API.DeleteAs(apiserver.Options{User: access.Administrator()}, kind, ref.key(), options)
+		last, _, err := p.API.DeleteAs(apiserver.Options{Context: ctx, User: access.Administrator()}, kind, ref.key(), options)
 		return last, err
 	})
 	return err
@@ -106,6 +106,7 @@ func (c *Cluster) write(ctx context.Context, gvk schema.GroupVersionKind, option
 	write func(*apiserver.Server, *kinds.Kind, apiserver.Options) (Object, error),
 ) (Object, error) {
 	var warnings []string
+	options.Context = ctx
 	options.Warn = func(text string) { warnings = append(warnings, text) }
 	obj, err := withKind(c, gvk, func(p *core.Parts, kind *kinds.Kind) (Object, error) {
 		if kind.Deprecation != "" && p.API.Catalog.Profile().Deprecates(kind) {

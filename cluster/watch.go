@@ -41,6 +41,10 @@ func (c *Cluster) Watch(_ context.Context, gvk schema.GroupVersionKind, namespac
 		}
 		w := &Watch{cluster: c.core()}
 		w.stop, err = p.API.Watch(query, p.Store.Version(), func(event apiserver.Event) {
+			if event.Err != nil {
+				w.err = event.Err
+				return
+			}
 			if len(w.unread) == maxUnread {
 				w.err = fmt.Errorf("the watch stopped after %d changes that were not read", maxUnread)
 				w.stop()

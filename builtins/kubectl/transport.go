@@ -34,8 +34,8 @@ func (t transport) RoundTrip(request *http.Request) (response *http.Response, er
 	if request.TLS = t.handshake; !t.client.wantsManagedFields {
 		request.Header.Set("Prefer", "managed-fields=omit")
 	}
-	if strings.Contains(request.URL.Path, "/proxy") {
-		request = request.WithContext(t.ctx) // the answer comes from a pod, so the command's task has to wait for it
+	if strings.Contains(request.URL.Path, "/proxy") || request.Method != http.MethodGet {
+		request = request.WithContext(t.ctx) // a pod or a webhook may have to answer, and the command's task waits for it
 	}
 	if t.intercept != nil {
 		response, err = t.intercept(request, t.server)

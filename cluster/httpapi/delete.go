@@ -3,6 +3,7 @@ package httpapi
 import (
 	"net/http"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
@@ -19,7 +20,7 @@ func (r *request) delete() (*http.Response, error) {
 	}
 	var gone bool
 	last, err := core.Get(r.cluster, func(p *core.Parts) (last kinds.Object, err error) {
-		last, gone, err = p.API.DeleteAs(apiserver.Options{User: r.user, Warn: r.warn}, r.kind, r.key, options)
+		last, gone, err = p.API.DeleteAs(apiserver.Options{Context: r.Context(), User: r.user, Warn: r.warn}, r.kind, r.key, options)
 		return last, err
 	})
 	switch {
@@ -52,9 +53,12 @@ func (r *request) deleteCollection() (*http.Response, error) {
 	var metadata metav1.ListMeta
 	objects, err := core.Get(r.cluster, func(p *core.Parts) ([]kinds.Object, error) {
 		metadata.ResourceVersion = store.FormatVersion(p.Store.Version())
-		objects := p.API.List(query)
+		objects, err := p.API.List(query)
+		if err != nil {
+			return nil, err
+		}
 		for _, obj := range objects {
-			if _, _, err := p.API.DeleteAs(apiserver.Options{User: r.user, Warn: r.warn}, r.kind, store.KeyOf(obj), options); err != nil {
+			if _, _, err := p.API.DeleteAs(apiserver.Options{Context: r.Context(), User: r.user, Warn: r.warn}, r.kind, store.KeyOf(obj), options); err != nil && !apierrors.IsNotFound(err) {
 				return nil, err
 			}
 		}

@@ -32,7 +32,11 @@ func (r *request) serveMetrics(resource string) (_ *http.Response, err error) {
 	}
 	query.Kind = subjects
 	measured, err := core.Get(r.cluster, func(p *core.Parts) (measured []kinds.Object, err error) {
-		for _, subject := range p.API.List(query) {
+		listed, err := p.API.List(query)
+		if err != nil {
+			return nil, err
+		}
+		for _, subject := range listed {
 			if metrics, running := p.Meter.Measure(subject); running {
 				measured = append(measured, metrics)
 			}

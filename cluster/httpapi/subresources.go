@@ -120,7 +120,7 @@ func (r *request) evict() (*http.Response, error) {
 	if written.DryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
-	return r.act(func(p *core.Parts) error { return p.API.Evict(r.key, options) })
+	return r.act(func(p *core.Parts) error { return p.API.Evict(r.Context(), r.key, options) })
 }
 
 // act answers a creation that stores nothing of its own.

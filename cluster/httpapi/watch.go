@@ -13,7 +13,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
 	"github.com/starkube/starkube/cluster/internal/api/apiserver"
-	"github.com/starkube/starkube/cluster/internal/api/apiserver/ownership"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver/managedfields"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/core"
@@ -30,8 +30,8 @@ type event struct {
 	eventType watch.EventType
 	// value is an object, or the Status of an error.
 	value any
-	// account gives the object's managed fields.
-	account *ownership.Account
+	// record gives the object's managed fields.
+	record *managedfields.Record
 }
 
 // watcher is the body of a watch's response. Writers only queue events; the reader encodes them.
@@ -68,8 +68,7 @@ func (r *request) watch() (*http.Response, error) {
 		w.bookmarks = time.Tick(bookmarkInterval)
 	}
 	if err := r.cluster.Do(func(p *core.Parts) error { return w.start(p, query, since, options) }); err != nil {
-		w.add(event{eventType: watch.Error, value: statusOf(err)})
-		w.end()
+		w.fail(err)
 	}
 	return r.replyStream(contentType, w), nil
 }
@@ -83,8 +82,12 @@ func (w *watcher) start(p *core.Parts, query apiserver.Query, since uint64, opti
 		since = p.Store.Version()
 	}
 	if initial {
-		for _, obj := range p.API.List(query) {
-			w.queue = append(w.queue, event{eventType: watch.Added, value: obj, account: p.API.Owners.Accounts[obj.GetUID()]})
+		objects, err := p.API.List(query)
+		if err != nil {
+			return err
+		}
+		for _, obj := range objects {
+			w.queue = append(w.queue, event{eventType: watch.Added, value: obj, record: p.API.ManagedFields.Records[obj.GetUID()]})
 		}
 		w.limit += len(w.queue)
 		if options.SendInitialEvents != nil && options.AllowWatchBookmarks {
@@ -92,7 +95,11 @@ func (w *watcher) start(p *core.Parts, query apiserver.Query, since uint64, opti
 		}
 	}
 	unsubscribe, err := p.API.Watch(query, since, func(e apiserver.Event) {
-		w.add(event{eventType: e.Type, value: e.Object, account: e.Account})
+		if e.Err != nil {
+			w.fail(e.Err)
+			return
+		}
+		w.add(event{eventType: e.Type, value: e.Object, record: e.ManagedFields})
 	})
 	if err == nil {
 		w.unsubscribe = unsubscribe
@@ -118,6 +125,12 @@ func (w *watcher) add(e event) {
 		w.queue = append(w.queue, e)
 	}
 	w.signal()
+}
+
+// fail ends the watch with an error event.
+func (w *watcher) fail(err error) {
+	w.add(event{eventType: watch.Error, value: statusOf(err)})
+	w.end()
 }
 
 // end lets the reader have what is queued, and nothing more.
@@ -193,7 +206,7 @@ func (w *watcher) encode(e event) error {
 	if obj, ok := value.(kinds.Object); ok && e.eventType == watch.Bookmark && w.format.As == "Table" {
 		value = w.table(nil, metav1.ListMeta{ResourceVersion: obj.GetResourceVersion()}, time.Time{})
 	} else if ok {
-		value = w.presentWith(obj, func(api *apiserver.Server) kinds.Object { return api.WithOwners(w.kind, obj, e.account) })
+		value = w.presentWith(obj, func(api *apiserver.Server) kinds.Object { return api.WithManagedFieldsAt(w.kind, obj, e.record) })
 	}
 	if table, ok := value.(*metav1.Table); ok {
 		if w.sentColumns {

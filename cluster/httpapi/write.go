@@ -88,9 +88,9 @@ func (r *request) writeOptions(kind string) (apiserver.Options, error) {
 		err = invalidOptions(kind, metavalidation.ValidatePatchOptions(&sent, types.PatchType(r.contentType())))
 	}
 	return apiserver.Options{
-		DryRun: len(sent.DryRun) > 0, Subresource: r.subresource, Force: sent.Force != nil && *sent.Force,
+		Context: r.Context(), DryRun: len(sent.DryRun) > 0, Subresource: r.subresource, Force: sent.Force != nil && *sent.Force,
 		FieldManager: cmp.Or(sent.FieldManager, r.manager()), FieldValidation: sent.FieldValidation, User: r.user, Warn: r.warn,
-		ShowOwners: true,
+		ReturnManagedFields: true,
 	}, err
 }
 

@@ -42,7 +42,7 @@ func (d *diagnosis) routes(ingress *networkingv1.Ingress, routes []route) {
 	defer func(asker *corev1.Pod) { d.From = asker }(d.From)
 	d.From = nil
 	for _, pod := range list[corev1.Pod](d, metav1.NamespaceAll) {
-		if pod.Labels["app.kubernetes.io/name"] == "ingress-nginx" && pod.Labels["app.kubernetes.io/component"] == "controller" {
+		if isIngressController(pod) {
 			d.From = pod
 		}
 	}
@@ -58,6 +58,12 @@ func (d *diagnosis) routes(ingress *networkingv1.Ingress, routes []route) {
 		d.through(ingress, " is served by pod/"+controller.Name, func() { d.examine(controller) })
 	}
 	d.ingressClass(ingress)
+}
+
+// isIngressController goes by Kubernetes' recommended labels, since nothing in the API links an Ingress to a pod.
+func isIngressController(pod *corev1.Pod) bool {
+	name := pod.Labels["app.kubernetes.io/name"]
+	return strings.Contains(name, "ingress") && pod.Labels["app.kubernetes.io/component"] == "controller"
 }
 
 func (d *diagnosis) backend(r route) {
@@ -89,7 +95,7 @@ func (d *diagnosis) ingressClass(ingress *networkingv1.Ingress) {
 	case len(ingress.Status.LoadBalancer.Ingress) > 0:
 	case len(classes) == 0:
 		d.say(ingress, " has no address, and the cluster has no IngressClass")
-		d.try("install an ingress controller, such as ingress-nginx")
+		d.try("install an ingress controller")
 	case class != nil:
 		needs[networkingv1.IngressClass](d, ingress, "spec.ingressClassName", *class)
 	case ingress.Annotations["kubernetes.io/ingress.class"] == "":

@@ -40,7 +40,7 @@ func NewEnv(s *store.Store, c *clock.Clock, d *dice.Dice, tasks *task.Scheduler)
 		Store: s, Clock: c, Dice: d,
 		API: apiserver.New(s, c, d), Events: events.NewRecorder(s, c), Loop: NewLoop(c), Tasks: tasks,
 	}
-	env.Memory = map[string]any{"events": &env.Events.Memory, "managedFields": &env.API.Owners.Accounts}
+	env.Memory = map[string]any{"events": &env.Events.Memory, "managedFields": &env.API.ManagedFields.Records}
 	pods := ViewOf[*corev1.Pod](env, kinds.Pod)
 	env.PodsOn = pods.SpecIndex(func(pod *corev1.Pod) []string { return []string{pod.Spec.NodeName} })
 	env.PodsUsing = pods.SpecIndex(podstate.ClaimKeys)

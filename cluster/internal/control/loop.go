@@ -43,6 +43,7 @@ func (a Again) And(b Again) Again {
 type Loop struct {
 	// Passes counts the calls of reconcilers.
 	Passes uint64
+	suspension
 
 	clock   *clock.Clock
 	queues  map[string]*Queue
@@ -58,6 +59,7 @@ type Queue struct {
 	name      string
 	reconcile Reconciler
 	items     map[store.Key]*item
+	suspended *suspendedPass
 }
 
 // item is a key that is waiting, has a timer, or has been reconciled at the present instant.
@@ -119,7 +121,7 @@ func (l *Loop) Drain() {
 		if it.passes > maxPasses {
 			l.schedule(it, At(l.clock.Now().Add(fightPause)))
 		} else {
-			l.schedule(it, l.reconcile(it))
+			l.run(it)
 		}
 	}
 	for _, it := range done {

@@ -1,7 +1,7 @@
 package core
 
 import (
-	"github.com/starkube/starkube/cluster/internal/addons/ingressnginx"
+	"github.com/starkube/starkube/cluster/internal/addons"
 	"github.com/starkube/starkube/cluster/internal/addons/system"
 	"github.com/starkube/starkube/cluster/internal/control/storage"
 	"github.com/starkube/starkube/cluster/internal/controllers/apiservice"
@@ -50,7 +50,7 @@ func (p *Parts) startControllers() {
 	volumes := storage.New(p.Env)
 	volume.Start(p.Env, volumes)
 	p.Kubelets = kubelet.Start(p.Env, volumes, network.New(p.Env), scheduler.Start(p.Env, volumes).Admit)
-	ingressnginx.Start(p.Env, p.Kubelets)
+	addons.Start(p.Env, p.Kubelets)
 	p.Meter = metrics.Meter{Env: p.Env, Kubelets: p.Kubelets}
 	autoscaler.Start(p.Env, p.Meter)
 	p.Nodes = node.Start(p.Env, p.Kubelets)

@@ -91,6 +91,7 @@ func assemble(now time.Time, d *dice.Dice, version uint64) *Cluster {
 	c := &Cluster{seed: d.Seed}
 	virtual := clock.New(now)
 	c.parts.Env = control.NewEnv(store.New(version), virtual, d, task.NewScheduler(virtual, &c.lock))
+	c.allowSuspension()
 	c.parts.startControllers()
 	c.parts.Kubelets.Images.API = c.answerContainer
 	c.countPods()
@@ -107,7 +108,7 @@ func (c *Cluster) countPods() {
 func (c *Cluster) PodCount() int { return int(c.pods.Load()) }
 
 // Do runs use with the cluster to itself, then the controllers until no immediate work is left.
-// The clock does not move.
+// The clock does not move, and the lock is not released, unless a write has to wait for a webhook.
 func (c *Cluster) Do(use func(*Parts) error) (err error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()

@@ -16,6 +16,7 @@ func (c *Cluster) Reset(ctx context.Context, preset system.Preset, nodes []syste
 		old := *p
 		old.Kubelets.Halt()
 		p.Env = control.NewEnv(store.New(old.Store.Version()), old.Clock, dice.New(old.Dice.Seed), old.Tasks)
+		c.allowSuspension()
 		p.startControllers()
 		c.countPods()
 		*p.Kubelets.Images = *old.Kubelets.Images

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -213,7 +214,7 @@ func (s *simulation) drain() (refusal error) {
 		}
 		s.inside(func(p *core.Parts) {
 			// A pod with two budgets gets a 500, as it does from a real server.
-			if err := p.API.Evict(store.KeyOf(obj), metav1.DeleteOptions{}); err != nil && !apierrors.IsInternalError(err) {
+			if err := p.API.Evict(context.Background(), store.KeyOf(obj), metav1.DeleteOptions{}); err != nil && !apierrors.IsInternalError(err) {
 				refusal = err
 			}
 		})

@@ -10,16 +10,41 @@ import (
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
+	"github.com/starkube/starkube/cluster/internal/addons/addon"
 	"github.com/starkube/starkube/cluster/internal/api/access"
+	"github.com/starkube/starkube/cluster/internal/api/admission"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/guest/images"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
-	"github.com/starkube/starkube/cluster/internal/node/kubelet"
 	"github.com/starkube/starkube/cluster/internal/node/network"
 )
 
-type addon struct {
+// Addon is ingress-nginx.
+var Addon = addon.Addon{
+	Name:   "ingress-nginx",
+	Images: images.NewSet(controllerImage, certgenImage),
+	Start:  start,
+}
+
+var controllerImage = images.Spec{
+	Names:  []string{"ingress-nginx/controller", "ingress-nginx/controller-chroot"},
+	Newest: [3]int{2, 60, 30},
+	Alpine: true,
+	Files:  map[string]string{"/": "nginx-ingress-controller wait-shutdown", "/usr/bin": "curl bash", "/etc/nginx": ""},
+	Model:  images.Model{Command: []string{"/nginx-ingress-controller"}, User: "101", WorkingDir: "/etc/nginx", Size: 110_000_000},
+}
+
+var certgenImage = images.Spec{
+	Names:  []string{"ingress-nginx/kube-webhook-certgen", "jettech/kube-webhook-certgen"},
+	Newest: [3]int{2, 60, 30},
+	Files:  map[string]string{"/": "kube-webhook-certgen"},
+	Model:  images.Model{Entrypoint: []string{"/kube-webhook-certgen"}, User: "65532", Size: 26_000_000},
+}
+
+// model is the add-on in one cluster.
+type model struct {
 	env        *control.Env
 	network    *network.Fabric
 	pods       control.View[*corev1.Pod]
@@ -35,16 +60,18 @@ type addon struct {
 	turns map[string]int
 }
 
-// Start makes the images' programs known to the kubelets.
-func Start(env *control.Env, kubelets *kubelet.Kubelets) {
-	a := &addon{
-		env: env, network: kubelets.Network, turns: map[string]int{},
-		pods: control.ViewOf[*corev1.Pod](env, kinds.Pod), services: control.ViewOf[*corev1.Service](env, kinds.Service),
-		secrets: control.ViewOf[*corev1.Secret](env, kinds.Secret), configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap),
-		ingresses: control.ViewOf[*networkingv1.Ingress](env, kinds.Ingress), classes: control.ViewOf[*networkingv1.IngressClass](env, kinds.IngressClass),
+func start(env *control.Env, fabric *network.Fabric) addon.Instance {
+	a := &model{
+		env:        env,
+		network:    fabric,
+		pods:       control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		services:   control.ViewOf[*corev1.Service](env, kinds.Service),
+		secrets:    control.ViewOf[*corev1.Secret](env, kinds.Secret),
+		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap),
+		ingresses:  control.ViewOf[*networkingv1.Ingress](env, kinds.Ingress),
+		classes:    control.ViewOf[*networkingv1.IngressClass](env, kinds.IngressClass),
+		turns:      map[string]int{},
 	}
-	env.Memory["ingress-nginx"] = &a.turns
-	env.API.Admission.Webhooks = a.review
 	a.queue = env.Loop.Register("ingress-nginx", a.publishAddresses)
 	for _, table := range []*store.Table{a.ingresses.Table, a.classes.Table, a.services.Table} {
 		table.Observe(func(_, _ store.Object) { a.resync() })
@@ -56,19 +83,25 @@ func Start(env *control.Env, kubelets *kubelet.Kubelets) {
 			}
 		}
 	})
-	kubelets.Programs["nginx-ingress-controller"] = a.runController
-	kubelets.Programs["kube-webhook-certgen"] = a.runCertgen
-	kubelets.Programs["wait-shutdown"] = func(*corev1.Pod, *proc.Process) int { return 0 }
+	return addon.Instance{
+		Programs: map[string]func(*corev1.Pod, *proc.Process) int{
+			"nginx-ingress-controller": a.runController,
+			"kube-webhook-certgen":     a.runCertgen,
+			"wait-shutdown":            func(*corev1.Pod, *proc.Process) int { return 0 },
+		},
+		Webhooks: []admission.WebhookCaller{{Find: a.findWebhook}},
+		Memory:   &a.turns,
+	}
 }
 
-func (a *addon) resync() {
+func (a *model) resync() {
 	if len(a.running)+len(a.departed) > 0 {
 		a.queue.Add(store.Key{})
 	}
 }
 
 // require fails as the API server would if the pod's service account may not do something.
-func (a *addon) require(pod *corev1.Pod, verb string, kind *kinds.Kind, namespace, name string) error {
+func (a *model) require(pod *corev1.Pod, verb string, kind *kinds.Kind, namespace, name string) error {
 	return access.RBAC{Store: a.env.Store}.Require(authorizer.AttributesRecord{
 		User: serviceaccount.UserInfo(pod.Namespace, pod.Spec.ServiceAccountName, ""), ResourceRequest: true,
 		Verb: verb, APIGroup: kind.Group, Resource: kind.Plural, Namespace: namespace, Name: name,

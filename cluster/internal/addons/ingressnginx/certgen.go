@@ -15,7 +15,7 @@ import (
 )
 
 // runCertgen is the program of the two Jobs. Its certificate is a placeholder, since no connection is encrypted.
-func (a *addon) runCertgen(pod *corev1.Pod, p *proc.Process) int {
+func (a *model) runCertgen(pod *corev1.Pod, p *proc.Process) int {
 	log := func(level, message string) {
 		fmt.Fprintf(p.Stdout, "{\"level\":%q,\"msg\":%q,\"time\":%q}\n", level, message, p.Machine.Clock.Now().Format(time.RFC3339))
 	}
@@ -45,7 +45,7 @@ func (a *addon) runCertgen(pod *corev1.Pod, p *proc.Process) int {
 	return 0
 }
 
-func (a *addon) createCertificate(pod *corev1.Pod, f flags) error {
+func (a *model) createCertificate(pod *corev1.Pod, f flags) error {
 	if err := a.require(pod, "create", kinds.Secret, f["namespace"], ""); err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (a *addon) createCertificate(pod *corev1.Pod, f flags) error {
 	return err
 }
 
-func (a *addon) patchWebhook(pod *corev1.Pod, f flags, secret *corev1.Secret) error {
+func (a *model) patchWebhook(pod *corev1.Pod, f flags, secret *corev1.Secret) error {
 	configurations := control.ViewOf[*registrationv1.ValidatingWebhookConfiguration](a.env, kinds.ValidatingWebhookConfiguration)
 	if err := a.require(pod, "update", configurations.Kind, "", f["webhook-name"]); err != nil {
 		return err

@@ -24,7 +24,7 @@ import (
 
 // controller is one running controller. It keeps no table of routes, but reads the Ingresses for each request.
 type controller struct {
-	*addon
+	*model
 	pod     *corev1.Pod
 	process *proc.Process
 	flags   flags
@@ -32,8 +32,8 @@ type controller struct {
 	noted map[string]bool
 }
 
-func (a *addon) runController(pod *corev1.Pod, p *proc.Process) int {
-	c := &controller{addon: a, pod: pod, process: p, flags: parseFlags(p.Args), noted: map[string]bool{}}
+func (a *model) runController(pod *corev1.Pod, p *proc.Process) int {
+	c := &controller{model: a, pod: pod, process: p, flags: parseFlags(p.Args), noted: map[string]bool{}}
 	healthy := func(*proc.Process, *proc.Connection, *proc.Request) *proc.Response {
 		return proc.NewResponse(http.StatusOK, "text/plain", "ok", a.env.Clock.Now())
 	}
@@ -126,7 +126,7 @@ func (c *controller) own() []*networkingv1.Ingress {
 }
 
 // publishAddresses keeps each Ingress's status, and has the controllers log what they make of it.
-func (a *addon) publishAddresses(store.Key) (_ control.Again, err error) {
+func (a *model) publishAddresses(store.Key) (_ control.Again, err error) {
 	for _, ingress := range a.ingresses.List("") {
 		var addresses []networkingv1.IngressLoadBalancerIngress
 		ours := slices.ContainsFunc(a.departed, func(c *controller) bool { return c.whyNot(ingress) == nil })

@@ -15,19 +15,27 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/starkube/starkube/cluster/internal/api/admission"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/guest/images"
+	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
-// review is the admission webhook. It answers only if a controller is among the Service's ready endpoints.
-func (a *addon) review(ref *registrationv1.ServiceReference, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
+// findWebhook returns the admission webhook of a controller that is among the Service's ready endpoints, or nil.
+func (a *model) findWebhook(config registrationv1.WebhookClientConfig) admission.Webhook {
+	ref := config.Service
+	if ref == nil {
+		return nil
+	}
 	service, _ := a.services.Named(ref.Namespace, ref.Name)
 	for _, port := range service.Spec.Ports {
 		for _, endpoint := range a.network.Endpoints(service, port.Name, "") {
 			for _, c := range a.running {
 				if port.Port == *ref.Port && endpoint.TargetRef != nil && endpoint.TargetRef.UID == c.pod.UID &&
 					strings.HasSuffix(c.flags["validating-webhook"], fmt.Sprint(":", endpoint.Port())) {
-					return c.admit(request)
+					return func(_ *task.Task, request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
+						return c.admit(request), nil
+					}
 				}
 			}
 		}

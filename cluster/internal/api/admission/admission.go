@@ -1,8 +1,13 @@
 // Package admission holds the rules of a write that depend on other objects in the cluster.
+//
+// Each rule is a method of [Chain] that does what one of kube-apiserver's admission plugins does. [Chain.Mutate],
+// [Chain.Validate] and [Chain.Delete] list them in the order in which they run, and the first error refuses the write.
+// Webhooks are reached through the chain's [WebhookCaller]s, and are the only rules that can suspend a write.
 package admission
 
 import (
 	"cmp"
+	"context"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,35 +19,45 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/quota"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/sim/dice"
+	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
 // Request is a write on its way to the store.
 type Request struct {
-	Kind *kinds.Kind
+	// Context is what a client waits with while the write is suspended. It is nil for a controller.
+	Context context.Context
+	Kind    *kinds.Kind
 	// Object is a private copy. On a deletion it is what will be stored if a finalizer holds it.
 	Object kinds.Object
 	// Old is nil on creation.
 	Old         kinds.Object
 	Subresource string
-	DryRun      bool
 	// User is nil for a controller.
 	User user.Info
 	// Warn may be nil.
-	Warn func(string)
+	Warn   func(string)
+	DryRun bool
 
 	deletion bool
+	// suspended says that the cluster has gone on since the write began.
+	suspended bool
 }
 
 // Chain runs the rules of one cluster.
 type Chain struct {
 	RBAC   access.RBAC
 	Quotas *quota.Ledger
-	// Webhooks, if set, serves the webhooks that simulated pods provide.
-	Webhooks WebhookServer
+	// Suspend runs call on a task and returns once it has ended, while the rest of the cluster goes on.
+	//
+	// A client waits with ctx as it does for any other call, so its write can move the clock. For a controller ctx is nil,
+	// and its reconciler stops where it is, like a real controller with one worker: it reconciles no other key until the
+	// webhook has answered. A write that comes from neither, nor from a task, cannot wait, and the call fails.
+	Suspend func(ctx context.Context, call func(*task.Task)) error
 
-	store  *store.Store
-	dice   *dice.Dice
-	kindOf func(schema.GroupVersionKind) *kinds.Kind
+	store   *store.Store
+	dice    *dice.Dice
+	kindOf  func(schema.GroupVersionKind) *kinds.Kind
+	callers []WebhookCaller
 
 	serviceHoldings, defaultPriorities *store.Index
 	// programs holds compiled CEL, by the UID of the policy or configuration and the name of the webhook.
@@ -71,28 +86,57 @@ func New(s *store.Store, d *dice.Dice, kindOf func(schema.GroupVersionKind) *kin
 
 // Mutate runs after defaulting and before validation, and may change the object.
 func (c *Chain) Mutate(r *Request) error {
-	return c.run(r, (*Chain).authorizeCreation, (*Chain).requireLiveDefinition, (*Chain).requireLiveNamespace, (*Chain).applyDefaultLimits,
-		(*Chain).mountServiceAccount, (*Chain).taintNewNode, (*Chain).resolvePriority, (*Chain).tolerateNodeFailure,
-		(*Chain).defaultStorageClass, (*Chain).protectStorage, (*Chain).applyRuntimeClass, (*Chain).defaultIngressClass, (*Chain).noteRequester,
-		(*Chain).callMutatingWebhooks, (*Chain).preventEscalation, (*Chain).allocateService)
+	return c.run(r,
+		(*Chain).authorizeCreation,
+		(*Chain).requireLiveDefinition,
+		(*Chain).requireLiveNamespace,
+		(*Chain).applyDefaultLimits,
+		(*Chain).mountServiceAccount,
+		(*Chain).taintNewNode,
+		(*Chain).resolvePriority,
+		(*Chain).tolerateNodeFailure,
+		(*Chain).defaultStorageClass,
+		(*Chain).protectStorage,
+		(*Chain).applyRuntimeClass,
+		(*Chain).defaultIngressClass,
+		(*Chain).noteRequester,
+		(*Chain).callMutatingWebhooks,
+		(*Chain).preventEscalation,
+		(*Chain).allocateService,
+	)
 }
 
-// MutatesAlike reports whether Mutate is sure to treat equal pods alike. A webhook need not.
-func (c *Chain) MutatesAlike() bool {
-	return c.store.Table(kinds.MutatingWebhookConfiguration.Resource()).Len() == 0
+// HasMutatingWebhooks reports whether any are configured. Without them, Mutate treats equal pods alike.
+func (c *Chain) HasMutatingWebhooks() bool {
+	return c.store.Table(kinds.MutatingWebhookConfiguration.Resource()).Len() > 0
 }
 
 // Validate runs last, on an object that is valid in itself.
 func (c *Chain) Validate(r *Request) error {
-	return c.run(r, (*Chain).enforceLimitRanges, (*Chain).enforcePodSecurity, (*Chain).allowOneDefaultPriority,
-		(*Chain).requireExpandableClass, (*Chain).guardSigners, (*Chain).enforcePolicies, (*Chain).callValidatingWebhooks, (*Chain).enforceQuotas)
+	return c.run(r,
+		(*Chain).enforceLimitRanges,
+		(*Chain).enforcePodSecurity,
+		(*Chain).allowOneDefaultPriority,
+		(*Chain).requireExpandableClass,
+		(*Chain).guardSigners,
+		(*Chain).enforcePolicies,
+		(*Chain).callValidatingWebhooks,
+		(*Chain).recheckAfterSuspension,
+		(*Chain).enforceQuotas,
+	)
 }
 
 // Delete runs before an object is deleted.
 func (c *Chain) Delete(r *Request) error {
 	r.deletion = true
-	return c.run(r, (*Chain).keepSystemNamespaces, (*Chain).keepSystemPriorities, (*Chain).callMutatingWebhooks,
-		(*Chain).enforcePolicies, (*Chain).callValidatingWebhooks, (*Chain).holdDefinition)
+	return c.run(r,
+		(*Chain).keepSystemNamespaces,
+		(*Chain).keepSystemPriorities,
+		(*Chain).callMutatingWebhooks,
+		(*Chain).enforcePolicies,
+		(*Chain).callValidatingWebhooks,
+		(*Chain).holdDefinition,
+	)
 }
 
 func (c *Chain) run(r *Request, rules ...rule) error {

@@ -65,6 +65,22 @@ func (c *Chain) allocateService(r *Request) error {
 	return nil
 }
 
+// recheckAllocation refuses a service whose address or node port another has taken since allocateService ran.
+// A real server reserves them during a webhook's call, and would have refused the other.
+func (c *Chain) recheckAllocation(r *Request) error {
+	service, ok := r.Object.(*corev1.Service)
+	if !ok || r.DryRun {
+		return nil
+	}
+	for _, value := range heldByService(service) {
+		if (allocation{Chain: c, service: service}).taken(value) {
+			err := fmt.Errorf("%s went to another service while a webhook was answering, since starkube does not reserve it; try again", value)
+			return apierrors.NewConflict(r.Kind.Resource(), service.Name, err)
+		}
+	}
+	return nil
+}
+
 // repeatedNodePort is what an update meets before validation.
 func repeatedNodePort(spec *corev1.ServiceSpec) error {
 	var seen check.Seen[corev1.ServicePort]

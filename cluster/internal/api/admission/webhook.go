@@ -3,16 +3,13 @@ package admission
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
 	"slices"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
-	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,11 +19,6 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/kinds/expression"
 )
-
-// A WebhookServer answers for the simulated pods behind a Service, or returns nil if none of them serves webhooks.
-// It runs in the middle of a write, so it must neither write nor block. The request's objects are in their Object
-// fields, and must not be changed.
-type WebhookServer func(service *registrationv1.ServiceReference, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse
 
 func (c *Chain) callMutatingWebhooks(r *Request) error {
 	for _, configuration := range list[*registrationv1.MutatingWebhookConfiguration](c, kinds.MutatingWebhookConfiguration, "") {
@@ -69,6 +61,9 @@ func (c *Chain) consult(r *Request, configuration types.UID, hook registrationv1
 		return nil, nil
 	}
 	response, err := v.call(hook)
+	if r.suspended && r.Context != nil && r.Context.Err() != nil {
+		return nil, r.Context.Err() // the client has given up, so not even the failure policy Ignore lets its write through
+	}
 	if err != nil && required {
 		return nil, apierrors.NewInternalError(fmt.Errorf("failed calling webhook %q: failed to call webhook: %w", hook.Name, err))
 	} else if err != nil {
@@ -99,33 +94,6 @@ func (v *review) meetsConditionsOf(configuration types.UID, hook registrationv1.
 		v.programs[configuration][hook.Name] = &program{conditions: compileMatchConditions(expression.NewScope(false), hook.MatchConditions)}
 	}
 	return v.meets(v.programs[configuration][hook.Name].conditions, nil)
-}
-
-// call never leaves the simulation, and fails as a real call does when nothing listens.
-func (v *review) call(hook registrationv1.ValidatingWebhook) (*admissionv1.AdmissionResponse, error) {
-	ref := hook.ClientConfig.Service
-	post := func(url string, cause error) error {
-		return fmt.Errorf(`Post "%s?timeout=%ds": %w`, url, *hook.TimeoutSeconds, cause)
-	}
-	if ref == nil {
-		return nil, post(*hook.ClientConfig.URL, errors.New("calling a webhook outside the cluster is not simulated"))
-	}
-	url := fmt.Sprintf("https://%s.%s.svc:%d%s", ref.Name, ref.Namespace, *ref.Port, ptr.Deref(ref.Path, "/"))
-	service, ok := get[*corev1.Service](v.Chain, kinds.Service, ref.Namespace, ref.Name)
-	if !ok {
-		return nil, post(url, fmt.Errorf("service %q not found", ref.Name))
-	}
-	if !slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == *ref.Port }) {
-		return nil, post(url, fmt.Errorf("no service port %d found for service %q", *ref.Port, ref.Name))
-	}
-	if v.Webhooks != nil {
-		request := v.admissionRequest()
-		request.Object.Object, request.OldObject.Object = v.attributes.GetObject(), v.attributes.GetOldObject()
-		if response := v.Webhooks(ref, request); response != nil {
-			return response, nil
-		}
-	}
-	return nil, post(url, fmt.Errorf("dial tcp %s:%d: connect: connection refused", service.Spec.ClusterIP, *ref.Port))
 }
 
 // apply changes the request's object in place, since the caller holds it too.

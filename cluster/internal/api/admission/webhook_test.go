@@ -11,7 +11,9 @@ import (
 	"k8s.io/apiserver/pkg/warning"
 
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/cluster/internal/api/admission"
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
 type warnings []string
@@ -41,12 +43,15 @@ func TestServedWebhookPatchesWarnsAndRefuses(t *testing.T) {
 		}
 	}
 	_ = core.Of(c).Do(func(p *core.Parts) error {
-		p.API.Admission.Webhooks = func(_ *registrationv1.ServiceReference, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
+		guard := func(_ *task.Task, request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
 			return &admissionv1.AdmissionResponse{
 				Allowed: request.Object.Object.(*corev1.ConfigMap).Name != "bad", Result: &metav1.Status{Message: "choose another name"},
 				Patch: []byte(`[{"op": "add", "path": "/data", "value": {"a": "b"}}]`), Warnings: []string{"by " + request.UserInfo.Username},
-			}
+			}, nil
 		}
+		p.API.Admission.AddWebhookCaller(admission.WebhookCaller{
+			Find: func(registrationv1.WebhookClientConfig) admission.Webhook { return guard },
+		})
 		return nil
 	})
 

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/starkube/starkube/cluster/internal/api/admission"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/kinds/podspec"
 	"github.com/starkube/starkube/cluster/internal/api/store"
@@ -27,7 +26,7 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	}
 	obj = s.stored(asked, obj, options)
 	claim := s.claimFields(asked, nil, obj, options)
-	request := &admission.Request{Kind: kind, Object: obj, DryRun: options.DryRun, User: options.User, Warn: options.Warn}
+	request := options.admissionRequest(kind, obj, nil)
 	if err := s.Admission.Mutate(request); err != nil {
 		return nil, err
 	}
@@ -48,15 +47,18 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	if obj.GetResourceVersion() != "" && !options.DryRun {
 		return nil, errors.New("resourceVersion should not be set on objects to be created")
 	}
+	converted, err := toStorage(kind, obj)
+	if err != nil {
+		return nil, err
+	}
 	if existing, ok := s.table(kind).Get(store.KeyOf(obj)); ok {
 		return nil, alreadyExists(kind, existing)
 	}
 	if err := s.bulk.admit(kind, obj); err != nil {
 		return nil, err
 	}
-	obj = kept(kind, obj)
-	s.commit(kind, nil, obj, claim, options)
-	return served(asked, obj), nil
+	s.commit(kind, nil, converted, claim, options)
+	return served(asked, converted)
 }
 
 // identify sets the metadata that only the server may set.

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
-	"github.com/starkube/starkube/cluster/internal/api/admission"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 )
@@ -30,7 +29,20 @@ func (s *Server) DeleteAs(writer Options, asked *kinds.Kind, key store.Key, opti
 	if errs := metavalidation.ValidateDeleteOptions(&options); len(errs) > 0 {
 		return nil, false, apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "DeleteOptions"}, "", errs)
 	}
-	kind, dryRun := asked.Stored(), len(options.DryRun) > 0
+	writer.DryRun = len(options.DryRun) > 0
+	last, err = retry(asked, key.Name, func() (obj kinds.Object, err error) {
+		obj, gone, err = s.delete(writer, asked.Stored(), key, options)
+		return obj, err
+	})
+	if err != nil {
+		return nil, false, err
+	}
+	last, err = served(asked, last)
+	return last, gone, err
+}
+
+// delete is one attempt at DeleteAs.
+func (s *Server) delete(writer Options, kind *kinds.Kind, key store.Key, options metav1.DeleteOptions) (kinds.Object, bool, error) {
 	read := s.Get
 	if writer.User != nil {
 		read = s.Read
@@ -43,7 +55,10 @@ func (s *Server) DeleteAs(writer Options, asked *kinds.Kind, key store.Key, opti
 		return nil, false, err
 	}
 	obj := clone(old)
-	if err := s.Admission.Delete(&admission.Request{Kind: kind, Object: obj, Old: old, DryRun: dryRun, User: writer.User, Warn: writer.Warn}); err != nil {
+	if err := s.Admission.Delete(writer.admissionRequest(kind, obj, old)); err != nil {
+		return nil, false, err
+	}
+	if _, err := s.unchanged(kind, old); err != nil {
 		return nil, false, err
 	}
 	if _, isJob := obj.(*batchv1.Job); isJob && writer.Warn != nil && options.PropagationPolicy == nil && options.OrphanDependents == nil { //nolint:staticcheck // as below
@@ -51,9 +66,9 @@ func (s *Server) DeleteAs(writer Options, asked *kinds.Kind, key store.Key, opti
 	}
 	setCascadeFinalizer(obj, options)
 	s.markDeleted(obj, gracePeriod(obj, options.GracePeriodSeconds))
-	gone = isReleased(obj)
+	gone := isReleased(obj)
 	switch {
-	case dryRun:
+	case writer.DryRun:
 	case gone:
 		if _, isPod := obj.(*corev1.Pod); isPod {
 			s.table(kind).Put(obj) // watchers of a real cluster see a pod's grace period drop to zero first
@@ -62,10 +77,13 @@ func (s *Server) DeleteAs(writer Options, asked *kinds.Kind, key store.Key, opti
 		}
 		s.table(kind).Remove(store.KeyOf(obj))
 	case !equality.Semantic.DeepEqual(obj, old):
-		obj = kept(kind, obj)
+		obj, err = toStorage(kind, obj)
+		if err != nil {
+			return nil, false, err
+		}
 		s.table(kind).Put(obj)
 	}
-	return served(asked, obj), gone, nil
+	return obj, gone, nil
 }
 
 func checkPreconditions(kind *kinds.Kind, obj kinds.Object, wanted *metav1.Preconditions) error {

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -17,12 +18,13 @@ import (
 )
 
 // Evict deletes a pod unless that would break its disruption budget.
-func (s *Server) Evict(key store.Key, options metav1.DeleteOptions) error {
+func (s *Server) Evict(ctx context.Context, key store.Key, options metav1.DeleteOptions) error {
 	obj, err := s.Get(kinds.Pod, key)
 	if err != nil {
 		return err
 	}
-	pod, dryRun := *obj.(*corev1.Pod), len(options.DryRun) > 0
+	pod := *obj.(*corev1.Pod)
+	dryRun := len(options.DryRun) > 0
 	if err := checkPreconditions(kinds.Pod, obj, options.Preconditions); err != nil {
 		return err
 	}
@@ -34,7 +36,7 @@ func (s *Server) Evict(key store.Key, options metav1.DeleteOptions) error {
 		s.table(kinds.Pod).Put(&pod)
 	}
 	options.Preconditions = nil
-	_, _, err = s.Delete(kinds.Pod, key, options)
+	_, _, err = s.DeleteAs(Options{Context: ctx}, kinds.Pod, key, options)
 	return err
 }
 

@@ -44,15 +44,30 @@ func ParseQuery(kind *kinds.Kind, namespace, labelSelector, fieldSelector string
 }
 
 // List returns the objects that the query picks, ordered by namespace and name.
-func (s *Server) List(q Query) []kinds.Object { return slices.Collect(s.scan(q, store.Key{})) }
+func (s *Server) List(q Query) ([]kinds.Object, error) {
+	var objects []kinds.Object
+	for obj, err := range s.scan(q, store.Key{}) {
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, obj)
+	}
+	return objects, nil
+}
 
-func (s *Server) scan(q Query, after store.Key) iter.Seq[kinds.Object] {
+// scan yields the objects that the query picks, after a key. It ends with the first that cannot be converted.
+func (s *Server) scan(q Query, after store.Key) iter.Seq2[kinds.Object, error] {
 	r := store.Range{Namespace: q.Namespace, Labels: q.Labels, After: after}
 	// Only recorded events are packed, and each is named after its subject.
 	r.PackedPrefix, _ = q.Fields.RequiresExactMatch("involvedObject.name")
-	return func(yield func(kinds.Object) bool) {
-		for obj := range s.table(q.Kind).Scan(r) {
-			if obj = served(q.Kind, obj); q.matchesFields(obj) && !yield(obj) {
+	return func(yield func(kinds.Object, error) bool) {
+		for stored := range s.table(q.Kind).Scan(r) {
+			obj, err := served(q.Kind, stored)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if q.matchesFields(obj) && !yield(obj, nil) {
 				return
 			}
 		}
@@ -82,15 +97,23 @@ func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Pa
 		old := revision.Old.Object()
 		key := store.KeyOf(cmp.Or(old, revision.New.Object()))
 		if q.covers(key) && (after == store.Key{} || store.CompareKeys(key, after) > 0) {
-			then[key] = served(q.Kind, old)
+			converted, err := served(q.Kind, old)
+			if err != nil {
+				return Page{}, err
+			}
+			then[key] = converted
 		}
 	}
 	var objects []kinds.Object
-	for obj := range s.scan(q, after) {
+	for obj, err := range s.scan(q, after) {
+		if err != nil {
+			return Page{}, err
+		}
 		if _, changed := then[store.KeyOf(obj)]; changed {
 			continue
 		}
-		if objects = append(objects, obj); limit > 0 && len(objects) > limit {
+		objects = append(objects, obj)
+		if limit > 0 && len(objects) > limit {
 			break
 		}
 	}

@@ -30,9 +30,16 @@ const maxOperations = 10_000
 // Patch changes an object with a JSON, merge, strategic merge or apply patch.
 func (s *Server) Patch(kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options) (kinds.Object, error) {
 	options.patched = true
-	if patchType == types.ApplyPatchType {
-		return s.apply(kind, key, patch, options)
-	}
+	return retry(kind, key.Name, func() (kinds.Object, error) {
+		if patchType == types.ApplyPatchType {
+			return s.apply(kind, key, patch, options)
+		}
+		return s.patch(kind, key, patchType, patch, options)
+	})
+}
+
+// patch is one attempt at Patch.
+func (s *Server) patch(kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options) (kinds.Object, error) {
 	old, err := s.Read(kind, key)
 	if err != nil {
 		return nil, err
@@ -54,7 +61,7 @@ func (s *Server) Patch(kind *kinds.Kind, key store.Key, patchType types.PatchTyp
 	if obj.GetResourceVersion() == "" {
 		obj.SetResourceVersion(old.GetResourceVersion())
 	}
-	return s.Update(kind, obj, options)
+	return s.update(kind, obj, options)
 }
 
 // place checks that a patch has left an object where it was sent.

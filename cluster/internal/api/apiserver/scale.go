@@ -25,6 +25,10 @@ func (s *Server) GetScale(kind *kinds.Kind, key store.Key) (*autoscalingv1.Scale
 
 // UpdateScale sets the number of replicas.
 func (s *Server) UpdateScale(kind *kinds.Kind, scale *autoscalingv1.Scale, options Options) (*autoscalingv1.Scale, error) {
+	return retry(kind, scale.Name, func() (*autoscalingv1.Scale, error) { return s.updateScale(kind, scale, options) })
+}
+
+func (s *Server) updateScale(kind *kinds.Kind, scale *autoscalingv1.Scale, options Options) (*autoscalingv1.Scale, error) {
 	obj, err := s.Get(kind, store.KeyOf(scale))
 	if err != nil {
 		return nil, err
@@ -41,7 +45,8 @@ func (s *Server) UpdateScale(kind *kinds.Kind, scale *autoscalingv1.Scale, optio
 		return nil, err
 	}
 	options.Subresource = "scale"
-	if obj, err = s.Update(kind, obj, options); err != nil {
+	obj, err = s.update(kind, obj, options)
+	if err != nil {
 		return nil, err
 	}
 	return scaleOf(kind, obj)
@@ -49,6 +54,10 @@ func (s *Server) UpdateScale(kind *kinds.Kind, scale *autoscalingv1.Scale, optio
 
 // PatchScale is Patch for the scale subresource. An apply patch takes the field as an update would, without conflict.
 func (s *Server) PatchScale(kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options) (*autoscalingv1.Scale, error) {
+	return retry(kind, key.Name, func() (*autoscalingv1.Scale, error) { return s.patchScale(kind, key, patchType, patch, options) })
+}
+
+func (s *Server) patchScale(kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options) (*autoscalingv1.Scale, error) {
 	obj, err := s.Get(kind, key)
 	if err != nil {
 		return nil, err
@@ -70,7 +79,7 @@ func (s *Server) PatchScale(kind *kinds.Kind, key store.Key, patchType types.Pat
 	if err := place(scale, store.KeyOf(old)); err != nil {
 		return nil, err
 	}
-	return s.UpdateScale(kind, scale.(*autoscalingv1.Scale), options)
+	return s.updateScale(kind, scale.(*autoscalingv1.Scale), options)
 }
 
 // scaleOf returns what it can even with an error.

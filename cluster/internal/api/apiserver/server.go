@@ -1,16 +1,30 @@
-// Package apiserver is the one path by which objects are written. Builtins, HTTP and controllers all pass through
-// its defaulting, admission and validation. Errors are the API's own status errors.
+// Package apiserver is the one path by which objects are written, by builtins, HTTP clients and controllers alike.
 //
-// Writes take ownership of the object given. The objects returned are shared and must not be changed.
+// A write takes these steps, with the cluster's lock held:
+//
+//  1. Convert the object to its stored version, fill in defaults, and read the object that it replaces.
+//  2. Mutating admission: the built-in plugins, then the mutating webhooks.
+//  3. Set the fields that the server owns, and validate.
+//  4. Validating admission: the built-in plugins, policies, the validating webhooks, then quota.
+//  5. Commit, if the stored object is still the one that step 1 read.
+//
+// A webhook that may block suspends the write in step 2 or 4, and the cluster goes on meanwhile. If the object has
+// changed by step 5, the write starts again, as in a real server: one that names a resource version then fails with
+// a conflict, and any other is applied to the new object. [admission.Chain.Suspend] says who waits, and how.
+//
+// Errors are the API's own status errors. Writes take ownership of the object given. The objects returned are shared
+// and must not be changed.
 package apiserver
 
 import (
+	"context"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/starkube/starkube/cluster/internal/api/access"
 	"github.com/starkube/starkube/cluster/internal/api/admission"
-	"github.com/starkube/starkube/cluster/internal/api/apiserver/ownership"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver/managedfields"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/profile"
 	"github.com/starkube/starkube/cluster/internal/api/store"
@@ -20,10 +34,10 @@ import (
 
 // Server applies the API's rules to a store.
 type Server struct {
-	Catalog   *Catalog
-	Owners    *ownership.Ledger
-	Admission *admission.Chain
-	Tokens    *access.Tokens
+	Catalog       *Catalog
+	ManagedFields *managedfields.Tracker
+	Admission     *admission.Chain
+	Tokens        *access.Tokens
 
 	store *store.Store
 	clock *clock.Clock
@@ -33,7 +47,9 @@ type Server struct {
 
 // Options say how to write. The zero value is a controller's write.
 type Options struct {
-	DryRun bool
+	// Context is what a client waits with while the write is suspended. Controllers leave it nil.
+	Context context.Context
+	DryRun  bool
 	// Subresource is "", "status", "scale", a pod's "ephemeralcontainers", a namespace's "finalize" or a signing
 	// request's "approval".
 	Subresource string
@@ -47,8 +63,8 @@ type Options struct {
 	Warn func(string)
 	// Force lets an apply patch take fields from other managers.
 	Force bool
-	// ShowOwners asks a dry run for the managed fields, which can be read later only if the object is stored.
-	ShowOwners bool
+	// ReturnManagedFields asks a dry run for the managed fields, which can be read later only if the object is stored.
+	ReturnManagedFields bool
 
 	// applied says that the object's managed fields are already worked out.
 	applied bool
@@ -61,15 +77,15 @@ type Options struct {
 // New returns a server for the built-in kinds.
 func New(s *store.Store, c *clock.Clock, d *dice.Dice) *Server {
 	catalog := newCatalog()
-	owners := ownership.NewLedger(catalog)
-	s.Annotate = func(obj store.Object) any { return owners.Accounts[obj.GetUID()] }
+	tracker := managedfields.NewTracker(catalog)
+	s.Annotate = func(obj store.Object) any { return tracker.Records[obj.GetUID()] }
 	s.Observe(func(_ *store.Table, old, obj store.Object) {
 		if obj == nil {
-			owners.Forget(old.GetUID())
+			tracker.Forget(old.GetUID())
 		}
 	})
 	return &Server{
-		Catalog: catalog, Owners: owners, Admission: admission.New(s, d, catalog.ByKind), Tokens: access.NewTokens(s, c, d),
+		Catalog: catalog, ManagedFields: tracker, Admission: admission.New(s, d, catalog.ByKind), Tokens: access.NewTokens(s, c, d),
 		store: s, clock: c, dice: d, bulk: watchBulk(s),
 	}
 }
@@ -80,7 +96,7 @@ func (s *Server) Get(kind *kinds.Kind, key store.Key) (kinds.Object, error) {
 	if !ok {
 		return nil, apierrors.NewNotFound(kind.Resource(), key.Name)
 	}
-	return served(kind, obj), nil
+	return served(kind, obj)
 }
 
 // Read is Get for a client, who cannot read a custom resource that is kept in a version no longer defined.
@@ -102,25 +118,25 @@ func scoped(kind *kinds.Kind, key store.Key) store.Key {
 	return key
 }
 
-// served converts a stored object to the version asked for.
-func served(kind *kinds.Kind, obj kinds.Object) kinds.Object {
+// served converts a stored object, which may be nil, to the version asked for.
+func served(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
 	switch {
 	case obj == nil:
-		return nil
+		return nil, nil
 	case kind.Storage != nil:
 		return kind.Storage.Read(obj)
 	case kind.Conversion != nil:
-		return kind.Conversion.FromStored(obj)
+		return kind.Conversion.FromStored(obj), nil
 	}
-	return obj
+	return obj, nil
 }
 
-// kept is what goes into the store for an object that has passed validation.
-func kept(kind *kinds.Kind, obj kinds.Object) kinds.Object {
+// toStorage converts an object that has passed validation to what goes into the store.
+func toStorage(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
 	if kind.Storage != nil {
 		return kind.Storage.Write(obj)
 	}
-	return obj
+	return obj, nil
 }
 
 // stored readies an object that a client sent: in the stored version, with its defaults.
@@ -153,4 +169,9 @@ func (o Options) warn(kind *kinds.Kind, obj, old kinds.Object) {
 	for _, warning := range kind.Warnings(obj, old) {
 		o.Warn(warning)
 	}
+}
+
+// admissionRequest describes a write to the admission chain.
+func (o Options) admissionRequest(kind *kinds.Kind, obj, old kinds.Object) *admission.Request {
+	return &admission.Request{Context: o.Context, Kind: kind, Object: obj, Old: old, DryRun: o.DryRun, User: o.User, Warn: o.Warn}
 }

@@ -17,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/starkube/starkube/cluster/internal/api/admission"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 )
@@ -27,14 +26,27 @@ var errModified = errors.New("the object has been modified; please apply your ch
 // Update replaces an object, or the subresource that the options name. Without a resource version it is
 // unconditional. An update that changes nothing writes nothing.
 func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
+	if !s.Admission.MayBlock() {
+		return s.update(asked, obj, options)
+	}
+	return retry(asked, obj.GetName(), func() (kinds.Object, error) {
+		return s.update(asked, clone(obj), options) // an attempt changes its object
+	})
+}
+
+// update is one attempt at Update.
+func (s *Server) update(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
 	kind := asked.Stored()
 	obj = s.stored(asked, obj, options)
 	old, err := s.current(kind, obj)
 	byUser := options.FieldManager != ""
 	switch {
 	case apierrors.IsNotFound(err) && byUser && options.Subresource == "" && obj.GetUID() == "" && createdByUpdate(kind):
-		obj.SetResourceVersion("")
-		return s.Create(asked, served(asked, obj), options)
+		sent, err := served(asked, obj)
+		if err != nil {
+			return nil, err
+		}
+		return s.createOnUpdate(asked, sent, options)
 	case err != nil:
 		return nil, err
 	case byUser && obj.GetResourceVersion() == "" && needsVersion(kind):
@@ -43,7 +55,8 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	}
 	s.dateConditions(obj)
 	claim := s.claimFields(asked, old, obj, options)
-	request := &admission.Request{Kind: kind, Object: obj, Old: old, Subresource: options.Subresource, DryRun: options.DryRun, User: options.User, Warn: options.Warn}
+	request := options.admissionRequest(kind, obj, old)
+	request.Subresource = options.Subresource
 	if err := s.Admission.Mutate(request); err != nil {
 		return nil, err
 	}
@@ -55,8 +68,14 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	if err := s.Admission.Validate(request); err != nil {
 		return nil, err
 	}
-	obj = kept(kind, obj)
-	present, _ := s.table(kind).Get(store.KeyOf(obj))
+	obj, err = toStorage(kind, obj)
+	if err != nil {
+		return nil, err
+	}
+	present, err := s.unchanged(kind, old)
+	if err != nil {
+		return nil, err
+	}
 	switch {
 	case isReleased(obj) && !options.DryRun:
 		s.table(kind).Remove(store.KeyOf(obj))
@@ -68,7 +87,7 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 		}
 		s.commit(kind, old, obj, claim, options)
 	}
-	return served(asked, obj), nil
+	return served(asked, obj)
 }
 
 // dateConditions fills in the times that an approver has left out of a signing request's conditions.
@@ -100,7 +119,7 @@ func needsVersion(kind *kinds.Kind) bool {
 	return custom
 }
 
-// UpdateStatus is a controller's write of obj's status, which needs no defaults or validation.
+// UpdateStatus is a controller's write of obj's status, which skips defaults, admission and validation.
 // Only the status and annotations of obj are kept, so the rest may be shared with a stored object.
 func (s *Server) UpdateStatus(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
 	old, err := s.current(kind, obj)
@@ -109,11 +128,15 @@ func (s *Server) UpdateStatus(kind *kinds.Kind, obj kinds.Object) (kinds.Object,
 	}
 	merged := kind.Status.Merge(obj, old)
 	merged.SetAnnotations(obj.GetAnnotations())
-	s.table(kind).PutStatus(kept(kind, merged))
+	converted, err := toStorage(kind, merged)
+	if err != nil {
+		return old, err
+	}
+	s.table(kind).PutStatus(converted)
 	return merged, nil
 }
 
-// RemoveFinalizer is a controller's write that lets go of an object. It cannot make the object invalid, and every pod of
+// RemoveFinalizer is a controller's removal of its finalizer. It cannot make the object invalid, and every pod of
 // a Job passes through it, so it skips admission and validation.
 func (s *Server) RemoveFinalizer(kind *kinds.Kind, obj kinds.Object, finalizer string) error {
 	old, err := s.current(kind, obj)
@@ -124,9 +147,13 @@ func (s *Server) RemoveFinalizer(kind *kinds.Kind, obj kinds.Object, finalizer s
 	obj.SetFinalizers(slices.DeleteFunc(obj.GetFinalizers(), func(name string) bool { return name == finalizer }))
 	if isReleased(obj) {
 		s.table(kind).Remove(store.KeyOf(obj))
-	} else {
-		s.table(kind).Put(kept(kind, obj))
+		return nil
 	}
+	obj, err = toStorage(kind, obj)
+	if err != nil {
+		return err
+	}
+	s.table(kind).Put(obj)
 	return nil
 }
 

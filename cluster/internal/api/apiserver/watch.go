@@ -1,12 +1,13 @@
 package apiserver
 
 import (
+	"cmp"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/starkube/starkube/cluster/internal/api/apiserver/ownership"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver/managedfields"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 )
@@ -15,8 +16,10 @@ import (
 type Event struct {
 	Type   watch.EventType
 	Object kinds.Object
-	// Account gives the managed fields of that moment, through [Server.WithOwners].
-	Account *ownership.Account
+	// ManagedFields gives the managed fields of that moment, through [Server.WithManagedFieldsAt].
+	ManagedFields *managedfields.Record
+	// Err is set, with the type Error, if a change could not be converted. It is the watch's last event.
+	Err error
 }
 
 // Watch passes receive every change after a resource version to what the query picks: first those that have already
@@ -28,18 +31,28 @@ func (s *Server) Watch(q Query, since uint64, receive func(Event)) (stop func(),
 	if !ok {
 		return nil, apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", since, table.Oldest()))
 	}
+	failed := false
 	report := func(revision store.Revision) {
-		old, obj := served(q.Kind, revision.Old.Object()), served(q.Kind, revision.New.Object())
-		account, _ := revision.Annotation.(*ownership.Account)
+		if failed {
+			return
+		}
+		old, oldErr := served(q.Kind, revision.Old.Object())
+		obj, newErr := served(q.Kind, revision.New.Object())
+		if err := cmp.Or(oldErr, newErr); err != nil {
+			failed = true
+			receive(Event{Type: watch.Error, Err: err})
+			return
+		}
+		record, _ := revision.Annotation.(*managedfields.Record)
 		switch was, is := q.matches(old), q.matches(obj); {
 		case was && is:
-			receive(Event{Type: watch.Modified, Object: obj, Account: account})
+			receive(Event{Type: watch.Modified, Object: obj, ManagedFields: record})
 		case is:
-			receive(Event{Type: watch.Added, Object: obj, Account: account})
+			receive(Event{Type: watch.Added, Object: obj, ManagedFields: record})
 		case was:
 			last := clone(old)
 			last.SetResourceVersion(store.FormatVersion(revision.Version))
-			receive(Event{Type: watch.Deleted, Object: last, Account: account})
+			receive(Event{Type: watch.Deleted, Object: last, ManagedFields: record})
 		}
 	}
 	for _, revision := range missed {

@@ -81,12 +81,13 @@ type Conversion struct {
 	FromStored func(stored Object) Object
 }
 
-// Storage translates between a served version of a custom resource and what is kept. No function changes its argument.
+// Storage converts between a served version of a custom resource and what is stored. No function changes its argument.
+// A conversion can fail, and the read, write or watch that needed it then fails with its error.
 type Storage struct {
-	Read  func(kept Object) Object
-	Write func(served Object) Object
+	Read  func(stored Object) (Object, error)
+	Write func(served Object) (Object, error)
 	// Check fails for an object whose version is no longer defined, which a client cannot read.
-	Check func(kept Object) error
+	Check func(stored Object) error
 }
 
 // Status is the status subresource.

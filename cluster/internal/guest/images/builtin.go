@@ -65,28 +65,7 @@ var builtins = []builtin{
 		name: "polinux/stress", versions: versions{1, 1, 0, 9}, add: func(root *files.Node) { install(root, "/usr/local/bin", "stress") },
 		Model: Model{Command: []string{"/bin/sh"}, Size: 4_000_000},
 	}, alpine),
-	ingressController("ingress-nginx/controller"), ingressController("ingress-nginx/controller-chroot"),
-	certificateGenerator("ingress-nginx/kube-webhook-certgen"), certificateGenerator("jettech/kube-webhook-certgen"),
 	component("coredns/coredns"), component("etcd"), apiServer(), component("kube-controller-manager"), component("kube-scheduler"),
-}
-
-func ingressController(name string) builtin {
-	return define(builtin{
-		name: name, versions: versions{0, 2, 60, 30}, ofKubernetes: true,
-		Model: Model{Command: []string{"/nginx-ingress-controller"}, User: "101", WorkingDir: "/etc/nginx", Size: 110_000_000},
-		add: func(root *files.Node) {
-			install(root, "/", "nginx-ingress-controller wait-shutdown")
-			install(root, "/usr/bin", "curl bash")
-			root.Ensure("/etc/nginx")
-		},
-	}, alpine)
-}
-
-func certificateGenerator(name string) builtin {
-	return define(builtin{
-		name: name, versions: versions{0, 2, 60, 30}, ofKubernetes: true, add: func(root *files.Node) { install(root, "/", "kube-webhook-certgen") },
-		Model: Model{Entrypoint: []string{"/kube-webhook-certgen"}, User: "65532", Size: 26_000_000},
-	}, scratch)
 }
 
 // component is the image of a part of the cluster itself. The cluster does its work, so the container only has to run.
@@ -133,7 +112,7 @@ func (b *builtin) model(tag string) Model {
 
 // standIn is the model of an unknown image.
 func standIn() Model {
-	ubuntu := builtinFor(Reference{Repository: "docker.io/library/ubuntu"}).model("")
+	ubuntu := find(builtins, "ubuntu").model("")
 	return Model{Entrypoint: []string{StandIn}, Root: ubuntu.Root, Flavor: ubuntu.Flavor, Size: 50_000_000, Assumed: true}
 }
 

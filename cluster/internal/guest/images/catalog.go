@@ -67,6 +67,7 @@ type Catalog struct {
 	// API answers the requests that reach the API server's image.
 	API proc.Handler `json:"-"`
 
+	added      []builtin
 	references memo.Cache[string, Reference]
 	// models and pulled are keyed by full names.
 	models, pulled memo.Cache[string, *Model]
@@ -114,7 +115,7 @@ func (c *Catalog) Declare(image string, declaration Declaration) error {
 		return fmt.Errorf("%q is not an image name: %w", image, err)
 	}
 	if declaration.Like != "" {
-		if like, err := Parse(declaration.Like); err != nil || builtinFor(like) == nil {
+		if like, err := Parse(declaration.Like); err != nil || c.builtinFor(like) == nil {
 			return fmt.Errorf("like: %q is not a built-in image; those are %s", declaration.Like, strings.Join(builtinNames(), ", "))
 		}
 	}
@@ -149,14 +150,14 @@ func (c *Catalog) IsDeclared(ref Reference) bool {
 func (c *Catalog) Model(ref Reference) *Model {
 	return c.models.Get(ref.Full, func() *Model {
 		declaration, declared := c.declaration(ref)
-		if known := builtinFor(ref); known != nil && !declared {
+		if known := c.builtinFor(ref); known != nil && !declared {
 			model := known.model(ref.Tag)
 			if known.name == apiServerName {
 				model.Handler = c.API
 			}
 			return &model
 		}
-		return new(declaration.model(ref))
+		return new(c.declaredModel(declaration, ref))
 	})
 }
 
@@ -174,12 +175,12 @@ func (c *Catalog) Pull(ref Reference) (*Model, error) {
 
 func (c *Catalog) pull(ref Reference) (Model, error) {
 	declaration, declared := c.declaration(ref)
-	known := builtinFor(ref)
+	known := c.builtinFor(ref)
 	switch {
 	case declaration.Missing || strings.Contains(ref.Tag, "missing") || !declared && known != nil && !known.hasTag(ref.Tag):
 		return Model{}, pullError(ref, "rpc error: code = NotFound desc = ", ref.Full+": not found")
 	case declared:
-		return declaration.model(ref), nil
+		return c.declaredModel(declaration, ref), nil
 	case known != nil:
 		return known.model(ref.Tag), nil
 	case isMisspelled(ref):
@@ -194,18 +195,19 @@ func (c *Catalog) pull(ref Reference) (Model, error) {
 	return standIn(), nil
 }
 
-// model keeps the program of a built-in image, unless the declaration says how the container ends or answers.
-func (d Declaration) model(ref Reference) Model {
+// declaredModel keeps the program of a built-in image, unless the declaration says how the container ends or answers.
+func (c *Catalog) declaredModel(d Declaration, ref Reference) Model {
 	if d.Like != "" {
 		ref, _ = Parse(d.Like)
 	}
 	var model Model
-	if known := builtinFor(ref); known != nil {
+	if known := c.builtinFor(ref); known != nil {
 		model = known.model(ref.Tag)
 	} else {
 		model = standIn()
 	}
-	switch model.Behaviour = d.Behaviour; {
+	model.Behaviour = d.Behaviour
+	switch {
 	case len(d.Command) > 0:
 		model.Entrypoint, model.Command = nil, d.Command
 	case d.ExitCode != nil || d.Handler != nil || len(d.Ports) > 0:
@@ -226,11 +228,16 @@ func official(ref Reference) string {
 	return ""
 }
 
-func builtinFor(ref Reference) *builtin {
+// builtinFor returns the built-in image or add-on's image that a name stands for, or nil.
+func (c *Catalog) builtinFor(ref Reference) *builtin {
 	_, within, _ := strings.Cut(ref.Repository, "/")
 	name := cmp.Or(official(ref), within)
-	if i := slices.IndexFunc(builtins, func(b builtin) bool { return b.name == name }); i >= 0 {
-		return &builtins[i]
+	return cmp.Or(find(builtins, name), find(c.added, name))
+}
+
+func find(images []builtin, name string) *builtin {
+	if i := slices.IndexFunc(images, func(b builtin) bool { return b.name == name }); i >= 0 {
+		return &images[i]
 	}
 	return nil
 }

@@ -28,8 +28,8 @@ func apiVersion(obj kinds.Object) string { return obj.(*unstructured.Unstructure
 
 func (s *storage) servedAs(v *version) *kinds.Storage {
 	return &kinds.Storage{
-		Read:  func(kept kinds.Object) kinds.Object { return s.read(kept, v) },
-		Write: s.write,
+		Read:  func(kept kinds.Object) (kinds.Object, error) { return s.read(kept, v), nil },
+		Write: func(sent kinds.Object) (kinds.Object, error) { return s.write(sent), nil },
 		Check: s.check,
 	}
 }

@@ -8,10 +8,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/managedfields"
+	upstream "k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/starkube/starkube/cluster/internal/api/apiserver/ownership"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver/managedfields"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/internal/yamlsize"
@@ -20,12 +20,12 @@ import (
 // WithManagedFields returns a copy of an object that the server has just given, with its managed fields. One that only
 // controllers have written is returned as it is.
 func (s *Server) WithManagedFields(kind *kinds.Kind, obj kinds.Object) kinds.Object {
-	return s.WithOwners(kind, obj, s.Owners.Accounts[obj.GetUID()])
+	return s.WithManagedFieldsAt(kind, obj, s.ManagedFields.Records[obj.GetUID()])
 }
 
-// WithOwners is WithManagedFields for an object of an earlier moment, with its account of that moment.
-func (s *Server) WithOwners(kind *kinds.Kind, obj kinds.Object, account *ownership.Account) kinds.Object {
-	if account == nil || obj.GetManagedFields() != nil {
+// WithManagedFieldsAt is WithManagedFields for an object of an earlier moment, with its record of that moment.
+func (s *Server) WithManagedFieldsAt(kind *kinds.Kind, obj kinds.Object, record *managedfields.Record) kinds.Object {
+	if record == nil || obj.GetManagedFields() != nil {
 		return obj
 	}
 	asStored := obj
@@ -35,7 +35,7 @@ func (s *Server) WithOwners(kind *kinds.Kind, obj kinds.Object, account *ownersh
 		asStored = kind.Conversion.ToStored(obj)
 	}
 	obj = ShallowCopy(obj)
-	obj.SetManagedFields(s.Owners.From(account, kind.Stored(), asStored))
+	obj.SetManagedFields(s.ManagedFields.At(record, kind.Stored(), asStored))
 	return obj
 }
 
@@ -51,11 +51,11 @@ func ShallowCopy(obj kinds.Object) kinds.Object {
 
 // claim is what a write does to the ownership of fields. The zero value, a controller's, does nothing.
 type claim struct {
-	writer ownership.Writer
+	writer managedfields.Writer
 	// sent is set if the write is only to be journalled.
 	sent kinds.Object
 	// Otherwise entries are the outcome, and changed says whether they differ from the present ones.
-	entries ownership.Entries
+	entries managedfields.Entries
 	changed bool
 }
 
@@ -73,46 +73,46 @@ func (s *Server) claimFields(asked *kinds.Kind, old, obj kinds.Object, options O
 	if asked != kind {
 		c.writer.APIVersion = asked.GroupVersion().String()
 	}
-	reset := given != nil && (len(given) == 0 || reflect.DeepEqual(given, ownership.Entries{{}}))
+	reset := given != nil && (len(given) == 0 || reflect.DeepEqual(given, managedfields.Entries{{}}))
 	switch {
 	case options.applied:
 		c.entries = given
-	case given == nil || options.Subresource != "" || !reset && managedfields.ValidateManagedFields(given) != nil:
+	case given == nil || options.Subresource != "" || !reset && upstream.ValidateManagedFields(given) != nil:
 		c.sent = clone(obj)
 		return c
 	case !reset:
-		c.entries = s.Owners.Update(kind, c.writer, given, old, obj)
+		c.entries = s.ManagedFields.Update(kind, c.writer, given, old, obj)
 	}
-	c.changed = old == nil || !ownership.Same(c.entries, s.Owners.Of(kind, old))
+	c.changed = old == nil || !managedfields.Same(c.entries, s.ManagedFields.Current(kind, old))
 	return c
 }
 
 // commit stores obj and its ownership. A dry run only shows them.
 func (s *Server) commit(kind *kinds.Kind, old, obj kinds.Object, c claim, options Options) {
 	if options.DryRun {
-		if c.sent != nil && options.ShowOwners {
+		if c.sent != nil && options.ReturnManagedFields {
 			if old != nil {
-				c.entries = s.Owners.Of(kind, old)
+				c.entries = s.ManagedFields.Current(kind, old)
 			}
-			c.entries = s.Owners.Update(kind, c.writer, c.entries, old, c.sent)
+			c.entries = s.ManagedFields.Update(kind, c.writer, c.entries, old, c.sent)
 		}
 		obj.SetManagedFields(c.entries)
 		return
 	}
 	switch {
 	case c.sent != nil:
-		s.Owners.Note(kind, c.writer, old, c.sent, obj)
+		s.ManagedFields.Journal(kind, c.writer, old, c.sent, obj)
 	case c.writer.Manager != "":
-		s.Owners.Set(obj, c.entries, c.writer.Time)
+		s.ManagedFields.Set(obj, c.entries, c.writer.Time)
 	}
-	s.table(kind).Put(obj) // last, so that the revision has the new account
+	s.table(kind).Put(obj) // last, so that the revision has the new record
 }
 
-func (s *Server) writer(options Options) ownership.Writer {
-	return ownership.Writer{Manager: options.FieldManager, Subresource: options.Subresource, Time: s.clock.Stamp()}
+func (s *Server) writer(options Options) managedfields.Writer {
+	return managedfields.Writer{Manager: options.FieldManager, Subresource: options.Subresource, Time: s.clock.Stamp()}
 }
 
-// apply is server-side apply, which creates the object if need be.
+// apply is one attempt at server-side apply, which creates the object if need be.
 func (s *Server) apply(kind *kinds.Kind, key store.Key, patch []byte, options Options) (kinds.Object, error) {
 	if err := yamlsize.Check(patch); err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
@@ -124,14 +124,18 @@ func (s *Server) apply(kind *kinds.Kind, key store.Key, patch []byte, options Op
 	if err := checkRepeatedKeys(patch, options); err != nil {
 		return nil, err
 	}
-	var entries ownership.Entries
+	var entries managedfields.Entries
 	old, exists := s.table(kind).Get(scoped(kind, key))
 	if exists {
-		entries = s.Owners.Of(kind.Stored(), old)
+		entries = s.ManagedFields.Current(kind.Stored(), old)
 	} else if options.Subresource != "" {
 		return nil, apierrors.NewNotFound(kind.Resource(), key.Name)
 	}
-	obj, err := s.Owners.Apply(kind, s.writer(options), entries, served(kind, old), intent, options.Force)
+	live, err := served(kind, old)
+	if err != nil {
+		return nil, err
+	}
+	obj, err := s.ManagedFields.Apply(kind, s.writer(options), entries, live, intent, options.Force)
 	if err != nil {
 		return nil, err
 	}
@@ -140,13 +144,12 @@ func (s *Server) apply(kind *kinds.Kind, key store.Key, patch []byte, options Op
 	}
 	options.applied = true
 	if exists {
-		return s.Update(kind, obj, options)
+		return s.update(kind, obj, options)
 	}
 	if uid := obj.GetUID(); uid != "" {
 		return nil, apierrors.NewConflict(kind.Resource(), key.Name, fmt.Errorf("uid mismatch: the provided object specified UID %s, and no existing object was found", uid))
 	}
-	obj.SetResourceVersion("")
-	return s.Create(kind, obj, options)
+	return s.createOnUpdate(kind, obj, options)
 }
 
 func checkRepeatedKeys(patch []byte, options Options) error {

@@ -1,4 +1,4 @@
-package ownership
+package managedfields
 
 import (
 	"cmp"
@@ -11,14 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/managedfields"
+	upstream "k8s.io/apimachinery/pkg/util/managedfields"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
 // orderedTypes finds the same faults in an object every time. The library walks maps in Go's order and leaves each at
 // its first unknown field, so sorting its errors would not do.
-type orderedTypes struct{ managedfields.TypeConverter }
+type orderedTypes struct{ upstream.TypeConverter }
 
 func (o orderedTypes) ObjectToTyped(obj runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
 	result, err := o.TypeConverter.ObjectToTyped(obj, options...)

@@ -1,4 +1,4 @@
-package ownership
+package managedfields
 
 import (
 	"errors"
@@ -44,7 +44,7 @@ func (v versions) ConvertToVersion(in runtime.Object, target runtime.GroupVersio
 	if err != nil {
 		return nil, err
 	}
-	obj, err := native(from, in.(kinds.Object))
+	obj, err := toTyped(from, in.(kinds.Object))
 	if err != nil || from == to {
 		return obj, err
 	}
@@ -63,8 +63,8 @@ func (v versions) ConvertToVersion(in runtime.Object, target runtime.GroupVersio
 	return obj, nil
 }
 
-// native gives a merged object its kind's Go type, if it has one.
-func native(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
+// toTyped gives a merged object its kind's Go type, if it has one.
+func toTyped(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
 	typed := kind.New()
 	content, untyped := obj.(runtime.Unstructured)
 	if _, custom := typed.(runtime.Unstructured); custom || !untyped {

@@ -1,4 +1,4 @@
-package ownership
+package managedfields
 
 import (
 	"cmp"
@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/managedfields"
+	upstream "k8s.io/apimachinery/pkg/util/managedfields"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
@@ -21,29 +21,34 @@ type managerKey struct {
 }
 
 type fieldManager struct {
-	*managedfields.FieldManager
+	*upstream.FieldManager
 	err error
 }
 
 // Update returns the entries after a write that replaces old, which is nil for a creation, with sent.
 // Like the real server, it leaves them as they were if they cannot be worked out.
-func (l *Ledger) Update(kind *kinds.Kind, w Writer, entries Entries, old, sent kinds.Object) Entries {
-	if asked := l.catalog.ByKind(schema.FromAPIVersionAndKind(w.APIVersion, kind.Kind)); asked != nil && asked.Conversion != nil {
+func (t *Tracker) Update(kind *kinds.Kind, w Writer, entries Entries, old, sent kinds.Object) Entries {
+	if asked := t.catalog.ByKind(schema.FromAPIVersionAndKind(w.APIVersion, kind.Kind)); asked != nil && asked.Conversion != nil {
 		kind = asked
 		sent = asked.Conversion.FromStored(sent)
 		if old != nil {
 			old = asked.Conversion.FromStored(old)
 		}
 	}
-	manager := l.manager(kind, w.Subresource)
+	manager := t.manager(kind, w.Subresource)
 	if manager.err != nil {
 		return entries
 	}
-	result, err := manager.Update(carrying(kind, old, entries), carrying(kind, sent, nil), w.Manager)
+	live, liveErr := withEntries(kind, old, entries)
+	changed, err := withEntries(kind, sent, nil)
+	if liveErr != nil || err != nil {
+		return entries
+	}
+	result, err := manager.Update(live, changed, w.Manager)
 	if err != nil {
 		return entries
 	}
-	updated := restamped(result.(kinds.Object).GetManagedFields(), entries, w.Time)
+	updated := withVirtualTimes(result.(kinds.Object).GetManagedFields(), entries, w.Time)
 	if w.Subresource != "scale" || kind.Scale == nil {
 		return updated
 	}
@@ -53,40 +58,50 @@ func (l *Ledger) Update(kind *kinds.Kind, w Writer, entries Entries, old, sent k
 	return updated
 }
 
-// Apply merges a manager's whole intent into live, which may be nil. The result carries its entries.
-func (l *Ledger) Apply(kind *kinds.Kind, w Writer, entries Entries, live kinds.Object, intent *unstructured.Unstructured, force bool) (kinds.Object, error) {
-	manager := l.manager(kind, w.Subresource)
+// Apply merges an applied configuration into live, which may be nil. The result carries its entries.
+func (t *Tracker) Apply(kind *kinds.Kind, w Writer, entries Entries, live kinds.Object, applied *unstructured.Unstructured, force bool) (kinds.Object, error) {
+	manager := t.manager(kind, w.Subresource)
 	if manager.err != nil {
 		return nil, manager.err
 	}
-	result, err := manager.Apply(carrying(kind, live, entries), intent, w.Manager, force)
+	live, err := withEntries(kind, live, entries)
+	if err != nil {
+		return nil, err
+	}
+	result, err := manager.Apply(live, applied, w.Manager, force)
 	if err != nil {
 		return nil, sortConflicts(err)
 	}
 	obj := result.(kinds.Object)
-	obj.SetManagedFields(restamped(obj.GetManagedFields(), entries, w.Time))
+	obj.SetManagedFields(withVirtualTimes(obj.GetManagedFields(), entries, w.Time))
 	return obj, nil
 }
 
-// carrying returns a copy of obj with the entries. The field manager stamps those that it changes with the wall
-// clock, so each time is replaced by the entry's position, which lets restamped tell the others apart.
-func carrying(kind *kinds.Kind, obj kinds.Object, entries Entries) kinds.Object {
+// withEntries returns a copy of obj with the entries. The field manager stamps those that it changes with the wall
+// clock, so each time is replaced by the entry's position, which lets withVirtualTimes tell the others apart.
+func withEntries(kind *kinds.Kind, obj kinds.Object, entries Entries) (kinds.Object, error) {
 	if obj == nil {
 		obj = kind.New()
 	} else if kind.Storage != nil {
-		obj = kind.Storage.Read(obj)
+		converted, err := kind.Storage.Read(obj)
+		if err != nil {
+			return nil, err
+		}
+		obj = converted
 	}
-	obj, entries = obj.DeepCopyObject().(kinds.Object), slices.Clone(entries)
+	obj = obj.DeepCopyObject().(kinds.Object)
+	entries = slices.Clone(entries)
 	for i := range entries {
 		entries[i].Time = new(metav1.Unix(int64(i), 0))
 	}
 	obj.SetManagedFields(entries)
-	return obj
+	return obj, nil
 }
 
-func restamped(entries, before Entries, now metav1.Time) Entries {
+func withVirtualTimes(entries, before Entries, now metav1.Time) Entries {
 	for i, entry := range entries {
-		if entries[i].Time = &now; entry.Time != nil && entry.Time.Unix() < int64(len(before)) {
+		entries[i].Time = &now
+		if entry.Time != nil && entry.Time.Unix() < int64(len(before)) {
 			entries[i].Time = cmp.Or(before[entry.Time.Unix()].Time, &now)
 		}
 	}
@@ -100,19 +115,19 @@ func restamped(entries, before Entries, now metav1.Time) Entries {
 	return entries
 }
 
-func (l *Ledger) manager(kind *kinds.Kind, subresource string) fieldManager {
+func (t *Tracker) manager(kind *kinds.Kind, subresource string) fieldManager {
 	key := managerKey{kind, subresource}
-	manager, ok := l.managers[key]
+	manager, ok := t.managers[key]
 	if !ok {
-		manager.FieldManager, manager.err = l.newManager(kind, subresource)
-		l.managers[key] = manager
+		manager.FieldManager, manager.err = t.newManager(kind, subresource)
+		t.managers[key] = manager
 	}
 	return manager
 }
 
-func (l *Ledger) newManager(kind *kinds.Kind, subresource string) (*managedfields.FieldManager, error) {
-	all := versions(append(l.catalog.VersionsOf(kind.Stored()), kind.Stored()))
-	types, err := openapi.Types(all, l.catalog.Profile())
+func (t *Tracker) newManager(kind *kinds.Kind, subresource string) (*upstream.FieldManager, error) {
+	all := versions(append(t.catalog.VersionsOf(kind.Stored()), kind.Stored()))
+	types, err := openapi.Types(all, t.catalog.Profile())
 	if err != nil {
 		return nil, err
 	}
@@ -129,9 +144,9 @@ func (l *Ledger) newManager(kind *kinds.Kind, subresource string) (*managedfield
 			writable[name] = fieldpath.NewExcludeSetFilter(fieldpath.NewSet(fieldpath.MakePathOrDie("status")))
 		}
 	}
-	build := managedfields.NewDefaultFieldManager
+	build := upstream.NewDefaultFieldManager
 	if _, custom := kind.New().(runtime.Unstructured); custom {
-		build = managedfields.NewDefaultCRDFieldManager
+		build = upstream.NewDefaultCRDFieldManager
 	}
 	return build(orderedTypes{types}, all, all, all, kind.GroupVersionKind, kind.GroupVersion(), subresource, writable)
 }

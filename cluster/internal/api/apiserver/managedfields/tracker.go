@@ -1,9 +1,9 @@
-// Package ownership knows which manager owns which fields of an object.
+// Package managedfields works out metadata.managedFields, which say which field manager owns which fields of an object.
 //
 // Kubernetes' field manager costs far more than the rest of a write, and few objects ever need its answer. So stored
 // objects carry no managed fields. A user's write only goes into a journal, which is replayed when someone applies
-// to the object or reads its managed fields. Whatever changed between users' writes was the controllers' doing.
-package ownership
+// to the object or reads its managed fields. Whatever changed between users' writes is attributed to the controllers.
+package managedfields
 
 import (
 	"cmp"
@@ -28,30 +28,30 @@ const maxJournal = 64
 // Entries are an object's managed fields.
 type Entries = []metav1.ManagedFieldsEntry
 
-// Ledger holds the ownership of every object that a user has written.
-type Ledger struct {
-	// Accounts is the whole state, and can be saved and loaded as JSON.
-	Accounts map[types.UID]*Account
+// Tracker holds the managed fields of every object that a user has written.
+type Tracker struct {
+	// Records is the whole state, and can be saved and loaded as JSON.
+	Records map[types.UID]*Record
 
 	catalog  Catalog
 	managers map[managerKey]fieldManager
 }
 
-// Account is the ownership of an object as one user's write left it. A later write makes a new account, so that the
+// Record is an object's managed fields as one user's write left them. A later write makes a new record, so that the
 // revisions in the store's history keep theirs.
-type Account struct {
-	Entries Entries `json:",omitempty"`
-	Journal []step  `json:",omitempty"`
+type Record struct {
+	Entries Entries        `json:",omitempty"`
+	Journal []journalEntry `json:",omitempty"`
 	// Latest is the object as the last user's write left it.
 	Latest snapshot
 	Time   metav1.Time
 
-	// previous, if set, is the account before the journal's last step, which may have replayed the others already.
-	previous *Account
+	// previous, if set, is the record before the journal's last entry, which may have replayed the others already.
+	previous *Record
 }
 
-// step is a journalled write. The controllers took the object from Before to Old, and then the user sent Sent.
-type step struct {
+// journalEntry is a journalled write. The controllers took the object from Before to Old, and then the user sent Sent.
+type journalEntry struct {
 	Writer
 	Before, Old, Sent snapshot
 }
@@ -72,87 +72,88 @@ type Catalog interface {
 	VersionsOf(stored *kinds.Kind) []*kinds.Kind
 }
 
-// NewLedger returns an empty ledger.
-func NewLedger(catalog Catalog) *Ledger {
-	return &Ledger{Accounts: map[types.UID]*Account{}, catalog: catalog, managers: map[managerKey]fieldManager{}}
+// NewTracker returns an empty tracker.
+func NewTracker(catalog Catalog) *Tracker {
+	return &Tracker{Records: map[types.UID]*Record{}, catalog: catalog, managers: map[managerKey]fieldManager{}}
 }
 
-// Note journals a write that turned old, which is nil for a creation, into stored. None of the objects may change later.
-func (l *Ledger) Note(kind *kinds.Kind, w Writer, old, sent, stored kinds.Object) {
-	previous := cmp.Or(l.Accounts[stored.GetUID()], &Account{})
-	latest := step{Writer: w, Before: previous.Latest, Old: snapshot{object: old}, Sent: snapshot{object: sent}}
-	a := &Account{
+// Journal records a write that turned old, which is nil for a creation, into stored. None of the objects may change later.
+func (t *Tracker) Journal(kind *kinds.Kind, w Writer, old, sent, stored kinds.Object) {
+	previous := cmp.Or(t.Records[stored.GetUID()], &Record{})
+	latest := journalEntry{Writer: w, Before: previous.Latest, Old: snapshot{object: old}, Sent: snapshot{object: sent}}
+	record := &Record{
 		Entries: previous.Entries, Journal: append(previous.Journal, latest),
 		Latest: snapshot{object: stored}, Time: w.Time, previous: previous,
 	}
-	l.Accounts[stored.GetUID()] = a
-	if len(a.Journal) > maxJournal {
-		l.replay(kind, a)
+	t.Records[stored.GetUID()] = record
+	if len(record.Journal) > maxJournal {
+		t.replay(kind, record)
 	}
 }
 
 // Set records the entries of an object that is being stored.
-func (l *Ledger) Set(stored kinds.Object, entries Entries, now metav1.Time) {
-	l.Accounts[stored.GetUID()] = &Account{Entries: entries, Latest: snapshot{object: stored}, Time: now}
+func (t *Tracker) Set(stored kinds.Object, entries Entries, now metav1.Time) {
+	t.Records[stored.GetUID()] = &Record{Entries: entries, Latest: snapshot{object: stored}, Time: now}
 }
 
 // Forget drops an object that is gone.
-func (l *Ledger) Forget(uid types.UID) { delete(l.Accounts, uid) }
+func (t *Tracker) Forget(uid types.UID) { delete(t.Records, uid) }
 
-// Of returns the entries of an object as it is now stored. Asking changes no later answer.
-func (l *Ledger) Of(kind *kinds.Kind, current kinds.Object) Entries {
-	return l.From(l.Accounts[current.GetUID()], kind, current)
+// Current returns the entries of an object as it is now stored. Asking changes no later answer.
+func (t *Tracker) Current(kind *kinds.Kind, current kinds.Object) Entries {
+	return t.At(t.Records[current.GetUID()], kind, current)
 }
 
-// From is Of for any state of an object, given the account that it had then.
-func (l *Ledger) From(a *Account, kind *kinds.Kind, current kinds.Object) Entries {
-	if a == nil {
-		return l.creditControllers(kind, nil, nil, current, current.GetCreationTimestamp())
+// At is Current for any state of an object, given the record that it had then.
+func (t *Tracker) At(record *Record, kind *kinds.Kind, current kinds.Object) Entries {
+	if record == nil {
+		return t.addControllerWrites(kind, nil, nil, current, current.GetCreationTimestamp())
 	}
-	l.replay(kind, a)
-	return l.creditControllers(kind, a.Entries, a.Latest.read(kind), current, a.Time)
+	t.replay(kind, record)
+	return t.addControllerWrites(kind, record.Entries, record.Latest.read(kind), current, record.Time)
 }
 
-func (l *Ledger) replay(kind *kinds.Kind, a *Account) {
-	if a.previous != nil {
-		l.replay(kind, a.previous)
-		a.Entries = a.previous.Entries
-		a.Journal = a.Journal[len(a.Journal)-1:]
-		a.previous = nil
+func (t *Tracker) replay(kind *kinds.Kind, record *Record) {
+	if record.previous != nil {
+		t.replay(kind, record.previous)
+		record.Entries = record.previous.Entries
+		record.Journal = record.Journal[len(record.Journal)-1:]
+		record.previous = nil
 	}
-	for _, s := range a.Journal {
+	for _, s := range record.Journal {
 		old := s.Old.read(kind)
-		a.Entries = l.creditControllers(kind, a.Entries, s.Before.read(kind), old, s.Time)
+		record.Entries = t.addControllerWrites(kind, record.Entries, s.Before.read(kind), old, s.Time)
 		sent := s.Sent.read(kind)
-		a.Entries = l.Update(l.versionOf(kind, sent), s.Writer, a.Entries, old, sent)
+		record.Entries = t.Update(t.versionOf(kind, sent), s.Writer, record.Entries, old, sent)
 	}
-	a.Journal = nil
+	record.Journal = nil
 }
 
 // versionOf is the version in which a custom resource was sent, if that is still served.
-func (l *Ledger) versionOf(kind *kinds.Kind, sent kinds.Object) *kinds.Kind {
+func (t *Tracker) versionOf(kind *kinds.Kind, sent kinds.Object) *kinds.Kind {
 	if kind.Storage == nil || sent == nil {
 		return kind
 	}
-	return cmp.Or(l.catalog.ByKind(sent.GetObjectKind().GroupVersionKind()), kind)
+	return cmp.Or(t.catalog.ByKind(sent.GetObjectKind().GroupVersionKind()), kind)
 }
 
-func (l *Ledger) creditControllers(kind *kinds.Kind, entries Entries, before, after kinds.Object, at metav1.Time) Entries {
+func (t *Tracker) addControllerWrites(kind *kinds.Kind, entries Entries, before, after kinds.Object, at metav1.Time) Entries {
 	if after == nil || before != nil && before.GetResourceVersion() == after.GetResourceVersion() {
 		return entries
 	}
 	w := Writer{Manager: "kube-controller-manager", Time: at}
-	entries = l.Update(kind, w, entries, before, withoutSideEffects(before, after))
+	entries = t.Update(kind, w, entries, before, withoutSideEffects(before, after))
 	if kind.Status == nil {
 		return entries
 	}
-	if w.Subresource = "status"; kind == kinds.Pod || kind == kinds.Node {
+	w.Subresource = "status"
+	if kind == kinds.Pod || kind == kinds.Node {
 		w.Manager = "kubelet"
 	}
 	if kind.StatusCarriesMetadata() {
 		after = statusOnly(kind, before, after)
 	}
-	return l.Update(kind, w, entries, before, after)
+	return t.Update(kind, w, entries, before, after)
 }
 
 // withoutSideEffects undoes the changes that come with a write to a subresource: a pod's binding to its node, and the
