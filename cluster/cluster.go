@@ -14,6 +14,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/addons/system"
 	"github.com/starkube/starkube/cluster/internal/api/profile"
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/restapi"
 )
 
 // Cluster is one cluster. It is safe for concurrent use, and shares nothing with any other.
@@ -74,11 +75,11 @@ func New(options ...Option) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	inner, err := core.New(c.Config)
+	inner, err := core.New(c.Config, restapi.ServeContainer)
 	if err != nil {
 		return nil, err
 	}
-	return publish(inner), nil
+	return &Cluster{inner.Handle()}, nil
 }
 
 func configure(options []Option) (c *config, err error) {
@@ -134,9 +135,3 @@ func (c *Cluster) PodCount() int { return c.core().PodCount() }
 func (c *Cluster) Bug(cause any) error { return c.core().Bug(cause) }
 
 func (c *Cluster) core() *core.Cluster { return core.Of(c) }
-
-func publish(inner *core.Cluster) *Cluster {
-	c := &Cluster{inner.Handle()}
-	inner.Public = c
-	return c
-}

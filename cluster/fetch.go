@@ -1,17 +1,13 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/guest/proc"
 	"github.com/starkube/starkube/cluster/internal/node/network"
 )
 
@@ -49,56 +45,24 @@ func podRef(key string) Ref {
 // Fetch sends a request over the simulated network, and does not follow redirects. It takes no time, unless a packet
 // is dropped or a server is slow. An error says how far the request got.
 func (c *Cluster) Fetch(ctx context.Context, request Request) (*Response, error) {
-	var response *Response
-	var failure error
-	client, err := core.Get(c.core(), func(p *core.Parts) (*proc.Process, error) {
-		machine := &proc.Machine{Tasks: p.Tasks, Clock: p.Clock, Network: p.Kubelets.Network.Outside, Table: &proc.Table{}, Interactive: true}
-		if request.From.Name != "" {
-			host, container, err := p.Kubelets.Inside(podKey(request.From.Namespace, request.From.Name))
-			if err != nil {
-				return nil, err
-			}
-			machine.Network, machine.Files = host, container.Machine.Files
-		}
-		return machine.Start(nil, func(client *proc.Process) int {
-			response, failure = fetch(client, &request)
-			return 0
-		}, proc.Command{Args: []string{"fetch"}, Dir: "/"})
+	response, err := c.core().Fetch(ctx, core.Request{
+		Method:  request.Method,
+		URL:     request.URL,
+		Header:  request.Header,
+		Body:    request.Body,
+		From:    podKey(request.From.Namespace, request.From.Name),
+		Timeout: request.Timeout,
 	})
 	if err != nil {
 		return nil, err
 	}
-	if err := c.core().AwaitExit(ctx, client); err != nil {
-		return nil, err
-	}
-	return response, failure
-}
-
-func fetch(client *proc.Process, request *Request) (*Response, error) {
-	call, err := proc.NewCall(cmp.Or(request.Method, http.MethodGet), request.URL)
-	if err != nil {
-		return nil, err
-	}
-	call.Body, call.Deadline = request.Body, client.Deadline(request.Timeout)
-	for name, values := range request.Header {
-		call.SetHeader(name, values...)
-	}
-	answer, err := call.Do(client)
-	if err != nil {
-		route := call.Route()
-		if lost, ok := errors.AsType[*proc.RouteError](err); ok {
-			route = lost.Route
-		}
-		if len(route) > 0 {
-			return nil, fmt.Errorf("%s: %w (route: %s)", request.URL, err, strings.Join(route, " -> "))
-		}
-		return nil, fmt.Errorf("%s: %w", request.URL, err)
-	}
-	response := &Response{Status: answer.Status, Header: answer.Header, Body: answer.Body, Pod: podRef(call.Connection.Pod), Route: call.Route()}
-	if answer.Upstream != nil {
-		response.Pod, response.Route = podRef(answer.Upstream.Pod), append(response.Route, answer.Upstream.Route...)
-	}
-	return response, nil
+	return &Response{
+		Status: response.Status,
+		Header: response.Header,
+		Body:   response.Body,
+		Pod:    podRef(response.Pod),
+		Route:  response.Route,
+	}, nil
 }
 
 // Forward makes localhost:port, on the simulated network, lead to a port of a pod until stop is called.

@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/restapi"
 )
 
 // stateFormat is the version of what Save writes. Every earlier one must go on loading.
@@ -66,10 +67,10 @@ func Load(r io.Reader) (c *Cluster, err error) {
 	var state core.State
 	var inner *core.Cluster
 	if err = json.Unmarshal(saved.Cluster, &state); err == nil {
-		inner, err = core.Load(&state)
+		inner, err = core.Load(&state, restapi.ServeContainer)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the saved state is damaged: %w", err)
 	}
-	return publish(inner), nil
+	return &Cluster{inner.Handle()}, nil
 }

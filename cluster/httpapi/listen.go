@@ -23,6 +23,7 @@ import (
 
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/restapi"
 )
 
 // Listener serves a cluster's API on loopback, over TLS, to the holders of a random token and of the service
@@ -47,7 +48,8 @@ func Listen(c *cluster.Cluster, port uint16) (*Listener, error) {
 	}
 	l := &Listener{config: rest.Config{Host: "https://" + socket.Addr().String(), BearerToken: rand.Text(), QPS: -1}}
 	l.config.CAData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})
-	if l.kubeconfig, err = kubeconfigFor(&l.config); err != nil {
+	l.kubeconfig, err = kubeconfigFor(&l.config)
+	if err != nil {
 		_ = socket.Close()
 		return nil, err
 	}
@@ -56,9 +58,9 @@ func Listen(c *cluster.Cluster, port uint16) (*Listener, error) {
 		return nil
 	})
 	l.http = &http.Server{
-		Handler:           server{cluster: core.Of(c), token: l.config.BearerToken},
+		Handler:           server{restapi.Server{Cluster: core.Of(c), AdminToken: l.config.BearerToken}},
 		TLSConfig:         &tls.Config{Certificates: []tls.Certificate{certificate}},
-		ReadHeaderTimeout: stalledClient,
+		ReadHeaderTimeout: clientTimeout,
 		ErrorLog:          log.New(io.Discard, "", 0), // a failed handshake is the client's to report
 	}
 	if err := l.openMappedPorts(c); err != nil {

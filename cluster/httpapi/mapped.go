@@ -11,6 +11,7 @@ import (
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/cluster/internal/core"
 	"github.com/starkube/starkube/cluster/internal/node/network"
+	"github.com/starkube/starkube/cluster/internal/restapi"
 )
 
 // openMappedPorts passes HTTP from real ports into the simulated network. One that leads to a node's 443 speaks TLS.
@@ -23,9 +24,10 @@ func (l *Listener) openMappedPorts(c *cluster.Cluster) error {
 		}
 		origin := "http://" + socket.Addr().String()
 		if mapping.To.Port() == 443 {
-			origin, socket = "https://"+socket.Addr().String(), tls.NewListener(socket, l.http.TLSConfig.Clone())
+			origin = "https://" + socket.Addr().String()
+			socket = tls.NewListener(socket, l.http.TLSConfig.Clone())
 		}
-		server := &http.Server{Handler: mappedPort{c, origin}, ReadHeaderTimeout: stalledClient, ErrorLog: l.http.ErrorLog}
+		server := &http.Server{Handler: mappedPort{c, origin}, ReadHeaderTimeout: clientTimeout, ErrorLog: l.http.ErrorLog}
 		l.mapped = append(l.mapped, server)
 		go server.Serve(socket) //nolint:errcheck // it ends only with Close
 	}
@@ -38,13 +40,14 @@ type mappedPort struct {
 }
 
 func (m mappedPort) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, restapi.MaxBody))
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
 		return
 	}
 	r.Header.Set("Host", r.Host)
-	answer, err := m.cluster.Fetch(cluster.Live(r.Context()), cluster.Request{Method: r.Method, URL: m.origin + r.URL.RequestURI(), Header: r.Header, Body: body})
+	request := cluster.Request{Method: r.Method, URL: m.origin + r.URL.RequestURI(), Header: r.Header, Body: body}
+	answer, err := m.cluster.Fetch(cluster.Live(r.Context()), request)
 	if err != nil || answer.Status == 0 {
 		panic(http.ErrAbortHandler) // as with Docker, the connection is dropped when nothing answers behind the port
 	}

@@ -30,7 +30,7 @@ func isTool(pkg string) bool {
 }
 
 // layers are the folders of cluster/internal. Each may import only those before it.
-var layers = []string{"sim", "guest", "api", "control", "node", "controllers", "addons", "core"}
+var layers = []string{"sim", "guest", "api", "control", "node", "controllers", "addons", "core", "restapi"}
 
 func layerFault(pkg, imported string) string {
 	from, isInside := strings.CutPrefix(pkg, "cluster/internal/")

@@ -10,26 +10,23 @@ import (
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
 
-// ServeAPI answers a request that has reached the API server over the cluster's own network, with a body that ends.
-// The package that implements the API imports this one, and sets it once, when it is initialised.
-var ServeAPI func(*Cluster, *http.Request) *http.Response
+// APIHandler answers a request that has reached the API server over the cluster's own network, with a body that ends.
+// It is given to [New] and [Load], because the package that implements the API is built on this one.
+type APIHandler func(*Cluster, *http.Request) *http.Response
 
 // answerContainer is the handler of the API server's pod.
 func (c *Cluster) answerContainer(client *proc.Process, _ *proc.Connection, request *proc.Request) *proc.Response {
-	switch {
-	case !request.TLS:
-		return plainly(client, http.StatusBadRequest, "Client sent an HTTP request to an HTTPS server.")
-	case ServeAPI == nil:
-		return plainly(client, http.StatusNotImplemented, "starkube serves the API to containers only in a program that imports cluster/httpapi")
+	if !request.TLS {
+		return textResponse(client, http.StatusBadRequest, "Client sent an HTTP request to an HTTPS server.")
 	}
-	return Relay(client, request, func(call *http.Request) *http.Response { return ServeAPI(c, call) })
+	return Relay(client, request, func(call *http.Request) *http.Response { return c.api(c, call) })
 }
 
 // Relay answers a simulated request with code that is not the cluster's own, and so runs with the lock released.
 func Relay(client *proc.Process, request *proc.Request, serve func(*http.Request) *http.Response) (response *proc.Response) {
 	call, err := http.NewRequestWithContext(client.Task.Context(context.Background()), request.Method, request.URL(), bytes.NewReader(request.Body))
 	if err != nil {
-		return plainly(client, http.StatusBadRequest, "400 Bad Request")
+		return textResponse(client, http.StatusBadRequest, "400 Bad Request")
 	}
 	call.Header = request.Header.Clone()
 	now := client.Machine.Clock.Now()
@@ -46,6 +43,6 @@ func Relay(client *proc.Process, request *proc.Request, serve func(*http.Request
 	return response
 }
 
-func plainly(client *proc.Process, status int, text string) *proc.Response {
+func textResponse(client *proc.Process, status int, text string) *proc.Response {
 	return proc.NewResponse(status, "text/plain", text+"\n", client.Machine.Clock.Now())
 }

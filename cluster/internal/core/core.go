@@ -30,13 +30,11 @@ var ErrClosed = errors.New("the cluster is closed")
 
 // Cluster is a whole cluster, safe for concurrent use.
 type Cluster struct {
-	// Public is the *cluster.Cluster that holds this one.
-	Public any
-
 	lock   sync.Mutex
 	parts  Parts
 	closed bool
 	seed   int64
+	api    APIHandler
 	// bug is kept for the next wait to report too, since a caller of Do may have no error to return.
 	bug  error
 	pods atomic.Int64
@@ -68,8 +66,8 @@ type Config struct {
 }
 
 // New builds a cluster and brings up its nodes.
-func New(config Config) (*Cluster, error) {
-	c := assemble(config.Start.Add(-bootTime), dice.New(config.Seed), 0)
+func New(config Config, api APIHandler) (*Cluster, error) {
+	c := assemble(config.Start.Add(-bootTime), dice.New(config.Seed), 0, api)
 	err := c.Do(func(p *Parts) error {
 		p.Kubelets.Images.Strict = config.StrictImages
 		p.usualVersion = cmp.Or(config.Version, profile.Default())
@@ -87,8 +85,8 @@ func (p *Parts) chooseVersion(nodes []system.Node) {
 	p.API.Catalog.SetProfile(cmp.Or(nodes[0].Version, p.usualVersion))
 }
 
-func assemble(now time.Time, d *dice.Dice, version uint64) *Cluster {
-	c := &Cluster{seed: d.Seed}
+func assemble(now time.Time, d *dice.Dice, version uint64, api APIHandler) *Cluster {
+	c := &Cluster{seed: d.Seed, api: api}
 	virtual := clock.New(now)
 	c.parts.Env = control.NewEnv(store.New(version), virtual, d, task.NewScheduler(virtual, &c.lock))
 	c.allowSuspension()

@@ -64,8 +64,8 @@ func (p *Parts) Save() (*State, error) {
 }
 
 // Load builds the cluster that a state describes.
-func Load(state *State) (*Cluster, error) {
-	c := assemble(state.Now, state.Dice.Clone(), state.ResourceVersion)
+func Load(state *State, api APIHandler) (*Cluster, error) {
+	c := assemble(state.Now, state.Dice.Clone(), state.ResourceVersion, api)
 	return c, c.Do(func(p *Parts) error {
 		p.API.Catalog.SetProfile(cmp.Or(state.Version, profile.Libraries()))
 		p.usualVersion = cmp.Or(state.UsualVersion, profile.Default())

@@ -1,7 +1,8 @@
-package httpapi
+package restapi
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net/http"
 	"sync"
@@ -11,12 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
 
-	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
 	"github.com/starkube/starkube/cluster/internal/api/apiserver"
 	"github.com/starkube/starkube/cluster/internal/api/apiserver/managedfields"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/restapi/wire"
 )
 
 const (
@@ -36,7 +37,9 @@ type event struct {
 
 // watcher is the body of a watch's response. Writers only queue events; the reader encodes them.
 type watcher struct {
-	*request
+	ctx                context.Context
+	cluster            *core.Cluster
+	present            presenter
 	mediaType          string
 	unsubscribe        func() // needs the cluster's lock
 	timeout, bookmarks <-chan time.Time
@@ -50,8 +53,8 @@ type watcher struct {
 	ended bool
 }
 
-func (r *request) watch() (*http.Response, error) {
-	options, query, err := r.selection()
+func watchObjects(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
+	options, query, err := listOptions(r)
 	if err != nil {
 		return nil, err
 	}
@@ -59,18 +62,26 @@ func (r *request) watch() (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	contentType, mediaType := wire.Stream(r.format.MediaType)
-	w := &watcher{request: r, mediaType: mediaType, unsubscribe: func() {}, wake: make(chan struct{}, 1), limit: maxBacklog}
+	contentType, mediaType := wire.Stream(w.format.MediaType)
+	body := &watcher{
+		ctx:         r.Context(),
+		cluster:     c,
+		present:     newPresenter(c, r, w.format),
+		mediaType:   mediaType,
+		unsubscribe: func() {},
+		wake:        make(chan struct{}, 1),
+		limit:       maxBacklog,
+	}
 	if seconds := ptr.Deref(options.TimeoutSeconds, 0); seconds > 0 {
-		w.timeout = time.After(time.Duration(seconds) * time.Second)
+		body.timeout = time.After(time.Duration(seconds) * time.Second)
 	}
 	if options.AllowWatchBookmarks {
-		w.bookmarks = time.Tick(bookmarkInterval)
+		body.bookmarks = time.Tick(bookmarkInterval)
 	}
-	if err := r.cluster.Do(func(p *core.Parts) error { return w.start(p, query, since, options) }); err != nil {
-		w.fail(err)
+	if err := c.Do(func(p *core.Parts) error { return body.start(p, query, since, options) }); err != nil {
+		body.fail(err)
 	}
-	return r.replyStream(contentType, w), nil
+	return w.replyStream(contentType, body), nil
 }
 
 func (w *watcher) start(p *core.Parts, query apiserver.Query, since uint64, options metav1.ListOptions) error {
@@ -108,7 +119,7 @@ func (w *watcher) start(p *core.Parts, query apiserver.Query, since uint64, opti
 }
 
 func (w *watcher) bookmark(version uint64, annotations map[string]string) {
-	obj := w.kind.New()
+	obj := w.present.kind.New()
 	obj.SetResourceVersion(store.FormatVersion(version))
 	obj.SetAnnotations(annotations)
 	w.add(event{eventType: watch.Bookmark, value: obj})
@@ -181,18 +192,18 @@ func (w *watcher) Read(buffer []byte) (int, error) {
 func (w *watcher) await() error {
 	select {
 	case <-w.wake:
-	case <-w.Context().Done():
-		return w.Context().Err()
+	case <-w.ctx.Done():
+		return w.ctx.Err()
 	case <-w.bookmarks:
-		w.markProgress()
+		w.sendBookmark()
 	case <-w.timeout:
-		w.markProgress()
+		w.sendBookmark()
 		w.end()
 	}
 	return nil
 }
 
-func (w *watcher) markProgress() {
+func (w *watcher) sendBookmark() {
 	if w.bookmarks != nil {
 		_ = w.cluster.Do(func(p *core.Parts) error {
 			w.bookmark(p.Store.Version(), nil)
@@ -203,10 +214,12 @@ func (w *watcher) markProgress() {
 
 func (w *watcher) encode(e event) error {
 	value := e.value
-	if obj, ok := value.(kinds.Object); ok && e.eventType == watch.Bookmark && w.format.As == "Table" {
-		value = w.table(nil, metav1.ListMeta{ResourceVersion: obj.GetResourceVersion()}, time.Time{})
+	if obj, ok := value.(kinds.Object); ok && e.eventType == watch.Bookmark && w.present.format.As == "Table" {
+		value = w.present.table(nil, metav1.ListMeta{ResourceVersion: obj.GetResourceVersion()}, time.Time{})
 	} else if ok {
-		value = w.presentWith(obj, func(api *apiserver.Server) kinds.Object { return api.WithManagedFieldsAt(w.kind, obj, e.record) })
+		value = w.present.objectWith(obj, func(api *apiserver.Server) kinds.Object {
+			return api.WithManagedFieldsAt(w.present.kind, obj, e.record)
+		})
 	}
 	if table, ok := value.(*metav1.Table); ok {
 		if w.sentColumns {

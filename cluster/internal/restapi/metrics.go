@@ -1,4 +1,4 @@
-package httpapi
+package restapi
 
 import (
 	"net/http"
@@ -6,16 +6,17 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/core"
 )
 
 // serveMetrics answers for the resource metrics API, whose objects are named and selected as their subjects are.
-func (r *request) serveMetrics(resource string) (_ *http.Response, err error) {
+func serveMetrics(c *core.Cluster, r *request, w *responder, resource string) (*http.Response, error) {
 	subjects := kinds.Pod
-	if r.kind = kinds.PodMetrics; resource == kinds.NodeMetrics.Plural {
-		r.kind, subjects = kinds.NodeMetrics, kinds.Node
+	r.kind = kinds.PodMetrics
+	if resource == kinds.NodeMetrics.Plural {
+		subjects = kinds.Node
+		r.kind = kinds.NodeMetrics
 	}
 	switch scoped, verb := r.key.Namespace != "", r.verb(); {
 	case resource != r.kind.Plural || r.subresource != "" || scoped != r.kind.Namespaced && (scoped || r.key.Name != ""):
@@ -23,15 +24,15 @@ func (r *request) serveMetrics(resource string) (_ *http.Response, err error) {
 	case verb != "get" && verb != "list":
 		return nil, wrongMethod()
 	}
-	if r.format, err = wire.Negotiate(r.Header.Get("Accept"), true); err != nil {
+	if err := w.negotiate(true); err != nil {
 		return nil, err
 	}
-	_, query, err := r.selection()
+	_, query, err := listOptions(r)
 	if err != nil {
 		return nil, err
 	}
 	query.Kind = subjects
-	measured, err := core.Get(r.cluster, func(p *core.Parts) (measured []kinds.Object, err error) {
+	measured, err := core.Get(c, func(p *core.Parts) (measured []kinds.Object, err error) {
 		listed, err := p.API.List(query)
 		if err != nil {
 			return nil, err
@@ -50,7 +51,7 @@ func (r *request) serveMetrics(resource string) (_ *http.Response, err error) {
 	case err != nil:
 		return nil, err
 	case r.key.Name == "":
-		return r.reply(http.StatusOK, r.presentList(measured, metav1.ListMeta{}))
+		return w.reply(http.StatusOK, newPresenter(c, r, w.format).list(measured, metav1.ListMeta{}))
 	case len(measured) == 0:
 		missing := r.kind.GroupVersion().WithResource(r.kind.Singular).GroupResource()
 		if r.kind.Namespaced {
@@ -58,5 +59,5 @@ func (r *request) serveMetrics(resource string) (_ *http.Response, err error) {
 		}
 		return nil, apierrors.NewNotFound(missing, r.key.Name)
 	}
-	return r.reply(http.StatusOK, r.present(measured[0]))
+	return w.reply(http.StatusOK, newPresenter(c, r, w.format).object(measured[0]))
 }

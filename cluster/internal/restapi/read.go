@@ -1,4 +1,4 @@
-package httpapi
+package restapi
 
 import (
 	"encoding/base64"
@@ -18,16 +18,16 @@ import (
 	"github.com/starkube/starkube/cluster/internal/core"
 )
 
-func (r *request) get() (*http.Response, error) {
-	obj, err := r.current()
+func getObject(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
+	obj, err := read(c, r.kind, r.key)
 	if err != nil {
 		return nil, err
 	}
-	return r.reply(http.StatusOK, r.present(obj))
+	return w.reply(http.StatusOK, newPresenter(c, r, w.format).object(obj))
 }
 
-func (r *request) current() (kinds.Object, error) {
-	return core.Get(r.cluster, func(p *core.Parts) (kinds.Object, error) { return p.API.Read(r.kind, r.key) })
+func read(c *core.Cluster, kind *kinds.Kind, key store.Key) (kinds.Object, error) {
+	return core.Get(c, func(p *core.Parts) (kinds.Object, error) { return p.API.Read(kind, key) })
 }
 
 // position is where a page starts: in the cluster as it was at a version, after a key. A zero version is now.
@@ -36,8 +36,8 @@ type position struct {
 	After   store.Key `json:"after"`
 }
 
-func (r *request) list() (*http.Response, error) {
-	options, query, err := r.selection()
+func listObjects(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
+	options, query, err := listOptions(r)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (r *request) list() (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, err := core.Get(r.cluster, func(p *core.Parts) (apiserver.Page, error) {
+	page, err := core.Get(c, func(p *core.Parts) (apiserver.Page, error) {
 		if atLeast > p.Store.Version() {
 			return apiserver.Page{}, apiserver.TooNew(atLeast, p.Store.Version())
 		}
@@ -61,20 +61,22 @@ func (r *request) list() (*http.Response, error) {
 	}
 	metadata := metav1.ListMeta{ResourceVersion: store.FormatVersion(start.Version), RemainingItemCount: page.Remaining}
 	if page.More {
-		metadata.Continue = position{start.Version, store.KeyOf(page.Objects[len(page.Objects)-1])}.token()
+		metadata.Continue = position{Version: start.Version, After: store.KeyOf(page.Objects[len(page.Objects)-1])}.token()
 	}
-	return r.reply(http.StatusOK, r.presentList(page.Objects, metadata))
+	return w.reply(http.StatusOK, newPresenter(c, r, w.format).list(page.Objects, metadata))
 }
 
-// selection reads the options of a list, a watch or the deletion of a collection.
-func (r *request) selection() (options metav1.ListOptions, query apiserver.Query, err error) {
-	if options, err = readOptions(r, metav1.Convert_url_Values_To_v1_ListOptions); err != nil {
+// listOptions reads the options of a list, a watch or the deletion of a collection.
+func listOptions(r *request) (options metav1.ListOptions, query apiserver.Query, err error) {
+	options, err = readOptions(r.query, metav1.Convert_url_Values_To_v1_ListOptions)
+	if err != nil {
 		return options, query, err
 	}
 	if r.key.Name != "" {
 		options.FieldSelector = metav1.SingleObject(metav1.ObjectMeta{Name: r.key.Name}).FieldSelector
 	}
-	if query, err = apiserver.ParseQuery(r.kind, r.key.Namespace, options.LabelSelector, options.FieldSelector); err != nil {
+	query, err = apiserver.ParseQuery(r.kind, r.key.Namespace, options.LabelSelector, options.FieldSelector)
+	if err != nil {
 		return options, query, err
 	}
 	return options, query, invalidOptions("ListOptions", listvalidation.ValidateListOptions(&internalversion.ListOptions{
@@ -85,7 +87,8 @@ func (r *request) selection() (options metav1.ListOptions, query apiserver.Query
 
 // startOf returns where a list starts, and the version that the cluster must have reached.
 func startOf(options metav1.ListOptions) (start position, atLeast uint64, err error) {
-	if atLeast, err = parseVersion(options.ResourceVersion); err != nil {
+	atLeast, err = parseVersion(options.ResourceVersion)
+	if err != nil {
 		return start, 0, err
 	}
 	if options.Continue == "" {

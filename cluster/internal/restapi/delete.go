@@ -1,4 +1,4 @@
-package httpapi
+package restapi
 
 import (
 	"net/http"
@@ -6,30 +6,31 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
 	"github.com/starkube/starkube/cluster/internal/api/apiserver"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/restapi/wire"
 )
 
-func (r *request) delete() (*http.Response, error) {
-	options, err := r.deleteOptions()
+func deleteObject(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
+	options, err := deleteOptions(r)
 	if err != nil {
 		return nil, err
 	}
+	writer := apiserver.Options{Context: r.Context(), User: r.user, Warn: w.warn}
 	var gone bool
-	last, err := core.Get(r.cluster, func(p *core.Parts) (last kinds.Object, err error) {
-		last, gone, err = p.API.DeleteAs(apiserver.Options{Context: r.Context(), User: r.user, Warn: r.warn}, r.kind, r.key, options)
+	last, err := core.Get(c, func(p *core.Parts) (last kinds.Object, err error) {
+		last, gone, err = p.API.DeleteAs(writer, r.kind, r.key, options)
 		return last, err
 	})
 	switch {
 	case err != nil:
 		return nil, err
 	case gone && !returnsDeleted(r.kind):
-		return r.reply(http.StatusOK, success(&metav1.StatusDetails{Name: r.key.Name, Group: r.kind.Group, Kind: r.kind.Plural, UID: last.GetUID()}, 0))
+		return w.reply(http.StatusOK, success(&metav1.StatusDetails{Name: r.key.Name, Group: r.kind.Group, Kind: r.kind.Plural, UID: last.GetUID()}, 0))
 	}
-	return r.reply(http.StatusOK, r.present(last))
+	return w.reply(http.StatusOK, newPresenter(c, r, w.format).object(last))
 }
 
 // returnsDeleted holds for the kinds whose deletion is answered with the object, not with a Status.
@@ -41,24 +42,25 @@ func returnsDeleted(kind *kinds.Kind) bool {
 	return kind.Group == "storage.k8s.io" && kind.Kind != "CSIStorageCapacity"
 }
 
-func (r *request) deleteCollection() (*http.Response, error) {
-	_, query, err := r.selection()
+func deleteCollection(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
+	_, query, err := listOptions(r)
 	if err != nil {
 		return nil, err
 	}
-	options, err := r.deleteOptions()
+	options, err := deleteOptions(r)
 	if err != nil {
 		return nil, err
 	}
+	writer := apiserver.Options{Context: r.Context(), User: r.user, Warn: w.warn}
 	var metadata metav1.ListMeta
-	objects, err := core.Get(r.cluster, func(p *core.Parts) ([]kinds.Object, error) {
+	objects, err := core.Get(c, func(p *core.Parts) ([]kinds.Object, error) {
 		metadata.ResourceVersion = store.FormatVersion(p.Store.Version())
 		objects, err := p.API.List(query)
 		if err != nil {
 			return nil, err
 		}
 		for _, obj := range objects {
-			if _, _, err := p.API.DeleteAs(apiserver.Options{Context: r.Context(), User: r.user, Warn: r.warn}, r.kind, store.KeyOf(obj), options); err != nil && !apierrors.IsNotFound(err) {
+			if _, _, err := p.API.DeleteAs(writer, r.kind, store.KeyOf(obj), options); err != nil && !apierrors.IsNotFound(err) {
 				return nil, err
 			}
 		}
@@ -67,17 +69,17 @@ func (r *request) deleteCollection() (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.reply(http.StatusOK, r.presentList(objects, metadata))
+	return w.reply(http.StatusOK, newPresenter(c, r, w.format).list(objects, metadata))
 }
 
 // deleteOptions come in the body or, if there is none, in the query.
-func (r *request) deleteOptions() (options metav1.DeleteOptions, err error) {
+func deleteOptions(r *request) (options metav1.DeleteOptions, err error) {
 	data, err := r.body()
 	if err != nil {
 		return options, err
 	}
 	if len(data) == 0 {
-		return readOptions(r, metav1.Convert_url_Values_To_v1_DeleteOptions)
+		return readOptions(r.query, metav1.Convert_url_Values_To_v1_DeleteOptions)
 	}
 	err = wire.Decode(r.contentType(), data, &options)
 	return options, err

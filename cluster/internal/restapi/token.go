@@ -1,4 +1,4 @@
-package httpapi
+package restapi
 
 import (
 	"fmt"
@@ -21,7 +21,7 @@ import (
 
 var tokenRequestKind = authenticationv1.SchemeGroupVersion.WithKind("TokenRequest")
 
-func (r *request) issueToken() (*http.Response, error) {
+func issueToken(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
 	var asked authenticationv1.TokenRequest
 	if err := r.readInto(&asked); err != nil {
 		return nil, err
@@ -32,18 +32,19 @@ func (r *request) issueToken() (*http.Response, error) {
 		asked.Spec.Audiences = []string{access.Issuer}
 	}
 	check.Default(&asked.Spec.ExpirationSeconds, 3600)
-	if err := r.cluster.Do(func(p *core.Parts) error { return r.fillToken(p, &asked) }); err != nil {
+	if err := c.Do(func(p *core.Parts) error { return fillToken(p, r.key, &asked) }); err != nil {
 		return nil, err
 	}
-	return r.reply(http.StatusCreated, &asked)
+	return w.reply(http.StatusCreated, &asked)
 }
 
-func (r *request) fillToken(p *core.Parts, asked *authenticationv1.TokenRequest) error {
-	account, err := p.API.Get(kinds.ServiceAccount, r.key)
+func fillToken(p *core.Parts, key store.Key, asked *authenticationv1.TokenRequest) error {
+	account, err := p.API.Get(kinds.ServiceAccount, key)
 	if err != nil {
 		return err
 	}
-	seconds, fault := *asked.Spec.ExpirationSeconds, ""
+	seconds := *asked.Spec.ExpirationSeconds
+	var fault string
 	if seconds < 600 {
 		fault = "may not specify a duration less than 10 minutes"
 	} else if seconds > 1<<32 {
@@ -52,7 +53,7 @@ func (r *request) fillToken(p *core.Parts, asked *authenticationv1.TokenRequest)
 	if fault != "" {
 		return apierrors.NewInvalid(tokenRequestKind.GroupKind(), "", field.ErrorList{field.Invalid(field.NewPath("spec", "expirationSeconds"), seconds, fault)})
 	}
-	bound, err := r.boundObject(p, asked.Spec.BoundObjectRef)
+	bound, err := boundObject(p, key, asked.Spec.BoundObjectRef)
 	if err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func (r *request) fillToken(p *core.Parts, asked *authenticationv1.TokenRequest)
 }
 
 // boundObject returns what a token is to expire with, or nil.
-func (r *request) boundObject(p *core.Parts, ref *authenticationv1.BoundObjectReference) (kinds.Object, error) {
+func boundObject(p *core.Parts, account store.Key, ref *authenticationv1.BoundObjectReference) (kinds.Object, error) {
 	if ref == nil {
 		return nil, nil
 	}
@@ -73,9 +74,9 @@ func (r *request) boundObject(p *core.Parts, ref *authenticationv1.BoundObjectRe
 	if kind != kinds.Pod && kind != kinds.Secret && kind != kinds.Node {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("cannot bind token to object of type %s", gvk))
 	}
-	bound, err := p.API.Get(kind, store.Key{Namespace: r.key.Namespace, Name: ref.Name})
-	if pod, ok := bound.(*corev1.Pod); ok && pod.Spec.ServiceAccountName != r.key.Name {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("cannot bind token for serviceaccount %q to pod running with different serviceaccount name.", r.key.Name))
+	bound, err := p.API.Get(kind, store.Key{Namespace: account.Namespace, Name: ref.Name})
+	if pod, ok := bound.(*corev1.Pod); ok && pod.Spec.ServiceAccountName != account.Name {
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("cannot bind token for serviceaccount %q to pod running with different serviceaccount name.", account.Name))
 	}
 	return bound, err
 }

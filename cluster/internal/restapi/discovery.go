@@ -1,4 +1,4 @@
-package httpapi
+package restapi
 
 import (
 	"cmp"
@@ -12,70 +12,82 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/profile"
 	"github.com/starkube/starkube/cluster/internal/core"
 )
 
 const aggregatedDiscovery = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 
 // discover serves /api and /apis, and the groups and versions below them.
-func (r *request) discover(path []string) (*http.Response, error) {
+func discover(apis servedAPIs, w *responder, path []string, accept string) (*http.Response, error) {
 	legacy := path[0] == "api"
-	groups := slices.DeleteFunc(r.groups(), func(group discoveryv2.APIGroupDiscovery) bool { return legacy != (group.Name == "") })
+	groups := slices.DeleteFunc(apis.groups(), func(group discoveryv2.APIGroupDiscovery) bool { return legacy != (group.Name == "") })
 	switch {
-	case len(path) == 1 && strings.Contains(r.Header.Get("Accept"), aggregatedDiscovery):
+	case len(path) == 1 && strings.Contains(accept, aggregatedDiscovery):
 		list := discoveryv2.APIGroupDiscoveryList{Items: groups}
 		list.APIVersion, list.Kind = "apidiscovery.k8s.io/v2", "APIGroupDiscoveryList"
-		response, err := r.reply(http.StatusOK, list)
+		response, err := w.reply(http.StatusOK, list)
 		if err == nil {
 			response.Header.Set("Content-Type", aggregatedDiscovery)
 		}
 		return response, err
 	case len(path) == 1 && legacy:
-		return r.reply(http.StatusOK, metav1.APIVersions{
+		return w.reply(http.StatusOK, metav1.APIVersions{
 			TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"},
 			ServerAddressByClientCIDRs: []metav1.ServerAddressByClientCIDR{{ClientCIDR: "0.0.0.0/0", ServerAddress: "172.18.0.2:6443"}},
 		})
 	case len(path) == 1:
 		list := metav1.APIGroupList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroupList"}}
 		for _, group := range groups {
-			list.Groups = append(list.Groups, plainGroup(group))
+			list.Groups = append(list.Groups, apiGroup(group))
 		}
-		return r.reply(http.StatusOK, list)
+		return w.reply(http.StatusOK, list)
 	}
 	wanted := strings.Join(path[1:], "/")
 	for _, group := range groups {
 		if group.Name == wanted {
-			plain := plainGroup(group)
+			plain := apiGroup(group)
 			plain.APIVersion, plain.Kind = "v1", "APIGroup"
-			return r.reply(http.StatusOK, plain)
+			return w.reply(http.StatusOK, plain)
 		}
 		for _, v := range group.Versions {
 			if gv := (schema.GroupVersion{Group: group.Name, Version: v.Version}); gv.String() == wanted {
-				return r.reply(http.StatusOK, plainResources(gv, v.Resources))
+				return w.reply(http.StatusOK, apiResourceList(gv, v.Resources))
 			}
 		}
 	}
 	return nil, noSuchPath()
 }
 
-func (r *request) catalog() []*kinds.Kind {
-	all, _ := core.Get(r.cluster, func(p *core.Parts) ([]*kinds.Kind, error) { return p.API.Catalog.All(), nil })
-	return all
+// servedAPIs is what a cluster serves at one moment.
+type servedAPIs struct {
+	version profile.Profile
+	stored  []*kinds.Kind
+}
+
+func servedBy(c *core.Cluster) servedAPIs {
+	apis, _ := core.Get(c, func(p *core.Parts) (servedAPIs, error) {
+		return servedAPIs{version: p.API.Catalog.Profile(), stored: p.API.Catalog.All()}, nil
+	})
+	return apis
 }
 
 // groups describes all that is served, with each group's preferred version first.
-func (r *request) groups() (groups []discoveryv2.APIGroupDiscovery) {
-	for _, kind := range append(r.withQuestions(r.catalog()), kinds.NodeMetrics, kinds.PodMetrics) {
+func (apis servedAPIs) groups() (groups []discoveryv2.APIGroupDiscovery) {
+	for _, kind := range append(apis.withVirtualKinds(), kinds.NodeMetrics, kinds.PodMetrics) {
 		i := slices.IndexFunc(groups, func(group discoveryv2.APIGroupDiscovery) bool { return group.Name == kind.Group })
 		if i < 0 {
-			i, groups = len(groups), append(groups, discoveryv2.APIGroupDiscovery{ObjectMeta: metav1.ObjectMeta{Name: kind.Group}})
+			i = len(groups)
+			groups = append(groups, discoveryv2.APIGroupDiscovery{ObjectMeta: metav1.ObjectMeta{Name: kind.Group}})
 		}
-		versions := &groups[i].Versions
-		j := slices.IndexFunc(*versions, func(v discoveryv2.APIVersionDiscovery) bool { return v.Version == kind.Version })
+		group := &groups[i]
+		j := slices.IndexFunc(group.Versions, func(v discoveryv2.APIVersionDiscovery) bool { return v.Version == kind.Version })
 		if j < 0 {
-			j, *versions = len(*versions), append(*versions, discoveryv2.APIVersionDiscovery{Version: kind.Version, Freshness: discoveryv2.DiscoveryFreshnessCurrent})
+			j = len(group.Versions)
+			added := discoveryv2.APIVersionDiscovery{Version: kind.Version, Freshness: discoveryv2.DiscoveryFreshnessCurrent}
+			group.Versions = append(group.Versions, added)
 		}
-		(*versions)[j].Resources = append((*versions)[j].Resources, describeResource(kind))
+		group.Versions[j].Resources = append(group.Versions[j].Resources, describeResource(kind))
 	}
 	for _, group := range groups {
 		slices.SortFunc(group.Versions, func(a, b discoveryv2.APIVersionDiscovery) int {
@@ -104,7 +116,7 @@ func describeResource(kind *kinds.Kind) discoveryv2.APIResourceDiscovery {
 	return resource
 }
 
-func plainGroup(group discoveryv2.APIGroupDiscovery) metav1.APIGroup {
+func apiGroup(group discoveryv2.APIGroupDiscovery) metav1.APIGroup {
 	plain := metav1.APIGroup{Name: group.Name}
 	for _, v := range group.Versions {
 		plain.Versions = append(plain.Versions, metav1.GroupVersionForDiscovery{GroupVersion: group.Name + "/" + v.Version, Version: v.Version})
@@ -113,7 +125,7 @@ func plainGroup(group discoveryv2.APIGroupDiscovery) metav1.APIGroup {
 	return plain
 }
 
-func plainResources(gv schema.GroupVersion, resources []discoveryv2.APIResourceDiscovery) metav1.APIResourceList {
+func apiResourceList(gv schema.GroupVersion, resources []discoveryv2.APIResourceDiscovery) metav1.APIResourceList {
 	list := metav1.APIResourceList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"}, GroupVersion: gv.String()}
 	for _, r := range resources {
 		namespaced := r.Scope == discoveryv2.ScopeNamespace

@@ -1,4 +1,4 @@
-package httpapi
+package restapi
 
 import (
 	"cmp"
@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
-	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/core"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
@@ -27,16 +27,16 @@ import (
 // proxyTimeout is virtual, and ends the wait for a pod that a policy hides.
 const proxyTimeout = 30 * time.Second
 
-func proxy(kind string) subresource {
-	s := subresource{"proxy", schema.GroupVersionKind{Kind: kind + "ProxyOptions"}, map[string]handler{}}
+func proxySubresource(kind string) subresource {
+	s := subresource{name: "proxy", body: schema.GroupVersionKind{Kind: kind + "ProxyOptions"}, verbs: map[string]handler{}}
 	for _, verb := range []string{"create", "delete", "get", "patch", "update"} {
-		s.verbs[verb] = (*request).proxy
+		s.verbs[verb] = proxy
 	}
 	return s
 }
 
 // proxy passes a request on to the pod or Service that the path names as [SCHEME:]NAME[:PORT].
-func (r *request) proxy() (*http.Response, error) {
+func proxy(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
 	scheme, name, port, ok := utilnet.SplitSchemeNamePort(r.key.Name)
 	if !ok {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("invalid %s request %q", strings.ToLower(r.kind.Kind), r.key.Name))
@@ -46,7 +46,7 @@ func (r *request) proxy() (*http.Response, error) {
 		target = cmp.Or(target, "/") + "?" + r.URL.RawQuery
 	}
 	r.key.Name = name
-	obj, err := r.current()
+	obj, err := read(c, r.kind, r.key)
 	if err != nil {
 		return nil, err
 	}
@@ -55,17 +55,17 @@ func (r *request) proxy() (*http.Response, error) {
 	case *corev1.Pod:
 		address, err = addressOfPod(obj, port)
 	case *corev1.Service:
-		address, err = core.Get(r.cluster, func(p *core.Parts) (string, error) { return addressBehind(p, obj, port) })
+		address, err = core.Get(c, func(p *core.Parts) (string, error) { return addressOfService(p, obj, port) })
 	default:
 		if target == "/healthz" {
-			return r.replyBytes(http.StatusOK, "text/plain; charset=utf-8", []byte("ok")), nil
+			return w.replyBytes(http.StatusOK, "text/plain; charset=utf-8", []byte("ok")), nil
 		}
 		err = notSimulated("the kubelet's own API")
 	}
 	if err != nil {
 		return nil, err
 	}
-	return r.relay(cmp.Or(scheme, "http"), address, cmp.Or(target, "/"))
+	return relay(c, r, w, cmp.Or(scheme, "http"), address, cmp.Or(target, "/"))
 }
 
 func addressOfPod(pod *corev1.Pod, port string) (string, error) {
@@ -83,8 +83,8 @@ func addressOfPod(pod *corev1.Pod, port string) (string, error) {
 	return "", apierrors.NewBadRequest(fmt.Sprintf("invalid port %q after host", ":"+port))
 }
 
-// addressBehind picks an endpoint of a Service's port, which is given by its number or its name.
-func addressBehind(p *core.Parts, service *corev1.Service, port string) (string, error) {
+// addressOfService picks an endpoint of a Service's port, which is given by its number or its name.
+func addressOfService(p *core.Parts, service *corev1.Service, port string) (string, error) {
 	name, subject := port, strings.TrimSuffix(service.Name+":"+port, ":")
 	if number, err := strconv.Atoi(port); err == nil {
 		found := false
@@ -105,30 +105,30 @@ func addressBehind(p *core.Parts, service *corev1.Service, port string) (string,
 }
 
 // relay sends the request from the API server's own pod, so that policies see it come from the control plane.
-func (r *request) relay(scheme, address, target string) (*http.Response, error) {
+func relay(c *core.Cluster, r *request, w *responder, scheme, address, target string) (*http.Response, error) {
 	body, err := r.body()
 	if err != nil {
 		return nil, err
 	}
-	call := cluster.Request{Method: r.Method, URL: scheme + "://" + address + target, Header: http.Header{}, Body: body, Timeout: proxyTimeout}
+	call := core.Request{Method: r.Method, URL: scheme + "://" + address + target, Header: http.Header{}, Body: body, Timeout: proxyTimeout}
 	for name, values := range r.Header {
 		if name != "Authorization" && !strings.HasPrefix(name, "Impersonate-") {
 			call.Header[name] = values
 		}
 	}
-	call.From, err = core.Get(r.cluster, apiServerPod)
+	call.From, err = core.Get(c, apiServerPod)
 	if err != nil {
 		return nil, err
 	}
 	ctx := r.Context()
 	if r.connection != nil {
-		ctx = cluster.Live(ctx)
+		ctx = core.Live(ctx)
 	}
-	answer, err := r.public().Fetch(ctx, call)
+	answer, err := c.Fetch(ctx, call)
 	if err != nil {
 		return nil, apierrors.NewServiceUnavailable("error trying to reach service: " + dialFailure(address, err))
 	}
-	response := r.replyBytes(answer.Status, "", answer.Body)
+	response := w.replyBytes(answer.Status, "", answer.Body)
 	maps.Copy(response.Header, answer.Header)
 	if moved := response.Header.Get("Location"); moved != "" {
 		prefix, _, _ := strings.Cut(r.URL.Path, "/proxy/")
@@ -139,13 +139,13 @@ func (r *request) relay(scheme, address, target string) (*http.Response, error) 
 	return response, nil
 }
 
-func apiServerPod(p *core.Parts) (cluster.Ref, error) {
+func apiServerPod(p *core.Parts) (store.Key, error) {
 	for _, pod := range control.ViewOf[*corev1.Pod](p.Env, kinds.Pod).List(metav1.NamespaceSystem) {
 		if pod.Labels["component"] == "kube-apiserver" && len(p.Kubelets.Containers(pod)) > 0 {
-			return cluster.Ref{Namespace: pod.Namespace, Name: pod.Name}, nil
+			return store.KeyOf(pod), nil
 		}
 	}
-	return cluster.Ref{}, apierrors.NewServiceUnavailable("the API server's pod is not running")
+	return store.Key{}, apierrors.NewServiceUnavailable("the API server's pod is not running")
 }
 
 func dialFailure(address string, err error) string {

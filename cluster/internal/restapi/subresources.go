@@ -1,4 +1,4 @@
-package httpapi
+package restapi
 
 import (
 	"maps"
@@ -27,36 +27,39 @@ type subresource struct {
 
 // subresourcesOf lists a kind's subresources in the order of discovery.
 func subresourcesOf(kind *kinds.Kind) (all []subresource) {
+	// part is a subresource that is read and written as the whole object is.
 	part := func(name string) subresource {
-		verbs := map[string]handler{"get": (*request).get, "patch": (*request).patch, "update": (*request).update}
-		return subresource{name, schema.GroupVersionKind{Kind: kind.Kind}, verbs}
+		verbs := map[string]handler{"get": getObject, "patch": patchObject, "update": updateObject}
+		return subresource{name: name, body: schema.GroupVersionKind{Kind: kind.Kind}, verbs: verbs}
 	}
 	switch kind.Resource().String() {
 	case "pods":
 		all = []subresource{
-			upgraded("attach", "PodAttachOptions", (*request).exec),
-			{"binding", schema.GroupVersionKind{Kind: "Binding"}, map[string]handler{"create": (*request).bind}},
+			streaming("attach", "PodAttachOptions", execInPod),
+			withVerb("binding", schema.GroupVersionKind{Kind: "Binding"}, "create", bind),
 			part("ephemeralcontainers"),
-			{"eviction", policyv1.SchemeGroupVersion.WithKind("Eviction"), map[string]handler{"create": (*request).evict}},
-			upgraded("exec", "PodExecOptions", (*request).exec),
-			{"log", schema.GroupVersionKind{Kind: "Pod"}, map[string]handler{"get": (*request).log}},
-			upgraded("portforward", "PodPortForwardOptions", (*request).portForward),
-			proxy("Pod"),
+			withVerb("eviction", policyv1.SchemeGroupVersion.WithKind("Eviction"), "create", evict),
+			streaming("exec", "PodExecOptions", execInPod),
+			withVerb("log", schema.GroupVersionKind{Kind: "Pod"}, "get", getLog),
+			streaming("portforward", "PodPortForwardOptions", portForward),
+			proxySubresource("Pod"),
 			part("resize"),
 		}
 	case "services", "nodes":
-		all = []subresource{proxy(kind.Kind)}
+		all = []subresource{proxySubresource(kind.Kind)}
 	case "namespaces":
-		all = []subresource{{"finalize", schema.GroupVersionKind{Kind: kind.Kind}, map[string]handler{"update": (*request).update}}}
+		all = []subresource{withVerb("finalize", schema.GroupVersionKind{Kind: kind.Kind}, "update", updateObject)}
 	case "serviceaccounts":
-		all = []subresource{{"token", tokenRequestKind, map[string]handler{"create": (*request).issueToken}}}
+		all = []subresource{withVerb("token", tokenRequestKind, "create", issueToken)}
 	case "certificatesigningrequests.certificates.k8s.io":
 		all = []subresource{part("approval")}
 	}
 	if kind.Scale != nil {
-		all = append(all, subresource{"scale", schema.GroupVersionKind{Group: "autoscaling", Version: "v1", Kind: "Scale"}, map[string]handler{
-			"get": (*request).getScale, "patch": (*request).patchScale, "update": (*request).updateScale,
-		}})
+		all = append(all, subresource{
+			name:  "scale",
+			body:  schema.GroupVersionKind{Group: "autoscaling", Version: "v1", Kind: "Scale"},
+			verbs: map[string]handler{"get": getScale, "patch": patchScale, "update": updateScale},
+		})
 	}
 	if kind.Status != nil {
 		all = append(all, part("status"))
@@ -64,8 +67,14 @@ func subresourcesOf(kind *kinds.Kind) (all []subresource) {
 	return all
 }
 
-func upgraded(name, body string, serve handler) subresource {
-	return subresource{name, schema.GroupVersionKind{Kind: body}, map[string]handler{"create": serve, "get": serve}}
+func withVerb(name string, body schema.GroupVersionKind, verb string, serve handler) subresource {
+	return subresource{name: name, body: body, verbs: map[string]handler{verb: serve}}
+}
+
+// streaming is a subresource that upgrades its connection: with POST to SPDY, and with GET to WebSocket.
+func streaming(name, body string, serve handler) subresource {
+	verbs := map[string]handler{"create": serve, "get": serve}
+	return subresource{name: name, body: schema.GroupVersionKind{Kind: body}, verbs: verbs}
 }
 
 func subresourceHandler(kind *kinds.Kind, name, verb string) (handler, error) {
@@ -81,8 +90,8 @@ func subresourceHandler(kind *kinds.Kind, name, verb string) (handler, error) {
 
 func (s subresource) verbNames() []string { return slices.Sorted(maps.Keys(s.verbs)) }
 
-func (r *request) bind() (*http.Response, error) {
-	options, err := r.writeOptions("CreateOptions")
+func bind(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
+	options, err := writeOptions(r, "CreateOptions", w.warn)
 	if err != nil {
 		return nil, err
 	}
@@ -101,11 +110,11 @@ func (r *request) bind() (*http.Response, error) {
 	case binding.Target.Name == "":
 		return nil, field.Required(target.Child("name"), "")
 	}
-	return r.act(func(p *core.Parts) error { return p.API.Bind(r.key, binding.Target.Name, options) })
+	return runAction(c, w, func(p *core.Parts) error { return p.API.Bind(r.key, binding.Target.Name, options) })
 }
 
-func (r *request) evict() (*http.Response, error) {
-	written, err := r.writeOptions("CreateOptions")
+func evict(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
+	written, err := writeOptions(r, "CreateOptions", w.warn)
 	if err != nil {
 		return nil, err
 	}
@@ -120,13 +129,13 @@ func (r *request) evict() (*http.Response, error) {
 	if written.DryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
-	return r.act(func(p *core.Parts) error { return p.API.Evict(r.Context(), r.key, options) })
+	return runAction(c, w, func(p *core.Parts) error { return p.API.Evict(r.Context(), r.key, options) })
 }
 
-// act answers a creation that stores nothing of its own.
-func (r *request) act(action func(*core.Parts) error) (*http.Response, error) {
-	if err := r.cluster.Do(action); err != nil {
+// runAction answers a creation that stores nothing of its own.
+func runAction(c *core.Cluster, w *responder, action func(*core.Parts) error) (*http.Response, error) {
+	if err := c.Do(action); err != nil {
 		return nil, err
 	}
-	return r.reply(http.StatusCreated, success(nil, http.StatusCreated))
+	return w.reply(http.StatusCreated, success(nil, http.StatusCreated))
 }

@@ -1,4 +1,4 @@
-package httpapi
+package restapi
 
 import (
 	"cmp"
@@ -14,45 +14,46 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/starkube/starkube/cluster/httpapi/internal/wire"
 	"github.com/starkube/starkube/cluster/internal/api/apiserver"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/profile"
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/restapi/wire"
 )
 
-func (r *request) create() (*http.Response, error) {
-	return r.put(http.StatusCreated, "CreateOptions", (*apiserver.Server).Create)
+func createObject(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
+	return putObject(c, r, w, http.StatusCreated, "CreateOptions", (*apiserver.Server).Create)
 }
 
-func (r *request) update() (*http.Response, error) {
-	return r.put(http.StatusOK, "UpdateOptions", (*apiserver.Server).Update)
+func updateObject(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
+	return putObject(c, r, w, http.StatusOK, "UpdateOptions", (*apiserver.Server).Update)
 }
 
 type putVerb func(*apiserver.Server, *kinds.Kind, kinds.Object, apiserver.Options) (kinds.Object, error)
 
-func (r *request) put(code int, optionsKind string, verb putVerb) (*http.Response, error) {
-	options, err := r.writeOptions(optionsKind)
+func putObject(c *core.Cluster, r *request, w *responder, code int, optionsKind string, verb putVerb) (*http.Response, error) {
+	options, err := writeOptions(r, optionsKind, w.warn)
 	if err != nil {
 		return nil, err
 	}
-	obj, err := r.readObject(options)
+	obj, err := readObject(r, profileOf(c), options)
 	if err != nil {
 		return nil, err
 	}
-	obj, err = core.Get(r.cluster, func(p *core.Parts) (kinds.Object, error) { return verb(p.API, r.kind, obj, options) })
+	obj, err = core.Get(c, func(p *core.Parts) (kinds.Object, error) { return verb(p.API, r.kind, obj, options) })
 	if err != nil {
 		return nil, err
 	}
-	return r.reply(code, r.present(obj))
+	return w.reply(code, newPresenter(c, r, w.format).object(obj))
 }
 
-func (r *request) patch() (*http.Response, error) {
-	patch, options, err := r.readPatch(!isCustom(r.kind))
+func patchObject(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
+	patch, options, err := readPatch(r, w.warn)
 	if err != nil {
 		return nil, err
 	}
 	code := http.StatusOK
-	obj, err := core.Get(r.cluster, func(p *core.Parts) (kinds.Object, error) {
+	obj, err := core.Get(c, func(p *core.Parts) (kinds.Object, error) {
 		if _, err := p.API.Get(r.kind, r.key); err != nil {
 			code = http.StatusCreated
 		}
@@ -61,19 +62,19 @@ func (r *request) patch() (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.reply(code, r.present(obj))
+	return w.reply(code, newPresenter(c, r, w.format).object(obj))
 }
 
 // readPatch refuses a strategic patch unless the target has a Go type, whose tags hold the strategy.
-func (r *request) readPatch(typed bool) ([]byte, apiserver.Options, error) {
+func readPatch(r *request, warn func(string)) ([]byte, apiserver.Options, error) {
 	accepted := []string{string(types.JSONPatchType), string(types.MergePatchType), string(types.ApplyPatchType)}
-	if typed {
+	if !isCustom(r.kind) {
 		accepted = slices.Insert(accepted, 2, string(types.StrategicMergePatchType))
 	}
 	if !slices.Contains(accepted, r.contentType()) {
 		return nil, apiserver.Options{}, wire.Unsupported(accepted...)
 	}
-	options, err := r.writeOptions("PatchOptions")
+	options, err := writeOptions(r, "PatchOptions", warn)
 	if err != nil {
 		return nil, options, err
 	}
@@ -82,14 +83,20 @@ func (r *request) readPatch(typed bool) ([]byte, apiserver.Options, error) {
 }
 
 // writeOptions reads the options of any write. Those of a patch include the others'.
-func (r *request) writeOptions(kind string) (apiserver.Options, error) {
-	sent, err := readOptions(r, metav1.Convert_url_Values_To_v1_PatchOptions)
+func writeOptions(r *request, kind string, warn func(string)) (apiserver.Options, error) {
+	sent, err := readOptions(r.query, metav1.Convert_url_Values_To_v1_PatchOptions)
 	if err == nil {
 		err = invalidOptions(kind, metavalidation.ValidatePatchOptions(&sent, types.PatchType(r.contentType())))
 	}
 	return apiserver.Options{
-		Context: r.Context(), DryRun: len(sent.DryRun) > 0, Subresource: r.subresource, Force: sent.Force != nil && *sent.Force,
-		FieldManager: cmp.Or(sent.FieldManager, r.manager()), FieldValidation: sent.FieldValidation, User: r.user, Warn: r.warn,
+		Context:             r.Context(),
+		DryRun:              len(sent.DryRun) > 0,
+		Subresource:         r.subresource,
+		Force:               sent.Force != nil && *sent.Force,
+		FieldManager:        cmp.Or(sent.FieldManager, r.defaultFieldManager()),
+		FieldValidation:     sent.FieldValidation,
+		User:                r.user,
+		Warn:                warn,
 		ReturnManagedFields: true,
 	}, err
 }
@@ -101,7 +108,7 @@ func invalidOptions(kind string, errs field.ErrorList) error {
 	return apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: kind}, "", errs)
 }
 
-func (r *request) readObject(options apiserver.Options) (kinds.Object, error) {
+func readObject(r *request, version profile.Profile, options apiserver.Options) (kinds.Object, error) {
 	if r.contentType() == runtime.ContentTypeProtobuf {
 		obj := r.kind.New()
 		if err := r.readInto(obj); err != nil {
@@ -113,10 +120,11 @@ func (r *request) readObject(options apiserver.Options) (kinds.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, err = wire.ToJSON(r.contentType(), data, !isCustom(r.kind)); err != nil {
+	data, err = wire.ToJSON(r.contentType(), data, !isCustom(r.kind))
+	if err != nil {
 		return nil, err
 	}
-	obj, err := apiserver.Decode(r.profile(), r.kind, data, options)
+	obj, err := apiserver.Decode(version, r.kind, data, options)
 	if err != nil {
 		return nil, err
 	}

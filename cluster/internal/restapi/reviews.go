@@ -1,9 +1,12 @@
-package httpapi
+package restapi
 
 import (
+	"context"
+
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
@@ -11,6 +14,15 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/access"
 	"github.com/starkube/starkube/cluster/internal/core"
 )
+
+// reviewer fills in the status of one authentication or authorization review, with the cluster's lock held.
+type reviewer struct {
+	parts  *core.Parts
+	caller user.Info
+	// kind and namespace are those of the request's path.
+	kind      schema.GroupKind
+	namespace string
+}
 
 func userInfo(u user.Info) authenticationv1.UserInfo {
 	info := authenticationv1.UserInfo{Username: u.GetName(), UID: u.GetUID(), Groups: u.GetGroups(), Extra: map[string]authenticationv1.ExtraValue{}}
@@ -20,12 +32,13 @@ func userInfo(u user.Info) authenticationv1.UserInfo {
 	return info
 }
 
-func (r *request) reviewSelf(p *core.Parts, review *authenticationv1.SelfSubjectReview) error {
-	review.CreationTimestamp, review.Status.UserInfo = p.Clock.Stamp(), userInfo(r.user)
+func (rv reviewer) reviewSelf(review *authenticationv1.SelfSubjectReview) error {
+	review.CreationTimestamp = rv.parts.Clock.Stamp()
+	review.Status.UserInfo = userInfo(rv.caller)
 	return nil
 }
 
-func (*request) reviewToken(p *core.Parts, review *authenticationv1.TokenReview) error {
+func (rv reviewer) reviewToken(review *authenticationv1.TokenReview) error {
 	if review.Spec.Token == "" {
 		return apierrors.NewBadRequest("token is required for TokenReview in authentication")
 	}
@@ -33,7 +46,7 @@ func (*request) reviewToken(p *core.Parts, review *authenticationv1.TokenReview)
 	if len(audiences) == 0 {
 		audiences = []string{access.Issuer}
 	}
-	if holder, shared, err := p.API.Tokens.Check(review.Spec.Token, false, audiences...); err != nil {
+	if holder, shared, err := rv.parts.API.Tokens.Check(review.Spec.Token, false, audiences...); err != nil {
 		review.Status.Error = err.Error()
 	} else {
 		review.Status = authenticationv1.TokenReviewStatus{Authenticated: true, User: userInfo(holder), Audiences: shared}
@@ -41,29 +54,29 @@ func (*request) reviewToken(p *core.Parts, review *authenticationv1.TokenReview)
 	return nil
 }
 
-func (r *request) reviewOwnAccess(p *core.Parts, review *authorizationv1.SelfSubjectAccessReview) (err error) {
-	review.Status, err = r.decide(p, r.user, review.Spec.ResourceAttributes, review.Spec.NonResourceAttributes)
+func (rv reviewer) reviewOwnAccess(review *authorizationv1.SelfSubjectAccessReview) (err error) {
+	review.Status, err = rv.decide(rv.caller, review.Spec.ResourceAttributes, review.Spec.NonResourceAttributes)
 	return err
 }
 
-func (r *request) reviewAccess(p *core.Parts, review *authorizationv1.SubjectAccessReview) (err error) {
+func (rv reviewer) reviewAccess(review *authorizationv1.SubjectAccessReview) (err error) {
 	spec := &review.Spec
-	review.Status, err = r.decide(p, &user.DefaultInfo{Name: spec.User, Groups: spec.Groups}, spec.ResourceAttributes, spec.NonResourceAttributes)
+	review.Status, err = rv.decide(&user.DefaultInfo{Name: spec.User, Groups: spec.Groups}, spec.ResourceAttributes, spec.NonResourceAttributes)
 	return err
 }
 
-func (r *request) reviewLocalAccess(p *core.Parts, review *authorizationv1.LocalSubjectAccessReview) error {
-	if asked := review.Spec.ResourceAttributes; asked == nil || asked.Namespace != r.key.Namespace {
-		return apierrors.NewBadRequest("spec.resourceAttributes.namespace must match namespace: " + r.key.Namespace)
+func (rv reviewer) reviewLocalAccess(review *authorizationv1.LocalSubjectAccessReview) error {
+	if asked := review.Spec.ResourceAttributes; asked == nil || asked.Namespace != rv.namespace {
+		return apierrors.NewBadRequest("spec.resourceAttributes.namespace must match namespace: " + rv.namespace)
 	}
-	return r.reviewAccess(p, (*authorizationv1.SubjectAccessReview)(review))
+	return rv.reviewAccess((*authorizationv1.SubjectAccessReview)(review))
 }
 
-func (r *request) decide(p *core.Parts, u user.Info, resource *authorizationv1.ResourceAttributes, url *authorizationv1.NonResourceAttributes) (authorizationv1.SubjectAccessReviewStatus, error) {
+func (rv reviewer) decide(u user.Info, resource *authorizationv1.ResourceAttributes, url *authorizationv1.NonResourceAttributes) (authorizationv1.SubjectAccessReviewStatus, error) {
 	var asked authorizer.AttributesRecord
 	switch {
 	case (resource == nil) == (url == nil):
-		return authorizationv1.SubjectAccessReviewStatus{}, apierrors.NewInvalid(r.kind.GroupKind(), "", field.ErrorList{
+		return authorizationv1.SubjectAccessReviewStatus{}, apierrors.NewInvalid(rv.kind, "", field.ErrorList{
 			field.Invalid(field.NewPath("spec", "resourceAttributes"), nil, "exactly one of nonResourceAttributes or resourceAttributes must be specified"),
 		})
 	case url != nil:
@@ -74,16 +87,16 @@ func (r *request) decide(p *core.Parts, u user.Info, resource *authorizationv1.R
 			APIGroup: resource.Group, Resource: resource.Resource, Subresource: resource.Subresource, Name: resource.Name,
 		}
 	}
-	decision, reason, err := p.API.Admission.RBAC.Authorize(r.Context(), asked)
+	decision, reason, err := rv.parts.API.Admission.RBAC.Authorize(context.Background(), asked)
 	return authorizationv1.SubjectAccessReviewStatus{Allowed: decision == authorizer.DecisionAllow, Reason: reason}, err
 }
 
-func (r *request) reviewOwnRules(p *core.Parts, review *authorizationv1.SelfSubjectRulesReview) error {
+func (rv reviewer) reviewOwnRules(review *authorizationv1.SelfSubjectRulesReview) error {
 	if review.Spec.Namespace == "" {
 		return apierrors.NewBadRequest("no namespace on request")
 	}
 	status := &review.Status
-	rules, err := p.API.Admission.RBAC.RulesFor(r.user, review.Spec.Namespace)
+	rules, err := rv.parts.API.Admission.RBAC.RulesFor(rv.caller, review.Spec.Namespace)
 	if err != nil {
 		status.EvaluationError = err.Error()
 	}
