@@ -9,8 +9,8 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// Disrupt deletes a pod through no fault of its own, and says why in its DisruptionTarget condition.
-func (e *Env) Disrupt(pod *corev1.Pod, reason, message string) error {
+// DisruptPod deletes a pod through no fault of its own, and says why in its DisruptionTarget condition.
+func (e *Env) DisruptPod(pod *corev1.Pod, reason, message string) error {
 	pods, marked := ViewOf[*corev1.Pod](e, kinds.Pod), *pod
 	marked.Status.Conditions = podstate.WithCondition(pod.Status.Conditions, corev1.PodCondition{
 		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason, Message: message, ObservedGeneration: pod.Generation,
@@ -21,8 +21,8 @@ func (e *Env) Disrupt(pod *corev1.Pod, reason, message string) error {
 	return pods.Delete(pod)
 }
 
-// Abandon fails and removes a pod whose end no kubelet is going to report.
-func (e *Env) Abandon(pod *corev1.Pod) error {
+// ForceDeletePod fails and removes a pod whose end no kubelet is going to report.
+func (e *Env) ForceDeletePod(pod *corev1.Pod) error {
 	pods, failed := ViewOf[*corev1.Pod](e, kinds.Pod), *pod
 	if !podstate.IsFinished(pod) {
 		failed.Status.Phase = corev1.PodFailed

@@ -19,24 +19,24 @@ const (
 
 // Reconciler brings what the key names to its desired state, and says when to look at it again even if nothing
 // changes. A second call must write nothing. After an error it is called again, ever more rarely.
-type Reconciler func(key store.Key) (Again, error)
+type Reconciler func(key store.Key) (Result, error)
 
-// Again is a request to be called at a later time. The zero value asks for nothing.
-type Again struct {
-	At time.Time
+// Result is a request to be called at a later time. The zero value asks for nothing.
+type Result struct {
+	RequeueAt time.Time `json:"At"`
 	// InProgress says that the cluster has not settled until then.
 	InProgress bool
 }
 
-// At asks to be called at the end of a back-off, a deadline or a schedule.
-func At(t time.Time) Again { return Again{At: t} }
+// RequeueAt asks to be called at the end of a back-off, a deadline or a schedule.
+func RequeueAt(t time.Time) Result { return Result{RequeueAt: t} }
 
 // BusyUntil asks to be called when work that is under way is done.
-func BusyUntil(t time.Time) Again { return Again{At: t, InProgress: true} }
+func BusyUntil(t time.Time) Result { return Result{RequeueAt: t, InProgress: true} }
 
-// And combines two requests.
-func (a Again) And(b Again) Again {
-	return Again{At: clock.Earlier(a.At, b.At), InProgress: a.InProgress || b.InProgress}
+// Merge combines two requests.
+func (a Result) Merge(b Result) Result {
+	return Result{RequeueAt: clock.Earlier(a.RequeueAt, b.RequeueAt), InProgress: a.InProgress || b.InProgress}
 }
 
 // Loop calls reconcilers, one at a time, in the order that work arrived.
@@ -86,7 +86,7 @@ func (l *Loop) Register(name string, reconcile Reconciler) *Queue {
 func (q *Queue) Add(key store.Key) { q.loop.add(q.item(key)) }
 
 // AddAt has the key reconciled at a later time, in place of any other that it was waiting for.
-func (q *Queue) AddAt(key store.Key, at time.Time) { q.loop.schedule(q.item(key), At(at)) }
+func (q *Queue) AddAt(key store.Key, at time.Time) { q.loop.schedule(q.item(key), RequeueAt(at)) }
 
 func (q *Queue) item(key store.Key) *item {
 	it := q.items[key]
@@ -97,9 +97,9 @@ func (q *Queue) item(key store.Key) *item {
 	return it
 }
 
-// Follow reconciles every object of a table whenever it is written or removed.
-func (q *Queue) Follow(table *store.Table) {
-	table.Observe(func(old, obj store.Object) { q.Add(store.KeyOf(Either(old, obj))) })
+// Watch reconciles every object of a table whenever it is written or removed.
+func (q *Queue) Watch(table *store.Table) {
+	table.Observe(func(old, obj store.Object) { q.Add(store.KeyOf(LastKnown(old, obj))) })
 }
 
 func (l *Loop) add(it *item) {
@@ -119,7 +119,7 @@ func (l *Loop) Drain() {
 			done = append(done, it)
 		}
 		if it.passes > maxPasses {
-			l.schedule(it, At(l.clock.Now().Add(fightPause)))
+			l.schedule(it, RequeueAt(l.clock.Now().Add(fightPause)))
 		} else {
 			l.run(it)
 		}
@@ -131,7 +131,7 @@ func (l *Loop) Drain() {
 	}
 }
 
-func (l *Loop) reconcile(it *item) Again {
+func (l *Loop) reconcile(it *item) Result {
 	l.Passes++
 	again, err := it.queue.reconcile(it.key)
 	if err == nil {
@@ -140,11 +140,11 @@ func (l *Loop) reconcile(it *item) Again {
 	}
 	delay := Backoff(firstRetry, latestRetry, it.failures)
 	it.failures++
-	return again.And(At(l.clock.Now().Add(delay)))
+	return again.Merge(RequeueAt(l.clock.Now().Add(delay)))
 }
 
-func (l *Loop) schedule(it *item, again Again) {
-	l.timers.Set(&it.timer, again.At)
+func (l *Loop) schedule(it *item, again Result) {
+	l.timers.Set(&it.timer, again.RequeueAt)
 	if it.inProgress {
 		l.inProgress--
 	}

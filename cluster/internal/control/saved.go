@@ -10,7 +10,7 @@ import (
 type SavedTimer struct {
 	Reconciler string
 	Key        store.Key
-	Again
+	Result
 	Failures int `json:",omitempty"`
 }
 
@@ -18,7 +18,7 @@ type SavedTimer struct {
 func (l *Loop) Save() (saved []SavedTimer) {
 	for _, timer := range l.timers.Pending() {
 		it := timer.Key
-		saved = append(saved, SavedTimer{it.queue.name, it.key, Again{timer.At(), it.inProgress}, it.failures})
+		saved = append(saved, SavedTimer{it.queue.name, it.key, Result{timer.At(), it.inProgress}, it.failures})
 	}
 	return saved
 }
@@ -35,7 +35,7 @@ func (l *Loop) Load(saved []SavedTimer) error {
 			return fmt.Errorf("a timer belongs to the unknown controller %q", timer.Reconciler)
 		}
 		it := queue.item(timer.Key)
-		l.schedule(it, timer.Again)
+		l.schedule(it, timer.Result)
 		it.failures = max(timer.Failures, 0)
 	}
 	return nil

@@ -129,8 +129,8 @@ func (v View[T]) RemoveFinalizer(obj T, finalizer string) error {
 	return v.api.RemoveFinalizer(v.Kind, obj, finalizer)
 }
 
-// Either returns the later side of a write on which the object exists.
-func Either[T comparable](old, obj T) T {
+// LastKnown returns the later side of a write on which the object exists.
+func LastKnown[T comparable](old, obj T) T {
 	var none T
 	if obj == none {
 		return old

@@ -14,7 +14,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/profile"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/controllers/node"
+	"github.com/starkube/starkube/cluster/internal/controllers/nodelifecycle"
 	"github.com/starkube/starkube/cluster/internal/node/kubelet"
 	"github.com/starkube/starkube/cluster/internal/node/metrics"
 	"github.com/starkube/starkube/cluster/internal/sim/clock"
@@ -46,7 +46,7 @@ type Cluster struct {
 type Parts struct {
 	*control.Env
 	Kubelets *kubelet.Kubelets
-	Nodes    *node.Lifecycle
+	Nodes    *nodelifecycle.Controller
 	Meter    metrics.Meter
 	Preset   system.Preset
 	// usualVersion is that of a cluster whose nodes' images name none.

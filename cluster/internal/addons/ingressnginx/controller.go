@@ -126,7 +126,7 @@ func (c *controller) own() []*networkingv1.Ingress {
 }
 
 // publishAddresses keeps each Ingress's status, and has the controllers log what they make of it.
-func (a *model) publishAddresses(store.Key) (_ control.Again, err error) {
+func (a *model) publishAddresses(store.Key) (_ control.Result, err error) {
 	for _, ingress := range a.ingresses.List("") {
 		var addresses []networkingv1.IngressLoadBalancerIngress
 		ours := slices.ContainsFunc(a.departed, func(c *controller) bool { return c.whyNot(ingress) == nil })
@@ -144,7 +144,7 @@ func (a *model) publishAddresses(store.Key) (_ control.Again, err error) {
 		}
 	}
 	a.departed = nil
-	return control.Again{}, err
+	return control.Result{}, err
 }
 
 func (c *controller) notice(ingress *networkingv1.Ingress) (isOwn bool) {

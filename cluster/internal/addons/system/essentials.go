@@ -22,7 +22,7 @@ var namespaces = []string{metav1.NamespaceDefault, corev1.NamespaceNodeLease, me
 
 // KeepEssentials puts back, as an API server does, its own Service and the system's namespaces when they are deleted.
 func KeepEssentials(env *control.Env) {
-	queue := env.Loop.Register("essentials", func(store.Key) (control.Again, error) { return control.Again{}, createEssentials(env) })
+	queue := env.Loop.Register("essentials", func(store.Key) (control.Result, error) { return control.Result{}, createEssentials(env) })
 	for _, kind := range []*kinds.Kind{kinds.Namespace, kinds.Service, kinds.Endpoints, kinds.EndpointSlice} {
 		env.Store.Table(kind.Resource()).Observe(func(old, obj store.Object) {
 			if obj == nil && (old.GetName() == apiServiceName || slices.Contains(namespaces, old.GetName())) {

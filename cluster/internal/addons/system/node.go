@@ -19,7 +19,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/profile"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/controllers/node"
+	"github.com/starkube/starkube/cluster/internal/controllers/nodelifecycle"
 	"github.com/starkube/starkube/cluster/internal/node/kubelet"
 	"github.com/starkube/starkube/cluster/internal/node/network"
 )
@@ -82,7 +82,7 @@ func AddNode(env *control.Env, kubelets *kubelet.Kubelets, spec Node) (*corev1.N
 		},
 		Spec: corev1.NodeSpec{PodCIDR: pods, PodCIDRs: []string{pods}, Taints: slices.Clone(spec.Taints)},
 		Status: corev1.NodeStatus{
-			Capacity: capacity, Allocatable: capacity.DeepCopy(), Conditions: node.HealthyConditions(env.Clock.Stamp()),
+			Capacity: capacity, Allocatable: capacity.DeepCopy(), Conditions: nodelifecycle.HealthyConditions(env.Clock.Stamp()),
 			Addresses:       []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address.String()}, {Type: corev1.NodeHostName, Address: spec.Name}},
 			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: 10250}},
 			NodeInfo: corev1.NodeSystemInfo{

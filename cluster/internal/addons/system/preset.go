@@ -9,7 +9,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/starkube/starkube/cluster/internal/controllers/volume"
+	"github.com/starkube/starkube/cluster/internal/controllers/persistentvolume"
 )
 
 // Preset names an environment that tutorials are written for. The empty one is starkube's own cluster.
@@ -87,12 +87,12 @@ func (p Preset) Nodes(names []string) ([]Node, error) {
 }
 
 func (p Preset) storageClass() *storagev1.StorageClass {
-	class := volume.StandardClass()
+	class := persistentvolume.StandardClass()
 	switch p {
 	case Minikube:
-		class.Provisioner, class.AllowVolumeExpansion = volume.MinikubeProvisioner, nil
+		class.Provisioner, class.AllowVolumeExpansion = persistentvolume.MinikubeProvisioner, nil
 	case Kind, Killercoda:
-		class.Provisioner, class.AllowVolumeExpansion = volume.LocalPathProvisioner, nil
+		class.Provisioner, class.AllowVolumeExpansion = persistentvolume.LocalPathProvisioner, nil
 		class.VolumeBindingMode = new(storagev1.VolumeBindingWaitForFirstConsumer)
 	}
 	if p == Killercoda {

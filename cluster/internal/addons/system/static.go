@@ -29,10 +29,10 @@ var components = []component{
 // They are there to be seen: the cluster works the same without them.
 func StartStaticPods(env *control.Env, kubelets *kubelet.Kubelets) {
 	nodes, pods := control.ViewOf[*corev1.Node](env, kinds.Node), control.ViewOf[*corev1.Pod](env, kinds.Pod)
-	queue := env.Loop.Register("static-pods", func(key store.Key) (_ control.Again, err error) {
+	queue := env.Loop.Register("static-pods", func(key store.Key) (_ control.Result, err error) {
 		node, exists := nodes.Get(key)
 		if !exists || !kubelets.IsControlPlane(node.Name) {
-			return control.Again{}, nil
+			return control.Result{}, nil
 		}
 		for _, c := range components {
 			if _, exists := pods.Named(metav1.NamespaceSystem, c.name+"-"+node.Name); !exists {
@@ -40,7 +40,7 @@ func StartStaticPods(env *control.Env, kubelets *kubelet.Kubelets) {
 				err = errors.Join(err, createErr)
 			}
 		}
-		return control.Again{}, err
+		return control.Result{}, err
 	})
 	nodes.Observe(func(old, node *corev1.Node) {
 		if old == nil {

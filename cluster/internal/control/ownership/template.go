@@ -20,7 +20,7 @@ func NewPod(owner kinds.Object, template *corev1.PodTemplateSpec) *corev1.Pod {
 		Namespace: owner.GetNamespace(), GenerateName: owner.GetName() + "-",
 		Labels: template.Labels, Annotations: template.Annotations, Finalizers: template.Finalizers,
 	}}
-	Own(pod, owner)
+	SetController(pod, owner)
 	return pod
 }
 

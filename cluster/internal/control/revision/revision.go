@@ -24,10 +24,10 @@ import (
 // Revision is one template that an owner has had.
 type Revision = appsv1.ControllerRevision
 
-// Keeper keeps the revisions of owners of type O.
-type Keeper[O kinds.Object] struct {
+// History keeps the revisions of owners of type O.
+type History[O kinds.Object] struct {
 	revisions control.View[*Revision]
-	family    *ownership.Family[O, *Revision]
+	family    *ownership.RefManager[O, *Revision]
 	hashLabel string
 	// patches saves encoding a template on every pass.
 	patches map[types.UID]patch
@@ -38,10 +38,10 @@ type patch struct {
 	data       []byte
 }
 
-// NewKeeper returns a keeper that puts each revision's hash in hashLabel.
-func NewKeeper[O kinds.Object](env *control.Env, queue *control.Queue, owners control.View[O], selector func(O) labels.Selector, hashLabel string) *Keeper[O] {
-	k := &Keeper[O]{revisions: control.ViewOf[*Revision](env, kinds.ControllerRevision), hashLabel: hashLabel, patches: map[types.UID]patch{}}
-	k.family = ownership.NewFamily(queue, owners, k.revisions, selector)
+// NewHistory returns a keeper that puts each revision's hash in hashLabel.
+func NewHistory[O kinds.Object](env *control.Env, queue *control.Queue, owners control.View[O], selector func(O) labels.Selector, hashLabel string) *History[O] {
+	k := &History[O]{revisions: control.ViewOf[*Revision](env, kinds.ControllerRevision), hashLabel: hashLabel, patches: map[types.UID]patch{}}
+	k.family = ownership.NewRefManager(queue, owners, k.revisions, selector)
 	owners.Table.Observe(func(old, owner kinds.Object) {
 		if owner == nil {
 			delete(k.patches, old.GetUID())
@@ -50,9 +50,9 @@ func NewKeeper[O kinds.Object](env *control.Env, queue *control.Queue, owners co
 	return k
 }
 
-// Record returns the owner's revisions, oldest first, having made sure that the last of them holds the template.
+// Sync returns the owner's revisions, oldest first, having made sure that the last of them holds the template.
 // If it has to avoid a name that is taken, it raises collisions.
-func (k *Keeper[O]) Record(owner O, template *corev1.PodTemplateSpec, collisions *int32) ([]*Revision, error) {
+func (k *History[O]) Sync(owner O, template *corev1.PodTemplateSpec, collisions *int32) ([]*Revision, error) {
 	history, err := k.family.Claim(owner, nil)
 	if err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func (k *Keeper[O]) Record(owner O, template *corev1.PodTemplateSpec, collisions
 	return append(history, newest), err
 }
 
-func (k *Keeper[O]) create(owner O, template *corev1.PodTemplateSpec, number int64, collisions *int32) (*Revision, error) {
+func (k *History[O]) create(owner O, template *corev1.PodTemplateSpec, number int64, collisions *int32) (*Revision, error) {
 	const longestPrefix = 223
 	prefix := owner.GetName()[:min(len(owner.GetName()), longestPrefix)] + "-"
 	hash := ownership.TemplateHash(template, collisions)
@@ -88,13 +88,13 @@ func (k *Keeper[O]) create(owner O, template *corev1.PodTemplateSpec, number int
 		Namespace: owner.GetNamespace(), Name: prefix + hash,
 		Labels: labels.Merge(template.Labels, labels.Set{k.hashLabel: hash}), Annotations: maps.Clone(owner.GetAnnotations()),
 	}}
-	ownership.Own(revision, owner)
+	ownership.SetController(revision, owner)
 	return k.revisions.Create(revision)
 }
 
 // patchFor returns the strategic merge patch that restores the template. `kubectl rollout undo` builds the same
 // bytes, with their keys sorted, to see whether it has anything to do.
-func (k *Keeper[O]) patchFor(owner O, template *corev1.PodTemplateSpec) []byte {
+func (k *History[O]) patchFor(owner O, template *corev1.PodTemplateSpec) []byte {
 	if known := k.patches[owner.GetUID()]; known.generation == owner.GetGeneration() {
 		return known.data
 	}
@@ -105,8 +105,8 @@ func (k *Keeper[O]) patchFor(owner O, template *corev1.PodTemplateSpec) []byte {
 	return data
 }
 
-// Trim deletes the oldest revisions that are not in use, until no more than limit of those are left.
-func (k *Keeper[O]) Trim(history []*Revision, limit int32, inUse func(*Revision) bool) (errs error) {
+// Truncate deletes the oldest revisions that are not in use, until no more than limit of those are left.
+func (k *History[O]) Truncate(history []*Revision, limit int32, inUse func(*Revision) bool) (errs error) {
 	if limit < 0 || len(history) <= int(limit)+1 {
 		return nil
 	}

@@ -31,8 +31,8 @@ func (s *Storage) Bind(claim *corev1.PersistentVolumeClaim, volume *corev1.Persi
 		if volume.Spec.ClaimRef == nil {
 			metav1.SetMetaDataAnnotation(&volume.ObjectMeta, storagehelpers.AnnBoundByController, "yes")
 		}
-		if !IsHeld(volume) {
-			volume.Spec.ClaimRef = ReferenceTo(claim)
+		if !IsClaimed(volume) {
+			volume.Spec.ClaimRef = ClaimRef(claim)
 		}
 	})
 	if err != nil {
@@ -53,13 +53,13 @@ func (s *Storage) Bind(claim *corev1.PersistentVolumeClaim, volume *corev1.Persi
 	return s.Claims.UpdateStatus(&bound)
 }
 
-// IsHeld reports whether a claim has, or had, the volume. A reference without a UID only reserves it for a name.
-func IsHeld(volume *corev1.PersistentVolume) bool {
+// IsClaimed reports whether a claim has, or had, the volume. A reference without a UID only reserves it for a name.
+func IsClaimed(volume *corev1.PersistentVolume) bool {
 	return volume.Spec.ClaimRef != nil && volume.Spec.ClaimRef.UID != ""
 }
 
-// ReferenceTo is what a volume holds of its claim.
-func ReferenceTo(claim *corev1.PersistentVolumeClaim) *corev1.ObjectReference {
+// ClaimRef is what a volume holds of its claim.
+func ClaimRef(claim *corev1.PersistentVolumeClaim) *corev1.ObjectReference {
 	return &corev1.ObjectReference{
 		APIVersion: claim.APIVersion, Kind: claim.Kind, Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID, ResourceVersion: claim.ResourceVersion,
 	}

@@ -56,7 +56,7 @@ func (s *Storage) plan(claims []*corev1.PersistentVolumeClaim, node *corev1.Node
 	}
 	taken := map[string]*corev1.PersistentVolume{}
 	for _, claim := range claims {
-		volume := s.Match(claim, node, taken, true)
+		volume := s.FindBestMatch(claim, node, taken, true)
 		if volumes = append(volumes, volume); volume != nil {
 			taken[volume.Name] = volume
 		}
@@ -64,8 +64,8 @@ func (s *Storage) plan(claims []*corev1.PersistentVolumeClaim, node *corev1.Node
 	return volumes
 }
 
-// Match prefers a volume that is reserved for the claim, then the fewest access modes, then the smallest.
-func (s *Storage) Match(claim *corev1.PersistentVolumeClaim, node *corev1.Node, taken map[string]*corev1.PersistentVolume, delayed bool) *corev1.PersistentVolume {
+// FindBestMatch prefers a volume that is reserved for the claim, then the fewest access modes, then the smallest.
+func (s *Storage) FindBestMatch(claim *corev1.PersistentVolumeClaim, node *corev1.Node, taken map[string]*corev1.PersistentVolume, delayed bool) *corev1.PersistentVolume {
 	volumes := slices.DeleteFunc(s.free(storagehelpers.GetPersistentVolumeClaimClass(claim)), func(volume *corev1.PersistentVolume) bool {
 		return !storagehelpers.CheckAccessModes(claim, volume)
 	})

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Mounted is a kubelet's word that it has mounted the claim for a new pod, which finishes a pending resize.
-func (s *Storage) Mounted(claim *corev1.PersistentVolumeClaim, pod *corev1.Pod) error {
+// ExpandOnNode is a kubelet's word that it has mounted the claim for a new pod, which finishes a pending resize.
+func (s *Storage) ExpandOnNode(claim *corev1.PersistentVolumeClaim, pod *corev1.Pod) error {
 	volume, ok := s.Volumes.Named("", claim.Spec.VolumeName)
 	if !ok || !AwaitsResize(claim) {
 		return nil

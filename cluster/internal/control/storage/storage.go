@@ -30,7 +30,7 @@ func New(env *control.Env) *Storage {
 		env:     env,
 	}
 	s.free = s.Volumes.Index(func(volume *corev1.PersistentVolume) []string {
-		if IsHeld(volume) {
+		if IsClaimed(volume) {
 			return nil
 		}
 		return []string{volume.Spec.StorageClassName}

@@ -68,18 +68,18 @@ func Start(env *control.Env) {
 	})
 }
 
-func (c *controller) reconcile(key store.Key) (control.Again, error) {
+func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	var version schema.GroupVersion
 	version.Version, version.Group, _ = strings.Cut(key.Name, ".")
 	served := slices.ContainsFunc(c.env.API.Catalog.All(), func(kind *kinds.Kind) bool { return kind.GroupVersion() == version })
 	switch service, exists := c.services.Get(key); {
 	case served && !exists:
 		if _, err := c.services.Create(local(c.env, version, "true")); err != nil {
-			return control.Again{}, err
+			return control.Result{}, err
 		}
-		return control.Again{}, c.services.UpdateStatus(local(c.env, version, "true"))
+		return control.Result{}, c.services.UpdateStatus(local(c.env, version, "true"))
 	case !served && exists && service.Labels[managedLabel] == "true":
-		return control.Again{}, c.services.Delete(service)
+		return control.Result{}, c.services.Delete(service)
 	}
-	return control.Again{}, nil
+	return control.Result{}, nil
 }

@@ -29,7 +29,7 @@ func Start(env *control.Env) {
 	queue := env.Loop.Register("customresourcedefinition", c.reconcile)
 	c.definitions.Observe(func(old, crd *definition) {
 		c.serve(old, crd)
-		changed := control.Either(old, crd)
+		changed := control.LastKnown(old, crd)
 		queue.Add(store.KeyOf(changed))
 		for _, rival := range c.inGroup(changed.Spec.Group) {
 			if !apihelpers.IsCRDConditionTrue(rival, apiextensionsv1.NamesAccepted) {
@@ -63,19 +63,19 @@ func established(crd *definition) bool {
 	return crd != nil && apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established)
 }
 
-func (c *controller) reconcile(key store.Key) (control.Again, error) {
+func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	crd, ok := c.definitions.Get(key)
 	if !ok {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	if crd.DeletionTimestamp != nil {
-		return control.Again{}, c.finalize(crd)
+		return control.Result{}, c.finalize(crd)
 	}
 	next := *crd
 	next.Status = *crd.Status.DeepCopy()
 	c.acceptNames(&next)
 	c.noteApproval(&next)
-	return control.Again{}, c.definitions.UpdateStatus(&next)
+	return control.Result{}, c.definitions.UpdateStatus(&next)
 }
 
 // objects returns a view of a definition's objects, unless no version of it is served.

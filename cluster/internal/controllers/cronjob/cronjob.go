@@ -37,7 +37,7 @@ func Start(env *control.Env) {
 	}
 	queue := env.Loop.Register("cronjob-controller", c.reconcile)
 	c.cronJobs.Observe(func(old, cronJob *batchv1.CronJob) {
-		key := store.KeyOf(control.Either(old, cronJob))
+		key := store.KeyOf(control.LastKnown(old, cronJob))
 		if old != nil && cronJob != nil && isRescheduled(old, cronJob) {
 			queue.AddAt(key, c.nextStart(cronJob)) // what the new schedule would have started by now is not made up for
 		} else {
@@ -48,17 +48,17 @@ func Start(env *control.Env) {
 		if old != nil && changed != nil && job.Outcome(changed) == nil {
 			return // a job's progress is of no interest until it is over
 		}
-		if key, ok := ownership.ControllerKey(control.Either(old, changed), kinds.CronJob); ok {
+		if key, ok := ownership.ControllerKey(control.LastKnown(old, changed), kinds.CronJob); ok {
 			queue.Add(key)
 		}
 	})
 }
 
 // reconcile takes stock of the jobs, then starts one for the latest scheduled time that has had none.
-func (c *controller) reconcile(key store.Key) (control.Again, error) {
+func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	stored, ok := c.cronJobs.Get(key)
 	if !ok {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	cronJob := *stored
 	cronJob.Status = *stored.Status.DeepCopy()
@@ -74,7 +74,7 @@ func (c *controller) reconcile(key store.Key) (control.Again, error) {
 			err = errors.Join(err, c.start(&cronJob, due))
 		}
 	}
-	return control.At(next), errors.Join(err, c.cronJobs.UpdateStatus(&cronJob))
+	return control.RequeueAt(next), errors.Join(err, c.cronJobs.UpdateStatus(&cronJob))
 }
 
 func (c *controller) start(cronJob *batchv1.CronJob, due time.Time) error {
@@ -118,6 +118,6 @@ func newJob(cronJob *batchv1.CronJob, name string, due time.Time) *batchv1.Job {
 		Namespace: cronJob.Namespace, Name: name, Labels: template.Labels, Annotations: template.Annotations,
 	}}
 	metav1.SetMetaDataAnnotation(&created.ObjectMeta, batchv1.CronJobScheduledTimestampAnnotation, due.Format(time.RFC3339))
-	ownership.Own(created, cronJob)
+	ownership.SetController(created, cronJob)
 	return created
 }

@@ -31,8 +31,8 @@ type controller struct {
 	sets      control.View[*appsv1.DaemonSet]
 	pods      control.View[*corev1.Pod]
 	nodes     control.View[*corev1.Node]
-	family    *ownership.Family[*appsv1.DaemonSet, *corev1.Pod]
-	revisions *revision.Keeper[*appsv1.DaemonSet]
+	family    *ownership.RefManager[*appsv1.DaemonSet, *corev1.Pod]
+	revisions *revision.History[*appsv1.DaemonSet]
 	// failures are kept by the set's UID and the node's name.
 	failures map[types.UID]map[string]failure
 }
@@ -45,7 +45,7 @@ type pass struct {
 	hash  string
 	posts []post
 	wrote bool
-	again control.Again
+	again control.Result
 	errs  error
 }
 
@@ -59,8 +59,8 @@ func Start(env *control.Env) {
 	env.Memory["daemonFailures"] = &c.failures
 	queue := env.Loop.Register("daemonset-controller", c.reconcile)
 	selector := func(set *appsv1.DaemonSet) labels.Selector { return ownership.Selector(set.Spec.Selector) }
-	c.family = ownership.NewFamily(queue, c.sets, c.pods, selector)
-	c.revisions = revision.NewKeeper(env, queue, c.sets, selector, hashLabel)
+	c.family = ownership.NewRefManager(queue, c.sets, c.pods, selector)
+	c.revisions = revision.NewHistory(env, queue, c.sets, selector, hashLabel)
 	c.sets.Observe(func(old, set *appsv1.DaemonSet) {
 		if old != nil && (set == nil || set.Generation != old.Generation) {
 			delete(c.failures, old.UID)
@@ -77,19 +77,19 @@ func Start(env *control.Env) {
 }
 
 // reconcile gives each node the pods that it should have and, once they all do, replaces those that are out of date.
-func (c *controller) reconcile(key store.Key) (control.Again, error) {
+func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	set, ok := c.sets.Get(key)
 	if !ok || set.DeletionTimestamp != nil {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	collisions := ptr.Deref(set.Status.CollisionCount, 0)
-	history, err := c.revisions.Record(set, &set.Spec.Template, &collisions)
+	history, err := c.revisions.Sync(set, &set.Spec.Template, &collisions)
 	if err != nil {
-		return control.Again{}, err
+		return control.Result{}, err
 	}
 	pods, err := c.family.Claim(set, nil)
 	if err != nil {
-		return control.Again{}, err
+		return control.Result{}, err
 	}
 	p := &pass{controller: c, set: set, hash: history[len(history)-1].Labels[hashLabel]}
 	p.posts = p.survey(pods)
@@ -104,7 +104,7 @@ func (c *controller) reconcile(key store.Key) (control.Again, error) {
 		status.CollisionCount = &collisions
 	}
 	return p.again, errors.Join(p.errs, c.sets.UpdateStatus(&appsv1.DaemonSet{ObjectMeta: set.ObjectMeta, Status: status}),
-		c.revisions.Trim(history, *set.Spec.RevisionHistoryLimit, func(r *revision.Revision) bool {
+		c.revisions.Truncate(history, *set.Spec.RevisionHistoryLimit, func(r *revision.Revision) bool {
 			return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Labels[hashLabel] == r.Labels[hashLabel] })
 		}))
 }
@@ -115,7 +115,7 @@ func (p *pass) isCurrent(pod *corev1.Pod) bool { return pod.Labels[hashLabel] ==
 func (p *pass) isAvailable(pod *corev1.Pod) bool {
 	available, at := podstate.Availability(pod, p.set.Spec.MinReadySeconds, p.clock.Now())
 	if !at.IsZero() {
-		p.again = p.again.And(control.BusyUntil(at))
+		p.again = p.again.Merge(control.BusyUntil(at))
 	}
 	return available
 }

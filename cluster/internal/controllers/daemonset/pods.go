@@ -59,7 +59,7 @@ func (p *pass) bury(pod *corev1.Pod, node string) {
 	if now.Sub(past.Last) > 2*longestBackoff {
 		past.Count = 0
 	} else if at := past.Last.Add(control.Backoff(firstBackoff, longestBackoff, past.Count-1)); at.After(now) {
-		p.again = p.again.And(control.At(at))
+		p.again = p.again.Merge(control.RequeueAt(at))
 		return
 	}
 	if p.failures[p.set.UID] == nil {

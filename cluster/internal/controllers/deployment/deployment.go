@@ -26,7 +26,7 @@ type controller struct {
 	deployments control.View[*appsv1.Deployment]
 	sets        control.View[*appsv1.ReplicaSet]
 	pods        control.View[*corev1.Pod]
-	family      *ownership.Family[*appsv1.Deployment, *appsv1.ReplicaSet]
+	family      *ownership.RefManager[*appsv1.Deployment, *appsv1.ReplicaSet]
 	events      events.Source
 }
 
@@ -49,7 +49,7 @@ func Start(env *control.Env) {
 		pods:        control.ViewOf[*corev1.Pod](env, kinds.Pod),
 	}
 	queue := env.Loop.Register(component, c.reconcile)
-	c.family = ownership.NewFamily(queue, c.deployments, c.sets, func(d *appsv1.Deployment) labels.Selector {
+	c.family = ownership.NewRefManager(queue, c.deployments, c.sets, func(d *appsv1.Deployment) labels.Selector {
 		return ownership.Selector(d.Spec.Selector)
 	})
 	// Recreate waits for terminating pods, which no ReplicaSet's status counts.
@@ -65,14 +65,14 @@ func Start(env *control.Env) {
 	})
 }
 
-func (c *controller) reconcile(key store.Key) (control.Again, error) {
+func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	d, ok := c.deployments.Get(key)
 	if !ok {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	sets, err := c.family.Claim(d, nil)
 	if err != nil {
-		return control.Again{}, err
+		return control.Result{}, err
 	}
 	r := c.newRollout(d, sets)
 	rolling, err := r.step()

@@ -106,7 +106,7 @@ func (r *rollout) createCurrent(replicas int32) error {
 		Spec:       appsv1.ReplicaSetSpec{Replicas: &replicas, MinReadySeconds: r.Spec.MinReadySeconds, Selector: selector, Template: *template},
 	}
 	set.Annotations = labels.Merge(r.annotationsOfCurrent(set), r.sizeAnnotations())
-	ownership.Own(set, r.Deployment)
+	ownership.SetController(set, r.Deployment)
 	created, err := r.sets.Create(set)
 	switch {
 	case apierrors.IsAlreadyExists(err):

@@ -20,7 +20,7 @@ const (
 )
 
 // report brings the status up to date, and asks to be called at the progress deadline.
-func (r *rollout) report(rolling bool) control.Again {
+func (r *rollout) report(rolling bool) control.Result {
 	before, status, sets := r.Status, &r.Status, r.all()
 	status.ObservedGeneration = r.Generation
 	status.Replicas = sum(sets, func(set *appsv1.ReplicaSet) int32 { return set.Status.Replicas })
@@ -37,11 +37,11 @@ func (r *rollout) report(rolling bool) control.Again {
 		r.setCondition(appsv1.DeploymentAvailable, corev1.ConditionFalse, "MinimumReplicasUnavailable", "Deployment does not have minimum availability.")
 	}
 	if !rolling {
-		return control.Again{}
+		return control.Result{}
 	}
 	r.judgeProgress(before)
 	r.copyFailure()
-	return control.At(r.deadline())
+	return control.RequeueAt(r.deadline())
 }
 
 func (r *rollout) isComplete(status appsv1.DeploymentStatus) bool {

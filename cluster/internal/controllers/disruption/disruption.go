@@ -46,7 +46,7 @@ func Start(env *control.Env) {
 		}
 	})
 	c.pods.Observe(func(old, pod *corev1.Pod) {
-		before, after := control.Either(pod, old), control.Either(old, pod)
+		before, after := control.LastKnown(pod, old), control.LastKnown(old, pod)
 		for _, b := range c.budgets.List(after.Namespace) {
 			if selector := ownership.Selector(b.Spec.Selector); selector.Matches(labels.Set(before.Labels)) || selector.Matches(labels.Set(after.Labels)) {
 				queue.Add(store.KeyOf(b))
@@ -56,7 +56,7 @@ func Start(env *control.Env) {
 }
 
 // reconcile allows as many disruptions as there are healthy pods beyond those that the budget demands.
-func (c *controller) reconcile(key store.Key) (again control.Again, err error) {
+func (c *controller) reconcile(key store.Key) (again control.Result, err error) {
 	b, ok := c.budgets.Get(key)
 	if !ok {
 		return again, nil
@@ -80,7 +80,7 @@ func (c *controller) reconcile(key store.Key) (again control.Again, err error) {
 			if status.DisruptedPods == nil {
 				status.DisruptedPods = map[string]metav1.Time{}
 			}
-			status.DisruptedPods[pod.Name], again = evicted, again.And(control.At(expiry))
+			status.DisruptedPods[pod.Name], again = evicted, again.Merge(control.RequeueAt(expiry))
 		case podstate.IsReady(pod):
 			status.CurrentHealthy++
 		}

@@ -26,7 +26,7 @@ type controller struct {
 	events events.Source
 	jobs   control.View[*batchv1.Job]
 	pods   control.View[*corev1.Pod]
-	family *ownership.Family[*batchv1.Job, *corev1.Pod]
+	family *ownership.RefManager[*batchv1.Job, *corev1.Pod]
 	// open finds, by a job's UID, its pods other than those that have finished, been counted and are staying.
 	open     func(uid string) []*corev1.Pod
 	failures map[types.UID]failures
@@ -43,7 +43,7 @@ type pass struct {
 	completed, abandoned indexes
 	// fatal says why a rule of the failure policy ends the job.
 	fatal string
-	again control.Again
+	again control.Result
 }
 
 // Start runs the controller.
@@ -59,7 +59,7 @@ func Start(env *control.Env) {
 		}
 		return nil
 	})
-	c.family = ownership.NewFamily(env.Loop.Register("job-controller", c.reconcile), c.jobs, c.pods, func(job *batchv1.Job) labels.Selector {
+	c.family = ownership.NewRefManager(env.Loop.Register("job-controller", c.reconcile), c.jobs, c.pods, func(job *batchv1.Job) labels.Selector {
 		return ownership.Selector(job.Spec.Selector)
 	})
 	c.releaseStrays(env.Loop)
@@ -75,17 +75,17 @@ func isOurs(job *batchv1.Job) bool {
 }
 
 // reconcile counts the pods that have ended, decides whether the job is over, and otherwise keeps enough pods running.
-func (c *controller) reconcile(key store.Key) (control.Again, error) {
+func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	job, ok := c.jobs.Get(key)
 	switch {
 	case ok && Outcome(job) != nil:
 		return c.expire(job)
 	case !ok || !isOurs(job):
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	pods, err := c.family.ClaimAmong(job, c.open(string(job.UID)), nil)
 	if err != nil {
-		return control.Again{}, err
+		return control.Result{}, err
 	}
 	p := &pass{controller: c, job: job, status: job.Status.DeepCopy()}
 	p.completed, p.abandoned = parseIndexes(p.status.CompletedIndexes), parseIndexes(ptr.Deref(p.status.FailedIndexes, ""))
@@ -116,13 +116,13 @@ func (p *pass) report() error {
 }
 
 // expire deletes a finished job once its ttlSecondsAfterFinished are over.
-func (c *controller) expire(job *batchv1.Job) (control.Again, error) {
+func (c *controller) expire(job *batchv1.Job) (control.Result, error) {
 	if job.Spec.TTLSecondsAfterFinished == nil || job.DeletionTimestamp != nil {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	end := Outcome(job).LastTransitionTime.Add(time.Duration(*job.Spec.TTLSecondsAfterFinished) * time.Second)
 	if end.After(c.clock.Now()) {
-		return control.At(end), nil
+		return control.RequeueAt(end), nil
 	}
-	return control.Again{}, c.jobs.DeleteWith(job, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
+	return control.Result{}, c.jobs.DeleteWith(job, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
 }

@@ -43,7 +43,7 @@ func (p *pass) manage() (errs error) {
 	}
 	for index := range p.vacancies(occupants) {
 		if retry := p.streak(index).retryAt(); retry.After(p.clock.Now()) {
-			if p.again = p.again.And(control.At(retry)); p.streakKey(index) == wholeJob {
+			if p.again = p.again.Merge(control.RequeueAt(retry)); p.streakKey(index) == wholeJob {
 				break
 			}
 		} else if err := p.hire(index); apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {

@@ -92,16 +92,16 @@ func (p *pass) countFailure(pod *corev1.Pod) {
 
 // releaseStrays takes the finalizer from pods that no job will ever count.
 func (c *controller) releaseStrays(loop *control.Loop) {
-	queue := loop.Register("job-strays", func(key store.Key) (control.Again, error) {
+	queue := loop.Register("job-strays", func(key store.Key) (control.Result, error) {
 		pod, ok := c.pods.Get(key)
 		if !ok {
-			return control.Again{}, nil
+			return control.Result{}, nil
 		}
 		// Another kind of workload may have adopted it since it was queued.
 		if _, hasJob := ownership.ControllerKey(pod, kinds.Job); !hasJob || c.isStray(pod) {
-			return control.Again{}, c.untrack(pod)
+			return control.Result{}, c.untrack(pod)
 		}
-		return control.Again{}, nil
+		return control.Result{}, nil
 	})
 	c.pods.Observe(func(_, pod *corev1.Pod) {
 		if pod != nil && c.isStray(pod) {

@@ -79,7 +79,7 @@ func (p *pass) pastDeadline() bool {
 	}
 	deadline := p.status.StartTime.Add(time.Duration(min(*p.job.Spec.ActiveDeadlineSeconds, century)) * time.Second)
 	if deadline.After(p.clock.Now()) {
-		p.again = p.again.And(control.At(deadline))
+		p.again = p.again.Merge(control.RequeueAt(deadline))
 		return false
 	}
 	return true

@@ -35,7 +35,7 @@ func Start(env *control.Env) {
 		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap),
 	}
 	queue := env.Loop.Register("namespace-controller", c.reconcile)
-	queue.Follow(c.namespaces.Table)
+	queue.Watch(c.namespaces.Table)
 	env.Store.Observe(func(table *store.Table, old, _ store.Object) {
 		if old == nil {
 			return
@@ -47,15 +47,15 @@ func Start(env *control.Env) {
 	})
 }
 
-func (c *controller) reconcile(key store.Key) (control.Again, error) {
+func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	namespace, ok := c.namespaces.Get(key)
 	switch {
 	case !ok:
-		return control.Again{}, nil
+		return control.Result{}, nil
 	case namespace.DeletionTimestamp != nil:
 		return c.terminate(namespace)
 	}
-	return control.Again{}, errors.Join(c.ensureAccount(namespace.Name), c.ensureRootCA(namespace.Name))
+	return control.Result{}, errors.Join(c.ensureAccount(namespace.Name), c.ensureRootCA(namespace.Name))
 }
 
 func (c *controller) ensureAccount(namespace string) (err error) {

@@ -25,9 +25,9 @@ const startDelay = 5 * time.Second
 type remains struct{ resources, finalizers map[string]int }
 
 // terminate deletes the pods, then everything else, and lets go of the namespace once it is empty.
-func (c *controller) terminate(namespace *corev1.Namespace) (control.Again, error) {
+func (c *controller) terminate(namespace *corev1.Namespace) (control.Result, error) {
 	if !slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes) {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	if start := namespace.DeletionTimestamp.Add(startDelay); c.env.Clock.Now().Before(start) {
 		return control.BusyUntil(start), nil
@@ -36,7 +36,7 @@ func (c *controller) terminate(namespace *corev1.Namespace) (control.Again, erro
 	// Pods go first, so that none outlives the policies that confine it.
 	err := c.sweep(namespace.Name, kinds.Pod, left)
 	if len(left.resources) > 0 {
-		return control.Again{}, errors.Join(err, c.report(namespace, remains{})) // a real controller counts nothing until they are gone
+		return control.Result{}, errors.Join(err, c.report(namespace, remains{})) // a real controller counts nothing until they are gone
 	}
 	swept := map[schema.GroupResource]bool{}
 	for _, served := range c.env.API.Catalog.All() {
@@ -49,13 +49,13 @@ func (c *controller) terminate(namespace *corev1.Namespace) (control.Again, erro
 		return control.BusyUntil(c.env.Clock.Now().Add(startDelay - since%startDelay)), err
 	}
 	if err = errors.Join(err, c.report(namespace, left)); err != nil || len(left.resources) > 0 {
-		return control.Again{}, err
+		return control.Result{}, err
 	}
 	released := namespace.DeepCopy()
 	released.ResourceVersion = ""
 	released.Spec.Finalizers = slices.DeleteFunc(released.Spec.Finalizers, func(f corev1.FinalizerName) bool { return f == corev1.FinalizerKubernetes })
 	_, err = c.env.API.Update(kinds.Namespace, released, apiserver.Options{Subresource: "finalize"})
-	return control.Again{}, err
+	return control.Result{}, err
 }
 
 func (c *controller) sweep(namespace string, kind *kinds.Kind, left remains) (err error) {

@@ -33,7 +33,7 @@ type controller[T kinds.Object] struct {
 	clock    *clock.Clock
 	sets     control.View[T]
 	pods     control.View[*corev1.Pod]
-	family   *ownership.Family[T, *corev1.Pod]
+	family   *ownership.RefManager[T, *corev1.Pod]
 	events   events.Source
 	censuses map[store.Key]*census
 }
@@ -56,22 +56,22 @@ func start[T kinds.Object](env *control.Env, s shape[T]) {
 		sets: control.ViewOf[T](env, s.kind), pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
 	}
 	c.pods.Observe(c.followPod)
-	c.family = ownership.NewFamily(env.Loop.Register(s.component, c.reconcile), c.sets, c.pods, func(set T) labels.Selector {
+	c.family = ownership.NewRefManager(env.Loop.Register(s.component, c.reconcile), c.sets, c.pods, func(set T) labels.Selector {
 		return ownership.Selector(s.view(set).Spec.Selector)
 	})
 }
 
 // reconcile keeps the number of live pods that the set owns equal to spec.replicas.
 // No cache can be stale here, so the expectations that real controllers track are unnecessary.
-func (c *controller[T]) reconcile(key store.Key) (control.Again, error) {
+func (c *controller[T]) reconcile(key store.Key) (control.Result, error) {
 	set, ok := c.sets.Get(key)
 	if !ok {
 		delete(c.censuses, key)
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	pods, err := c.count(set)
 	if err != nil {
-		return control.Again{}, err
+		return control.Result{}, err
 	}
 	status, nextAvailable := pods.status, pods.nextAvailable
 	status.ObservedGeneration = set.GetGeneration()
@@ -84,7 +84,7 @@ func (c *controller[T]) reconcile(key store.Key) (control.Again, error) {
 		failure, err = "FailedDelete", c.deletePods(set, -missing)
 	}
 	status.Conditions = c.failureCondition(c.view(set).Status.Conditions, failure, err)
-	again := control.Again{At: nextAvailable, InProgress: !nextAvailable.IsZero()}
+	again := control.Result{RequeueAt: nextAvailable, InProgress: !nextAvailable.IsZero()}
 	return again, errors.Join(err, c.sets.UpdateStatus(c.withStatus(set, status)))
 }
 

@@ -12,14 +12,14 @@ import (
 // Start runs the controller.
 func Start(env *control.Env) {
 	quotas, ledger := control.ViewOf[*corev1.ResourceQuota](env, kinds.ResourceQuota), env.API.Admission.Quotas
-	queue := env.Loop.Register("resourcequota-controller", func(key store.Key) (control.Again, error) {
+	queue := env.Loop.Register("resourcequota-controller", func(key store.Key) (control.Result, error) {
 		quota, ok := quotas.Get(key)
 		if !ok {
-			return control.Again{}, nil
+			return control.Result{}, nil
 		}
 		status := corev1.ResourceQuotaStatus{Hard: quota.Spec.Hard, Used: ledger.Used(quota)}
-		return control.Again{}, quotas.UpdateStatus(&corev1.ResourceQuota{ObjectMeta: quota.ObjectMeta, Status: status})
+		return control.Result{}, quotas.UpdateStatus(&corev1.ResourceQuota{ObjectMeta: quota.ObjectMeta, Status: status})
 	})
-	queue.Follow(quotas.Table)
+	queue.Watch(quotas.Table)
 	ledger.Changed = queue.Add
 }

@@ -144,7 +144,7 @@ func compareHarm(a, b clearance) int {
 func (s *Scheduler) evict(c *candidate, plan clearance) (err error) {
 	for _, victim := range plan.victims {
 		if victim.DeletionTimestamp == nil {
-			err = errors.Join(err, s.env.Disrupt(victim, corev1.PodReasonPreemptionByScheduler, c.Spec.SchedulerName+": preempting to accommodate a higher priority pod"))
+			err = errors.Join(err, s.env.DisruptPod(victim, corev1.PodReasonPreemptionByScheduler, c.Spec.SchedulerName+": preempting to accommodate a higher priority pod"))
 			s.events.Doing("Preempting").Normal(victim, "Preempted", fmt.Sprintf("Preempted by pod %s on node %s", c.UID, plan.node.Name))
 		}
 	}

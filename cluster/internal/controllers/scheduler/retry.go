@@ -24,11 +24,11 @@ const (
 // followChanges queues new pods, and refused ones whenever something happens that could let them in.
 func (s *Scheduler) followChanges() {
 	refused := s.pods.Table.Index(func(obj store.Object) []string { return groupsOf(obj.(*corev1.Pod)) })
-	retries := s.env.Loop.Register("scheduler-retry", func(group store.Key) (control.Again, error) {
+	retries := s.env.Loop.Register("scheduler-retry", func(group store.Key) (control.Result, error) {
 		for _, pod := range slices.SortedStableFunc(slices.Values(refused.Lookup(group.Name)), compareUrgency) {
 			s.queue.Add(store.KeyOf(pod))
 		}
-		return control.Again{}, nil
+		return control.Result{}, nil
 	})
 	retry := func(group string) {
 		if refused.Count(group) > 0 {

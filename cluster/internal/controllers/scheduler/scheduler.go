@@ -55,7 +55,7 @@ func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 	env.Memory["scheduler"] = &s.nextNode
 	s.queue = env.Loop.Register("scheduler", s.reconcile)
 	s.pods.Observe(s.trackPod)
-	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(func(old, obj *corev1.Node) { s.trackNode(control.Either(old, obj).Name, obj) })
+	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(func(old, obj *corev1.Node) { s.trackNode(control.LastKnown(old, obj).Name, obj) })
 	s.followChanges()
 	return s
 }
@@ -71,13 +71,13 @@ func nominationOf(pod *corev1.Pod) string {
 	return pod.Status.NominatedNodeName
 }
 
-func (s *Scheduler) reconcile(key store.Key) (control.Again, error) {
+func (s *Scheduler) reconcile(key store.Key) (control.Result, error) {
 	pod, ok := s.pods.Get(key)
 	if !ok || pod.Spec.NodeName != "" || !podstate.IsActive(pod) || len(pod.Spec.SchedulingGates) > 0 ||
 		pod.Spec.SchedulerName != corev1.DefaultSchedulerName {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
-	return control.Again{}, s.place(s.newCandidate(pod))
+	return control.Result{}, s.place(s.newCandidate(pod))
 }
 
 func (s *Scheduler) place(c *candidate) error {

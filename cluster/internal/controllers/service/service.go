@@ -41,7 +41,7 @@ func Start(env *control.Env) {
 	}
 	c.slicesOf = c.slices.Index(func(slice *discoveryv1.EndpointSlice) []string { return []string{serviceOf(slice).String()} })
 	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(func(old, node *corev1.Node) {
-		if delete(c.zones, control.Either(old, node).Name); node != nil && node.Labels[corev1.LabelTopologyZone] != "" {
+		if delete(c.zones, control.LastKnown(old, node).Name); node != nil && node.Labels[corev1.LabelTopologyZone] != "" {
 			c.zones[node.Name] = node.Labels[corev1.LabelTopologyZone]
 		}
 	})
@@ -63,8 +63,8 @@ func Start(env *control.Env) {
 		return []string{service.GetNamespace()}
 	})
 	queue := env.Loop.Register("endpoint-controller", c.reconcile)
-	queue.Follow(c.services.Table)
-	queue.Follow(c.endpoints.Table)
+	queue.Watch(c.services.Table)
+	queue.Watch(c.endpoints.Table)
 	c.slices.Observe(func(old, slice *discoveryv1.EndpointSlice) {
 		if slice == nil {
 			queue.Add(serviceOf(old))
@@ -77,7 +77,7 @@ func Start(env *control.Env) {
 		}
 	})
 	c.pods.Observe(func(old, pod *corev1.Pod) {
-		if selecting.Count(control.Either(old, pod).Namespace) == 0 || old != nil && pod != nil && isSameEndpoint(old, pod) {
+		if selecting.Count(control.LastKnown(old, pod).Namespace) == 0 || old != nil && pod != nil && isSameEndpoint(old, pod) {
 			return
 		}
 		for _, side := range []*corev1.Pod{old, pod} {
@@ -107,24 +107,24 @@ func serviceOf(slice *discoveryv1.EndpointSlice) store.Key {
 	return store.Key{Namespace: slice.Namespace, Name: slice.Labels[discoveryv1.LabelServiceName]}
 }
 
-func (c *controller) reconcile(key store.Key) (control.Again, error) {
+func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	service, ok := c.services.Get(key)
 	if !ok || service.DeletionTimestamp != nil {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	err := c.assignAddress(service)
 	if len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName {
-		return control.Again{}, errors.Join(err, c.mirror(service))
+		return control.Result{}, errors.Join(err, c.mirror(service))
 	}
 	groups := c.groupByPorts(service, c.pods.Select(service.Namespace, labels.ValidatedSetSelector(service.Spec.Selector)))
-	return control.Again{}, errors.Join(err, c.publishSlices(service, service, sliceManager, groups), c.publishEndpoints(service, groups))
+	return control.Result{}, errors.Join(err, c.publishSlices(service, service, sliceManager, groups), c.publishEndpoints(service, groups))
 }
 
 // removeEndpoints deletes a deleted Service's Endpoints, which unlike its slices name no owner.
-func (c *controller) removeEndpoints(key store.Key) (control.Again, error) {
+func (c *controller) removeEndpoints(key store.Key) (control.Result, error) {
 	_, recreated := c.services.Get(key)
 	if endpoints, ok := c.endpoints.Get(key); ok && !recreated {
-		return control.Again{}, c.endpoints.Delete(endpoints)
+		return control.Result{}, c.endpoints.Delete(endpoints)
 	}
-	return control.Again{}, nil
+	return control.Result{}, nil
 }

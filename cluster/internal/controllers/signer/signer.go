@@ -48,17 +48,17 @@ type controller struct {
 // Start runs the controller.
 func Start(env *control.Env) {
 	c := &controller{env, control.ViewOf[*signingRequest](env, kinds.CertificateSigningRequest)}
-	env.Loop.Register("certificate-controller", c.reconcile).Follow(c.requests.Table)
+	env.Loop.Register("certificate-controller", c.reconcile).Watch(c.requests.Table)
 }
 
-func (c *controller) reconcile(key store.Key) (_ control.Again, err error) {
+func (c *controller) reconcile(key store.Key) (_ control.Result, err error) {
 	csr, ok := c.requests.Get(key)
 	if !ok || kinds.SigningStatus(&csr.Status) != string(certificatesv1.CertificateApproved) {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	by, builtin := signers[csr.Spec.SignerName]
 	if !builtin {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	csr = csr.DeepCopy()
 	if csr.Status.Certificate, err = c.issue(by, csr); err != nil {
@@ -67,7 +67,7 @@ func (c *controller) reconcile(key store.Key) (_ control.Again, err error) {
 			LastUpdateTime: c.env.Clock.Stamp(), LastTransitionTime: c.env.Clock.Stamp(),
 		})
 	}
-	return control.Again{}, c.requests.UpdateStatus(csr)
+	return control.Result{}, c.requests.UpdateStatus(csr)
 }
 
 func (c *controller) issue(by signer, csr *signingRequest) ([]byte, error) {

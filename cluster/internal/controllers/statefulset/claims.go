@@ -75,8 +75,8 @@ func (p *pass) assignClaims(ordinal int) (changed bool, err error) {
 			continue
 		}
 		_, err := p.claims.Edit(c, func(c *claim) {
-			if ownership.Disown(c, pod.UID, p.set.UID); heir != nil {
-				ownership.Own(c, heir)
+			if ownership.RemoveOwners(c, pod.UID, p.set.UID); heir != nil {
+				ownership.SetController(c, heir)
 			}
 		})
 		if err != nil {

@@ -27,8 +27,8 @@ type controller struct {
 	sets      control.View[*appsv1.StatefulSet]
 	pods      control.View[*corev1.Pod]
 	claims    control.View[*corev1.PersistentVolumeClaim]
-	family    *ownership.Family[*appsv1.StatefulSet, *corev1.Pod]
-	revisions *revision.Keeper[*appsv1.StatefulSet]
+	family    *ownership.RefManager[*appsv1.StatefulSet, *corev1.Pod]
+	revisions *revision.History[*appsv1.StatefulSet]
 }
 
 // pass is one look at one set.
@@ -51,8 +51,8 @@ func Start(env *control.Env) {
 	}
 	queue := env.Loop.Register("statefulset-controller", c.reconcile)
 	selector := func(set *appsv1.StatefulSet) labels.Selector { return ownership.Selector(set.Spec.Selector) }
-	c.family = ownership.NewFamily(queue, c.sets, c.pods, selector)
-	c.revisions = revision.NewKeeper(env, queue, c.sets, selector, "controller.kubernetes.io/hash")
+	c.family = ownership.NewRefManager(queue, c.sets, c.pods, selector)
+	c.revisions = revision.NewHistory(env, queue, c.sets, selector, "controller.kubernetes.io/hash")
 	c.claims.Observe(func(old, claim *corev1.PersistentVolumeClaim) {
 		if claim != nil {
 			return
@@ -67,25 +67,25 @@ func Start(env *control.Env) {
 
 // reconcile first fills the set's ordinals, then removes the pods beyond them, and only then updates pods.
 // Unless the set manages its pods in parallel, each step waits until the pods before it are available.
-func (c *controller) reconcile(key store.Key) (control.Again, error) {
+func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	set, ok := c.sets.Get(key)
 	if !ok || set.DeletionTimestamp != nil {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	p := &pass{controller: c, set: set, members: make(map[int]*corev1.Pod, set.Status.Replicas)}
 	p.first = int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
 	p.end = p.first + int(*set.Spec.Replicas)
 	pods, err := c.family.Claim(set, func(pod *corev1.Pod) bool { return p.ordinalOf(pod) >= 0 })
 	if err != nil {
-		return control.Again{}, err
+		return control.Result{}, err
 	}
 	for _, pod := range pods {
 		p.members[p.ordinalOf(pod)] = pod
 	}
 	collisions := ptr.Deref(set.Status.CollisionCount, 0)
-	history, err := c.revisions.Record(set, &set.Spec.Template, &collisions)
+	history, err := c.revisions.Sync(set, &set.Spec.Template, &collisions)
 	if err != nil {
-		return control.Again{}, err
+		return control.Result{}, err
 	}
 	p.update = history[len(history)-1]
 	p.current = p.update
@@ -101,17 +101,17 @@ func (c *controller) reconcile(key store.Key) (control.Again, error) {
 	status, again := p.status()
 	status.CollisionCount = &collisions
 	return again, errors.Join(err, c.sets.UpdateStatus(&appsv1.StatefulSet{ObjectMeta: set.ObjectMeta, Status: status}),
-		c.revisions.Trim(history, *set.Spec.RevisionHistoryLimit, func(r *revision.Revision) bool {
+		c.revisions.Truncate(history, *set.Spec.RevisionHistoryLimit, func(r *revision.Revision) bool {
 			return r == p.current || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return revisionOf(pod) == r.Name })
 		}))
 }
 
-func (p *pass) status() (appsv1.StatefulSetStatus, control.Again) {
+func (p *pass) status() (appsv1.StatefulSetStatus, control.Result) {
 	status := appsv1.StatefulSetStatus{
 		ObservedGeneration: p.set.Generation, Replicas: int32(len(p.members)), Conditions: p.set.Status.Conditions,
 		CurrentRevision: p.current.Name, UpdateRevision: p.update.Name,
 	}
-	var again control.Again
+	var again control.Result
 	for _, pod := range p.members {
 		if podstate.IsReady(pod) {
 			status.ReadyReplicas++
@@ -119,7 +119,7 @@ func (p *pass) status() (appsv1.StatefulSetStatus, control.Again) {
 		if available, at := podstate.Availability(pod, p.set.Spec.MinReadySeconds, p.clock.Now()); available {
 			status.AvailableReplicas++
 		} else if !at.IsZero() {
-			again = again.And(control.BusyUntil(at))
+			again = again.Merge(control.BusyUntil(at))
 		}
 		if pod.DeletionTimestamp == nil && revisionOf(pod) == p.current.Name {
 			status.CurrentReplicas++

@@ -43,17 +43,17 @@ func Start(env *control.Env) {
 }
 
 // reconcile gives a secret its token, or deletes it if its account does not exist.
-func (c *controller) reconcile(key store.Key) (control.Again, error) {
+func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	secret, ok := c.secrets.Get(key)
 	if !ok || secret.Type != corev1.SecretTypeServiceAccountToken {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	account, ok := c.accounts.Named(secret.Namespace, secret.Annotations[corev1.ServiceAccountNameKey])
 	if !ok || cmp.Or(secret.Annotations[corev1.ServiceAccountUIDKey], string(account.UID)) != string(account.UID) {
-		return control.Again{}, c.secrets.Delete(secret)
+		return control.Result{}, c.secrets.Delete(secret)
 	}
 	if len(secret.Data[corev1.ServiceAccountTokenKey]) > 0 {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	_, err := c.secrets.Edit(secret, func(secret *corev1.Secret) {
 		secret.Annotations[corev1.ServiceAccountUIDKey] = string(account.UID)
@@ -65,5 +65,5 @@ func (c *controller) reconcile(key store.Key) (control.Again, error) {
 			secret.StringData[corev1.ServiceAccountRootCAKey] = root.Data[corev1.ServiceAccountRootCAKey]
 		}
 	})
-	return control.Again{}, err
+	return control.Result{}, err
 }

@@ -78,7 +78,7 @@ func Start(env *control.Env, storage *storage.Storage, fabric *network.Fabric, a
 	env.Memory["kubelets"], env.Memory["images"] = &k.memory, k.Images
 	k.queue = env.Loop.Register("kubelet", k.reconcile)
 	k.pods.Observe(func(old, pod *corev1.Pod) {
-		if subject := control.Either(old, pod); subject.Spec.NodeName != "" && subject.UID != k.reporting {
+		if subject := control.LastKnown(old, pod); subject.Spec.NodeName != "" && subject.UID != k.reporting {
 			k.queue.Add(store.KeyOf(subject))
 		}
 	})
@@ -87,12 +87,12 @@ func Start(env *control.Env, storage *storage.Storage, fabric *network.Fabric, a
 	for _, kind := range []*kinds.Kind{kinds.ConfigMap, kinds.Secret} {
 		env.Store.Table(kind.Resource()).Observe(func(old, obj store.Object) {
 			k.resolved = resolved{}
-			k.wake(readersOf(store.KeyOf(control.Either(old, obj)).String()))
+			k.wake(readersOf(store.KeyOf(control.LastKnown(old, obj)).String()))
 		})
 	}
 	k.services.Table.Observe(func(_, _ store.Object) { k.resolved = resolved{} })
 	storage.Claims.Observe(func(old, claim *corev1.PersistentVolumeClaim) {
-		k.wake(env.PodsUsing(store.KeyOf(control.Either(old, claim)).String()))
+		k.wake(env.PodsUsing(store.KeyOf(control.LastKnown(old, claim)).String()))
 	})
 	storage.Volumes.Observe(func(old, volume *corev1.PersistentVolume) {
 		if volume == nil {
@@ -108,7 +108,7 @@ func (k *Kubelets) wake(pods []*corev1.Pod) {
 	}
 }
 
-func (k *Kubelets) reconcile(key store.Key) (control.Again, error) {
+func (k *Kubelets) reconcile(key store.Key) (control.Result, error) {
 	pod, exists := k.pods.Get(key)
 	run := k.Runs[key]
 	if run != nil && (!exists || run.UID != pod.UID) {
@@ -117,10 +117,10 @@ func (k *Kubelets) reconcile(key store.Key) (control.Again, error) {
 		run = nil
 	}
 	if !exists || k.Machines[pod.Spec.NodeName] == nil || k.Machines[pod.Spec.NodeName].Down {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	if run == nil && podstate.IsFinished(pod) {
-		return control.Again{}, k.release(pod)
+		return control.Result{}, k.release(pod)
 	}
 	if run == nil {
 		reason, message := admitSysctls(pod)
@@ -128,7 +128,7 @@ func (k *Kubelets) reconcile(key store.Key) (control.Again, error) {
 			reason, message = k.admit(pod)
 		}
 		if reason != "" && pod.DeletionTimestamp == nil {
-			return control.Again{}, k.reject(pod, reason, message)
+			return control.Result{}, k.reject(pod, reason, message)
 		}
 		run = &podRun{Key: key, UID: pod.UID, Admitted: k.env.Clock.Now()}
 		k.Runs[key] = run

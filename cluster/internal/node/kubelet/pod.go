@@ -22,7 +22,7 @@ type sync struct {
 	machine *machine
 	events  events.Source
 	now     time.Time
-	again   control.Again
+	again   control.Result
 	// resizeObstacle is the condition of a resize that has to wait.
 	resizeObstacle *corev1.PodCondition
 }
@@ -38,7 +38,7 @@ func (k *Kubelets) newSync(pod *corev1.Pod, run *podRun) *sync {
 // reached reports whether a time has come. If not, the pod is looked at again then.
 func (s *sync) reached(t time.Time, inProgress bool) bool {
 	if s.now.Before(t) {
-		s.again = s.again.And(control.Again{At: t, InProgress: inProgress})
+		s.again = s.again.Merge(control.Result{RequeueAt: t, InProgress: inProgress})
 		return false
 	}
 	return true

@@ -177,7 +177,7 @@ func (s *sync) mountClaim(spec *corev1.Volume, name string) (mounted *mountedVol
 		return nil, setUpFailure(volume.Name, err)
 	}
 	mounted.ReadOnly = spec.PersistentVolumeClaim != nil && spec.PersistentVolumeClaim.ReadOnly
-	return mounted, s.storage.Mounted(claim, s.pod)
+	return mounted, s.storage.ExpandOnNode(claim, s.pod)
 }
 
 func (s *sync) open(v *mountedVolume) files.Mount {

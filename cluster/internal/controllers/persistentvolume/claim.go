@@ -1,4 +1,4 @@
-package volume
+package persistentvolume
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control/storage"
 )
 
-func (c *controller) reconcileClaim(key store.Key) (control.Again, error) {
+func (c *controller) reconcileClaim(key store.Key) (control.Result, error) {
 	var err error
 	switch claim, ok := c.Claims.Get(key); {
 	case !ok:
@@ -27,7 +27,7 @@ func (c *controller) reconcileClaim(key store.Key) (control.Again, error) {
 	default:
 		err = c.findVolume(claim)
 	}
-	return control.Again{}, err
+	return control.Result{}, err
 }
 
 // followVolume looks after a claim that names its volume, because it is bound or because its author chose one.
@@ -59,7 +59,7 @@ func (c *controller) followVolume(claim *corev1.PersistentVolumeClaim) error {
 // findVolume binds the claim to the smallest volume that fits, has one made, or says what it is waiting for.
 func (c *controller) findVolume(claim *corev1.PersistentVolumeClaim) error {
 	waits, class := c.WaitsForConsumer(claim), storagehelpers.GetPersistentVolumeClaimClass(claim)
-	if volume := c.Match(claim, nil, nil, waits); volume != nil {
+	if volume := c.FindBestMatch(claim, nil, nil, waits); volume != nil {
 		return c.Bind(claim, volume)
 	}
 	if fallback := admission.DefaultStorageClass(c.env.Store); fallback != nil && !storagehelpers.PersistentVolumeClaimHasClass(claim) {

@@ -1,5 +1,5 @@
-// Package clusterrole fills each ClusterRole that has an aggregation rule with the rules of the roles that it selects.
-package clusterrole
+// Package clusterroleaggregation fills each ClusterRole that has an aggregation rule with the rules of the roles that it selects.
+package clusterroleaggregation
 
 import (
 	"slices"
@@ -16,7 +16,7 @@ import (
 func Start(env *control.Env) {
 	roles := control.ViewOf[*rbacv1.ClusterRole](env, kinds.ClusterRole)
 	// Any role may be part of any other, so there is one key for them all.
-	queue := env.Loop.Register("clusterrole-aggregation-controller", func(store.Key) (control.Again, error) {
+	queue := env.Loop.Register("clusterrole-aggregation-controller", func(store.Key) (control.Result, error) {
 		all := roles.List("")
 		for _, role := range all {
 			if role.AggregationRule == nil {
@@ -24,11 +24,11 @@ func Start(env *control.Env) {
 			}
 			if rules := access.Aggregate(role, all); !slices.EqualFunc(rules, role.Rules, access.SameRule) {
 				if _, err := roles.Edit(role, func(role *rbacv1.ClusterRole) { role.Rules = rules }); err != nil {
-					return control.Again{}, err
+					return control.Result{}, err
 				}
 			}
 		}
-		return control.Again{}, nil
+		return control.Result{}, nil
 	})
 	roles.Observe(func(_, _ *rbacv1.ClusterRole) { queue.Add(store.Key{}) })
 }

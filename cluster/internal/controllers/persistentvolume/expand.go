@@ -1,4 +1,4 @@
-package volume
+package persistentvolume
 
 import (
 	"slices"

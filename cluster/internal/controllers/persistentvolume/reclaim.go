@@ -1,4 +1,4 @@
-package volume
+package persistentvolume
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control/storage"
 )
 
-func (c *controller) reconcileVolume(key store.Key) (control.Again, error) {
+func (c *controller) reconcileVolume(key store.Key) (control.Result, error) {
 	var err error
 	switch volume, ok := c.Volumes.Get(key); {
 	case !ok:
@@ -22,18 +22,18 @@ func (c *controller) reconcileVolume(key store.Key) (control.Again, error) {
 		err = c.setPhase(volume, corev1.VolumeBound, "")
 	case volume.DeletionTimestamp != nil:
 		err = c.Volumes.RemoveFinalizer(volume, admission.VolumeProtection)
-	case !storage.IsHeld(volume):
+	case !storage.IsClaimed(volume):
 		err = c.setPhase(volume, corev1.VolumeAvailable, "")
 	case volume.Status.Phase != corev1.VolumeReleased && volume.Status.Phase != corev1.VolumeFailed:
 		err = c.setPhase(volume, corev1.VolumeReleased, "")
 	default:
 		err = c.reclaim(volume)
 	}
-	return control.Again{}, err
+	return control.Result{}, err
 }
 
 func (c *controller) hasLiveClaim(volume *corev1.PersistentVolume) bool {
-	if !storage.IsHeld(volume) {
+	if !storage.IsClaimed(volume) {
 		return false
 	}
 	claim, ok := c.Claims.Named(volume.Spec.ClaimRef.Namespace, volume.Spec.ClaimRef.Name)

@@ -1,4 +1,4 @@
-package node
+package nodelifecycle
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ import (
 )
 
 // SetPower switches a node's machine on or off. It does nothing to one that is so already.
-func (l *Lifecycle) SetPower(name string, on bool) error {
+func (l *Controller) SetPower(name string, on bool) error {
 	node, listed := l.nodes.Named("", name)
 	up, simulated := l.kubelets.IsUp(name)
 	switch {
@@ -44,7 +44,7 @@ func (l *Lifecycle) SetPower(name string, on bool) error {
 	return l.nodes.UpdateStatus(&updated)
 }
 
-func (l *Lifecycle) isLastControlPlane(name string) bool {
+func (l *Controller) isLastControlPlane(name string) bool {
 	return l.kubelets.IsControlPlane(name) && !slices.ContainsFunc(l.nodes.List(""), func(other *corev1.Node) bool {
 		up, _ := l.kubelets.IsUp(other.Name)
 		return other.Name != name && up && l.kubelets.IsControlPlane(other.Name)
@@ -59,7 +59,7 @@ var recoveryReasons = map[corev1.NodeConditionType]string{
 
 // reportedStatus is what a running kubelet makes of its node's status: it is healthy, and the extended resources that
 // have been added to its capacity can be allocated.
-func (l *Lifecycle) reportedStatus(node *corev1.Node) corev1.NodeStatus {
+func (l *Controller) reportedStatus(node *corev1.Node) corev1.NodeStatus {
 	status := node.Status
 	status.Conditions = slices.Clone(status.Conditions)
 	for _, healthy := range HealthyConditions(l.env.Clock.Stamp()) {
@@ -82,6 +82,6 @@ func (l *Lifecycle) reportedStatus(node *corev1.Node) corev1.NodeStatus {
 }
 
 // announce reports a change of status as the node's kubelet.
-func (l *Lifecycle) announce(node *corev1.Node, status string) {
+func (l *Controller) announce(node *corev1.Node, status string) {
 	l.env.Events.From("kubelet").On(node.Name).Normal(node, status, fmt.Sprintf("Node %s status is now: %s", node.Name, status))
 }

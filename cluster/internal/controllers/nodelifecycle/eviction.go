@@ -1,4 +1,4 @@
-package node
+package nodelifecycle
 
 import (
 	"slices"
@@ -37,7 +37,7 @@ func startTaintEviction(env *control.Env) {
 	queue := env.Loop.Register("taint-eviction-controller", e.reconcile)
 	e.nodes.Observe(func(old, node *corev1.Node) {
 		if !equality.Semantic.DeepEqual(evictingTaints(old), evictingTaints(node)) {
-			for _, pod := range env.PodsOn(control.Either(old, node).Name) {
+			for _, pod := range env.PodsOn(control.LastKnown(old, node).Name) {
 				queue.Add(store.KeyOf(pod))
 			}
 		}
@@ -46,7 +46,7 @@ func startTaintEviction(env *control.Env) {
 		if old != nil && pod != nil && old.Generation == pod.Generation && old.Spec.NodeName == pod.Spec.NodeName {
 			return
 		}
-		subject := control.Either(old, pod)
+		subject := control.LastKnown(old, pod)
 		if node, _ := e.nodes.Named("", subject.Spec.NodeName); evictingTaints(node) != nil {
 			queue.Add(store.KeyOf(subject))
 		}
@@ -68,12 +68,12 @@ func evictingTaints(node *corev1.Node) (taints []corev1.Taint) {
 	return taints
 }
 
-func (e *taintEviction) reconcile(key store.Key) (control.Again, error) {
+func (e *taintEviction) reconcile(key store.Key) (control.Result, error) {
 	id, now := key.String(), e.env.Clock.Now()
 	pod, ok := e.pods.Get(key)
 	if !ok || pod.DeletionTimestamp != nil {
 		delete(e.deadlines, id)
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	node, _ := e.nodes.Named("", pod.Spec.NodeName)
 	deadline, pending := e.deadlines[id]
@@ -82,15 +82,15 @@ func (e *taintEviction) reconcile(key store.Key) (control.Again, error) {
 		if delete(e.deadlines, id); pending {
 			e.events.Normal(pod, "TaintManagerEviction", "Cancelling deletion of Pod "+id)
 		}
-		return control.Again{}, nil
+		return control.Result{}, nil
 	case !pending || !end.After(now):
 		deadline, e.deadlines[id] = end, end
 	}
 	if now.Before(deadline) {
-		return control.At(deadline), nil
+		return control.RequeueAt(deadline), nil
 	}
 	e.events.Normal(pod, "TaintManagerEviction", "Marking for deletion Pod "+id)
-	return control.Again{}, e.env.Disrupt(pod, "DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint")
+	return control.Result{}, e.env.DisruptPod(pod, "DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint")
 }
 
 // toleratedUntil is how long the pod may stay if the taints are new now, or the zero time if for good.

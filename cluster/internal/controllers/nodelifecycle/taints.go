@@ -1,4 +1,4 @@
-package node
+package nodelifecycle
 
 import (
 	"slices"
@@ -49,7 +49,7 @@ func hasTaint(taints []corev1.Taint, effect corev1.TaintEffect, keys ...string) 
 }
 
 // setTaints leaves the node with the wanted ones among the managed keys, for one effect.
-func (l *Lifecycle) setTaints(node *corev1.Node, effect corev1.TaintEffect, managed, wanted []string) error {
+func (l *Controller) setTaints(node *corev1.Node, effect corev1.TaintEffect, managed, wanted []string) error {
 	taints := slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(taint corev1.Taint) bool {
 		return taint.Effect == effect && slices.Contains(managed, taint.Key) && !slices.Contains(wanted, taint.Key)
 	})

@@ -1,6 +1,6 @@
-// Package node follows the health of nodes. It notices those that fall silent, taints them by their conditions, and
+// Package nodelifecycle follows the health of nodes. It notices those that fall silent, taints them by their conditions, and
 // evicts the pods that do not tolerate the taints.
-package node
+package nodelifecycle
 
 import (
 	"errors"
@@ -26,8 +26,8 @@ const (
 	startupGracePeriod = time.Minute
 )
 
-// Lifecycle is the node lifecycle controller. A running kubelet sends no heartbeats here: it is simply known to run.
-type Lifecycle struct {
+// Controller is the node lifecycle controller. A running kubelet sends no heartbeats here: it is simply known to run.
+type Controller struct {
 	env      *control.Env
 	kubelets *kubelet.Kubelets
 	nodes    control.View[*corev1.Node]
@@ -51,15 +51,15 @@ type silence struct {
 }
 
 // Start runs the controllers.
-func Start(env *control.Env, kubelets *kubelet.Kubelets) *Lifecycle {
-	l := &Lifecycle{
+func Start(env *control.Env, kubelets *kubelet.Kubelets) *Controller {
+	l := &Controller{
 		env: env, kubelets: kubelets, events: env.Events.From("node-controller"),
 		nodes: control.ViewOf[*corev1.Node](env, kinds.Node), pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
 		memory: memory{Silent: map[string]silence{}, Tainted: map[string]time.Time{}},
 	}
 	env.Memory["nodes"] = &l.memory
 	l.queue = env.Loop.Register("node-controller", l.reconcile)
-	l.queue.Follow(l.nodes.Table)
+	l.queue.Watch(l.nodes.Table)
 	l.pods.Observe(func(_, pod *corev1.Pod) {
 		if pod == nil {
 			return
@@ -75,21 +75,21 @@ func Start(env *control.Env, kubelets *kubelet.Kubelets) *Lifecycle {
 }
 
 // reconcile takes one step at a time, since each write to the node brings another call.
-func (l *Lifecycle) reconcile(key store.Key) (control.Again, error) {
+func (l *Controller) reconcile(key store.Key) (control.Result, error) {
 	node, ok := l.nodes.Get(key)
 	if !ok {
 		delete(l.Silent, key.Name)
 		gone := &corev1.Node{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Node"}, ObjectMeta: metav1.ObjectMeta{Name: key.Name, UID: types.UID(key.Name)}}
 		l.events.Normal(gone, "RemovingNode", fmt.Sprintf("Node %s event: Removing Node %[1]s from Controller", key.Name))
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
-	var again control.Again
+	var again control.Result
 	updated := *node
 	if up, _ := l.kubelets.IsUp(node.Name); up {
 		delete(l.Silent, node.Name)
 		updated.Status = l.reportedStatus(node)
 	} else if deadline := l.deadline(node); l.env.Clock.Now().Before(deadline) {
-		again = control.At(deadline)
+		again = control.RequeueAt(deadline)
 	} else {
 		updated.Status.Conditions = unknownConditions(node, l.env.Clock.Stamp())
 	}
@@ -103,7 +103,7 @@ func (l *Lifecycle) reconcile(key store.Key) (control.Again, error) {
 }
 
 // deadline is when a node without a running kubelet will have been silent for too long.
-func (l *Lifecycle) deadline(node *corev1.Node) time.Time {
+func (l *Controller) deadline(node *corev1.Node) time.Time {
 	ready := condition(node.Status.Conditions, corev1.NodeReady)
 	var heartbeat time.Time
 	if ready != nil {
@@ -125,14 +125,14 @@ func (l *Lifecycle) deadline(node *corev1.Node) time.Time {
 
 // giveUpOnPods takes the pods of a node that is not ready out of their Services. Those that are being deleted stay,
 // since they may still be running, unless somebody vouches that the node is out of service.
-func (l *Lifecycle) giveUpOnPods(node *corev1.Node) (err error) {
+func (l *Controller) giveUpOnPods(node *corev1.Node) (err error) {
 	if readiness(node) == corev1.ConditionTrue {
 		return nil
 	}
 	outOfService := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeOutOfService })
 	for _, pod := range l.env.PodsOn(node.Name) {
 		if outOfService && pod.DeletionTimestamp != nil {
-			err = errors.Join(err, l.env.Abandon(pod))
+			err = errors.Join(err, l.env.ForceDeletePod(pod))
 		} else if podstate.IsReady(pod) {
 			updated := *pod
 			updated.Status.Conditions = podstate.WithCondition(pod.Status.Conditions,

@@ -1,4 +1,4 @@
-package volume
+package persistentvolume
 
 import (
 	"errors"
@@ -15,10 +15,10 @@ import (
 // startEphemeralClaims gives each ephemeral volume of a pod a claim that the pod owns.
 func startEphemeralClaims(env *control.Env, claims control.View[*corev1.PersistentVolumeClaim]) {
 	pods := control.ViewOf[*corev1.Pod](env, kinds.Pod)
-	queue := env.Loop.Register("ephemeral-volume", func(key store.Key) (_ control.Again, errs error) {
+	queue := env.Loop.Register("ephemeral-volume", func(key store.Key) (_ control.Result, errs error) {
 		pod, ok := pods.Get(key)
 		if !ok || pod.DeletionTimestamp != nil {
-			return control.Again{}, nil
+			return control.Result{}, nil
 		}
 		for _, volume := range pod.Spec.Volumes {
 			name := podstate.ClaimOf(pod, &volume)
@@ -28,11 +28,11 @@ func startEphemeralClaims(env *control.Env, claims control.View[*corev1.Persiste
 			template := volume.Ephemeral.VolumeClaimTemplate.DeepCopy()
 			claim := &corev1.PersistentVolumeClaim{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
 			claim.Namespace, claim.Name = pod.Namespace, name
-			ownership.Own(claim, pod)
+			ownership.SetController(claim, pod)
 			_, err := claims.Create(claim)
 			errs = errors.Join(errs, err)
 		}
-		return control.Again{}, errs
+		return control.Result{}, errs
 	})
 	pods.Observe(func(old, pod *corev1.Pod) {
 		if old == nil && len(podstate.Claims(pod)) > 0 {

@@ -1,5 +1,5 @@
-// Package volume binds claims to persistent volumes, provisions and expands volumes, and reclaims them.
-package volume
+// Package persistentvolume binds claims to persistent volumes, provisions and expands volumes, and reclaims them.
+package persistentvolume
 
 import (
 	corev1 "k8s.io/api/core/v1"
@@ -30,24 +30,24 @@ func Start(env *control.Env, shared *storage.Storage) {
 		}
 	}
 
-	claims.Follow(c.Claims.Table)
-	volumes.Follow(c.Volumes.Table)
+	claims.Watch(c.Claims.Table)
+	volumes.Watch(c.Volumes.Table)
 	c.Classes.Observe(func(_, _ *storagev1.StorageClass) { retryPending() })
 	c.Claims.Observe(func(old, claim *corev1.PersistentVolumeClaim) {
-		if name := control.Either(old, claim).Spec.VolumeName; name != "" {
+		if name := control.LastKnown(old, claim).Spec.VolumeName; name != "" {
 			volumes.Add(store.Key{Name: name})
 		}
 	})
 	c.Volumes.Observe(func(old, volume *corev1.PersistentVolume) {
-		if ref := control.Either(old, volume).Spec.ClaimRef; ref != nil {
+		if ref := control.LastKnown(old, volume).Spec.ClaimRef; ref != nil {
 			claims.Add(store.Key{Namespace: ref.Namespace, Name: ref.Name})
 		}
-		if volume != nil && !storage.IsHeld(volume) {
+		if volume != nil && !storage.IsClaimed(volume) {
 			retryPending()
 		}
 	})
 	control.ViewOf[*corev1.Pod](env, kinds.Pod).Observe(func(old, pod *corev1.Pod) {
-		pod = control.Either(old, pod)
+		pod = control.LastKnown(old, pod)
 		for _, name := range podstate.Claims(pod) {
 			claims.Add(store.Key{Namespace: pod.Namespace, Name: name})
 		}

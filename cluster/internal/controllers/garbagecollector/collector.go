@@ -1,5 +1,5 @@
-// Package garbage deletes objects whose owners are gone, and carries out foreground and orphaning deletions.
-package garbage
+// Package garbagecollector deletes objects whose owners are gone, and carries out foreground and orphaning deletions.
+package garbagecollector
 
 import (
 	"errors"
@@ -40,7 +40,7 @@ func (c *collector) observe(table *store.Table, old, obj store.Object) {
 		}
 	}
 	if obj == nil || waitsForDependents(obj) && (old == nil || !waitsForDependents(old)) {
-		for _, dependent := range c.dependents(control.Either(old, obj)) {
+		for _, dependent := range c.dependents(control.LastKnown(old, obj)) {
 			c.queue.Add(keyOf(dependent))
 		}
 	}
@@ -56,7 +56,7 @@ func (c *collector) observe(table *store.Table, old, obj store.Object) {
 	}
 }
 
-func (c *collector) reconcile(key store.Key) (control.Again, error) {
+func (c *collector) reconcile(key store.Key) (control.Result, error) {
 	var err error
 	switch obj := c.find(key); {
 	case obj == nil:
@@ -70,7 +70,7 @@ func (c *collector) reconcile(key store.Key) (control.Again, error) {
 		c.warnOfMisplacedOwners(obj)
 		err = c.collect(obj)
 	}
-	return control.Again{}, err
+	return control.Result{}, err
 }
 
 // collect deletes obj if it has lost all of its owners, and otherwise forgets those that it has lost.
@@ -117,7 +117,7 @@ func (c *collector) orphanDependents(owner store.Object) (err error) {
 }
 
 func (c *collector) disown(obj store.Object, owners ...types.UID) error {
-	_, err := c.view(obj).Edit(obj, func(obj store.Object) { ownership.Disown(obj, owners...) })
+	_, err := c.view(obj).Edit(obj, func(obj store.Object) { ownership.RemoveOwners(obj, owners...) })
 	return err
 }
 

@@ -16,24 +16,24 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control"
 )
 
-// Family relates owners of type O to children of type C.
-type Family[O, C kinds.Object] struct {
+// RefManager relates owners of type O to children of type C.
+type RefManager[O, C kinds.Object] struct {
 	owners   control.View[O]
 	children control.View[C]
 	selector func(O) labels.Selector
 	orphans  func(namespace string) []C
 }
 
-// NewFamily queues an owner whenever it changes, one of its children does, or an orphan comes to match it.
-func NewFamily[O, C kinds.Object](queue *control.Queue, owners control.View[O], children control.View[C], selector func(O) labels.Selector) *Family[O, C] {
-	f := &Family[O, C]{owners: owners, children: children, selector: selector}
+// NewRefManager queues an owner whenever it changes, one of its children does, or an orphan comes to match it.
+func NewRefManager[O, C kinds.Object](queue *control.Queue, owners control.View[O], children control.View[C], selector func(O) labels.Selector) *RefManager[O, C] {
+	f := &RefManager[O, C]{owners: owners, children: children, selector: selector}
 	f.orphans = children.SpecIndex(func(child C) []string {
 		if metav1.GetControllerOfNoCopy(child) != nil {
 			return nil
 		}
 		return []string{child.GetNamespace()}
 	})
-	queue.Follow(owners.Table)
+	queue.Watch(owners.Table)
 	children.Table.Observe(func(old, child store.Object) {
 		for _, side := range []store.Object{old, child} {
 			if key, ok := ControllerKey(side, owners.Kind); ok {
@@ -58,12 +58,12 @@ func isNewOrphan(old, child store.Object) bool {
 
 // Claim returns the owner's children, after releasing those that stopped matching and adopting matching orphans.
 // It considers only the children for which relevant, unless it is nil, reports true.
-func (f *Family[O, C]) Claim(owner O, relevant func(C) bool) ([]C, error) {
+func (f *RefManager[O, C]) Claim(owner O, relevant func(C) bool) ([]C, error) {
 	return f.ClaimAmong(owner, f.children.OwnedBy(owner.GetUID()), relevant)
 }
 
 // ClaimAmong is Claim for a controller that keeps its own index of the children that still matter.
-func (f *Family[O, C]) ClaimAmong(owner O, children []C, relevant func(C) bool) ([]C, error) {
+func (f *RefManager[O, C]) ClaimAmong(owner O, children []C, relevant func(C) bool) ([]C, error) {
 	selector, leaving := f.selector(owner), owner.GetDeletionTimestamp() != nil
 	var claimed []C
 	var errs error
@@ -78,9 +78,9 @@ func (f *Family[O, C]) ClaimAmong(owner O, children []C, relevant func(C) bool) 
 			claimed = append(claimed, child)
 		case leaving:
 		case owned:
-			_, err = f.children.Edit(child, func(child C) { Disown(child, owner.GetUID()) })
+			_, err = f.children.Edit(child, func(child C) { RemoveOwners(child, owner.GetUID()) })
 		case matches && child.GetDeletionTimestamp() == nil && metav1.GetControllerOfNoCopy(child) == nil:
-			if child, err = f.children.Edit(child, func(child C) { Own(child, owner) }); err == nil {
+			if child, err = f.children.Edit(child, func(child C) { SetController(child, owner) }); err == nil {
 				claimed = append(claimed, child)
 			}
 		}
@@ -89,14 +89,14 @@ func (f *Family[O, C]) ClaimAmong(owner O, children []C, relevant func(C) bool) 
 	return claimed, errs
 }
 
-// Own makes owner the controller of child.
-func Own(child, owner kinds.Object) {
-	Disown(child, owner.GetUID())
+// SetController makes owner the controller of child.
+func SetController(child, owner kinds.Object) {
+	RemoveOwners(child, owner.GetUID())
 	child.SetOwnerReferences(append(child.GetOwnerReferences(), *metav1.NewControllerRef(owner, owner.GetObjectKind().GroupVersionKind())))
 }
 
-// Disown removes child's references to the owners.
-func Disown(child kinds.Object, owners ...types.UID) {
+// RemoveOwners removes child's references to the owners.
+func RemoveOwners(child kinds.Object, owners ...types.UID) {
 	child.SetOwnerReferences(slices.DeleteFunc(child.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
 		return slices.Contains(owners, ref.UID)
 	}))

@@ -1,4 +1,4 @@
-package node
+package nodelifecycle
 
 import (
 	corev1 "k8s.io/api/core/v1"
@@ -8,8 +8,8 @@ import (
 )
 
 // reportCordons has a running kubelet say when its node is cordoned or uncordoned.
-func (l *Lifecycle) reportCordons() {
-	queue := l.env.Loop.Register("cordon-reporter", func(key store.Key) (control.Again, error) {
+func (l *Controller) reportCordons() {
+	queue := l.env.Loop.Register("cordon-reporter", func(key store.Key) (control.Result, error) {
 		node, exists := l.nodes.Get(key)
 		switch up, _ := l.kubelets.IsUp(key.Name); {
 		case !exists || !up:
@@ -18,7 +18,7 @@ func (l *Lifecycle) reportCordons() {
 		default:
 			l.announce(node, "NodeSchedulable")
 		}
-		return control.Again{}, nil
+		return control.Result{}, nil
 	})
 	l.nodes.Observe(func(old, node *corev1.Node) {
 		if old != nil && node != nil && old.Spec.Unschedulable != node.Spec.Unschedulable {

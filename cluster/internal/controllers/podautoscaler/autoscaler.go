@@ -1,5 +1,5 @@
-// Package autoscaler sets the replicas of each HorizontalPodAutoscaler's target by what its pods use.
-package autoscaler
+// Package podautoscaler sets the replicas of each HorizontalPodAutoscaler's target by what its pods use.
+package podautoscaler
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package autoscaler
+package podautoscaler
 
 import (
 	"errors"
@@ -66,28 +66,28 @@ func (c *controller) followChanges() {
 			delete(c.memories, store.KeyOf(old).String())
 		}
 		if old == nil || hpa == nil || !equality.Semantic.DeepEqual(old.Spec, hpa.Spec) {
-			c.wakeAll(control.Either(old, hpa).Namespace)
+			c.wakeAll(control.LastKnown(old, hpa).Namespace)
 		}
 	})
 	c.pods.Observe(func(old, pod *corev1.Pod) {
-		c.wake(control.Either(old, pod).Namespace, func(_ *autoscaler, m *memory) bool { return m.selects(old) || m.selects(pod) })
+		c.wake(control.LastKnown(old, pod).Namespace, func(_ *autoscaler, m *memory) bool { return m.selects(old) || m.selects(pod) })
 	})
 	c.meter.Kubelets.UsageChanged = func(key store.Key) {
 		pod, _ := c.pods.Get(key)
 		c.wake(key.Namespace, func(_ *autoscaler, m *memory) bool { return m.selects(pod) })
 	}
 	c.env.Store.Observe(func(_ *store.Table, old, obj store.Object) {
-		obj = control.Either(old, obj)
+		obj = control.LastKnown(old, obj)
 		c.wake(obj.GetNamespace(), func(hpa *autoscaler, _ *memory) bool {
 			return hpa.Spec.ScaleTargetRef.Name == obj.GetName() && hpa.Spec.ScaleTargetRef.Kind == obj.GetObjectKind().GroupVersionKind().Kind
 		})
 	})
 }
 
-func (c *controller) reconcile(key store.Key) (_ control.Again, err error) {
+func (c *controller) reconcile(key store.Key) (_ control.Result, err error) {
 	hpa, ok := c.autoscalers.Get(key)
 	if !ok {
-		return control.Again{}, nil
+		return control.Result{}, nil
 	}
 	if c.memories[key.String()] == nil {
 		c.memories[key.String()] = &memory{}
@@ -97,13 +97,13 @@ func (c *controller) reconcile(key store.Key) (_ control.Again, err error) {
 		m.Due = time.Time{}
 		var restless bool
 		if restless, err = c.look(hpa, m); !restless && err == nil {
-			return control.Again{}, nil
+			return control.Result{}, nil
 		}
 	}
 	if m.Due.IsZero() {
 		m.Due = now.Add(period - now.Sub(hpa.CreationTimestamp.Time)%period)
 	}
-	return control.At(m.Due), err
+	return control.RequeueAt(m.Due), err
 }
 
 func (c *controller) look(hpa *autoscaler, m *memory) (restless bool, _ error) {

@@ -1,4 +1,4 @@
-package node
+package nodelifecycle
 
 import (
 	"errors"
@@ -37,7 +37,7 @@ func zoneOf(node *corev1.Node) string {
 	return node.Labels[corev1.LabelTopologyRegion] + "/" + node.Labels[corev1.LabelTopologyZone]
 }
 
-func (l *Lifecycle) startZones() {
+func (l *Controller) startZones() {
 	queue := l.env.Loop.Register("node-zones", l.taintFailedNodes)
 	troubled := l.nodes.Table.Index(func(obj store.Object) []string {
 		if node := obj.(*corev1.Node); readinessTaints(node) != nil || hasTaint(node.Spec.Taints, corev1.TaintEffectNoExecute, readinessTaintKeys...) {
@@ -54,7 +54,7 @@ func (l *Lifecycle) startZones() {
 
 // taintFailedNodes gives the nodes that are not ready the NoExecute taint that starts the clock on their pods, and
 // takes it off the others.
-func (l *Lifecycle) taintFailedNodes(store.Key) (again control.Again, err error) {
+func (l *Controller) taintFailedNodes(store.Key) (again control.Result, err error) {
 	nodes, zones, now := l.nodes.List(""), map[string]zoneHealth{}, l.env.Clock.Now()
 	for _, node := range nodes {
 		health := zones[zoneOf(node)]
@@ -74,7 +74,7 @@ func (l *Lifecycle) taintFailedNodes(store.Key) (again control.Again, err error)
 				continue
 			}
 			if turn := l.Tainted[zone].Add(interval); now.Before(turn) {
-				again = again.And(control.At(turn))
+				again = again.Merge(control.RequeueAt(turn))
 				continue
 			}
 			l.Tainted[zone] = now
