@@ -9,11 +9,17 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// DisruptPod deletes a pod through no fault of its own, and says why in its DisruptionTarget condition.
+// DisruptPod deletes a pod for a reason that is not its own, such as preemption or a taint, and first records that
+// reason in its DisruptionTarget condition.
 func (e *Env) DisruptPod(pod *corev1.Pod, reason, message string) error {
-	pods, marked := ViewOf[*corev1.Pod](e, kinds.Pod), *pod
+	pods := ViewOf[*corev1.Pod](e, kinds.Pod)
+	marked := *pod
 	marked.Status.Conditions = podstate.WithCondition(pod.Status.Conditions, corev1.PodCondition{
-		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason, Message: message, ObservedGeneration: pod.Generation,
+		Type:               corev1.DisruptionTarget,
+		Status:             corev1.ConditionTrue,
+		Reason:             reason,
+		Message:            message,
+		ObservedGeneration: pod.Generation,
 	}, e.Clock.Stamp())
 	if err := pods.UpdateStatus(&marked); err != nil {
 		return err
@@ -21,9 +27,11 @@ func (e *Env) DisruptPod(pod *corev1.Pod, reason, message string) error {
 	return pods.Delete(pod)
 }
 
-// ForceDeletePod fails and removes a pod whose end no kubelet is going to report.
+// ForceDeletePod marks a pod as failed and removes it without a grace period. It is for pods whose end no kubelet is
+// going to report.
 func (e *Env) ForceDeletePod(pod *corev1.Pod) error {
-	pods, failed := ViewOf[*corev1.Pod](e, kinds.Pod), *pod
+	pods := ViewOf[*corev1.Pod](e, kinds.Pod)
+	failed := *pod
 	if !podstate.IsFinished(pod) {
 		failed.Status.Phase = corev1.PodFailed
 	}

@@ -37,8 +37,13 @@ type Env struct {
 func NewEnv(s *store.Store, c *clock.Clock, d *dice.Dice, tasks *task.Scheduler) *Env {
 	s.Now = c.Now
 	env := &Env{
-		Store: s, Clock: c, Dice: d,
-		API: apiserver.New(s, c, d), Events: events.NewRecorder(s, c), Loop: NewLoop(c), Tasks: tasks,
+		Store:  s,
+		Clock:  c,
+		Dice:   d,
+		API:    apiserver.New(s, c, d),
+		Events: events.NewRecorder(s, c),
+		Loop:   NewLoop(c),
+		Tasks:  tasks,
 	}
 	env.Memory = map[string]any{"events": &env.Events.Memory, "managedFields": &env.API.ManagedFields.Records}
 	pods := ViewOf[*corev1.Pod](env, kinds.Pod)

@@ -1,4 +1,3 @@
-// Package control is what every controller is built from: a work loop with timers, and typed views of the store.
 package control
 
 import (
@@ -11,30 +10,31 @@ import (
 const (
 	// maxPasses bounds how often one key is reconciled at one instant. Controllers that undo each other's work go
 	// on fighting, as they do in a real cluster, but only at a pace that lets time pass.
-	maxPasses   = 50
-	fightPause  = 10 * time.Second
-	firstRetry  = 5 * time.Millisecond
-	latestRetry = 1000 * time.Second
+	maxPasses      = 50
+	hotLoopPause   = 10 * time.Second
+	baseRetryDelay = 5 * time.Millisecond
+	maxRetryDelay  = 1000 * time.Second
 )
 
 // Reconciler brings what the key names to its desired state, and says when to look at it again even if nothing
-// changes. A second call must write nothing. After an error it is called again, ever more rarely.
+// changes. It must be idempotent: a second call writes nothing. After an error it is retried with exponential back-off.
 type Reconciler func(key store.Key) (Result, error)
 
-// Result is a request to be called at a later time. The zero value asks for nothing.
+// Result says when a reconciler wants its key back even if nothing changes. The zero value asks for nothing.
 type Result struct {
 	RequeueAt time.Time `json:"At"`
 	// InProgress says that the cluster has not settled until then.
 	InProgress bool
 }
 
-// RequeueAt asks to be called at the end of a back-off, a deadline or a schedule.
+// RequeueAt asks to be called at the end of a back-off, a deadline or a schedule. It is controller-runtime's
+// RequeueAfter, given as a time on the cluster's clock.
 func RequeueAt(t time.Time) Result { return Result{RequeueAt: t} }
 
 // BusyUntil asks to be called when work that is under way is done.
 func BusyUntil(t time.Time) Result { return Result{RequeueAt: t, InProgress: true} }
 
-// Merge combines two requests.
+// Merge combines two results: the earlier time wins, and work is in progress if either says so.
 func (a Result) Merge(b Result) Result {
 	return Result{RequeueAt: clock.Earlier(a.RequeueAt, b.RequeueAt), InProgress: a.InProgress || b.InProgress}
 }
@@ -47,26 +47,26 @@ type Loop struct {
 
 	clock   *clock.Clock
 	queues  map[string]*Queue
-	waiting []*item
-	timers  clock.Timers[*item]
+	waiting []*workItem
+	timers  clock.Timers[*workItem]
 	// inProgress counts the items that have work under way.
 	inProgress int
 }
 
-// Queue feeds one reconciler.
+// Queue is the work queue of one reconciler. A key that is added many times before its turn is reconciled once.
 type Queue struct {
 	loop      *Loop
 	name      string
 	reconcile Reconciler
-	items     map[store.Key]*item
+	items     map[store.Key]*workItem
 	suspended *suspendedPass
 }
 
-// item is a key that is waiting, has a timer, or has been reconciled at the present instant.
-type item struct {
+// workItem is a key that is waiting, has a timer, or has been reconciled at the present instant.
+type workItem struct {
 	queue              *Queue
 	key                store.Key
-	timer              clock.Timer[*item]
+	timer              clock.Timer[*workItem]
 	passes, failures   int
 	queued, inProgress bool
 }
@@ -78,21 +78,22 @@ func NewLoop(c *clock.Clock) *Loop {
 
 // Register adds a reconciler. Its name identifies its timers in a saved state.
 func (l *Loop) Register(name string, reconcile Reconciler) *Queue {
-	l.queues[name] = &Queue{loop: l, name: name, reconcile: reconcile, items: map[store.Key]*item{}}
+	l.queues[name] = &Queue{loop: l, name: name, reconcile: reconcile, items: map[store.Key]*workItem{}}
 	return l.queues[name]
 }
 
 // Add asks for the key to be reconciled, unless it is waiting already.
-func (q *Queue) Add(key store.Key) { q.loop.add(q.item(key)) }
+func (q *Queue) Add(key store.Key) { q.loop.add(q.workItem(key)) }
 
 // AddAt has the key reconciled at a later time, in place of any other that it was waiting for.
-func (q *Queue) AddAt(key store.Key, at time.Time) { q.loop.schedule(q.item(key), RequeueAt(at)) }
+func (q *Queue) AddAt(key store.Key, at time.Time) { q.loop.schedule(q.workItem(key), RequeueAt(at)) }
 
-func (q *Queue) item(key store.Key) *item {
+func (q *Queue) workItem(key store.Key) *workItem {
 	it := q.items[key]
 	if it == nil {
-		it = &item{queue: q, key: key}
-		it.timer.Key, q.items[key] = it, it
+		it = &workItem{queue: q, key: key}
+		it.timer.Key = it
+		q.items[key] = it
 	}
 	return it
 }
@@ -102,7 +103,7 @@ func (q *Queue) Watch(table *store.Table) {
 	table.Observe(func(old, obj store.Object) { q.Add(store.KeyOf(LastKnown(old, obj))) })
 }
 
-func (l *Loop) add(it *item) {
+func (l *Loop) add(it *workItem) {
 	if !it.queued {
 		it.queued = true
 		l.waiting = append(l.waiting, it)
@@ -111,44 +112,61 @@ func (l *Loop) add(it *item) {
 
 // Drain reconciles until no work is left at the present time.
 func (l *Loop) Drain() {
-	var done []*item
-	for l.timers.Fire(l.clock.Now(), l.add); len(l.waiting) > 0; l.timers.Fire(l.clock.Now(), l.add) {
-		it := l.waiting[0]
-		l.waiting[0], l.waiting, it.queued = nil, l.waiting[1:], false
-		if it.passes++; it.passes == 1 {
-			done = append(done, it)
+	var visited []*workItem
+	for {
+		l.timers.Fire(l.clock.Now(), l.add)
+		if len(l.waiting) == 0 {
+			break
+		}
+		it := l.pop()
+		it.passes++
+		if it.passes == 1 {
+			visited = append(visited, it)
 		}
 		if it.passes > maxPasses {
-			l.schedule(it, RequeueAt(l.clock.Now().Add(fightPause)))
+			l.schedule(it, RequeueAt(l.clock.Now().Add(hotLoopPause)))
 		} else {
 			l.run(it)
 		}
 	}
-	for _, it := range done {
-		if it.passes = 0; it.timer.At().IsZero() && !it.inProgress {
+	for _, it := range visited {
+		it.passes = 0
+		if it.timer.At().IsZero() && !it.inProgress {
 			delete(it.queue.items, it.key)
 		}
 	}
 }
 
-func (l *Loop) reconcile(it *item) Result {
-	l.Passes++
-	again, err := it.queue.reconcile(it.key)
-	if err == nil {
-		it.failures = 0
-		return again
-	}
-	delay := Backoff(firstRetry, latestRetry, it.failures)
-	it.failures++
-	return again.Merge(RequeueAt(l.clock.Now().Add(delay)))
+// pop takes the item that has waited longest.
+func (l *Loop) pop() *workItem {
+	it := l.waiting[0]
+	l.waiting[0] = nil
+	l.waiting = l.waiting[1:]
+	it.queued = false
+	return it
 }
 
-func (l *Loop) schedule(it *item, again Result) {
-	l.timers.Set(&it.timer, again.RequeueAt)
+// reconcile calls the item's reconciler, and turns an error into a retry with exponential back-off.
+func (l *Loop) reconcile(it *workItem) Result {
+	l.Passes++
+	result, err := it.queue.reconcile(it.key)
+	if err == nil {
+		it.failures = 0
+		return result
+	}
+	delay := Backoff(baseRetryDelay, maxRetryDelay, it.failures)
+	it.failures++
+	return result.Merge(RequeueAt(l.clock.Now().Add(delay)))
+}
+
+// schedule replaces the item's timer, and keeps count of the items that have work under way.
+func (l *Loop) schedule(it *workItem, result Result) {
+	l.timers.Set(&it.timer, result.RequeueAt)
 	if it.inProgress {
 		l.inProgress--
 	}
-	if it.inProgress = again.InProgress; it.inProgress {
+	it.inProgress = result.InProgress
+	if it.inProgress {
 		l.inProgress++
 	}
 }

@@ -18,7 +18,12 @@ type SavedTimer struct {
 func (l *Loop) Save() (saved []SavedTimer) {
 	for _, timer := range l.timers.Pending() {
 		it := timer.Key
-		saved = append(saved, SavedTimer{it.queue.name, it.key, Result{timer.At(), it.inProgress}, it.failures})
+		saved = append(saved, SavedTimer{
+			Reconciler: it.queue.name,
+			Key:        it.key,
+			Result:     Result{RequeueAt: timer.At(), InProgress: it.inProgress},
+			Failures:   it.failures,
+		})
 	}
 	return saved
 }
@@ -34,7 +39,7 @@ func (l *Loop) Load(saved []SavedTimer) error {
 		if queue == nil {
 			return fmt.Errorf("a timer belongs to the unknown controller %q", timer.Reconciler)
 		}
-		it := queue.item(timer.Key)
+		it := queue.workItem(timer.Key)
 		l.schedule(it, timer.Result)
 		it.failures = max(timer.Failures, 0)
 	}

@@ -22,15 +22,15 @@ type suspension struct {
 
 // suspendedPass is one call of a reconciler, on a coroutine.
 type suspendedPass struct {
-	item  *item
+	item  *workItem
 	next  func() (struct{}, bool)
 	yield func(struct{}) bool
 	// held is the keys of the same queue that came up meanwhile. A reconciler is never called twice at once.
-	held []*item
+	held []*workItem
 }
 
 // run reconciles a key, unless its reconciler is suspended.
-func (l *Loop) run(it *item) {
+func (l *Loop) run(it *workItem) {
 	switch pass := it.queue.suspended; {
 	case pass != nil:
 		if !slices.Contains(pass.held, it) {
@@ -44,7 +44,7 @@ func (l *Loop) run(it *item) {
 	}
 }
 
-func (l *Loop) newPass(it *item) *suspendedPass {
+func (l *Loop) newPass(it *workItem) *suspendedPass {
 	pass := &suspendedPass{item: it}
 	// The coroutine needs no stopping: even a killed task resumes it, and so it always runs to its end.
 	pass.next, _ = iter.Pull(func(yield func(struct{}) bool) {

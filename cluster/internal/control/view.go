@@ -49,7 +49,7 @@ func (v View[T]) Select(namespace string, selector labels.Selector) []T {
 // OwnedBy returns the objects that name an owner, whether as their controller or not.
 func (v View[T]) OwnedBy(owner types.UID) []T { return Typed[T](v.Table.OwnedBy(owner)) }
 
-// Index returns a function that finds objects by any of the values that they have.
+// Index returns a function that finds objects by any of the values that they have, as an informer's indexer does.
 func (v View[T]) Index(values func(T) []string) func(value string) []T {
 	index := v.Table.Index(func(obj store.Object) []string { return values(obj.(T)) })
 	return func(value string) []T { return Typed[T](index.Lookup(value)) }
@@ -71,7 +71,7 @@ func (v View[T]) Observe(observe func(old, obj T)) {
 	})
 }
 
-// Create stores obj, which the caller gives up.
+// Create stores obj. The caller must not use obj afterwards, but the object that is returned.
 func (v View[T]) Create(obj T) (T, error) {
 	created, err := v.api.Create(v.Kind, obj, apiserver.Options{})
 	result, _ := created.(T)
@@ -88,7 +88,7 @@ func (v View[T]) Series(build func() T) func() (T, error) {
 	}
 }
 
-// CheckRoom refuses a number of objects that the cluster could never hold.
+// CheckRoom returns an error if the simulated cluster could never hold that many objects of the kind.
 func (v View[T]) CheckRoom(wanted int) error { return apiserver.CheckRoom(v.Kind, wanted) }
 
 // Edit updates obj with the changes that edit makes to a copy of it. If that fails, it returns obj.
@@ -121,7 +121,8 @@ func (v View[T]) DeleteWith(obj T, options metav1.DeleteOptions) error {
 	return nil
 }
 
-// RemoveFinalizer lets go of obj.
+// RemoveFinalizer takes a finalizer off obj, if it has it. An object that is being deleted goes with its last
+// finalizer.
 func (v View[T]) RemoveFinalizer(obj T, finalizer string) error {
 	if !slices.Contains(obj.GetFinalizers(), finalizer) {
 		return nil
@@ -129,7 +130,7 @@ func (v View[T]) RemoveFinalizer(obj T, finalizer string) error {
 	return v.api.RemoveFinalizer(v.Kind, obj, finalizer)
 }
 
-// LastKnown returns the later side of a write on which the object exists.
+// LastKnown returns the object as a write left it or, if the write removed it, as it was before.
 func LastKnown[T comparable](old, obj T) T {
 	var none T
 	if obj == none {

@@ -1,5 +1,11 @@
-// Package ownership is how a controller comes to own objects: by creating them from a template, or by adopting the
-// orphans that its selector matches.
+// Package ownership is how a controller comes to own objects, and finds them again.
+//
+// An object belongs to the owner that its controller reference names: the entry of metadata.ownerReferences that has
+// controller set. An owner gets children by creating them from its template, or by adopting orphans that its selector
+// matches. It releases a child whose labels stop matching, which is why relabelling a pod takes it out of its
+// ReplicaSet. Kubernetes does this in its ControllerRefManager.
+//
+// The real one reads the owner afresh before it adopts, in case its cache is stale. No cache can be stale here.
 package ownership
 
 import (
@@ -16,7 +22,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control"
 )
 
-// RefManager relates owners of type O to children of type C.
+// RefManager manages the controller references from children of type C to owners of type O.
 type RefManager[O, C kinds.Object] struct {
 	owners   control.View[O]
 	children control.View[C]
@@ -25,9 +31,11 @@ type RefManager[O, C kinds.Object] struct {
 }
 
 // NewRefManager queues an owner whenever it changes, one of its children does, or an orphan comes to match it.
-func NewRefManager[O, C kinds.Object](queue *control.Queue, owners control.View[O], children control.View[C], selector func(O) labels.Selector) *RefManager[O, C] {
-	f := &RefManager[O, C]{owners: owners, children: children, selector: selector}
-	f.orphans = children.SpecIndex(func(child C) []string {
+func NewRefManager[O, C kinds.Object](
+	queue *control.Queue, owners control.View[O], children control.View[C], selector func(O) labels.Selector,
+) *RefManager[O, C] {
+	m := &RefManager[O, C]{owners: owners, children: children, selector: selector}
+	m.orphans = children.SpecIndex(func(child C) []string {
 		if metav1.GetControllerOfNoCopy(child) != nil {
 			return nil
 		}
@@ -35,8 +43,8 @@ func NewRefManager[O, C kinds.Object](queue *control.Queue, owners control.View[
 	})
 	queue.Watch(owners.Table)
 	children.Table.Observe(func(old, child store.Object) {
-		for _, side := range []store.Object{old, child} {
-			if key, ok := ControllerKey(side, owners.Kind); ok {
+		for _, version := range []store.Object{old, child} {
+			if key, ok := ControllerKey(version, owners.Kind); ok {
 				queue.Add(key)
 			}
 		}
@@ -48,9 +56,11 @@ func NewRefManager[O, C kinds.Object](queue *control.Queue, owners control.View[
 			}
 		}
 	})
-	return f
+	return m
 }
 
+// isNewOrphan reports whether a write gives some owner a new reason to adopt: the child has no controller, and it is
+// new, was just released, or has other labels than before.
 func isNewOrphan(old, child store.Object) bool {
 	return child != nil && metav1.GetControllerOfNoCopy(child) == nil &&
 		(old == nil || metav1.GetControllerOfNoCopy(old) != nil || !maps.Equal(old.GetLabels(), child.GetLabels()))
@@ -58,29 +68,33 @@ func isNewOrphan(old, child store.Object) bool {
 
 // Claim returns the owner's children, after releasing those that stopped matching and adopting matching orphans.
 // It considers only the children for which relevant, unless it is nil, reports true.
-func (f *RefManager[O, C]) Claim(owner O, relevant func(C) bool) ([]C, error) {
-	return f.ClaimAmong(owner, f.children.OwnedBy(owner.GetUID()), relevant)
+func (m *RefManager[O, C]) Claim(owner O, relevant func(C) bool) ([]C, error) {
+	return m.ClaimAmong(owner, m.children.OwnedBy(owner.GetUID()), relevant)
 }
 
 // ClaimAmong is Claim for a controller that keeps its own index of the children that still matter.
-func (f *RefManager[O, C]) ClaimAmong(owner O, children []C, relevant func(C) bool) ([]C, error) {
-	selector, leaving := f.selector(owner), owner.GetDeletionTimestamp() != nil
+func (m *RefManager[O, C]) ClaimAmong(owner O, children []C, relevant func(C) bool) ([]C, error) {
+	selector := m.selector(owner)
+	ownerDeleted := owner.GetDeletionTimestamp() != nil
 	var claimed []C
 	var errs error
-	for _, child := range append(children, f.orphans(owner.GetNamespace())...) {
+	for _, child := range append(children, m.orphans(owner.GetNamespace())...) {
 		if relevant != nil && !relevant(child) {
 			continue
 		}
+		owned := metav1.IsControlledBy(child, owner)
+		matches := selector.Matches(labels.Set(child.GetLabels()))
 		var err error
-		owned, matches := metav1.IsControlledBy(child, owner), selector.Matches(labels.Set(child.GetLabels()))
 		switch {
 		case owned && matches:
 			claimed = append(claimed, child)
-		case leaving:
+		case ownerDeleted:
+			// An owner that is being deleted neither releases nor adopts.
 		case owned:
-			_, err = f.children.Edit(child, func(child C) { RemoveOwners(child, owner.GetUID()) })
+			_, err = m.children.Edit(child, func(child C) { RemoveOwners(child, owner.GetUID()) })
 		case matches && child.GetDeletionTimestamp() == nil && metav1.GetControllerOfNoCopy(child) == nil:
-			if child, err = f.children.Edit(child, func(child C) { SetController(child, owner) }); err == nil {
+			child, err = m.children.Edit(child, func(child C) { SetController(child, owner) })
+			if err == nil {
 				claimed = append(claimed, child)
 			}
 		}
@@ -92,7 +106,8 @@ func (f *RefManager[O, C]) ClaimAmong(owner O, children []C, relevant func(C) bo
 // SetController makes owner the controller of child.
 func SetController(child, owner kinds.Object) {
 	RemoveOwners(child, owner.GetUID())
-	child.SetOwnerReferences(append(child.GetOwnerReferences(), *metav1.NewControllerRef(owner, owner.GetObjectKind().GroupVersionKind())))
+	ref := metav1.NewControllerRef(owner, owner.GetObjectKind().GroupVersionKind())
+	child.SetOwnerReferences(append(child.GetOwnerReferences(), *ref))
 }
 
 // RemoveOwners removes child's references to the owners.

@@ -16,10 +16,16 @@ import (
 // NewPod returns a pod of the owner's, made from its template and to be named after it.
 func NewPod(owner kinds.Object, template *corev1.PodTemplateSpec) *corev1.Pod {
 	template = template.DeepCopy()
-	pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace: owner.GetNamespace(), GenerateName: owner.GetName() + "-",
-		Labels: template.Labels, Annotations: template.Annotations, Finalizers: template.Finalizers,
-	}}
+	pod := &corev1.Pod{
+		Spec: template.Spec,
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:    owner.GetNamespace(),
+			GenerateName: owner.GetName() + "-",
+			Labels:       template.Labels,
+			Annotations:  template.Annotations,
+			Finalizers:   template.Finalizers,
+		},
+	}
 	SetController(pod, owner)
 	return pod
 }

@@ -49,7 +49,11 @@ func (s *Storage) Bind(claim *corev1.PersistentVolumeClaim, volume *corev1.Persi
 		return err
 	}
 	bound := *claim
-	bound.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, AccessModes: volume.Spec.AccessModes, Capacity: volume.Spec.Capacity}
+	bound.Status = corev1.PersistentVolumeClaimStatus{
+		Phase:       corev1.ClaimBound,
+		AccessModes: volume.Spec.AccessModes,
+		Capacity:    volume.Spec.Capacity,
+	}
 	return s.Claims.UpdateStatus(&bound)
 }
 
@@ -58,9 +62,14 @@ func IsClaimed(volume *corev1.PersistentVolume) bool {
 	return volume.Spec.ClaimRef != nil && volume.Spec.ClaimRef.UID != ""
 }
 
-// ClaimRef is what a volume holds of its claim.
+// ClaimRef returns the spec.claimRef of a volume that is bound to the claim.
 func ClaimRef(claim *corev1.PersistentVolumeClaim) *corev1.ObjectReference {
 	return &corev1.ObjectReference{
-		APIVersion: claim.APIVersion, Kind: claim.Kind, Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID, ResourceVersion: claim.ResourceVersion,
+		APIVersion:      claim.APIVersion,
+		Kind:            claim.Kind,
+		Namespace:       claim.Namespace,
+		Name:            claim.Name,
+		UID:             claim.UID,
+		ResourceVersion: claim.ResourceVersion,
 	}
 }

@@ -24,7 +24,7 @@ func IsReachable(volume *corev1.PersistentVolume, node *corev1.Node) bool {
 
 // CanBind reports whether each of the waiting claims could have a volume on the node.
 func (s *Storage) CanBind(claims []*corev1.PersistentVolumeClaim, node *corev1.Node) bool {
-	for i, volume := range s.plan(claims, node) {
+	for i, volume := range s.matchAll(claims, node) {
 		if volume == nil && !s.canProvision(claims[i], node) {
 			return false
 		}
@@ -34,7 +34,7 @@ func (s *Storage) CanBind(claims []*corev1.PersistentVolumeClaim, node *corev1.N
 
 // Reserve binds the waiting claims to volumes on the node, or asks for such volumes to be made.
 func (s *Storage) Reserve(claims []*corev1.PersistentVolumeClaim, node *corev1.Node) (err error) {
-	for i, volume := range s.plan(claims, node) {
+	for i, volume := range s.matchAll(claims, node) {
 		if volume != nil {
 			err = s.Bind(claims[i], volume)
 		} else {
@@ -49,42 +49,52 @@ func (s *Storage) Reserve(claims []*corev1.PersistentVolumeClaim, node *corev1.N
 	return nil
 }
 
-// plan gives each claim a different volume on the node, or nil.
-func (s *Storage) plan(claims []*corev1.PersistentVolumeClaim, node *corev1.Node) (volumes []*corev1.PersistentVolume) {
+// matchAll gives each claim a different volume on the node, or nil.
+func (s *Storage) matchAll(claims []*corev1.PersistentVolumeClaim, node *corev1.Node) (volumes []*corev1.PersistentVolume) {
 	if len(claims) == 0 {
 		return nil
 	}
 	taken := map[string]*corev1.PersistentVolume{}
 	for _, claim := range claims {
 		volume := s.FindBestMatch(claim, node, taken, true)
-		if volumes = append(volumes, volume); volume != nil {
+		volumes = append(volumes, volume)
+		if volume != nil {
 			taken[volume.Name] = volume
 		}
 	}
 	return volumes
 }
 
-// FindBestMatch prefers a volume that is reserved for the claim, then the fewest access modes, then the smallest.
-func (s *Storage) FindBestMatch(claim *corev1.PersistentVolumeClaim, node *corev1.Node, taken map[string]*corev1.PersistentVolume, delayed bool) *corev1.PersistentVolume {
-	volumes := slices.DeleteFunc(s.free(storagehelpers.GetPersistentVolumeClaimClass(claim)), func(volume *corev1.PersistentVolume) bool {
-		return !storagehelpers.CheckAccessModes(claim, volume)
-	})
-	if i := slices.IndexFunc(volumes, func(volume *corev1.PersistentVolume) bool {
+// FindBestMatch returns the volume to bind a claim to, or nil. It prefers one that is reserved for the claim, then the
+// fewest access modes, then the smallest. It passes over those in taken and, unless node is nil, those that the node
+// cannot reach. delayed says that the claim waits for its first consumer.
+func (s *Storage) FindBestMatch(
+	claim *corev1.PersistentVolumeClaim, node *corev1.Node, taken map[string]*corev1.PersistentVolume, delayed bool,
+) *corev1.PersistentVolume {
+	volumes := slices.DeleteFunc(s.free(storagehelpers.GetPersistentVolumeClaimClass(claim)),
+		func(volume *corev1.PersistentVolume) bool {
+			return !storagehelpers.CheckAccessModes(claim, volume)
+		})
+	reserved := slices.IndexFunc(volumes, func(volume *corev1.PersistentVolume) bool {
 		return storagehelpers.IsVolumeBoundToClaim(volume, claim) && Mismatch(volume, claim) == ""
-	}); i >= 0 {
-		volumes = volumes[i : i+1]
+	})
+	if reserved >= 0 {
+		volumes = volumes[reserved : reserved+1]
 	}
 	slices.SortStableFunc(volumes, func(a, b *corev1.PersistentVolume) int {
-		return cmp.Or(cmp.Compare(len(a.Spec.AccessModes), len(b.Spec.AccessModes)), a.Spec.Capacity.Storage().Cmp(*b.Spec.Capacity.Storage()))
+		return cmp.Or(cmp.Compare(len(a.Spec.AccessModes), len(b.Spec.AccessModes)),
+			a.Spec.Capacity.Storage().Cmp(*b.Spec.Capacity.Storage()))
 	})
 	for i := range volumes {
-		if volume, _ := storagehelpers.FindMatchingVolume(claim, volumes[i:i+1], node, taken, delayed, true); volume != nil {
+		volume, _ := storagehelpers.FindMatchingVolume(claim, volumes[i:i+1], node, taken, delayed, true)
+		if volume != nil {
 			return volume
 		}
 	}
 	return nil
 }
 
+// canProvision reports whether a new volume could be made for the claim where the node can reach it.
 func (s *Storage) canProvision(claim *corev1.PersistentVolumeClaim, node *corev1.Node) bool {
 	if selected, ok := claim.Annotations[storagehelpers.AnnSelectedNode]; ok {
 		return selected == node.Name
@@ -93,12 +103,14 @@ func (s *Storage) canProvision(claim *corev1.PersistentVolumeClaim, node *corev1
 	return ok && class.Provisioner != storagehelpers.NotSupportedProvisioner && allowsTopology(class, node)
 }
 
+// allowsTopology reports whether the node meets every requirement of one of the class's allowedTopologies.
 func allowsTopology(class *storagev1.StorageClass, node *corev1.Node) bool {
-	return len(class.AllowedTopologies) == 0 || slices.ContainsFunc(class.AllowedTopologies, func(term corev1.TopologySelectorTerm) bool {
-		return !slices.ContainsFunc(term.MatchLabelExpressions, func(r corev1.TopologySelectorLabelRequirement) bool {
-			return !slices.Contains(r.Values, node.Labels[r.Key])
+	return len(class.AllowedTopologies) == 0 ||
+		slices.ContainsFunc(class.AllowedTopologies, func(term corev1.TopologySelectorTerm) bool {
+			return !slices.ContainsFunc(term.MatchLabelExpressions, func(r corev1.TopologySelectorLabelRequirement) bool {
+				return !slices.Contains(r.Values, node.Labels[r.Key])
+			})
 		})
-	})
 }
 
 // ClassOf returns the class that a claim names.

@@ -7,7 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// ExpandOnNode is a kubelet's word that it has mounted the claim for a new pod, which finishes a pending resize.
+// ExpandOnNode finishes a pending resize of the claim's file system. A kubelet calls it when it mounts the claim for a
+// new pod.
 func (s *Storage) ExpandOnNode(claim *corev1.PersistentVolumeClaim, pod *corev1.Pod) error {
 	volume, ok := s.Volumes.Named("", claim.Spec.VolumeName)
 	if !ok || !AwaitsResize(claim) {
@@ -23,7 +24,8 @@ func (s *Storage) ExpandOnNode(claim *corev1.PersistentVolumeClaim, pod *corev1.
 // FinishExpansion gives the claim the capacity of its volume.
 func (s *Storage) FinishExpansion(claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) error {
 	grown := *claim
-	grown.Status.Capacity, grown.Status.Conditions = volume.Spec.Capacity, nil
+	grown.Status.Capacity = volume.Spec.Capacity
+	grown.Status.Conditions = nil
 	return s.Claims.UpdateStatus(&grown)
 }
 

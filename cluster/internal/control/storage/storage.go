@@ -1,5 +1,12 @@
-// Package storage matches claims with persistent volumes and binds them. The volume controller, the scheduler and the
-// kubelets all take part in that, as they do in Kubernetes.
+// Package storage matches PersistentVolumeClaims with PersistentVolumes and binds them.
+//
+// A claim is bound to the smallest free volume of its class that has the size, the access modes and the volume mode
+// that it asks for. A binding is two references: the volume's spec.claimRef and the claim's spec.volumeName.
+//
+// Three components take part, as in Kubernetes. The volume controller binds claims at once, unless their class says
+// WaitForFirstConsumer. For those, the scheduler first picks a node that the volume can be reached from. A kubelet
+// finishes an expansion when it mounts the claim. The real scheduler only pre-binds the volume and waits for the
+// controller to finish; here it binds both sides itself, since nothing can happen in between.
 package storage
 
 import (

@@ -1,4 +1,11 @@
-// Package cronjob creates the Jobs of CronJobs when they are due, and deletes old ones.
+// Package cronjob is the CronJob controller. It creates a Job at each scheduled time, and deletes old ones.
+//
+// A pass deletes the finished Jobs beyond the history limits and brings status.active up to date. It then looks for the
+// most recent scheduled time since status.lastScheduleTime that is within startingDeadlineSeconds. If there is one, it
+// creates a Job for it as concurrencyPolicy allows; earlier missed times are skipped. The Job is named after its
+// scheduled minute, so no time can get two. Last, the pass asks to be called at the next scheduled time.
+//
+// A CronJob without spec.timeZone follows the real controller's local time. Here that is always UTC.
 package cronjob
 
 import (
@@ -32,14 +39,17 @@ type controller struct {
 // Start runs the controller.
 func Start(env *control.Env) {
 	c := &controller{
-		clock: env.Clock, events: env.Events.From("cronjob-controller"), zones: map[string]*time.Location{},
-		cronJobs: control.ViewOf[*batchv1.CronJob](env, kinds.CronJob), jobs: control.ViewOf[*batchv1.Job](env, kinds.Job),
+		clock:    env.Clock,
+		events:   env.Events.From("cronjob-controller"),
+		zones:    map[string]*time.Location{},
+		cronJobs: control.ViewOf[*batchv1.CronJob](env, kinds.CronJob),
+		jobs:     control.ViewOf[*batchv1.Job](env, kinds.Job),
 	}
 	queue := env.Loop.Register("cronjob-controller", c.reconcile)
 	c.cronJobs.Observe(func(old, cronJob *batchv1.CronJob) {
 		key := store.KeyOf(control.LastKnown(old, cronJob))
-		if old != nil && cronJob != nil && isRescheduled(old, cronJob) {
-			queue.AddAt(key, c.nextStart(cronJob)) // what the new schedule would have started by now is not made up for
+		if old != nil && cronJob != nil && scheduleChanged(old, cronJob) {
+			queue.AddAt(key, c.nextScheduleTime(cronJob)) // what the new schedule would have started by now is not made up for
 		} else {
 			queue.Add(key)
 		}
@@ -54,7 +64,7 @@ func Start(env *control.Env) {
 	})
 }
 
-// reconcile takes stock of the jobs, then starts one for the latest scheduled time that has had none.
+// reconcile cleans up finished jobs, then starts one for the latest scheduled time that has had none.
 func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	stored, ok := c.cronJobs.Get(key)
 	if !ok {
@@ -62,40 +72,48 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	}
 	cronJob := *stored
 	cronJob.Status = *stored.Status.DeepCopy()
-	jobs := slices.DeleteFunc(c.jobs.OwnedBy(cronJob.UID), func(j *batchv1.Job) bool { return !metav1.IsControlledBy(j, stored) })
+	jobs := slices.DeleteFunc(c.jobs.OwnedBy(cronJob.UID), func(j *batchv1.Job) bool {
+		return !metav1.IsControlledBy(j, stored)
+	})
 	err := errors.Join(
-		c.trim(&cronJob, jobs, batchv1.JobComplete, *cronJob.Spec.SuccessfulJobsHistoryLimit),
-		c.trim(&cronJob, jobs, batchv1.JobFailed, *cronJob.Spec.FailedJobsHistoryLimit))
-	c.takeStock(&cronJob, jobs)
+		c.removeOldestJobs(&cronJob, jobs, batchv1.JobComplete, *cronJob.Spec.SuccessfulJobsHistoryLimit),
+		c.removeOldestJobs(&cronJob, jobs, batchv1.JobFailed, *cronJob.Spec.FailedJobsHistoryLimit))
+	c.syncActiveJobs(&cronJob, jobs)
 	var next time.Time
 	if cronJob.DeletionTimestamp == nil && !*cronJob.Spec.Suspend {
-		var due time.Time
-		if due, next = c.timetable(&cronJob); !due.IsZero() {
-			err = errors.Join(err, c.start(&cronJob, due))
+		var scheduled time.Time
+		scheduled, next = c.scheduleTimes(&cronJob)
+		if !scheduled.IsZero() {
+			err = errors.Join(err, c.startJob(&cronJob, scheduled))
 		}
 	}
 	return control.RequeueAt(next), errors.Join(err, c.cronJobs.UpdateStatus(&cronJob))
 }
 
-func (c *controller) start(cronJob *batchv1.CronJob, due time.Time) error {
-	status, policy := &cronJob.Status, cronJob.Spec.ConcurrencyPolicy
-	name := fmt.Sprintf("%s-%d", cronJob.Name, due.Unix()/60)
-	if _, ran := c.jobs.Named(cronJob.Namespace, name); ran { // a schedule such as "@every 10s" comes round within the minute
+// startJob creates the Job for a scheduled time. If others are active, Forbid skips it for now, and Replace deletes
+// them.
+func (c *controller) startJob(cronJob *batchv1.CronJob, scheduled time.Time) error {
+	status := &cronJob.Status
+	policy := cronJob.Spec.ConcurrencyPolicy
+	name := fmt.Sprintf("%s-%d", cronJob.Name, scheduled.Unix()/60)
+	// A schedule such as "@every 10s" comes round within the minute.
+	if _, exists := c.jobs.Named(cronJob.Namespace, name); exists {
 		return nil
 	}
 	if policy == batchv1.ForbidConcurrent && len(status.Active) > 0 {
-		c.events.Normal(cronJob, "JobAlreadyActive", "Not starting job because prior execution is running and concurrency policy is Forbid")
+		c.events.Normal(cronJob, "JobAlreadyActive",
+			"Not starting job because prior execution is running and concurrency policy is Forbid")
 		return nil
 	}
 	if policy == batchv1.ReplaceConcurrent {
 		for _, ref := range slices.Clone(status.Active) {
 			running, _ := c.jobs.Named(cronJob.Namespace, ref.Name)
-			if err := c.delete(cronJob, running); err != nil {
+			if err := c.deleteJob(cronJob, running); err != nil {
 				return err
 			}
 		}
 	}
-	created, err := c.jobs.Create(newJob(cronJob, name, due))
+	created, err := c.jobs.Create(newJob(cronJob, name, scheduled))
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return nil
 	}
@@ -104,20 +122,31 @@ func (c *controller) start(cronJob *batchv1.CronJob, due time.Time) error {
 		return err
 	}
 	c.events.Normal(cronJob, "SuccessfulCreate", "Created job "+name)
-	status.LastScheduleTime = &metav1.Time{Time: due.UTC()}
+	status.LastScheduleTime = &metav1.Time{Time: scheduled.UTC()}
 	status.Active = append(status.Active, corev1.ObjectReference{
-		APIVersion: created.APIVersion, Kind: created.Kind, Namespace: created.Namespace, Name: name,
-		UID: created.UID, ResourceVersion: created.ResourceVersion,
+		APIVersion:      created.APIVersion,
+		Kind:            created.Kind,
+		Namespace:       created.Namespace,
+		Name:            name,
+		UID:             created.UID,
+		ResourceVersion: created.ResourceVersion,
 	})
 	return nil
 }
 
-func newJob(cronJob *batchv1.CronJob, name string, due time.Time) *batchv1.Job {
+func newJob(cronJob *batchv1.CronJob, name string, scheduled time.Time) *batchv1.Job {
 	template := cronJob.Spec.JobTemplate.DeepCopy()
-	created := &batchv1.Job{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace: cronJob.Namespace, Name: name, Labels: template.Labels, Annotations: template.Annotations,
-	}}
-	metav1.SetMetaDataAnnotation(&created.ObjectMeta, batchv1.CronJobScheduledTimestampAnnotation, due.Format(time.RFC3339))
+	created := &batchv1.Job{
+		Spec: template.Spec,
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:   cronJob.Namespace,
+			Name:        name,
+			Labels:      template.Labels,
+			Annotations: template.Annotations,
+		},
+	}
+	metav1.SetMetaDataAnnotation(&created.ObjectMeta, batchv1.CronJobScheduledTimestampAnnotation,
+		scheduled.Format(time.RFC3339))
 	ownership.SetController(created, cronJob)
 	return created
 }

@@ -12,8 +12,8 @@ import (
 // tooManyMissed is the number of missed starts beyond which the controller complains.
 const tooManyMissed = 100
 
-// timetable returns the latest scheduled time that is still owed a job, and the first one to come. Either may be zero.
-func (c *controller) timetable(cronJob *batchv1.CronJob) (due, next time.Time) {
+// scheduleTimes returns the latest scheduled time that is still owed a job, and the first one to come. Either may be zero.
+func (c *controller) scheduleTimes(cronJob *batchv1.CronJob) (scheduled, next time.Time) {
 	spec := &cronJob.Spec
 	schedule, _ := cron.ParseStandard(spec.Schedule) // validation has parsed it
 	zone := c.zone(ptr.Deref(spec.TimeZone, ""))
@@ -24,7 +24,8 @@ func (c *controller) timetable(cronJob *batchv1.CronJob) (due, next time.Time) {
 	}
 	next = schedule.Next(since)
 	if next.IsZero() {
-		c.events.Warning(cronJob, "InvalidSchedule", "invalid schedule: "+spec.Schedule+" : time difference between two schedules is less than 1 second")
+		c.events.Warning(cronJob, "InvalidSchedule",
+			"invalid schedule: "+spec.Schedule+" : time difference between two schedules is less than 1 second")
 	}
 	if next.IsZero() || next.After(now) {
 		return time.Time{}, next.UTC()
@@ -32,24 +33,26 @@ func (c *controller) timetable(cronJob *batchv1.CronJob) (due, next time.Time) {
 	period := schedule.Next(next).Sub(next)
 	missed := now.Sub(next)/period + 1
 	if missed > tooManyMissed {
-		c.events.Warning(cronJob, "TooManyMissedTimes", "too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew")
+		c.events.Warning(cronJob, "TooManyMissedTimes",
+			"too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew")
 		// Most schedules are regular, and then there is no need to walk through every missed time.
 		if recent := schedule.Next(next.Add((missed - 2) * period)); !recent.After(now) {
 			next = recent
 		}
 	}
 	for !next.IsZero() && !next.After(now) {
-		due, next = next, schedule.Next(next)
+		scheduled = next
+		next = schedule.Next(next)
 	}
-	return due, next.UTC()
+	return scheduled, next.UTC()
 }
 
-func isRescheduled(old, cronJob *batchv1.CronJob) bool {
+func scheduleChanged(old, cronJob *batchv1.CronJob) bool {
 	return old.Spec.Schedule != cronJob.Spec.Schedule || !ptr.Equal(old.Spec.TimeZone, cronJob.Spec.TimeZone)
 }
 
-// nextStart is the first scheduled time to come, or now for a schedule that has none.
-func (c *controller) nextStart(cronJob *batchv1.CronJob) time.Time {
+// nextScheduleTime is the first scheduled time to come, or now for a schedule that has none.
+func (c *controller) nextScheduleTime(cronJob *batchv1.CronJob) time.Time {
 	schedule, _ := cron.ParseStandard(cronJob.Spec.Schedule) // validation has parsed it
 	now := c.clock.Now()
 	return cmp.Or(schedule.Next(now.In(c.zone(ptr.Deref(cronJob.Spec.TimeZone, "")))).UTC(), now)

@@ -1,4 +1,13 @@
-// Package daemonset keeps one pod of each DaemonSet on every node that the pod selects and tolerates.
+// Package daemonset is the DaemonSet controller. It keeps one pod of each DaemonSet on every node that the pod selects
+// and whose taints it tolerates.
+//
+// A pass first decides, for each node, whether it should run the pod (placement.go). It then creates the pods that are
+// missing and deletes those that are finished, surplus or on the wrong node (pods.go). Only when that leaves nothing to
+// do does it replace outdated pods, within maxUnavailable or maxSurge (rollout.go).
+//
+// The controller does not bind pods. It gives each a node affinity for one node, and the scheduler does the rest, so a
+// daemon pod can be Pending or preempt others. The real controller tracks expectations and creates pods in batches;
+// this one reads no cache, and stops creating at the first pod that is refused.
 package daemonset
 
 import (
@@ -31,35 +40,38 @@ type controller struct {
 	sets      control.View[*appsv1.DaemonSet]
 	pods      control.View[*corev1.Pod]
 	nodes     control.View[*corev1.Node]
-	family    *ownership.RefManager[*appsv1.DaemonSet, *corev1.Pod]
+	refs      *ownership.RefManager[*appsv1.DaemonSet, *corev1.Pod]
 	revisions *revision.History[*appsv1.DaemonSet]
 	// failures are kept by the set's UID and the node's name.
-	failures map[types.UID]map[string]failure
+	failures map[types.UID]map[string]failureBackoff
 }
 
-// pass is one look at one set.
-type pass struct {
+// setSync is the state of one pass over one DaemonSet.
+type setSync struct {
 	*controller
 	set *appsv1.DaemonSet
 	// hash is that of the set's present template.
-	hash  string
-	posts []post
-	wrote bool
-	again control.Result
-	errs  error
+	hash        string
+	placements  []nodePlacement
+	changedPods bool
+	result      control.Result
+	errs        error
 }
 
 // Start runs the controller.
 func Start(env *control.Env) {
 	c := &controller{
-		clock: env.Clock, events: env.Events.From("daemonset-controller"), failures: map[types.UID]map[string]failure{},
-		sets: control.ViewOf[*appsv1.DaemonSet](env, kinds.DaemonSet), pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
-		nodes: control.ViewOf[*corev1.Node](env, kinds.Node),
+		clock:    env.Clock,
+		events:   env.Events.From("daemonset-controller"),
+		failures: map[types.UID]map[string]failureBackoff{},
+		sets:     control.ViewOf[*appsv1.DaemonSet](env, kinds.DaemonSet),
+		pods:     control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		nodes:    control.ViewOf[*corev1.Node](env, kinds.Node),
 	}
 	env.Memory["daemonFailures"] = &c.failures
 	queue := env.Loop.Register("daemonset-controller", c.reconcile)
 	selector := func(set *appsv1.DaemonSet) labels.Selector { return ownership.Selector(set.Spec.Selector) }
-	c.family = ownership.NewRefManager(queue, c.sets, c.pods, selector)
+	c.refs = ownership.NewRefManager(queue, c.sets, c.pods, selector)
 	c.revisions = revision.NewHistory(env, queue, c.sets, selector, hashLabel)
 	c.sets.Observe(func(old, set *appsv1.DaemonSet) {
 		if old != nil && (set == nil || set.Generation != old.Generation) {
@@ -67,7 +79,8 @@ func Start(env *control.Env) {
 		}
 	})
 	c.nodes.Observe(func(old, node *corev1.Node) {
-		if old != nil && node != nil && maps.Equal(old.Labels, node.Labels) && equality.Semantic.DeepEqual(old.Spec.Taints, node.Spec.Taints) {
+		if old != nil && node != nil && maps.Equal(old.Labels, node.Labels) &&
+			equality.Semantic.DeepEqual(old.Spec.Taints, node.Spec.Taints) {
 			return
 		}
 		for _, set := range c.sets.List("") {
@@ -87,59 +100,61 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	if err != nil {
 		return control.Result{}, err
 	}
-	pods, err := c.family.Claim(set, nil)
+	pods, err := c.refs.Claim(set, nil)
 	if err != nil {
 		return control.Result{}, err
 	}
-	p := &pass{controller: c, set: set, hash: history[len(history)-1].Labels[hashLabel]}
-	p.posts = p.survey(pods)
-	for _, post := range p.posts {
-		p.staff(post)
+	s := &setSync{controller: c, set: set, hash: history[len(history)-1].Labels[hashLabel]}
+	s.placements = s.placeOnNodes(pods)
+	for _, placement := range s.placements {
+		s.manageNode(placement)
 	}
-	if !p.wrote && set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
-		p.roll()
+	// A real controller, too, rolls only once the pods that it has just created or deleted have been seen.
+	if !s.changedPods && set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
+		s.rollingUpdate()
 	}
-	status := p.status()
+	status := s.status()
 	if collisions > 0 {
 		status.CollisionCount = &collisions
 	}
-	return p.again, errors.Join(p.errs, c.sets.UpdateStatus(&appsv1.DaemonSet{ObjectMeta: set.ObjectMeta, Status: status}),
-		c.revisions.Truncate(history, *set.Spec.RevisionHistoryLimit, func(r *revision.Revision) bool {
-			return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Labels[hashLabel] == r.Labels[hashLabel] })
-		}))
+	statusErr := c.sets.UpdateStatus(&appsv1.DaemonSet{ObjectMeta: set.ObjectMeta, Status: status})
+	historyErr := c.revisions.Truncate(history, *set.Spec.RevisionHistoryLimit, func(r *revision.Revision) bool {
+		return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Labels[hashLabel] == r.Labels[hashLabel] })
+	})
+	return s.result, errors.Join(s.errs, statusErr, historyErr)
 }
 
-func (p *pass) isCurrent(pod *corev1.Pod) bool { return pod.Labels[hashLabel] == p.hash }
+func (s *setSync) isUpdated(pod *corev1.Pod) bool { return pod.Labels[hashLabel] == s.hash }
 
 // isAvailable also asks for a timer if the pod soon will be.
-func (p *pass) isAvailable(pod *corev1.Pod) bool {
-	available, at := podstate.Availability(pod, p.set.Spec.MinReadySeconds, p.clock.Now())
+func (s *setSync) isAvailable(pod *corev1.Pod) bool {
+	available, at := podstate.Availability(pod, s.set.Spec.MinReadySeconds, s.clock.Now())
 	if !at.IsZero() {
-		p.again = p.again.Merge(control.BusyUntil(at))
+		s.result = s.result.Merge(control.BusyUntil(at))
 	}
 	return available
 }
 
 // status judges each node by its oldest pod that is not being deleted.
-func (p *pass) status() appsv1.DaemonSetStatus {
-	status := appsv1.DaemonSetStatus{ObservedGeneration: p.set.Generation, Conditions: p.set.Status.Conditions}
-	for _, post := range p.posts {
-		if post.wanted {
+func (s *setSync) status() appsv1.DaemonSetStatus {
+	status := appsv1.DaemonSetStatus{ObservedGeneration: s.set.Generation, Conditions: s.set.Status.Conditions}
+	for _, placement := range s.placements {
+		if placement.shouldRun {
 			status.DesiredNumberScheduled++
 		}
 		switch {
-		case len(post.pods) == 0:
-		case !post.wanted:
+		case len(placement.pods) == 0:
+		case !placement.shouldRun:
 			status.NumberMisscheduled++
 		default:
 			status.CurrentNumberScheduled++
-			if podstate.IsReady(post.pods[0]) {
+			if podstate.IsReady(placement.pods[0]) {
 				status.NumberReady++
 			}
-			if p.isAvailable(post.pods[0]) {
+			if s.isAvailable(placement.pods[0]) {
 				status.NumberAvailable++
 			}
-			if p.isCurrent(post.pods[0]) {
+			if s.isUpdated(placement.pods[0]) {
 				status.UpdatedNumberScheduled++
 			}
 		}

@@ -16,84 +16,96 @@ import (
 )
 
 const (
-	firstBackoff   = time.Second
-	longestBackoff = 15 * time.Minute
+	initialBackoff = time.Second
+	maxBackoff     = 15 * time.Minute
 )
 
-// failure slows the replacement of pods that a node keeps refusing.
-type failure struct {
+// failureBackoff slows the replacement of pods that a node keeps refusing.
+type failureBackoff struct {
 	Count int
 	Last  time.Time
 }
 
-// staff leaves a node with one live pod, or during a surge with one of each generation, or with none.
-func (p *pass) staff(post post) {
-	if post.wanted && len(post.pods) == 0 && (!post.vacating || p.surges()) {
-		p.create(post.node)
+// manageNode leaves a node with one live pod, or during a surge with an old and a new one, or with none.
+func (s *setSync) manageNode(placement nodePlacement) {
+	if placement.shouldRun && len(placement.pods) == 0 && (!placement.hasTerminating || s.allowsSurge()) {
+		s.createPod(placement.node)
 	}
-	var hasOld, hasNew bool
-	for _, pod := range post.pods {
-		has := &hasOld
-		if p.surges() && p.isCurrent(pod) {
-			has = &hasNew
-		}
+	// The oldest pod is kept. With maxSurge, so is the oldest of those that are up to date.
+	var keptPod, keptSurgePod bool
+	for _, pod := range placement.pods {
+		isSurgePod := s.allowsSurge() && s.isUpdated(pod)
 		switch {
-		case post.allowed && podstate.IsFinished(pod):
-			p.bury(pod, post.node)
-		case !post.allowed || *has:
-			p.delete(pod)
+		case !placement.shouldContinueRunning:
+			s.deletePod(pod)
+		case podstate.IsFinished(pod):
+			s.deleteFinishedPod(pod, placement.node)
+		case isSurgePod && !keptSurgePod:
+			keptSurgePod = true
+		case !isSurgePod && !keptPod:
+			keptPod = true
 		default:
-			*has = true
+			s.deletePod(pod)
 		}
 	}
 }
 
-// bury deletes a pod that has ended, to make room for another.
-func (p *pass) bury(pod *corev1.Pod, node string) {
+// deleteFinishedPod deletes a pod that has ended, so that it is replaced. Failed pods are deleted with a back-off for
+// each node, or a kubelet that rejects them would be sent new ones without end.
+func (s *setSync) deleteFinishedPod(pod *corev1.Pod, node string) {
 	if pod.Status.Phase == corev1.PodSucceeded {
-		p.events.Normal(p.set, "SucceededDaemonPod", fmt.Sprintf("Found succeeded daemon pod %s/%s on node %s, will try to delete it", pod.Namespace, pod.Name, node))
-		p.delete(pod)
+		s.events.Normal(s.set, "SucceededDaemonPod",
+			fmt.Sprintf("Found succeeded daemon pod %s/%s on node %s, will try to delete it", pod.Namespace, pod.Name, node))
+		s.deletePod(pod)
 		return
 	}
-	now, past := p.clock.Now(), p.failures[p.set.UID][node]
-	if now.Sub(past.Last) > 2*longestBackoff {
+	now := s.clock.Now()
+	past := s.failures[s.set.UID][node]
+	if now.Sub(past.Last) > 2*maxBackoff {
 		past.Count = 0
-	} else if at := past.Last.Add(control.Backoff(firstBackoff, longestBackoff, past.Count-1)); at.After(now) {
-		p.again = p.again.Merge(control.RequeueAt(at))
+	} else if at := past.Last.Add(control.Backoff(initialBackoff, maxBackoff, past.Count-1)); at.After(now) {
+		s.result = s.result.Merge(control.RequeueAt(at))
 		return
 	}
-	if p.failures[p.set.UID] == nil {
-		p.failures[p.set.UID] = map[string]failure{}
+	if s.failures[s.set.UID] == nil {
+		s.failures[s.set.UID] = map[string]failureBackoff{}
 	}
-	p.failures[p.set.UID][node] = failure{past.Count + 1, now}
-	p.events.Warning(p.set, "FailedDaemonPod", fmt.Sprintf("Found failed daemon pod %s/%s on node %s, will try to kill it", pod.Namespace, pod.Name, node))
-	p.delete(pod)
+	s.failures[s.set.UID][node] = failureBackoff{Count: past.Count + 1, Last: now}
+	s.events.Warning(s.set, "FailedDaemonPod",
+		fmt.Sprintf("Found failed daemon pod %s/%s on node %s, will try to kill it", pod.Namespace, pod.Name, node))
+	s.deletePod(pod)
 }
 
-// create makes no second attempt in a pass, since whatever refused one pod would refuse the next.
-func (p *pass) create(node string) {
-	if p.wrote = true; p.errs != nil {
+// createPod creates the pod for a node. After an error it creates no more in the pass, since whatever refused one pod
+// would refuse the next.
+func (s *setSync) createPod(node string) {
+	s.changedPods = true
+	if s.errs != nil {
 		return
 	}
-	pod := ownership.NewPod(p.set, &p.set.Spec.Template)
-	pod.Labels = labels.Merge(pod.Labels, labels.Set{hashLabel: p.hash, "pod-template-generation": p.set.Annotations[appsv1.DeprecatedTemplateGeneration]})
+	pod := ownership.NewPod(s.set, &s.set.Spec.Template)
+	pod.Labels = labels.Merge(pod.Labels, labels.Set{
+		hashLabel:                 s.hash,
+		"pod-template-generation": s.set.Annotations[appsv1.DeprecatedTemplateGeneration],
+	})
 	pod.Spec.Tolerations = daemonTolerations(&pod.Spec)
-	pin(&pod.Spec, node)
-	switch pod, err := p.pods.Create(pod); {
+	setNodeAffinity(&pod.Spec, node)
+	pod, err := s.pods.Create(pod)
+	switch {
 	case err == nil:
-		p.events.Normal(p.set, "SuccessfulCreate", "Created pod: "+pod.Name)
+		s.events.Normal(s.set, "SuccessfulCreate", "Created pod: "+pod.Name)
 	case !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-		p.events.Warning(p.set, "FailedCreate", fmt.Sprintf("Error creating: %v", err))
-		p.errs = err
+		s.events.Warning(s.set, "FailedCreate", fmt.Sprintf("Error creating: %v", err))
+		s.errs = err
 	}
 }
 
-func (p *pass) delete(pod *corev1.Pod) {
-	p.wrote = true
-	if err := p.pods.Delete(pod); err != nil {
-		p.events.Warning(p.set, "FailedDelete", fmt.Sprintf("Error deleting: %v", err))
-		p.errs = errors.Join(p.errs, err)
+func (s *setSync) deletePod(pod *corev1.Pod) {
+	s.changedPods = true
+	if err := s.pods.Delete(pod); err != nil {
+		s.events.Warning(s.set, "FailedDelete", fmt.Sprintf("Error deleting: %v", err))
+		s.errs = errors.Join(s.errs, err)
 		return
 	}
-	p.events.Normal(p.set, "SuccessfulDelete", "Deleted pod: "+pod.Name)
+	s.events.Normal(s.set, "SuccessfulDelete", "Deleted pod: "+pod.Name)
 }

@@ -6,54 +6,71 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// surges reports whether a node gets its new pod before it loses the old one.
-func (p *pass) surges() bool {
-	strategy := p.set.Spec.UpdateStrategy
-	return strategy.Type == appsv1.RollingUpdateDaemonSetStrategyType && share(strategy.RollingUpdate.MaxSurge, 1) > 0
+// allowsSurge reports whether a node gets its new pod before it loses the old one.
+func (s *setSync) allowsSurge() bool {
+	strategy := s.set.Spec.UpdateStrategy
+	return strategy.Type == appsv1.RollingUpdateDaemonSetStrategyType && scaledValue(strategy.RollingUpdate.MaxSurge, 1) > 0
 }
 
-func share(amount *intstr.IntOrString, total int) int {
+// scaledValue resolves a number or a percentage of total, rounding up.
+func scaledValue(amount *intstr.IntOrString, total int) int {
 	scaled, _ := intstr.GetScaledValueFromIntOrPercent(amount, total, true) // validation has accepted it
 	return scaled
 }
 
-// roll replaces old pods: at once where they are not available anyway, and elsewhere as the strategy's limit allows.
-func (p *pass) roll() {
-	limit, step := p.set.Spec.UpdateStrategy.RollingUpdate.MaxUnavailable, func(post post) { p.delete(post.pods[0]) }
-	if p.surges() {
-		limit, step = p.set.Spec.UpdateStrategy.RollingUpdate.MaxSurge, func(post post) { p.create(post.node) }
-	}
-	var waiting []post
-	wanted, underWay := 0, 0
-	for _, post := range p.posts {
-		if post.wanted {
-			wanted++
+// rollingUpdate replaces old pods: at once where they are not available anyway, and elsewhere as far as maxUnavailable
+// or maxSurge allows.
+func (s *setSync) rollingUpdate() {
+	var candidates []nodePlacement // nodes whose only pod is old and available
+	var desired, updating int
+	for _, placement := range s.placements {
+		if placement.shouldRun {
+			desired++
 		}
-		switch old, updated := p.generations(post); {
-		case old != nil && updated != nil && (p.isAvailable(updated) || !p.isAvailable(old)):
-			p.delete(old)
+		old, updated := s.oldAndNewPod(placement)
+		switch {
 		case old != nil && updated != nil:
-			underWay++
-		case !post.wanted && (old == nil || p.surges()):
-		case old == nil:
-			if !p.surges() && (updated == nil || !p.isAvailable(updated)) {
-				underWay++
+			// A surge ends when the new pod is available, or the old one no longer is.
+			if s.isAvailable(updated) || !s.isAvailable(old) {
+				s.deletePod(old)
+			} else {
+				updating++
 			}
-		case p.isAvailable(old):
-			waiting = append(waiting, post)
+		case !placement.shouldRun && (old == nil || s.allowsSurge()):
+			// There is no pod to replace, or no new one could start beside it.
+		case old == nil:
+			if !s.allowsSurge() && (updated == nil || !s.isAvailable(updated)) {
+				updating++
+			}
+		case s.isAvailable(old):
+			candidates = append(candidates, placement)
 		default:
-			step(post)
-			underWay++
+			s.startUpdate(placement)
+			updating++
 		}
 	}
-	for _, post := range waiting[:min(len(waiting), max(0, share(limit, wanted)-underWay))] {
-		step(post)
+	limit := s.set.Spec.UpdateStrategy.RollingUpdate.MaxUnavailable
+	if s.allowsSurge() {
+		limit = s.set.Spec.UpdateStrategy.RollingUpdate.MaxSurge
+	}
+	remaining := max(0, scaledValue(limit, desired)-updating)
+	for _, placement := range candidates[:min(len(candidates), remaining)] {
+		s.startUpdate(placement)
 	}
 }
 
-func (p *pass) generations(post post) (old, updated *corev1.Pod) {
-	for _, pod := range post.pods {
-		if p.isCurrent(pod) {
+// startUpdate begins to replace a node's old pod. A later pass does the other half.
+func (s *setSync) startUpdate(placement nodePlacement) {
+	if s.allowsSurge() {
+		s.createPod(placement.node)
+	} else {
+		s.deletePod(placement.pods[0])
+	}
+}
+
+func (s *setSync) oldAndNewPod(placement nodePlacement) (old, updated *corev1.Pod) {
+	for _, pod := range placement.pods {
+		if s.isUpdated(pod) {
 			updated = pod
 		} else {
 			old = pod

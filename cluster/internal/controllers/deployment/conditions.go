@@ -7,12 +7,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-func (r *rollout) progress() *appsv1.DeploymentCondition {
+func (r *rollout) progressing() *appsv1.DeploymentCondition {
 	return r.condition(appsv1.DeploymentProgressing)
 }
 
-func (r *rollout) setProgress(status corev1.ConditionStatus, reason, message string) {
-	if r.hasDeadline() {
+// setProgressing sets the Progressing condition, which a Deployment without a deadline does not have.
+func (r *rollout) setProgressing(status corev1.ConditionStatus, reason, message string) {
+	if r.hasProgressDeadline() {
 		r.setCondition(appsv1.DeploymentProgressing, status, reason, message)
 	}
 }
@@ -36,7 +37,14 @@ func (r *rollout) setCondition(kind appsv1.DeploymentConditionType, status corev
 // writeCondition moves the condition to the end of the list, which is where a real cluster has the latest one.
 func (r *rollout) writeCondition(kind appsv1.DeploymentConditionType, status corev1.ConditionStatus, reason, message string) {
 	now := r.clock.Stamp()
-	c := appsv1.DeploymentCondition{Type: kind, Status: status, Reason: reason, Message: message, LastUpdateTime: now, LastTransitionTime: now}
+	c := appsv1.DeploymentCondition{
+		Type:               kind,
+		Status:             status,
+		Reason:             reason,
+		Message:            message,
+		LastUpdateTime:     now,
+		LastTransitionTime: now,
+	}
 	if old := r.condition(kind); old != nil && old.Status == status {
 		c.LastTransitionTime = old.LastTransitionTime
 	}
@@ -45,5 +53,7 @@ func (r *rollout) writeCondition(kind appsv1.DeploymentConditionType, status cor
 }
 
 func (r *rollout) removeCondition(kind appsv1.DeploymentConditionType) {
-	r.Status.Conditions = slices.DeleteFunc(r.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type == kind })
+	r.Status.Conditions = slices.DeleteFunc(r.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+		return c.Type == kind
+	})
 }

@@ -30,8 +30,10 @@ const (
 	maxHistoryLength = 2000
 )
 
+// sameTemplate compares templates without the pod-template-hash label, which only a ReplicaSet's has.
 func sameTemplate(a, b corev1.PodTemplateSpec) bool {
-	a.Labels, b.Labels = maps.Clone(a.Labels), maps.Clone(b.Labels)
+	a.Labels = maps.Clone(a.Labels)
+	b.Labels = maps.Clone(b.Labels)
 	delete(a.Labels, hashLabel)
 	delete(b.Labels, hashLabel)
 	return equality.Semantic.DeepEqual(&a, &b)
@@ -42,20 +44,22 @@ func revisionOf(set *appsv1.ReplicaSet) int64 {
 	return revision
 }
 
-// annotationsOfCurrent gives the current set the Deployment's annotations, the change cause among them, and the
+// newSetAnnotations gives the new set the Deployment's annotations, the change cause among them, and the
 // highest revision. A set that is rolled back to remembers the numbers that it had.
-func (r *rollout) annotationsOfCurrent(set *appsv1.ReplicaSet) map[string]string {
+func (r *rollout) newSetAnnotations(set *appsv1.ReplicaSet) map[string]string {
 	annotations := map[string]string{}
 	maps.Copy(annotations, set.Annotations)
 	for key, value := range r.Annotations {
 		switch key {
-		case corev1.LastAppliedConfigAnnotation, revisionAnnotation, historyAnnotation, desiredAnnotation, maxAnnotation, appsv1.DeprecatedRollbackTo:
+		case corev1.LastAppliedConfigAnnotation, revisionAnnotation, historyAnnotation, desiredAnnotation,
+			maxAnnotation, appsv1.DeprecatedRollbackTo:
+		// These describe the object that they are on, and are not copied.
 		default:
 			annotations[key] = value
 		}
 	}
 	next := int64(1)
-	for _, old := range r.old {
+	for _, old := range r.oldSets {
 		next = max(next, revisionOf(old)+1)
 	}
 	if revisionOf(set) >= next {
@@ -72,67 +76,74 @@ func (r *rollout) annotationsOfCurrent(set *appsv1.ReplicaSet) map[string]string
 	return annotations
 }
 
-// renumberCurrent makes an existing set with the Deployment's template its newest revision.
-func (r *rollout) renumberCurrent() (err error) {
-	if r.current == nil {
+// syncNewSetRevision makes an existing set with the Deployment's template its newest revision.
+func (r *rollout) syncNewSetRevision() (err error) {
+	if r.newSet == nil {
 		return nil
 	}
-	annotations := r.annotationsOfCurrent(r.current)
-	if !maps.Equal(annotations, r.current.Annotations) || r.current.Spec.MinReadySeconds != r.Spec.MinReadySeconds {
-		r.current, err = r.sets.Edit(r.current, func(set *appsv1.ReplicaSet) {
-			set.Annotations, set.Spec.MinReadySeconds = annotations, r.Spec.MinReadySeconds
+	annotations := r.newSetAnnotations(r.newSet)
+	if !maps.Equal(annotations, r.newSet.Annotations) || r.newSet.Spec.MinReadySeconds != r.Spec.MinReadySeconds {
+		r.newSet, err = r.sets.Edit(r.newSet, func(set *appsv1.ReplicaSet) {
+			set.Annotations = annotations
+			set.Spec.MinReadySeconds = r.Spec.MinReadySeconds
 		})
 	}
-	r.showRevision()
-	if r.progress() == nil {
-		r.setProgress(corev1.ConditionTrue, "FoundNewReplicaSet", fmt.Sprintf("Found new replica set %q", r.current.Name))
+	r.copyRevisionToDeployment()
+	if r.progressing() == nil {
+		r.setProgressing(corev1.ConditionTrue, "FoundNewReplicaSet", fmt.Sprintf("Found new replica set %q", r.newSet.Name))
 	}
 	return err
 }
 
-func (r *rollout) showRevision() {
-	r.Annotations = labels.Merge(r.Annotations, labels.Set{revisionAnnotation: r.current.Annotations[revisionAnnotation]})
+func (r *rollout) copyRevisionToDeployment() {
+	r.Annotations = labels.Merge(r.Annotations, labels.Set{revisionAnnotation: r.newSet.Annotations[revisionAnnotation]})
 }
 
-// createCurrent makes the set for a template that has none.
-func (r *rollout) createCurrent(replicas int32) error {
+// createNewSet makes the set for a template that has none.
+func (r *rollout) createNewSet(replicas int32) error {
 	hash := ownership.TemplateHash(&r.Spec.Template, r.Status.CollisionCount)
-	template, selector := r.Spec.Template.DeepCopy(), r.Spec.Selector.DeepCopy()
+	template := r.Spec.Template.DeepCopy()
+	selector := r.Spec.Selector.DeepCopy()
 	template.Labels = labels.Merge(template.Labels, labels.Set{hashLabel: hash})
 	selector.MatchLabels = labels.Merge(selector.MatchLabels, labels.Set{hashLabel: hash})
 	prefix := r.Name[:min(len(r.Name), validation.DNS1123SubdomainMaxLength-len(hash)-1)]
 	set := &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: prefix + "-" + hash, Labels: maps.Clone(template.Labels)},
-		Spec:       appsv1.ReplicaSetSpec{Replicas: &replicas, MinReadySeconds: r.Spec.MinReadySeconds, Selector: selector, Template: *template},
+		Spec: appsv1.ReplicaSetSpec{
+			Replicas:        &replicas,
+			MinReadySeconds: r.Spec.MinReadySeconds,
+			Selector:        selector,
+			Template:        *template,
+		},
 	}
-	set.Annotations = labels.Merge(r.annotationsOfCurrent(set), r.sizeAnnotations())
+	set.Annotations = labels.Merge(r.newSetAnnotations(set), r.replicasAnnotations())
 	ownership.SetController(set, r.Deployment)
 	created, err := r.sets.Create(set)
 	switch {
 	case apierrors.IsAlreadyExists(err):
 		r.Status.CollisionCount = ptr.To(ptr.Deref(r.Status.CollisionCount, 0) + 1)
-		return r.createCurrent(replicas)
+		return r.createNewSet(replicas)
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return err
 	case err != nil:
 		message := fmt.Sprintf("Failed to create new replica set %q: %v", set.Name, err)
-		r.setProgress(corev1.ConditionFalse, "ReplicaSetCreateError", message)
+		r.setProgressing(corev1.ConditionFalse, "ReplicaSetCreateError", message)
 		r.events.Warning(r.Deployment, "ReplicaSetCreateError", message)
 		return err
 	}
-	r.current = created
-	r.announceScaling(created.Name, 0, replicas)
-	r.showRevision()
-	r.setProgress(corev1.ConditionTrue, "NewReplicaSetCreated", fmt.Sprintf("Created new replica set %q", created.Name))
+	r.newSet = created
+	r.recordScalingEvent(created.Name, 0, replicas)
+	r.copyRevisionToDeployment()
+	r.setProgressing(corev1.ConditionTrue, "NewReplicaSetCreated", fmt.Sprintf("Created new replica set %q", created.Name))
 	return nil
 }
 
 // pruneHistory deletes the lowest revisions beyond revisionHistoryLimit, unless they still have pods.
 func (r *rollout) pruneHistory() error {
-	kept := slices.DeleteFunc(slices.Clone(r.old), func(set *appsv1.ReplicaSet) bool { return set.DeletionTimestamp != nil })
+	kept := slices.DeleteFunc(slices.Clone(r.oldSets), func(set *appsv1.ReplicaSet) bool { return set.DeletionTimestamp != nil })
 	slices.SortStableFunc(kept, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(revisionOf(a), revisionOf(b)) })
 	for _, set := range kept[:max(len(kept)-int(*r.Spec.RevisionHistoryLimit), 0)] {
-		if size(set) > 0 || set.Status.Replicas > 0 || set.Generation > set.Status.ObservedGeneration {
+		if specReplicas(set) > 0 || set.Status.Replicas > 0 || set.Generation > set.Status.ObservedGeneration {
 			continue
 		}
 		if err := r.sets.Delete(set); err != nil {

@@ -11,9 +11,10 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// bounds is how far a rolling update may go above and below spec.replicas. Both are zero for Recreate.
-func (r *rollout) bounds() (surge, unavailable int32) {
-	limits, replicas := r.Spec.Strategy.RollingUpdate, int(*r.Spec.Replicas)
+// surgeAndUnavailable is how far a rolling update may go above and below spec.replicas. Both are zero for Recreate.
+func (r *rollout) surgeAndUnavailable() (surge, unavailable int32) {
+	limits := r.Spec.Strategy.RollingUpdate
+	replicas := int(*r.Spec.Replicas)
 	if limits == nil {
 		return 0, 0
 	}
@@ -26,43 +27,51 @@ func (r *rollout) bounds() (surge, unavailable int32) {
 	return int32(above), int32(min(below, replicas))
 }
 
-// roll grows the current set as far as maxSurge allows or, if it cannot, shrinks the old ones as far as
+// rollingUpdate grows the new set as far as maxSurge allows or, if it cannot, shrinks the old ones as far as
 // maxUnavailable does.
-func (r *rollout) roll() error {
+func (r *rollout) rollingUpdate() error {
 	replicas := *r.Spec.Replicas
-	surge, _ := r.bounds()
-	room := max(replicas+surge-sum(r.all(), size), 0)
-	if r.current == nil {
-		if err := r.createCurrent(min(room, replicas)); err != nil {
+	surge, _ := r.surgeAndUnavailable()
+	room := max(replicas+surge-sum(r.allSets(), specReplicas), 0)
+	if r.newSet == nil {
+		if err := r.createNewSet(min(room, replicas)); err != nil {
 			return err
 		}
-	} else if target := min(size(r.current)+room, replicas); target != size(r.current) {
-		return r.resize(r.current, target)
+		return r.scaleDownOldSets()
 	}
-	return r.shrinkOld()
+	target := min(specReplicas(r.newSet)+room, replicas)
+	if target != specReplicas(r.newSet) {
+		return r.scaleSet(r.newSet, target)
+	}
+	return r.scaleDownOldSets()
 }
 
-func (r *rollout) shrinkOld() error {
-	_, unavailable := r.bounds()
-	required := *r.Spec.Replicas - unavailable
-	// The current set's pods that are not available yet may never be, so they cannot stand in for old ones.
-	spare := sum(r.old, size) + available(r.current) - required
-	if spare <= 0 {
+// scaleDownOldSets removes as many old replicas as leaves spec.replicas minus maxUnavailable available.
+func (r *rollout) scaleDownOldSets() error {
+	_, unavailable := r.surgeAndUnavailable()
+	minAvailable := *r.Spec.Replicas - unavailable
+	// The new set's pods that are not available yet may never be, so they cannot stand in for old ones.
+	maxScaledDown := sum(r.oldSets, specReplicas) + availableReplicas(r.newSet) - minAvailable
+	if maxScaledDown <= 0 {
 		return nil
 	}
 	// Unavailable pods go first: losing them costs nothing.
-	if err := r.takeFromOld(spare, func(set *appsv1.ReplicaSet) int32 { return size(set) - available(set) }); err != nil {
+	if err := r.scaleDownOldBy(maxScaledDown, func(set *appsv1.ReplicaSet) int32 {
+		return specReplicas(set) - availableReplicas(set)
+	}); err != nil {
 		return err
 	}
-	stillAvailable := sum(r.all(), func(set *appsv1.ReplicaSet) int32 { return min(available(set), size(set)) })
-	return r.takeFromOld(stillAvailable-required, size)
+	stillAvailable := sum(r.allSets(), func(set *appsv1.ReplicaSet) int32 {
+		return min(availableReplicas(set), specReplicas(set))
+	})
+	return r.scaleDownOldBy(stillAvailable-minAvailable, specReplicas)
 }
 
-// takeFromOld removes up to count replicas, oldest set first, and from each no more than its limit.
-func (r *rollout) takeFromOld(count int32, limit func(*appsv1.ReplicaSet) int32) error {
-	for _, set := range r.old {
+// scaleDownOldBy removes up to count replicas, oldest set first, and from each no more than its limit.
+func (r *rollout) scaleDownOldBy(count int32, limit func(*appsv1.ReplicaSet) int32) error {
+	for _, set := range r.oldSets {
 		if taken := min(count, limit(set)); taken > 0 {
-			if err := r.resize(set, size(set)-taken); err != nil {
+			if err := r.scaleSet(set, specReplicas(set)-taken); err != nil {
 				return err
 			}
 			count -= taken
@@ -73,17 +82,17 @@ func (r *rollout) takeFromOld(count int32, limit func(*appsv1.ReplicaSet) int32)
 
 // recreate starts the new pods only once every old one has stopped.
 func (r *rollout) recreate() error {
-	if replicas := sum(r.old, size); replicas > 0 {
-		return r.takeFromOld(replicas, size)
+	if replicas := sum(r.oldSets, specReplicas); replicas > 0 {
+		return r.scaleDownOldBy(replicas, specReplicas)
 	}
-	for _, set := range r.old {
+	for _, set := range r.oldSets {
 		running := slices.ContainsFunc(r.pods.OwnedBy(set.UID), func(pod *corev1.Pod) bool { return !podstate.IsFinished(pod) })
 		if running || set.Status.Replicas > 0 {
 			return nil
 		}
 	}
-	if r.current == nil {
-		return r.createCurrent(*r.Spec.Replicas)
+	if r.newSet == nil {
+		return r.createNewSet(*r.Spec.Replicas)
 	}
-	return r.resize(r.current, *r.Spec.Replicas)
+	return r.scaleSet(r.newSet, *r.Spec.Replicas)
 }

@@ -11,60 +11,64 @@ import (
 )
 
 const (
-	firstBackoff   = 10 * time.Second
-	longestBackoff = 10 * time.Minute
+	initialBackoff = 10 * time.Second
+	maxBackoff     = 10 * time.Minute
 	// wholeJob is the index under which failures are kept if the job has no back-off limit per index.
 	wholeJob = -1
 )
 
-// failures are a job's failures since its last success, by index. The pods that they were read from may be gone.
-type failures map[int]streak
+// backoffs are a job's failures since its last success, by index. The pods that they were read from may be gone.
+type backoffs map[int]backoffRecord
 
-type streak struct {
+// backoffRecord counts failures in a row. Those that the podFailurePolicy ignores still delay the next pod. It is saved
+// as JSON.
+type backoffRecord struct {
 	Counted, Ignored int
 	Last             time.Time
 }
 
 // retryAt is when the next pod may be created.
-func (s streak) retryAt() time.Time {
-	if s.Counted+s.Ignored == 0 {
+func (b backoffRecord) retryAt() time.Time {
+	if b.Counted+b.Ignored == 0 {
 		return time.Time{}
 	}
-	return s.Last.Add(control.Backoff(firstBackoff, longestBackoff, s.Counted+s.Ignored-1))
+	return b.Last.Add(control.Backoff(initialBackoff, maxBackoff, b.Counted+b.Ignored-1))
 }
 
-func (p *pass) streakKey(index int) int {
-	if p.job.Spec.BackoffLimitPerIndex == nil {
+func (s *jobSync) backoffKey(index int) int {
+	if s.job.Spec.BackoffLimitPerIndex == nil {
 		return wholeJob
 	}
 	return index
 }
 
-func (p *pass) streak(index int) streak { return p.failures[p.job.UID][p.streakKey(index)] }
+func (s *jobSync) backoffOf(index int) backoffRecord {
+	return s.backoffs[s.job.UID][s.backoffKey(index)]
+}
 
-func (p *pass) noteFailure(pod *corev1.Pod, ignored bool) streak {
-	index, _ := p.indexOf(pod)
-	s := p.streak(index)
+func (s *jobSync) recordFailure(pod *corev1.Pod, ignored bool) backoffRecord {
+	index, _ := s.indexOf(pod)
+	b := s.backoffOf(index)
 	if ignored {
-		s.Ignored++
+		b.Ignored++
 	} else {
-		s.Counted++
+		b.Counted++
 	}
-	s.Last = endOf(pod, p.clock.Now())
-	if p.failures[p.job.UID] == nil {
-		p.failures[p.job.UID] = failures{}
+	b.Last = finishTime(pod, s.clock.Now())
+	if s.backoffs[s.job.UID] == nil {
+		s.backoffs[s.job.UID] = backoffs{}
 	}
-	p.failures[p.job.UID][p.streakKey(index)] = s
-	return s
+	s.backoffs[s.job.UID][s.backoffKey(index)] = b
+	return b
 }
 
-func (p *pass) forgiveFailures(pod *corev1.Pod) {
-	index, _ := p.indexOf(pod)
-	delete(p.failures[p.job.UID], p.streakKey(index))
+func (s *jobSync) resetBackoff(pod *corev1.Pod) {
+	index, _ := s.indexOf(pod)
+	delete(s.backoffs[s.job.UID], s.backoffKey(index))
 }
 
-// endOf is when the last of a pod's containers ended, or now if one has not.
-func endOf(pod *corev1.Pod, now time.Time) time.Time {
+// finishTime is when the last of a pod's containers ended, or now if one has not.
+func finishTime(pod *corev1.Pod, now time.Time) time.Time {
 	var ends []time.Time
 	for _, container := range pod.Status.ContainerStatuses {
 		end := ptr.Deref(container.State.Terminated, corev1.ContainerStateTerminated{}).FinishedAt

@@ -1,4 +1,16 @@
-// Package job runs the pods of Jobs until they succeed or give up, and deletes Jobs whose time to live is over.
+// Package job is the Job controller. It runs pods until enough have succeeded, or too many have failed.
+//
+// A pass has three steps:
+//
+//  1. Count the pods that have ended (tracking.go). Each carries a finalizer until it is counted, so none is missed or
+//     counted twice. A failure goes through the podFailurePolicy (policy.go) and lengthens the back-off (backoff.go).
+//  2. Decide whether the Job has succeeded or failed (conditions.go). If so, it gets the SuccessCriteriaMet or
+//     FailureTarget condition and its pods are deleted. Complete or Failed follows once they have stopped.
+//  3. Otherwise, create or delete pods until as many are active as parallelism and completions ask for (pods.go).
+//
+// The real controller needs several writes to count a pod, and lists it in status.uncountedTerminatedPods in between.
+// Here nothing can interrupt a pass, so that list stays empty. Kubernetes has a separate controller for
+// ttlSecondsAfterFinished, whose work is done here too.
 package job
 
 import (
@@ -26,51 +38,61 @@ type controller struct {
 	events events.Source
 	jobs   control.View[*batchv1.Job]
 	pods   control.View[*corev1.Pod]
-	family *ownership.RefManager[*batchv1.Job, *corev1.Pod]
-	// open finds, by a job's UID, its pods other than those that have finished, been counted and are staying.
-	open     func(uid string) []*corev1.Pod
-	failures map[types.UID]failures
+	refs   *ownership.RefManager[*batchv1.Job, *corev1.Pod]
+	// unsettledPods finds, by a job's UID, its pods that are active, terminating or not counted yet.
+	// A pass needs no others, however many finished pods the job has.
+	unsettledPods func(uid string) []*corev1.Pod
+	backoffs      map[types.UID]backoffs
 }
 
-// pass is one look at one job.
-type pass struct {
+// jobSync is the state of one pass over one Job.
+type jobSync struct {
 	*controller
 	job    *batchv1.Job
 	status *batchv1.JobStatus
-	// active pods are running or about to; leaving ones are being deleted.
-	active, leaving []*corev1.Pod
-	// completed and abandoned are the indexes that succeeded, and that failed for good.
-	completed, abandoned indexes
-	// fatal says why a rule of the failure policy ends the job.
-	fatal string
-	again control.Result
+	// active pods are running or about to; terminating ones are being deleted.
+	active, terminating []*corev1.Pod
+	// completedIndexes and failedIndexes are the indexes that succeeded, and that failed for good.
+	completedIndexes, failedIndexes intervals
+	// failJobMessage says why a rule of the failure policy ends the job.
+	failJobMessage string
+	result         control.Result
 }
 
 // Start runs the controller.
 func Start(env *control.Env) {
 	c := &controller{
-		clock: env.Clock, events: env.Events.From("job-controller"), failures: map[types.UID]failures{},
-		jobs: control.ViewOf[*batchv1.Job](env, kinds.Job), pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		clock:    env.Clock,
+		events:   env.Events.From("job-controller"),
+		backoffs: map[types.UID]backoffs{},
+		jobs:     control.ViewOf[*batchv1.Job](env, kinds.Job),
+		pods:     control.ViewOf[*corev1.Pod](env, kinds.Pod),
 	}
-	env.Memory["jobFailures"] = &c.failures
-	c.open = c.pods.Index(func(pod *corev1.Pod) []string {
-		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind == kinds.Job.Kind && (isTracked(pod) || podstate.IsActive(pod) || isLeaving(pod)) {
+	env.Memory["jobFailures"] = &c.backoffs
+	c.unsettledPods = c.pods.Index(func(pod *corev1.Pod) []string {
+		owner := metav1.GetControllerOfNoCopy(pod)
+		if owner == nil || owner.Kind != kinds.Job.Kind {
+			return nil
+		}
+		if hasTrackingFinalizer(pod) || podstate.IsActive(pod) || isTerminating(pod) {
 			return []string{string(owner.UID)}
 		}
 		return nil
 	})
-	c.family = ownership.NewRefManager(env.Loop.Register("job-controller", c.reconcile), c.jobs, c.pods, func(job *batchv1.Job) labels.Selector {
+	queue := env.Loop.Register("job-controller", c.reconcile)
+	c.refs = ownership.NewRefManager(queue, c.jobs, c.pods, func(job *batchv1.Job) labels.Selector {
 		return ownership.Selector(job.Spec.Selector)
 	})
-	c.releaseStrays(env.Loop)
+	c.startOrphanCleanup(env.Loop)
 }
 
 // Outcome returns the Complete or Failed condition of a job that has finished, or nil.
 func Outcome(job *batchv1.Job) *batchv1.JobCondition {
-	return firstTrue(job.Status.Conditions, batchv1.JobComplete, batchv1.JobFailed)
+	return findTrueCondition(job.Status.Conditions, batchv1.JobComplete, batchv1.JobFailed)
 }
 
-func isOurs(job *batchv1.Job) bool {
+// isManagedHere is false for a Job whose spec.managedBy hands it to another controller.
+func isManagedHere(job *batchv1.Job) bool {
 	return ptr.Deref(job.Spec.ManagedBy, batchv1.JobControllerName) == batchv1.JobControllerName
 }
 
@@ -79,44 +101,47 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	job, ok := c.jobs.Get(key)
 	switch {
 	case ok && Outcome(job) != nil:
-		return c.expire(job)
-	case !ok || !isOurs(job):
+		return c.deleteAfterTTL(job)
+	case !ok || !isManagedHere(job):
 		return control.Result{}, nil
 	}
-	pods, err := c.family.ClaimAmong(job, c.open(string(job.UID)), nil)
+	pods, err := c.refs.ClaimAmong(job, c.unsettledPods(string(job.UID)), nil)
 	if err != nil {
 		return control.Result{}, err
 	}
-	p := &pass{controller: c, job: job, status: job.Status.DeepCopy()}
-	p.completed, p.abandoned = parseIndexes(p.status.CompletedIndexes), parseIndexes(ptr.Deref(p.status.FailedIndexes, ""))
-	err = p.count(pods)
-	p.noteSuspension()
-	if verdict := p.verdict(); verdict != nil {
-		err = errors.Join(err, p.conclude(*verdict))
+	s := &jobSync{controller: c, job: job, status: job.Status.DeepCopy()}
+	s.completedIndexes = parseIndexes(s.status.CompletedIndexes)
+	s.failedIndexes = parseIndexes(ptr.Deref(s.status.FailedIndexes, ""))
+	err = s.countPods(pods)
+	s.syncSuspension()
+	if interim := s.interimCondition(); interim != nil {
+		err = errors.Join(err, s.finish(*interim))
 	} else if job.DeletionTimestamp == nil {
-		err = errors.Join(err, p.manage())
+		err = errors.Join(err, s.managePods())
 	}
-	return p.again, errors.Join(err, p.report())
+	return s.result, errors.Join(err, s.updateStatus())
 }
 
-func (p *pass) report() error {
-	status := p.status
-	status.Active, status.Ready, status.Terminating = int32(len(p.active)), new(int32), new(int32(len(p.leaving)))
-	for _, pod := range p.active {
+func (s *jobSync) updateStatus() error {
+	status := s.status
+	status.Active = int32(len(s.active))
+	status.Ready = new(int32)
+	status.Terminating = new(int32(len(s.terminating)))
+	for _, pod := range s.active {
 		if podstate.IsReady(pod) {
 			*status.Ready++
 		}
 	}
 	status.UncountedTerminatedPods = &batchv1.UncountedTerminatedPods{}
-	status.CompletedIndexes = p.completed.String()
-	if p.job.Spec.BackoffLimitPerIndex != nil {
-		status.FailedIndexes = new(p.abandoned.String())
+	status.CompletedIndexes = s.completedIndexes.String()
+	if s.job.Spec.BackoffLimitPerIndex != nil {
+		status.FailedIndexes = new(s.failedIndexes.String())
 	}
-	return p.jobs.UpdateStatus(&batchv1.Job{ObjectMeta: p.job.ObjectMeta, Status: *status})
+	return s.jobs.UpdateStatus(&batchv1.Job{ObjectMeta: s.job.ObjectMeta, Status: *status})
 }
 
-// expire deletes a finished job once its ttlSecondsAfterFinished are over.
-func (c *controller) expire(job *batchv1.Job) (control.Result, error) {
+// deleteAfterTTL deletes a finished job once its ttlSecondsAfterFinished are over.
+func (c *controller) deleteAfterTTL(job *batchv1.Job) (control.Result, error) {
 	if job.Spec.TTLSecondsAfterFinished == nil || job.DeletionTimestamp != nil {
 		return control.Result{}, nil
 	}
@@ -124,5 +149,7 @@ func (c *controller) expire(job *batchv1.Job) (control.Result, error) {
 	if end.After(c.clock.Now()) {
 		return control.RequeueAt(end), nil
 	}
-	return control.Result{}, c.jobs.DeleteWith(job, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
+	return control.Result{}, c.jobs.DeleteWith(job, metav1.DeleteOptions{
+		PropagationPolicy: new(metav1.DeletePropagationForeground),
+	})
 }

@@ -22,72 +22,97 @@ import (
 
 const indexVariable = "JOB_COMPLETION_INDEX"
 
-// manage creates or deletes pods until as many are active as the job wants.
-func (p *pass) manage() (errs error) {
-	wanted := p.wanted()
-	for _, pod := range p.surplus(wanted) {
-		errs = errors.Join(errs, p.dismiss(pod))
+// managePods creates or deletes pods until as many are active as the job wants.
+func (s *jobSync) managePods() error {
+	wanted := s.wantedActive()
+	var errs error
+	for _, pod := range s.podsToRemove(wanted) {
+		errs = errors.Join(errs, s.deleteActivePod(pod))
 	}
-	occupants := p.active
-	if p.waitsForLeavers() {
-		occupants = slices.Concat(p.active, p.leaving)
+	existing := s.active
+	if s.replacesOnlyFailedPods() {
+		existing = slices.Concat(s.active, s.terminating)
 	}
-	missing := wanted - len(occupants)
+	missing := wanted - len(existing)
 	if missing <= 0 || errs != nil {
 		return errs
 	}
 	// Finished pods stay, so each completion takes room.
-	if err := p.pods.CheckRoom(max(wanted, int(ptr.Deref(p.job.Spec.Completions, 0)))); err != nil {
-		p.events.Warning(p.job, "FailedCreate", fmt.Sprintf("Error creating: %v", err))
-		return err
+	err := s.pods.CheckRoom(max(wanted, int(ptr.Deref(s.job.Spec.Completions, 0))))
+	if err == nil {
+		err = s.createPods(missing, existing)
 	}
-	for index := range p.vacancies(occupants) {
-		if retry := p.streak(index).retryAt(); retry.After(p.clock.Now()) {
-			if p.again = p.again.Merge(control.RequeueAt(retry)); p.streakKey(index) == wholeJob {
-				break
+	if err != nil {
+		s.events.Warning(s.job, "FailedCreate", fmt.Sprintf("Error creating: %v", err))
+	}
+	return err
+}
+
+// createPods creates up to missing pods. An index that is backing off keeps its place, and gets its pod later.
+func (s *jobSync) createPods(missing int, existing []*corev1.Pod) error {
+	for index := range s.pendingIndexes(existing) {
+		retryAt := s.backoffOf(index).retryAt()
+		if retryAt.After(s.clock.Now()) {
+			s.result = s.result.Merge(control.RequeueAt(retryAt))
+			if s.backoffKey(index) == wholeJob {
+				return nil
 			}
-		} else if err := p.hire(index); apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
-			break
-		} else if err != nil {
-			p.events.Warning(p.job, "FailedCreate", fmt.Sprintf("Error creating: %v", err))
+		} else if err := s.createPod(index); err != nil {
+			if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+				return nil
+			}
 			return err
 		}
-		if missing--; missing == 0 {
+		missing--
+		if missing == 0 {
 			break
 		}
 	}
 	return nil
 }
 
-func (p *pass) wanted() int {
-	switch spec := &p.job.Spec; {
+// startupStage orders pods by how far they have got: unscheduled, pending, running, ready.
+func startupStage(pod *corev1.Pod) int {
+	switch {
+	case pod.Spec.NodeName == "":
+		return 0
+	case pod.Status.Phase == corev1.PodPending:
+		return 1
+	case !podstate.IsReady(pod):
+		return 2
+	}
+	return 3
+}
+
+// wantedActive is how many pods should run now: parallelism, but no more than the completions that are left.
+func (s *jobSync) wantedActive() int {
+	switch spec := &s.job.Spec; {
 	case *spec.Suspend:
 		return 0
 	case spec.Completions != nil:
-		return int(max(0, min(*spec.Parallelism, *spec.Completions-p.status.Succeeded)))
-	case p.status.Succeeded > 0: // the work queue is empty, and the others are left to finish
-		return min(len(p.active), int(*spec.Parallelism))
+		return int(max(0, min(*spec.Parallelism, *spec.Completions-s.status.Succeeded)))
+	case s.status.Succeeded > 0: // the work queue is empty, and the others are left to finish
+		return min(len(s.active), int(*spec.Parallelism))
 	default:
 		return int(*spec.Parallelism)
 	}
 }
 
-// surplus picks the pods without an index of their own, then those that have got least far.
-func (p *pass) surplus(wanted int) (surplus []*corev1.Pod) {
-	if !p.isIndexed() && len(p.active) <= wanted {
+// podsToRemove picks the pods without an index of their own, then those that have got least far.
+func (s *jobSync) podsToRemove(wanted int) (surplus []*corev1.Pod) {
+	if !s.isIndexed() && len(s.active) <= wanted {
 		return nil
 	}
-	progress := func(pod *corev1.Pod) int {
-		return slices.Index([]bool{pod.Spec.NodeName == "", pod.Status.Phase == corev1.PodPending, !podstate.IsReady(pod), true}, true)
-	}
-	bestFirst := slices.SortedStableFunc(slices.Values(p.active), func(a, b *corev1.Pod) int {
-		return cmp.Or(progress(b)-progress(a), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
+
+	bestFirst := slices.SortedStableFunc(slices.Values(s.active), func(a, b *corev1.Pod) int {
+		return cmp.Or(startupStage(b)-startupStage(a), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
 	})
 	kept := map[int]bool{}
 	for position, pod := range bestFirst {
-		index, ok := p.indexOf(pod)
-		if !p.isIndexed() {
-			index, ok = position, true
+		index, ok := s.indexOf(pod)
+		if !s.isIndexed() {
+			index = position
+			ok = true
 		}
 		if ok && !kept[index] && len(kept) < wanted {
 			kept[index] = true
@@ -98,77 +123,86 @@ func (p *pass) surplus(wanted int) (surplus []*corev1.Pod) {
 	return surplus
 }
 
-// vacancies yields the indexes that need a pod, lowest first. For a job without indexes it never ends.
-func (p *pass) vacancies(occupants []*corev1.Pod) iter.Seq[int] {
+// pendingIndexes yields the indexes that need a pod, lowest first. For a job without indexes it never ends.
+func (s *jobSync) pendingIndexes(existing []*corev1.Pod) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for !p.isIndexed() {
-			if !yield(wholeJob) {
-				return
+		if !s.isIndexed() {
+			for yield(wholeJob) {
 			}
+			return
 		}
 		taken := map[int]bool{}
-		for _, pod := range occupants {
-			if index, ok := p.indexOf(pod); ok {
+		for _, pod := range existing {
+			if index, ok := s.indexOf(pod); ok {
 				taken[index] = true
 			}
 		}
-		for index := p.completed.firstGap(0); index < int(*p.job.Spec.Completions); index = p.completed.firstGap(index + 1) {
-			if !taken[index] && !p.abandoned.has(index) && !yield(index) {
+		for index := s.completedIndexes.nextMissing(
+			0); index < int(*s.job.Spec.Completions); index = s.completedIndexes.nextMissing(index + 1) {
+			if !taken[index] && !s.failedIndexes.has(index) && !yield(index) {
 				return
 			}
 		}
 	}
 }
 
-func (p *pass) hire(index int) error {
-	pod := ownership.NewPod(p.job, &p.job.Spec.Template)
+func (s *jobSync) createPod(index int) error {
+	pod := ownership.NewPod(s.job, &s.job.Spec.Template)
 	pod.Finalizers = append(pod.Finalizers, batchv1.JobTrackingFinalizer)
-	if p.isIndexed() {
-		p.giveIndex(pod, index)
+	if s.isIndexed() {
+		s.setCompletionIndex(pod, index)
 	}
-	pod, err := p.pods.Create(pod)
+	pod, err := s.pods.Create(pod)
 	if err == nil {
-		p.active = append(p.active, pod)
-		p.events.Normal(p.job, "SuccessfulCreate", "Created pod: "+pod.Name)
+		s.active = append(s.active, pod)
+		s.events.Normal(s.job, "SuccessfulCreate", "Created pod: "+pod.Name)
 	}
 	return err
 }
 
-func (p *pass) giveIndex(pod *corev1.Pod, index int) {
+// setCompletionIndex gives a pod of an Indexed Job its index, in its name, host name, label, annotation and
+// environment.
+func (s *jobSync) setCompletionIndex(pod *corev1.Pod, index int) {
 	number := strconv.Itoa(index)
 	suffix := "-" + number + "-"
-	pod.GenerateName = p.job.Name[:min(len(p.job.Name), names.MaxGeneratedNameLength-len(suffix))] + suffix
-	pod.Spec.Hostname = p.job.Name + "-" + number
+	pod.GenerateName = s.job.Name[:min(len(s.job.Name), names.MaxGeneratedNameLength-len(suffix))] + suffix
+	pod.Spec.Hostname = s.job.Name + "-" + number
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, batchv1.JobCompletionIndexAnnotation, number)
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, batchv1.JobCompletionIndexAnnotation, number)
-	if p.job.Spec.BackoffLimitPerIndex != nil {
-		streak := p.streak(index)
-		pod.Annotations[batchv1.JobIndexFailureCountAnnotation] = strconv.Itoa(streak.Counted)
-		if streak.Ignored > 0 {
-			pod.Annotations[batchv1.JobIndexIgnoredFailureCountAnnotation] = strconv.Itoa(streak.Ignored)
+	if s.job.Spec.BackoffLimitPerIndex != nil {
+		backoff := s.backoffOf(index)
+		pod.Annotations[batchv1.JobIndexFailureCountAnnotation] = strconv.Itoa(backoff.Counted)
+		if backoff.Ignored > 0 {
+			pod.Annotations[batchv1.JobIndexIgnoredFailureCountAnnotation] = strconv.Itoa(backoff.Ignored)
 		}
 	}
 	for container := range podstate.Containers(&pod.Spec) {
 		if !slices.ContainsFunc(container.Env, func(v corev1.EnvVar) bool { return v.Name == indexVariable }) {
-			container.Env = append(container.Env, corev1.EnvVar{Name: indexVariable, ValueFrom: &corev1.EnvVarSource{
-				FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.labels['" + batchv1.JobCompletionIndexAnnotation + "']"},
-			}})
+			container.Env = append(container.Env, corev1.EnvVar{
+				Name: indexVariable,
+				ValueFrom: &corev1.EnvVarSource{
+					FieldRef: &corev1.ObjectFieldSelector{
+						FieldPath: "metadata.labels['" + batchv1.JobCompletionIndexAnnotation + "']",
+					},
+				},
+			})
 		}
 	}
 }
 
-// dismiss deletes an active pod, whose end then counts for nothing.
-func (p *pass) dismiss(pod *corev1.Pod) error {
-	err := p.untrack(pod)
+// deleteActivePod deletes a pod that the Job no longer wants. It removes the finalizer first, so the pod's end is not
+// counted.
+func (s *jobSync) deleteActivePod(pod *corev1.Pod) error {
+	err := s.removeTrackingFinalizer(pod)
 	if err == nil {
-		err = p.pods.Delete(pod)
+		err = s.pods.Delete(pod)
 	}
 	if err != nil {
-		p.events.Warning(p.job, "FailedDelete", fmt.Sprintf("Error deleting: %v", err))
+		s.events.Warning(s.job, "FailedDelete", fmt.Sprintf("Error deleting: %v", err))
 		return err
 	}
-	p.active = slices.DeleteFunc(p.active, func(other *corev1.Pod) bool { return other == pod })
-	p.leaving = append(p.leaving, pod)
-	p.events.Normal(p.job, "SuccessfulDelete", "Deleted pod: "+pod.Name)
+	s.active = slices.DeleteFunc(s.active, func(other *corev1.Pod) bool { return other == pod })
+	s.terminating = append(s.terminating, pod)
+	s.events.Normal(s.job, "SuccessfulDelete", "Deleted pod: "+pod.Name)
 	return nil
 }

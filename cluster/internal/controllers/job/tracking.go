@@ -15,96 +15,103 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// isTracked reports whether a pod's end has yet to be counted. The finalizer keeps the pod until it is.
-func isTracked(pod *corev1.Pod) bool {
+// hasTrackingFinalizer reports whether a pod's end has yet to be counted. The finalizer keeps the pod until it is.
+func hasTrackingFinalizer(pod *corev1.Pod) bool {
 	return slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer)
 }
 
-// isLeaving holds for a deleted pod until it is gone, or has stopped and is kept by a finalizer. A real controller
+// isTerminating holds for a deleted pod until it is gone, or has stopped and is kept by a finalizer. A real controller
 // looks a second after a pod stops, by which time the kubelet has removed it.
-func isLeaving(pod *corev1.Pod) bool {
+func isTerminating(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp != nil && (!podstate.IsFinished(pod) || len(pod.Finalizers) == 0)
 }
 
-func (c *controller) untrack(pod *corev1.Pod) error {
+func (c *controller) removeTrackingFinalizer(pod *corev1.Pod) error {
 	return c.pods.RemoveFinalizer(pod, batchv1.JobTrackingFinalizer)
 }
 
-// count sorts the pods, and adds those that have ended to the status. Nothing can come between releasing a pod and
+// countPods sorts the pods into active and terminating, and adds those that have ended to the status. Nothing
+// can come between releasing a pod and
 // counting it, so status.uncountedTerminatedPods stays empty.
-func (p *pass) count(pods []*corev1.Pod) (errs error) {
+func (s *jobSync) countPods(pods []*corev1.Pod) (errs error) {
 	for _, pod := range pods {
 		switch {
 		case podstate.IsActive(pod):
-			p.active = append(p.active, pod)
-		case isLeaving(pod):
-			p.leaving = append(p.leaving, pod)
+			s.active = append(s.active, pod)
+		case isTerminating(pod):
+			s.terminating = append(s.terminating, pod)
 		}
-		ended := podstate.IsFinished(pod) || pod.DeletionTimestamp != nil && (!p.waitsForLeavers() || p.job.DeletionTimestamp != nil)
-		if !ended || !isTracked(pod) {
+		if !s.hasEnded(pod) || !hasTrackingFinalizer(pod) {
 			continue
 		}
-		switch err := p.untrack(pod); {
+		err := s.removeTrackingFinalizer(pod)
+		switch {
 		case err != nil:
 			errs = errors.Join(errs, err)
 		case pod.Status.Phase == corev1.PodSucceeded:
-			p.countSuccess(pod)
+			s.countSuccess(pod)
 		default:
-			p.countFailure(pod)
+			s.countFailure(pod)
 		}
 	}
-	if p.isIndexed() {
-		p.completed = p.completed.below(int(*p.job.Spec.Completions))
-		p.status.Succeeded = int32(p.completed.count())
+	if s.isIndexed() {
+		s.completedIndexes = s.completedIndexes.below(int(*s.job.Spec.Completions))
+		s.status.Succeeded = int32(s.completedIndexes.count())
 	}
 	return errs
 }
 
-// waitsForLeavers holds if a pod that is being deleted is replaced only once it has stopped.
-func (p *pass) waitsForLeavers() bool { return *p.job.Spec.PodReplacementPolicy == batchv1.Failed }
+// replacesOnlyFailedPods holds if a pod that is being deleted is replaced only once it has stopped.
+func (s *jobSync) replacesOnlyFailedPods() bool {
+	return *s.job.Spec.PodReplacementPolicy == batchv1.Failed
+}
 
-func (p *pass) countSuccess(pod *corev1.Pod) {
-	p.forgiveFailures(pod)
-	if index, ok := p.indexOf(pod); ok {
-		p.completed = p.completed.with(index)
-	} else if !p.isIndexed() {
-		p.status.Succeeded++
+func (s *jobSync) countSuccess(pod *corev1.Pod) {
+	s.resetBackoff(pod)
+	if index, ok := s.indexOf(pod); ok {
+		s.completedIndexes = s.completedIndexes.with(index)
+	} else if !s.isIndexed() {
+		s.status.Succeeded++
 	}
 }
 
-func (p *pass) countFailure(pod *corev1.Pod) {
-	action, message := judgeFailure(p.job.Spec.PodFailurePolicy, pod)
+// countFailure counts a failed pod as the podFailurePolicy says, which may fail its index or the whole Job.
+func (s *jobSync) countFailure(pod *corev1.Pod) {
+	action, message := matchFailurePolicy(s.job.Spec.PodFailurePolicy, pod)
 	ignored := action == batchv1.PodFailurePolicyActionIgnore
-	streak := p.noteFailure(pod, ignored)
+	backoff := s.recordFailure(pod, ignored)
 	if ignored {
 		return
 	}
-	p.status.Failed++
-	if action == batchv1.PodFailurePolicyActionFailJob && p.fatal == "" {
-		p.fatal = message
+	s.status.Failed++
+	if action == batchv1.PodFailurePolicyActionFailJob && s.failJobMessage == "" {
+		s.failJobMessage = message
 	}
-	index, ok := p.indexOf(pod)
-	if limit := p.job.Spec.BackoffLimitPerIndex; ok && limit != nil && !p.completed.has(index) &&
-		(streak.Counted > int(*limit) || action == batchv1.PodFailurePolicyActionFailIndex) {
-		p.abandoned = p.abandoned.with(index)
+	index, ok := s.indexOf(pod)
+	limit := s.job.Spec.BackoffLimitPerIndex
+	if !ok || limit == nil || s.completedIndexes.has(index) {
+		return
+	}
+	if backoff.Counted > int(*limit) || action == batchv1.PodFailurePolicyActionFailIndex {
+		s.failedIndexes = s.failedIndexes.with(index)
 	}
 }
 
-// releaseStrays takes the finalizer from pods that no job will ever count.
-func (c *controller) releaseStrays(loop *control.Loop) {
+// startOrphanCleanup takes the finalizer from pods that no job will ever count.
+func (c *controller) startOrphanCleanup(loop *control.Loop) {
 	queue := loop.Register("job-strays", func(key store.Key) (control.Result, error) {
 		pod, ok := c.pods.Get(key)
 		if !ok {
 			return control.Result{}, nil
 		}
 		// Another kind of workload may have adopted it since it was queued.
-		if _, hasJob := ownership.ControllerKey(pod, kinds.Job); !hasJob || c.isStray(pod) {
-			return control.Result{}, c.untrack(pod)
+		if _, hasJob := ownership.ControllerKey(pod, kinds.Job); !hasJob || c.isOrphan(pod) {
+			return control.Result{}, c.removeTrackingFinalizer(pod)
 		}
 		return control.Result{}, nil
 	})
 	c.pods.Observe(func(_, pod *corev1.Pod) {
-		if pod != nil && c.isStray(pod) {
+		if pod != nil && c.isOrphan(pod) {
 			queue.Add(store.KeyOf(pod))
 		}
 	})
@@ -112,15 +119,16 @@ func (c *controller) releaseStrays(loop *control.Loop) {
 		if old == nil || job != nil && Outcome(job) == nil {
 			return
 		}
-		delete(c.failures, old.UID)
-		for _, pod := range c.open(string(old.UID)) {
+		delete(c.backoffs, old.UID)
+		for _, pod := range c.unsettledPods(string(old.UID)) {
 			queue.Add(store.KeyOf(pod))
 		}
 	})
 }
 
-func (c *controller) isStray(pod *corev1.Pod) bool {
-	if !isTracked(pod) {
+// isOrphan reports whether a pod has the tracking finalizer but no Job that is going to remove it.
+func (c *controller) isOrphan(pod *corev1.Pod) bool {
+	if !hasTrackingFinalizer(pod) {
 		return false
 	}
 	owner := metav1.GetControllerOfNoCopy(pod)
@@ -128,5 +136,14 @@ func (c *controller) isStray(pod *corev1.Pod) bool {
 		return owner == nil
 	}
 	job, ok := c.jobs.Named(pod.Namespace, owner.Name)
-	return !ok || job.UID != owner.UID || isOurs(job) && Outcome(job) != nil
+	return !ok || job.UID != owner.UID || isManagedHere(job) && Outcome(job) != nil
+}
+
+// hasEnded reports whether a pod can be counted. One that is being deleted counts as failed at once, unless the job
+// waits to see how it ends.
+func (s *jobSync) hasEnded(pod *corev1.Pod) bool {
+	if podstate.IsFinished(pod) {
+		return true
+	}
+	return pod.DeletionTimestamp != nil && (!s.replacesOnlyFailedPods() || s.job.DeletionTimestamp != nil)
 }

@@ -1,4 +1,12 @@
-// Package replicaset keeps the pods of ReplicaSets and of ReplicationControllers, which differ only in their types.
+// Package replicaset is the controller of ReplicaSets, and of ReplicationControllers, which differ only in their types.
+//
+// It claims the active pods that a set's selector matches, and compares their number with spec.replicas. If there are
+// too few it creates pods from the template, and if there are too many it deletes those whose loss costs least. It
+// never changes a pod to match the template: replacing pods is a Deployment's work.
+//
+// The real controller creates pods in batches of growing size, and tracks expectations so that a stale cache does not
+// make it create them twice. Here pods are created one by one until one is refused, and no cache can be stale. The real
+// one also recounts a set's pods at each pass, whereas this one keeps running counts, so that large sets stay fast.
 package replicaset
 
 import (
@@ -20,29 +28,30 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// shape lets the controller treat an object of type T as a ReplicaSet.
-type shape[T kinds.Object] struct {
+// adapter lets the controller treat an object of type T as a ReplicaSet.
+type adapter[T kinds.Object] struct {
 	kind       *kinds.Kind
 	component  string
-	view       func(T) *appsv1.ReplicaSet
+	asSet      func(T) *appsv1.ReplicaSet
 	withStatus func(T, appsv1.ReplicaSetStatus) T
 }
 
 type controller[T kinds.Object] struct {
-	shape[T]
-	clock    *clock.Clock
-	sets     control.View[T]
-	pods     control.View[*corev1.Pod]
-	family   *ownership.RefManager[T, *corev1.Pod]
-	events   events.Source
-	censuses map[store.Key]*census
+	adapter[T]
+	clock  *clock.Clock
+	sets   control.View[T]
+	pods   control.View[*corev1.Pod]
+	refs   *ownership.RefManager[T, *corev1.Pod]
+	events events.Source
+	counts map[store.Key]*podCounts
 }
 
 // Start runs the controllers of both kinds.
 func Start(env *control.Env) {
-	start(env, shape[*appsv1.ReplicaSet]{
-		kind: kinds.ReplicaSet, component: "replicaset-controller",
-		view: func(set *appsv1.ReplicaSet) *appsv1.ReplicaSet { return set },
+	start(env, adapter[*appsv1.ReplicaSet]{
+		kind:      kinds.ReplicaSet,
+		component: "replicaset-controller",
+		asSet:     func(set *appsv1.ReplicaSet) *appsv1.ReplicaSet { return set },
 		withStatus: func(set *appsv1.ReplicaSet, status appsv1.ReplicaSetStatus) *appsv1.ReplicaSet {
 			return &appsv1.ReplicaSet{ObjectMeta: set.ObjectMeta, Status: status}
 		},
@@ -50,51 +59,65 @@ func Start(env *control.Env) {
 	start(env, replicationControllers())
 }
 
-func start[T kinds.Object](env *control.Env, s shape[T]) {
+func start[T kinds.Object](env *control.Env, s adapter[T]) {
 	c := &controller[T]{
-		shape: s, clock: env.Clock, events: env.Events.From(s.component), censuses: map[store.Key]*census{},
-		sets: control.ViewOf[T](env, s.kind), pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		adapter: s,
+		clock:   env.Clock,
+		events:  env.Events.From(s.component),
+		counts:  map[store.Key]*podCounts{},
+		sets:    control.ViewOf[T](env, s.kind),
+		pods:    control.ViewOf[*corev1.Pod](env, kinds.Pod),
 	}
-	c.pods.Observe(c.followPod)
-	c.family = ownership.NewRefManager(env.Loop.Register(s.component, c.reconcile), c.sets, c.pods, func(set T) labels.Selector {
-		return ownership.Selector(s.view(set).Spec.Selector)
+	c.pods.Observe(c.updateCounts)
+	queue := env.Loop.Register(s.component, c.reconcile)
+	c.refs = ownership.NewRefManager(queue, c.sets, c.pods, func(set T) labels.Selector {
+		return ownership.Selector(s.asSet(set).Spec.Selector)
 	})
 }
 
-// reconcile keeps the number of live pods that the set owns equal to spec.replicas.
-// No cache can be stale here, so the expectations that real controllers track are unnecessary.
+// reconcile keeps the number of active pods that the set owns equal to spec.replicas.
 func (c *controller[T]) reconcile(key store.Key) (control.Result, error) {
 	set, ok := c.sets.Get(key)
 	if !ok {
-		delete(c.censuses, key)
+		delete(c.counts, key)
 		return control.Result{}, nil
 	}
-	pods, err := c.count(set)
+	counts, err := c.claimAndCount(set)
 	if err != nil {
 		return control.Result{}, err
 	}
-	status, nextAvailable := pods.status, pods.nextAvailable
+	// These are copied before scaling changes them. The pods that it writes queue the set again.
+	status := counts.status
+	nextAvailable := counts.nextAvailable
+
+	failureReason, err := c.manageReplicas(set, status.Replicas)
+
 	status.ObservedGeneration = set.GetGeneration()
-	var failure string
-	switch missing := int(*c.view(set).Spec.Replicas - status.Replicas); {
-	case set.GetDeletionTimestamp() != nil:
-	case missing > 0:
-		failure, err = "FailedCreate", c.createPods(set, missing)
-	case missing < 0:
-		failure, err = "FailedDelete", c.deletePods(set, -missing)
-	}
-	status.Conditions = c.failureCondition(c.view(set).Status.Conditions, failure, err)
-	again := control.Result{RequeueAt: nextAvailable, InProgress: !nextAvailable.IsZero()}
-	return again, errors.Join(err, c.sets.UpdateStatus(c.withStatus(set, status)))
+	status.Conditions = c.failureCondition(c.asSet(set).Status.Conditions, failureReason, err)
+	result := control.Result{RequeueAt: nextAvailable, InProgress: !nextAvailable.IsZero()}
+	return result, errors.Join(err, c.sets.UpdateStatus(c.withStatus(set, status)))
 }
 
-func (c *controller[T]) createPods(set T, count int) error {
-	if err := c.pods.CheckRoom(int(*c.view(set).Spec.Replicas)); err != nil {
+// manageReplicas creates or deletes pods. With an error comes the reason for the ReplicaFailure condition.
+func (c *controller[T]) manageReplicas(set T, active int32) (failureReason string, err error) {
+	missing := int(*c.asSet(set).Spec.Replicas - active)
+	switch {
+	case set.GetDeletionTimestamp() != nil || missing == 0:
+		return "", nil
+	case missing > 0:
+		return "FailedCreate", c.createPods(set, missing)
+	default:
+		return "FailedDelete", c.deletePods(set, -missing)
+	}
+}
+
+func (c *controller[T]) createPods(set T, n int) error {
+	if err := c.pods.CheckRoom(int(*c.asSet(set).Spec.Replicas)); err != nil {
 		c.events.Warning(set, "FailedCreate", fmt.Sprintf("Error creating: %v", err))
 		return err
 	}
-	create := c.pods.Series(func() *corev1.Pod { return ownership.NewPod(set, &c.view(set).Spec.Template) })
-	for range count {
+	create := c.pods.Series(func() *corev1.Pod { return ownership.NewPod(set, &c.asSet(set).Spec.Template) })
+	for range n {
 		pod, err := create()
 		if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 			return nil
@@ -108,12 +131,12 @@ func (c *controller[T]) createPods(set T, count int) error {
 	return nil
 }
 
-func (c *controller[T]) deletePods(set T, count int) error {
-	pods, err := c.family.Claim(set, podstate.IsActive)
+func (c *controller[T]) deletePods(set T, n int) error {
+	pods, err := c.refs.Claim(set, podstate.IsActive)
 	if err != nil {
 		return err
 	}
-	for _, pod := range c.leastValuable(set, pods, count) {
+	for _, pod := range c.podsToDelete(set, pods, n) {
 		if err := c.pods.Delete(pod); err != nil {
 			c.events.Warning(set, "FailedDelete", fmt.Sprintf("Error deleting: %v", err))
 			return err
@@ -123,8 +146,11 @@ func (c *controller[T]) deletePods(set T, count int) error {
 	return nil
 }
 
-// failureCondition keeps the first of a run of failures, and drops it once the set can scale again.
-func (c *controller[T]) failureCondition(conditions []appsv1.ReplicaSetCondition, reason string, err error) []appsv1.ReplicaSetCondition {
+// failureCondition returns the conditions with ReplicaFailure set for the first of a run of errors, or removed if err
+// is nil.
+func (c *controller[T]) failureCondition(
+	conditions []appsv1.ReplicaSetCondition, reason string, err error,
+) []appsv1.ReplicaSetCondition {
 	isFailure := func(c appsv1.ReplicaSetCondition) bool { return c.Type == appsv1.ReplicaSetReplicaFailure }
 	switch {
 	case err == nil:
@@ -133,6 +159,10 @@ func (c *controller[T]) failureCondition(conditions []appsv1.ReplicaSetCondition
 		return conditions
 	}
 	return append(slices.Clone(conditions), appsv1.ReplicaSetCondition{
-		Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Reason: reason, Message: err.Error(), LastTransitionTime: c.clock.Stamp(),
+		Type:               appsv1.ReplicaSetReplicaFailure,
+		Status:             corev1.ConditionTrue,
+		Reason:             reason,
+		Message:            err.Error(),
+		LastTransitionTime: c.clock.Stamp(),
 	})
 }

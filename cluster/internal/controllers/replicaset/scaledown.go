@@ -13,47 +13,57 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// worth is what speaks for keeping a pod. In each field, the lower value goes first.
-type worth struct {
-	pod          *corev1.Pod
-	progress     int
-	deletionCost int64
-	solitude     int
-	readySince   time.Time
-	stability    int32
+// deletionRank holds what decides which pods go first when a set scales down.
+type deletionRank struct {
+	pod            *corev1.Pod
+	stage          int
+	deletionCost   int64
+	siblingsOnNode int
+	readySince     time.Time
+	restarts       int32
 }
 
-// leastValuable picks the pods to delete, in the order of a real cluster: unscheduled, pending, not ready, cheap to
-// delete, on a node crowded with their own kind, ready for less long, often restarted, young.
-func (c *controller[T]) leastValuable(set T, pods []*corev1.Pod, count int) []*corev1.Pod {
-	if count == len(pods) {
+// compareRanks puts the pod to delete first. Each line only breaks the ties of those above it.
+func compareRanks(a, b deletionRank, now time.Time) int {
+	return cmp.Or(
+		cmp.Compare(a.stage, b.stage),                              // has got less far
+		cmp.Compare(a.deletionCost, b.deletionCost),                // has the lower pod-deletion-cost annotation
+		cmp.Compare(b.siblingsOnNode, a.siblingsOnNode),            // shares its node with more replicas
+		compareAges(a.pod, b.pod, a.readySince, b.readySince, now), // has been ready for less long
+		cmp.Compare(b.restarts, a.restarts),                        // has restarted more often
+		compareAges(a.pod, b.pod, a.pod.CreationTimestamp.Time, b.pod.CreationTimestamp.Time, now),
+	)
+}
+
+// podsToDelete picks the n pods that a real cluster would delete.
+func (c *controller[T]) podsToDelete(set T, pods []*corev1.Pod, n int) []*corev1.Pod {
+	if n == len(pods) {
 		return pods
 	}
-	crowding, now := c.relativesByNode(set), c.clock.Now()
-	ranked := make([]worth, len(pods))
+	siblings := c.siblingsByNode(set)
+	ranked := make([]deletionRank, len(pods))
 	for i, pod := range pods {
 		cost, _ := strconv.ParseInt(pod.Annotations[corev1.PodDeletionCost], 10, 32)
-		ranked[i] = worth{pod, progress(pod), cost, -crowding[pod.Spec.NodeName], podstate.ReadySince(pod), -mostRestarts(pod)}
+		ranked[i] = deletionRank{
+			pod:            pod,
+			stage:          startupStage(pod),
+			deletionCost:   cost,
+			siblingsOnNode: siblings[pod.Spec.NodeName],
+			readySince:     podstate.ReadySince(pod),
+			restarts:       maxRestarts(pod),
+		}
 	}
-	slices.SortStableFunc(ranked, func(a, b worth) int {
-		return cmp.Or(
-			cmp.Compare(a.progress, b.progress),
-			cmp.Compare(a.deletionCost, b.deletionCost),
-			cmp.Compare(a.solitude, b.solitude),
-			compareAges(a.pod, b.pod, a.readySince, b.readySince, now),
-			cmp.Compare(a.stability, b.stability),
-			compareAges(a.pod, b.pod, a.pod.CreationTimestamp.Time, b.pod.CreationTimestamp.Time, now),
-		)
-	})
-	victims := make([]*corev1.Pod, count)
+	now := c.clock.Now()
+	slices.SortStableFunc(ranked, func(a, b deletionRank) int { return compareRanks(a, b, now) })
+	victims := make([]*corev1.Pod, n)
 	for i := range victims {
 		victims[i] = ranked[i].pod
 	}
 	return victims
 }
 
-// relativesByNode counts the live pods of every set that has the same controller, such as one Deployment.
-func (c *controller[T]) relativesByNode(set T) map[string]int {
+// siblingsByNode counts the live pods of every set that has the same controller, such as one Deployment.
+func (c *controller[T]) siblingsByNode(set T) map[string]int {
 	counts := map[string]int{}
 	if parent := metav1.GetControllerOfNoCopy(set); parent != nil {
 		for _, sibling := range c.sets.OwnedBy(parent.UID) {
@@ -67,7 +77,8 @@ func (c *controller[T]) relativesByNode(set T) map[string]int {
 	return counts
 }
 
-func progress(pod *corev1.Pod) int {
+// startupStage orders pods by how far they have got: unscheduled, pending, unknown, running, ready.
+func startupStage(pod *corev1.Pod) int {
 	switch {
 	case pod.Spec.NodeName == "":
 		return 0
@@ -81,7 +92,7 @@ func progress(pod *corev1.Pod) int {
 	return 4
 }
 
-func mostRestarts(pod *corev1.Pod) (most int32) {
+func maxRestarts(pod *corev1.Pod) (most int32) {
 	for i := range pod.Status.ContainerStatuses {
 		most = max(most, pod.Status.ContainerStatuses[i].RestartCount)
 	}

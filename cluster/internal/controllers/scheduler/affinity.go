@@ -6,128 +6,142 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// heldTerm is a term of pods that have a node, with how many of them are on each. It makes affinity symmetric: the
-// wishes of the pods that are there bear on one that comes.
-type heldTerm struct {
-	term
-	holders map[*node]int
+// existingTerm is an affinity term of pods that are on nodes, with how many of them are on each. It makes affinity
+// symmetric: the terms of the pods that are there also bear on a new one.
+type existingTerm struct {
+	affinityTerm
+	podsByNode map[*nodeInfo]int
 }
 
-func (f *fleet) holdTerms(pod *corev1.Pod, n *node, sign int) {
+func (ca *cache) countTerms(pod *corev1.Pod, n *nodeInfo, sign int) {
 	for _, t := range termsOf(pod) {
 		id := t.id()
-		if f.heldTerms[id] == nil {
-			f.heldTerms[id] = &heldTerm{t, map[*node]int{}}
+		if ca.existingTerms[id] == nil {
+			ca.existingTerms[id] = &existingTerm{affinityTerm: t, podsByNode: map[*nodeInfo]int{}}
 		}
-		holders := f.heldTerms[id].holders
-		if adjust(holders, n, sign); len(holders) == 0 {
-			delete(f.heldTerms, id)
+		podsByNode := ca.existingTerms[id].podsByNode
+		adjust(podsByNode, n, sign)
+		if len(podsByNode) == 0 {
+			delete(ca.existingTerms, id)
 		}
 	}
 }
 
-// company is where the pods are that a candidate's affinity is about, and those whose affinity is about it.
-type company struct {
-	// needs and avoids are its required terms.
-	needs, avoids []term
-	// needed counts the pods that meet all of needs, avoided those that meet one of avoids, and objectors those whose
-	// own anti-affinity keeps it away.
-	needed, avoided, objectors tally
-	// liking sums the weights of all preferences.
-	liking tally
+// podAffinityState counts, for each topology domain, the pods that matter to the pod's affinity and anti-affinity.
+type podAffinityState struct {
+	// affinityTerms and antiAffinityTerms are the pod's required terms.
+	affinityTerms, antiAffinityTerms []affinityTerm
+	// affinityCounts counts the pods that match all of affinityTerms.
+	affinityCounts topologyCounts
+	// antiAffinityCounts counts the pods that match one of antiAffinityTerms.
+	antiAffinityCounts topologyCounts
+	// existingAntiAffinityCounts counts the pods whose own required anti-affinity matches this pod.
+	existingAntiAffinityCounts topologyCounts
+	// preferenceScores sums the weights of the preferred terms, both the pod's and those of other pods that match it.
+	preferenceScores topologyCounts
 }
 
-func (c *candidate) surveyCompany() {
+func (c *cycleState) preFilterPodAffinity() {
 	for _, t := range termsOf(c.Pod) {
 		switch {
-		case t.forbids():
-			c.avoids = append(c.avoids, t)
-			c.scheduler.eachMatch(&t, func(_ *corev1.Pod, n *node) { c.avoided.add(n, t.topologyKey, 1) })
+		case t.isRequiredAntiAffinity():
+			c.antiAffinityTerms = append(c.antiAffinityTerms, t)
+			c.scheduler.forEachMatchingPod(&t, func(_ *corev1.Pod, n *nodeInfo) {
+				c.antiAffinityCounts.add(n, t.topologyKey, 1)
+			})
 		case t.required:
-			c.needs = append(c.needs, t)
+			c.affinityTerms = append(c.affinityTerms, t)
 		default:
-			c.scheduler.eachMatch(&t, func(_ *corev1.Pod, n *node) { c.liking.add(n, t.topologyKey, t.weight) })
+			c.scheduler.forEachMatchingPod(&t, func(_ *corev1.Pod, n *nodeInfo) {
+				c.preferenceScores.add(n, t.topologyKey, t.weight)
+			})
 		}
 	}
-	if len(c.needs) > 0 {
-		c.scheduler.eachMatch(&c.needs[0], func(pod *corev1.Pod, n *node) { c.countNeeded(pod, n, 1) })
+	if len(c.affinityTerms) > 0 {
+		c.scheduler.forEachMatchingPod(&c.affinityTerms[0], func(pod *corev1.Pod, n *nodeInfo) {
+			c.updateAffinityCounts(pod, n, 1)
+		})
 	}
-	for _, held := range c.scheduler.heldTerms {
-		if !c.scheduler.matches(&held.term, c.Pod) {
+	for _, existing := range c.scheduler.existingTerms {
+		if !c.scheduler.matches(&existing.affinityTerm, c.Pod) {
 			continue
 		}
-		for n, count := range held.holders {
+		for n, count := range existing.podsByNode {
 			switch {
 			case n.Node == nil:
-			case held.forbids():
-				c.objectors.add(n, held.topologyKey, count)
+			case existing.isRequiredAntiAffinity():
+				c.existingAntiAffinityCounts.add(n, existing.topologyKey, count)
 			default:
-				c.liking.add(n, held.topologyKey, count*held.weight)
+				c.preferenceScores.add(n, existing.topologyKey, count*existing.weight)
 			}
 		}
 	}
 }
 
-func (c *candidate) isNeeded(pod *corev1.Pod) bool {
-	return !slices.ContainsFunc(c.needs, func(t term) bool { return !c.scheduler.matches(&t, pod) })
+func (c *cycleState) matchesAllAffinityTerms(pod *corev1.Pod) bool {
+	return !slices.ContainsFunc(c.affinityTerms, func(t affinityTerm) bool { return !c.scheduler.matches(&t, pod) })
 }
 
-func (c *candidate) countNeeded(pod *corev1.Pod, n *node, sign int) {
-	if c.isNeeded(pod) {
-		for _, t := range c.needs {
-			c.needed.add(n, t.topologyKey, sign)
+func (c *cycleState) updateAffinityCounts(pod *corev1.Pod, n *nodeInfo, sign int) {
+	if c.matchesAllAffinityTerms(pod) {
+		for _, t := range c.affinityTerms {
+			c.affinityCounts.add(n, t.topologyKey, sign)
 		}
 	}
 }
 
-func (c *candidate) supposeCompany(pod *corev1.Pod, n *node, sign int) {
-	c.countNeeded(pod, n, sign)
-	for _, t := range c.avoids {
+func (c *cycleState) updatePodAffinity(pod *corev1.Pod, n *nodeInfo, sign int) {
+	c.updateAffinityCounts(pod, n, sign)
+	for _, t := range c.antiAffinityTerms {
 		if c.scheduler.matches(&t, pod) {
-			c.avoided.add(n, t.topologyKey, sign)
+			c.antiAffinityCounts.add(n, t.topologyKey, sign)
 		}
 	}
 	for _, t := range termsOf(pod) {
-		if t.forbids() && c.scheduler.matches(&t, c.Pod) {
-			c.objectors.add(n, t.topologyKey, sign)
+		if t.isRequiredAntiAffinity() && c.scheduler.matches(&t, c.Pod) {
+			c.existingAntiAffinityCounts.add(n, t.topologyKey, sign)
 		}
 	}
 }
 
-func filterPodAffinity(c *candidate, n *node) refusal {
+func filterInterPodAffinity(c *cycleState, n *nodeInfo) filterStatus {
 	// Without this, the first of a group of pods that want to be together could go nowhere.
-	founder := len(c.needed) == 0 && c.isNeeded(c.Pod)
-	for _, t := range c.needs {
-		if _, labelled := n.Labels[t.topologyKey]; !labelled || !founder && c.needed.at(n, t.topologyKey) == 0 {
-			return refuse("node(s) didn't match pod affinity rules")
+	firstOfGroup := len(c.affinityCounts) == 0 && c.matchesAllAffinityTerms(c.Pod)
+	for _, t := range c.affinityTerms {
+		_, labelled := n.Labels[t.topologyKey]
+		if !labelled || !firstOfGroup && c.affinityCounts.at(n, t.topologyKey) == 0 {
+			return unresolvable("node(s) didn't match pod affinity rules")
 		}
 	}
 	switch {
-	case c.avoided.around(n) > 0:
-		return refuseForNow("node(s) didn't match pod anti-affinity rules")
-	case c.objectors.around(n) > 0:
-		return refuseForNow("node(s) didn't satisfy existing pods anti-affinity rules")
+	case c.antiAffinityCounts.sumFor(n) > 0:
+		return unschedulable("node(s) didn't match pod anti-affinity rules")
+	case c.existingAntiAffinityCounts.sumFor(n) > 0:
+		return unschedulable("node(s) didn't satisfy existing pods anti-affinity rules")
 	}
-	return refusal{}
+	return filterStatus{}
 }
 
-func preferCompany(c *candidate, nodes []*node, ratings []float64) {
-	if len(c.liking) == 0 {
+func scoreInterPodAffinity(c *cycleState, nodes []*nodeInfo, scores []float64) {
+	if len(c.preferenceScores) == 0 {
 		return
 	}
 	for i, n := range nodes {
-		ratings[i] = float64(c.liking.around(n))
+		scores[i] = float64(c.preferenceScores.sumFor(n))
 	}
-	lowest := slices.Min(ratings)
-	for i := range ratings {
-		ratings[i] -= lowest
+	lowest := slices.Min(scores)
+	for i := range scores {
+		scores[i] -= lowest
 	}
-	scaleToHighest(ratings)
+	normalize(scores)
 }
 
-// awaitsCompany reports whether the coming of another pod could let this one be placed.
-func awaitsCompany(pod *corev1.Pod) bool {
+// dependsOnOtherPods reports whether the scheduling of another pod could make this one schedulable.
+func dependsOnOtherPods(pod *corev1.Pod) bool {
 	affinity := pod.Spec.Affinity
-	return affinity != nil && affinity.PodAffinity != nil && len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0 ||
-		slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable == corev1.DoNotSchedule })
+	return affinity != nil && affinity.PodAffinity != nil &&
+		len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0 ||
+		slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool {
+			return c.WhenUnsatisfiable == corev1.DoNotSchedule
+		})
 }

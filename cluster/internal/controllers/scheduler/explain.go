@@ -6,28 +6,29 @@ import (
 	"strings"
 )
 
-// explainRefusals is the FailedScheduling message for a pod that every node refused. outlook says why preemption
+// explainFitError is the FailedScheduling message for a pod that fits on no node. preemptionFailure says why preemption
 // cannot help, and is empty if it has.
-func explainRefusals(nodes int, why, outlook string) string {
-	if outlook == "" {
-		return unavailable(nodes, why)
+func explainFitError(nodes int, status, preemptionFailure string) string {
+	if preemptionFailure == "" {
+		return unavailable(nodes, status)
 	}
-	return unavailable(nodes, why) + " no new claims to deallocate, preemption: " + outlook
+	return unavailable(nodes, status) + " no new claims to deallocate, preemption: " + preemptionFailure
 }
 
-// explainObstacle is the message for a pod that was refused before any node was looked at.
-func explainObstacle(nodes int, obstacle string) string {
-	return unavailable(nodes, obstacle) + " not found" // the real message ends so
+// explainPreFilterRejection is the message for a pod that was refused before any node was looked at.
+func explainPreFilterRejection(nodes int, rejection string) string {
+	return unavailable(nodes, rejection) + " not found" // the real message ends so
 }
 
-func unavailable(nodes int, why string) string {
-	return fmt.Sprintf("0/%d nodes are available: %s.", nodes, why)
+func unavailable(nodes int, status string) string {
+	return fmt.Sprintf("0/%d nodes are available: %s.", nodes, status)
 }
 
-func histogram(refusals []refusal) string {
+// histogram counts the nodes that were rejected for each reason, as in "1 Insufficient cpu, 2 Too many pods".
+func histogram(rejected []filterStatus) string {
 	counts := map[string]int{}
-	for _, why := range refusals {
-		for _, reason := range why.reasons {
+	for _, status := range rejected {
+		for _, reason := range status.reasons {
 			counts[reason]++
 		}
 	}

@@ -9,66 +9,90 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// refusal is why a pod cannot run on a node. One without reasons accepts it.
-type refusal struct {
-	node    *node
+// filterStatus says why a pod cannot run on a node. One without reasons says that it can.
+type filterStatus struct {
+	node    *nodeInfo
 	reasons []string
-	// curable says that evicting other pods could make room.
-	curable bool
+	// resolvable says that preempting other pods could help. It tells the framework's Unschedulable from its
+	// UnschedulableAndUnresolvable.
+	resolvable bool
 }
 
-func refuse(reason string) refusal       { return refusal{reasons: []string{reason}} }
-func refuseForNow(reason string) refusal { return refusal{reasons: []string{reason}, curable: true} }
+// unresolvable rejects a node for a reason that preemption cannot change.
+func unresolvable(reason string) filterStatus { return filterStatus{reasons: []string{reason}} }
 
-func (r refusal) accepts() bool { return r.reasons == nil }
-
-type filter func(*candidate, *node) refusal
-
-// filters run in the real scheduler's order, because only the first that refuses a node is reported. One that does
-// not apply to a pod would accept every node.
-var filters = []struct {
-	filter
-	applies func(*candidate) bool
-}{
-	{filterNamed, func(c *candidate) bool { return c.named != nil }},
-	{filterCordoned, nil},
-	{filterTaints, nil},
-	{filterNodeAffinity, func(c *candidate) bool { return len(c.Spec.NodeSelector) > 0 || c.Spec.Affinity != nil }},
-	{filterHostPorts, func(c *candidate) bool { return len(c.hostPorts) > 0 }},
-	{filterResources, nil},
-	{filterExclusiveClaims, hasClaims},
-	{filterVolumes, hasClaims},
-	{filterVolumeZones, hasClaims},
-	{filterSpread, func(c *candidate) bool { return len(c.spreads) > 0 }},
-	{filterPodAffinity, func(c *candidate) bool { return c.Spec.Affinity != nil || len(c.objectors) > 0 || c.promises }},
+// unschedulable rejects a node because of other pods.
+func unschedulable(reason string) filterStatus {
+	return filterStatus{reasons: []string{reason}, resolvable: true}
 }
 
-func hasClaims(c *candidate) bool {
-	return len(c.boundVolumes)+len(c.unboundClaims) > 0 || len(c.exclusiveClaims) > 0
+func (r filterStatus) ok() bool { return r.reasons == nil }
+
+type filter func(*cycleState, *nodeInfo) filterStatus
+
+type filterPlugin struct {
+	filter filter
+	// applies, unless it is nil, reports whether the filter could reject any node for the pod. If not, it is skipped.
+	applies func(*cycleState) bool
 }
 
-func filterNamed(c *candidate, n *node) refusal {
-	if c.named != nil && !c.named.Has(n.Name) {
-		return refuse("node(s) didn't satisfy plugin(s) [NodeAffinity]")
+// filterPlugins run in the real scheduler's order, because only the first that rejects a node is reported.
+var filterPlugins = []filterPlugin{
+	{filter: filterNodeNames, applies: func(c *cycleState) bool { return c.nodeNames != nil }},
+	{filter: filterNodeUnschedulable},
+	{filter: filterTaintToleration},
+	{
+		filter: filterNodeAffinity,
+		applies: func(c *cycleState) bool {
+			return len(c.Spec.NodeSelector) > 0 || c.Spec.Affinity != nil
+		},
+	},
+	{filter: filterNodePorts, applies: func(c *cycleState) bool { return len(c.hostPorts) > 0 }},
+	{filter: filterNodeResourcesFit},
+	{filter: filterVolumeRestrictions, applies: hasClaims},
+	{filter: filterVolumeBinding, applies: hasClaims},
+	{filter: filterVolumeZone, applies: hasClaims},
+	{filter: filterPodTopologySpread, applies: func(c *cycleState) bool { return len(c.constraints) > 0 }},
+	{
+		filter: filterInterPodAffinity,
+		applies: func(c *cycleState) bool {
+			return c.Spec.Affinity != nil || len(c.existingAntiAffinityCounts) > 0 || c.hasNominatedPods
+		},
+	},
+}
+
+func hasClaims(c *cycleState) bool {
+	return len(c.boundVolumes)+len(c.unboundClaims) > 0 || len(c.readWriteOncePodClaims) > 0
+}
+
+// filterNodeNames rejects the nodes that the pod's affinity does not name. The real NodeAffinity plugin does so in
+// PreFilter.
+func filterNodeNames(c *cycleState, n *nodeInfo) filterStatus {
+	if c.nodeNames != nil && !c.nodeNames.Has(n.Name) {
+		return unresolvable("node(s) didn't satisfy plugin(s) [NodeAffinity]")
 	}
-	return refusal{}
+	return filterStatus{}
 }
 
-func filterCordoned(c *candidate, n *node) refusal {
-	if n.cordoned && !podstate.Tolerates(c.Spec.Tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
-		return refuse("node(s) were unschedulable")
+func filterNodeUnschedulable(c *cycleState, n *nodeInfo) filterStatus {
+	if n.cordoned && !podstate.Tolerates(c.Spec.Tolerations, &corev1.Taint{
+		Key:    corev1.TaintNodeUnschedulable,
+		Effect: corev1.TaintEffectNoSchedule,
+	}) {
+		return unresolvable("node(s) were unschedulable")
 	}
-	return refusal{}
+	return filterStatus{}
 }
 
-func filterTaints(c *candidate, n *node) refusal {
-	if len(n.taints) > 0 && c.untolerated(n, corev1.TaintEffectNoSchedule)+c.untolerated(n, corev1.TaintEffectNoExecute) > 0 {
-		return refuse("node(s) had untolerated taint(s)")
+func filterTaintToleration(c *cycleState, n *nodeInfo) filterStatus {
+	if len(n.taints) > 0 && c.countUntolerated(n,
+		corev1.TaintEffectNoSchedule)+c.countUntolerated(n, corev1.TaintEffectNoExecute) > 0 {
+		return unresolvable("node(s) had untolerated taint(s)")
 	}
-	return refusal{}
+	return filterStatus{}
 }
 
-func (c *candidate) untolerated(n *node, effect corev1.TaintEffect) (count int) {
+func (c *cycleState) countUntolerated(n *nodeInfo, effect corev1.TaintEffect) (count int) {
 	for i := range n.taints {
 		if taint := &n.taints[i]; taint.Effect == effect && !podstate.Tolerates(c.Spec.Tolerations, taint) {
 			count++
@@ -77,62 +101,72 @@ func (c *candidate) untolerated(n *node, effect corev1.TaintEffect) (count int) 
 	return count
 }
 
-func filterNodeAffinity(c *candidate, n *node) refusal {
+func filterNodeAffinity(c *cycleState, n *nodeInfo) filterStatus {
 	if matches, _ := c.affinity.Match(n.Node); !matches {
-		return refuse("node(s) didn't match Pod's node affinity/selector")
+		return unresolvable("node(s) didn't match Pod's node affinity/selector")
 	}
-	return refusal{}
+	return filterStatus{}
 }
 
-func filterHostPorts(c *candidate, n *node) refusal {
-	anyAddress := func(port corev1.ContainerPort) bool { return port.HostIP == "" || port.HostIP == "0.0.0.0" }
+// portsConflict reports whether two host ports cannot both be bound. One without an address takes them all.
+func portsConflict(a, b corev1.ContainerPort) bool {
+	isWildcard := func(ip string) bool { return ip == "" || ip == "0.0.0.0" }
+	return a.HostPort == b.HostPort && a.Protocol == b.Protocol &&
+		(a.HostIP == b.HostIP || isWildcard(a.HostIP) || isWildcard(b.HostIP))
+}
+
+func filterNodePorts(c *cycleState, n *nodeInfo) filterStatus {
+
 	for _, wanted := range c.hostPorts {
-		if slices.ContainsFunc(n.hostPorts, func(used corev1.ContainerPort) bool {
-			return used.HostPort == wanted.HostPort && used.Protocol == wanted.Protocol && (used.HostIP == wanted.HostIP || anyAddress(used) || anyAddress(wanted))
-		}) {
-			return refuseForNow("node(s) didn't have free ports for the requested pod ports")
+		if slices.ContainsFunc(n.hostPorts, func(used corev1.ContainerPort) bool { return portsConflict(used, wanted) }) {
+			return unschedulable("node(s) didn't have free ports for the requested pod ports")
 		}
 	}
-	return refusal{}
+	return filterStatus{}
 }
 
-func filterResources(c *candidate, n *node) refusal {
-	if n.surelyFits(&c.requested) {
-		return refusal{}
+func filterNodeResourcesFit(c *cycleState, n *nodeInfo) filterStatus {
+	if n.fitsCommonCase(&c.requested) {
+		return filterStatus{}
 	}
-	why := refusal{curable: true}
-	for _, short := range n.shortages(c.requested) {
+	status := filterStatus{resolvable: true}
+	for _, short := range n.insufficientResources(c.requested) {
 		reason := "Insufficient " + string(short.name)
 		if short.name == corev1.ResourcePods {
 			reason = "Too many pods"
 		}
-		why.reasons = append(why.reasons, reason)
-		why.curable = why.curable && short.requested <= short.capacity
+		status.reasons = append(status.reasons, reason)
+		status.resolvable = status.resolvable && short.requested <= short.capacity
 	}
-	return why
+	return status
 }
 
 // Admit is the kubelet's own check of a pod that is assigned to its node, which matters for pods that set nodeName
 // and so never met the scheduler. It returns the reason and message of a rejection, or nothing.
 func (s *Scheduler) Admit(pod *corev1.Pod) (reason, message string) {
-	c, n := s.newCandidate(pod), s.node(pod.Spec.NodeName)
-	n.use(c.footprint, -1)
-	defer n.use(c.footprint, 1)
-	if short := n.shortages(c.requested); len(short) > 0 {
+	c := s.newCycleState(pod)
+	n := s.node(pod.Spec.NodeName)
+	n.addPodInfo(c.podInfo, -1)
+	defer n.addPodInfo(c.podInfo, 1)
+	if short := n.insufficientResources(c.requested); len(short) > 0 {
 		first := short[0]
-		return "OutOf" + string(first.name), fmt.Sprintf("Node didn't have enough resource: %s, requested: %d, used: %d, capacity: %d",
-			first.name, first.requested, first.used, first.capacity)
+		return "OutOf" + string(
+				first.name), fmt.Sprintf("Node didn't have enough resource: %s, requested: %d, used: %d, capacity: %d",
+				first.name, first.requested, first.used, first.capacity)
 	}
-	var why refusal
+	var status filterStatus
 	switch {
-	case !filterNodeAffinity(c, n).accepts():
-		reason, why = "NodeAffinity", filterNodeAffinity(c, n)
-	case !filterHostPorts(c, n).accepts():
-		reason, why = "NodePorts", filterHostPorts(c, n)
-	case c.untolerated(n, corev1.TaintEffectNoExecute) > 0:
-		reason, why = "TaintToleration", refuse("node(s) had taints that the pod didn't tolerate")
+	case !filterNodeAffinity(c, n).ok():
+		reason = "NodeAffinity"
+		status = filterNodeAffinity(c, n)
+	case !filterNodePorts(c, n).ok():
+		reason = "NodePorts"
+		status = filterNodePorts(c, n)
+	case c.countUntolerated(n, corev1.TaintEffectNoExecute) > 0:
+		reason = "TaintToleration"
+		status = unresolvable("node(s) had taints that the pod didn't tolerate")
 	default:
 		return "", ""
 	}
-	return reason, fmt.Sprintf("Predicate %s failed: %s", reason, why.reasons[0])
+	return reason, fmt.Sprintf("Predicate %s failed: %s", reason, status.reasons[0])
 }

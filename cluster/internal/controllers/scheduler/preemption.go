@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/utils/ptr"
 
@@ -17,101 +18,120 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// clearance is a way to make room on a node.
-type clearance struct {
-	node *node
+// candidate is a node on which preemption could make room, with the pods that would have to go.
+type candidate struct {
+	node *nodeInfo
 	// victims are ordered by importance, the greatest first.
 	victims []*corev1.Pod
-	// violations counts those that a disruption budget does not allow to go.
-	violations int
+	// pdbViolations counts those that a disruption budget does not allow to go.
+	pdbViolations int
 }
 
-// preempt evicts less important pods if that lets the candidate run. It returns the node that the candidate is to wait
-// for, if any, and why nothing was evicted, if nothing was.
-func (s *Scheduler) preempt(c *candidate, refusals []refusal) (nominated, outlook string, _ error) {
+// preempt evicts pods of lower priority if that lets the pod run. It returns the node that the pod is nominated for, if
+// any, and the reason if nothing was evicted.
+func (s *Scheduler) preempt(c *cycleState, rejected []filterStatus) (nominated, preemptionFailure string, _ error) {
 	if ptr.Deref(c.Spec.PreemptionPolicy, "") == corev1.PreemptNever {
 		return c.Status.NominatedNodeName, "not eligible due to preemptionPolicy=Never.", nil
 	}
-	if s.awaitsVictims(c, refusals) {
+	if s.victimsAreTerminating(c, rejected) {
 		return c.Status.NominatedNodeName, "not eligible due to a terminating pod on the nominated node.", nil
 	}
-	var options []clearance
-	var hindrances []refusal
-	for _, why := range refusals {
-		if option, hindrance := s.clear(c, why); !hindrance.accepts() {
-			hindrances = append(hindrances, hindrance)
-		} else if options = append(options, option); len(options) == enoughNodes {
+	var candidates []candidate
+	var failures []filterStatus
+	for _, status := range rejected {
+		found, failure := s.selectVictims(c, status)
+		if !failure.ok() {
+			failures = append(failures, failure)
+			continue
+		}
+		candidates = append(candidates, found)
+		if len(candidates) == numNodesToFind {
 			break
 		}
 	}
-	if len(options) == 0 {
-		return "", unavailable(len(s.nodes()), histogram(hindrances)), nil
+	if len(candidates) == 0 {
+		return "", unavailable(len(s.nodes()), histogram(failures)), nil
 	}
-	best := slices.MinFunc(options, compareHarm)
-	return best.node.Name, "", s.evict(c, best)
+	best := slices.MinFunc(candidates, compareCandidates)
+	return best.node.Name, "", s.evictVictims(c, best)
 }
 
-func (s *Scheduler) awaitsVictims(c *candidate, refusals []refusal) bool {
+// victimsAreTerminating reports whether an earlier preemption is still making room on the pod's nominated node.
+func (s *Scheduler) victimsAreTerminating(c *cycleState, rejected []filterStatus) bool {
 	name := c.Status.NominatedNodeName
-	return slices.ContainsFunc(refusals, func(why refusal) bool { return why.node.Name == name && why.curable }) &&
-		slices.ContainsFunc(s.env.PodsOn(name), func(pod *corev1.Pod) bool {
-			cause := podstate.Condition(pod.Status.Conditions, corev1.DisruptionTarget)
-			return c.outranks(pod) && occupiesNode(pod) && pod.DeletionTimestamp != nil && cause != nil && cause.Reason == corev1.PodReasonPreemptionByScheduler
-		})
+	if !slices.ContainsFunc(rejected, func(status filterStatus) bool { return status.node.Name == name && status.resolvable }) {
+		return false
+	}
+	return slices.ContainsFunc(s.env.PodsOn(name), func(pod *corev1.Pod) bool {
+		cause := podstate.Condition(pod.Status.Conditions, corev1.DisruptionTarget)
+		preempted := cause != nil && cause.Reason == corev1.PodReasonPreemptionByScheduler
+		return preempted && c.outranks(pod) && occupiesNode(pod) && pod.DeletionTimestamp != nil
+	})
 }
 
-func (c *candidate) outranks(pod *corev1.Pod) bool { return corehelpers.PodPriority(pod) < c.priority }
+func (c *cycleState) outranks(pod *corev1.Pod) bool { return corehelpers.PodPriority(pod) < c.priority }
 
-// clear takes every lesser pod off a node that refused the candidate, then puts back as many as leave it room: first
+// selectVictims takes every pod of lower priority off a node, then puts back as many as leave room for the pod: first
 // those that a budget protects, and the more important before the less.
-func (s *Scheduler) clear(c *candidate, why refusal) (clearance, refusal) {
-	n := why.node
+func (s *Scheduler) selectVictims(c *cycleState, status filterStatus) (candidate, filterStatus) {
+	n := status.node
 	switch {
-	case !why.curable:
-		return clearance{}, refuse("Preemption is not helpful for scheduling")
+	case !status.resolvable:
+		return candidate{}, unresolvable("Preemption is not helpful for scheduling")
 	case !n.hasPodBelow(c.priority):
-		return clearance{}, refuse("No preemption victims found for incoming pod")
+		return candidate{}, unresolvable("No preemption victims found for incoming pod")
 	}
-	lesser := slices.DeleteFunc(s.env.PodsOn(n.Name), func(pod *corev1.Pod) bool { return !occupiesNode(pod) || !c.outranks(pod) })
-	slices.SortStableFunc(lesser, compareImportance)
-	c.suppose(n, -1, lesser...)
-	if why = c.filter(n); !why.accepts() {
-		c.suppose(n, 1, lesser...)
-		return clearance{}, why
+	potentialVictims := slices.DeleteFunc(s.env.PodsOn(n.Name), func(pod *corev1.Pod) bool {
+		return !occupiesNode(pod) || !c.outranks(pod)
+	})
+	slices.SortStableFunc(potentialVictims, compareImportance)
+	c.simulate(n, -1, potentialVictims...)
+	status = c.filter(n)
+	if !status.ok() {
+		c.simulate(n, 1, potentialVictims...)
+		return candidate{}, status
 	}
-	option := clearance{node: n}
-	protected, others := s.splitByBudget(lesser)
-	for i, pod := range slices.Concat(protected, others) {
-		if c.suppose(n, 1, pod); c.filter(n).accepts() {
+	found := candidate{node: n}
+	violating, scalar := s.splitByPDBViolation(potentialVictims)
+	for i, pod := range slices.Concat(violating, scalar) {
+		c.simulate(n, 1, pod)
+		if c.filter(n).ok() {
 			continue
 		}
-		c.suppose(n, -1, pod)
-		if option.victims = append(option.victims, pod); i < len(protected) {
-			option.violations++
+		c.simulate(n, -1, pod)
+		found.victims = append(found.victims, pod)
+		if i < len(violating) {
+			found.pdbViolations++
 		}
 	}
-	c.suppose(n, 1, option.victims...)
-	slices.SortStableFunc(option.victims, compareImportance)
-	return option, refusal{}
+	c.simulate(n, 1, found.victims...)
+	slices.SortStableFunc(found.victims, compareImportance)
+	return found, filterStatus{}
 }
 
-// splitByBudget finds the pods whose eviction, after that of the ones before them, would break a disruption budget.
-func (s *Scheduler) splitByBudget(pods []*corev1.Pod) (protected, others []*corev1.Pod) {
-	spent := map[string]int32{}
+// splitByPDBViolation finds the pods whose eviction, after that of the ones before them, would break a disruption budget.
+func (s *Scheduler) splitByPDBViolation(pods []*corev1.Pod) (violating, others []*corev1.Pod) {
+	disruptions := map[types.UID]int32{}
 	for _, pod := range pods {
-		side := &others
+		violates := false
 		for _, budget := range s.budgets.List(pod.Namespace) {
 			selector := ownership.Selector(budget.Spec.Selector)
-			if _, counted := budget.Status.DisruptedPods[pod.Name]; counted || selector.Empty() || !selector.Matches(labels.Set(pod.Labels)) {
+			_, alreadyCounted := budget.Status.DisruptedPods[pod.Name]
+			if alreadyCounted || selector.Empty() || !selector.Matches(labels.Set(pod.Labels)) {
 				continue
 			}
-			if spent[string(budget.UID)]++; spent[string(budget.UID)] > budget.Status.DisruptionsAllowed {
-				side = &protected
+			disruptions[budget.UID]++
+			if disruptions[budget.UID] > budget.Status.DisruptionsAllowed {
+				violates = true
 			}
 		}
-		*side = append(*side, pod)
+		if violates {
+			violating = append(violating, pod)
+		} else {
+			others = append(others, pod)
+		}
 	}
-	return protected, others
+	return violating, others
 }
 
 // compareImportance puts higher priority first, and then the pod that has run for longer.
@@ -123,8 +143,8 @@ func startOf(pod *corev1.Pod) time.Time {
 	return ptr.Deref(pod.Status.StartTime, pod.CreationTimestamp).Time
 }
 
-// compareHarm prefers the fewest broken budgets, then the least important victims, the fewest and the youngest.
-func compareHarm(a, b clearance) int {
+// compareCandidates prefers the fewest broken budgets, then the least important victims, the fewest and the youngest.
+func compareCandidates(a, b candidate) int {
 	total := func(victims []*corev1.Pod) (sum int64) {
 		for _, pod := range victims {
 			sum += int64(corehelpers.PodPriority(pod)) - math.MinInt32 // so that one more victim is never better
@@ -132,7 +152,7 @@ func compareHarm(a, b clearance) int {
 		return sum
 	}
 	return cmp.Or(
-		cmp.Compare(a.violations, b.violations),
+		cmp.Compare(a.pdbViolations, b.pdbViolations),
 		cmp.Compare(corehelpers.PodPriority(a.victims[0]), corehelpers.PodPriority(b.victims[0])),
 		cmp.Compare(total(a.victims), total(b.victims)),
 		cmp.Compare(len(a.victims), len(b.victims)),
@@ -140,17 +160,20 @@ func compareHarm(a, b clearance) int {
 	)
 }
 
-// evict also takes the node away from the lesser pods that were waiting for it.
-func (s *Scheduler) evict(c *candidate, plan clearance) (err error) {
+// evictVictims deletes the victims, and clears the nominations that pods of lower priority have for the node.
+func (s *Scheduler) evictVictims(c *cycleState, plan candidate) (err error) {
 	for _, victim := range plan.victims {
 		if victim.DeletionTimestamp == nil {
-			err = errors.Join(err, s.env.DisruptPod(victim, corev1.PodReasonPreemptionByScheduler, c.Spec.SchedulerName+": preempting to accommodate a higher priority pod"))
-			s.events.Doing("Preempting").Normal(victim, "Preempted", fmt.Sprintf("Preempted by pod %s on node %s", c.UID, plan.node.Name))
+			err = errors.Join(err,
+				s.env.DisruptPod(victim, corev1.PodReasonPreemptionByScheduler,
+					c.Spec.SchedulerName+": preempting to accommodate a higher priority pod"))
+			s.events.Doing("Preempting").Normal(victim, "Preempted",
+				fmt.Sprintf("Preempted by pod %s on node %s", c.UID, plan.node.Name))
 		}
 	}
-	for _, rival := range s.nomineesOf(plan.node.Name) {
-		if c.outranks(rival) {
-			updated := *rival
+	for _, other := range s.nominatedPodsOn(plan.node.Name) {
+		if c.outranks(other) {
+			updated := *other
 			updated.Status.NominatedNodeName = ""
 			err = errors.Join(err, s.pods.UpdateStatus(&updated))
 		}

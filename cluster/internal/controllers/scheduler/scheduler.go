@@ -1,4 +1,18 @@
-// Package scheduler assigns pods to nodes: filters find the nodes that a pod can run on, and scores pick among them.
+// Package scheduler is the default scheduler. It assigns each pod that has no node to one, in a scheduling cycle with
+// the stages of Kubernetes' scheduling framework:
+//
+//  1. PreFilter works out once what the filters need to know about the pod (cycle.go).
+//  2. Filter finds the feasible nodes, those that the pod can run on (filters.go).
+//  3. Score rates them, and the node with the highest weighted sum wins (scores.go).
+//  4. Bind reserves the pod's volumes and writes its spec.nodeName.
+//  5. If no node is feasible, PostFilter tries to make room by preempting pods of lower priority (preemption.go).
+//
+// A pod that stays unschedulable is tried again when something changes that could help it (queue.go). What each node
+// holds is kept in running totals (cache.go).
+//
+// Unlike the real scheduler, this one has a fixed set of plugins and no profiles. It binds within the cycle, so it has
+// no assumed pods, and it retries without a back-off. It stops searching at a fixed number of feasible nodes rather
+// than at a percentage, and the cluster's seed breaks ties, so that a run can be repeated.
 package scheduler
 
 import (
@@ -17,8 +31,8 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// enoughNodes ends the search in a large cluster, as the real scheduler's percentageOfNodesToScore does.
-const enoughNodes = 100
+// numNodesToFind ends the search in a large cluster, as the real scheduler's percentageOfNodesToScore does.
+const numNodesToFind = 100
 
 // Scheduler is the default scheduler. Pods that name another are left alone.
 type Scheduler struct {
@@ -29,42 +43,52 @@ type Scheduler struct {
 	storage    *storage.Storage
 	events     events.Source
 	queue      *control.Queue
-	// nominees holds, by node, the pods that wait for preemption to make room.
-	nominees *store.Index
-	fleet
-	// nextNode is where the next search starts, so that every node of a large cluster gets its turn.
-	nextNode int
+	// nominatedPods holds, by node, the pods that wait for preemption to make room.
+	nominatedPods *store.Index
+	cache
+	// nextStartIndex is where the next search starts, so that every node of a large cluster gets its turn.
+	nextStartIndex int
 	// These are reused from one search to the next.
-	feasible        [enoughNodes]*node
-	totals, ratings [enoughNodes]float64
+	feasible       [numNodesToFind]*nodeInfo
+	totals, scores [numNodesToFind]float64
 }
 
 // Start runs the scheduler.
 func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 	s := &Scheduler{
-		env: env, storage: volumes, pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
-		events: env.Events.From(corev1.DefaultSchedulerName), fleet: fleet{byName: map[string]*node{}, heldTerms: map[string]*heldTerm{}, replicas: map[types.UID]map[*node]int{}},
-		namespaces: control.ViewOf[*corev1.Namespace](env, kinds.Namespace), budgets: control.ViewOf[*policyv1.PodDisruptionBudget](env, kinds.PodDisruptionBudget),
+		env:     env,
+		storage: volumes,
+		pods:    control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		events:  env.Events.From(corev1.DefaultSchedulerName),
+		cache: cache{
+			byName:        map[string]*nodeInfo{},
+			existingTerms: map[string]*existingTerm{},
+			replicas:      map[types.UID]map[*nodeInfo]int{},
+		},
+		namespaces: control.ViewOf[*corev1.Namespace](env, kinds.Namespace),
+		budgets:    control.ViewOf[*policyv1.PodDisruptionBudget](env, kinds.PodDisruptionBudget),
 	}
-	s.nominees = s.pods.Table.Index(func(pod store.Object) []string {
-		if name := nominationOf(pod.(*corev1.Pod)); name != "" {
+	s.nominatedPods = s.pods.Table.Index(func(pod store.Object) []string {
+		if name := nominatedNodeOf(pod.(*corev1.Pod)); name != "" {
 			return []string{name}
 		}
 		return nil
 	})
-	env.Memory["scheduler"] = &s.nextNode
+	env.Memory["scheduler"] = &s.nextStartIndex
 	s.queue = env.Loop.Register("scheduler", s.reconcile)
 	s.pods.Observe(s.trackPod)
-	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(func(old, obj *corev1.Node) { s.trackNode(control.LastKnown(old, obj).Name, obj) })
-	s.followChanges()
+	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(func(old, obj *corev1.Node) {
+		s.trackNode(control.LastKnown(old, obj).Name, obj)
+	})
+	s.watchForRetries()
 	return s
 }
 
-func (s *Scheduler) nomineesOf(node string) []*corev1.Pod {
-	return control.Typed[*corev1.Pod](s.nominees.Lookup(node))
+func (s *Scheduler) nominatedPodsOn(node string) []*corev1.Pod {
+	return control.Typed[*corev1.Pod](s.nominatedPods.Lookup(node))
 }
 
-func nominationOf(pod *corev1.Pod) string {
+func nominatedNodeOf(pod *corev1.Pod) string {
 	if pod == nil || pod.Spec.NodeName != "" {
 		return ""
 	}
@@ -73,56 +97,68 @@ func nominationOf(pod *corev1.Pod) string {
 
 func (s *Scheduler) reconcile(key store.Key) (control.Result, error) {
 	pod, ok := s.pods.Get(key)
-	if !ok || pod.Spec.NodeName != "" || !podstate.IsActive(pod) || len(pod.Spec.SchedulingGates) > 0 ||
-		pod.Spec.SchedulerName != corev1.DefaultSchedulerName {
+	if !ok || !needsScheduling(pod) {
 		return control.Result{}, nil
 	}
-	return control.Result{}, s.place(s.newCandidate(pod))
+	return control.Result{}, s.schedulePod(s.newCycleState(pod))
 }
 
-func (s *Scheduler) place(c *candidate) error {
+// schedulePod runs one scheduling cycle. It ends with the pod bound, or with the reason in its PodScheduled condition.
+func (s *Scheduler) schedulePod(c *cycleState) error {
 	nodes := len(s.nodes())
 	if nodes == 0 {
 		return s.reportFailure(c.Pod, "", "no nodes available to schedule pods")
 	}
-	if obstacle := c.survey(); obstacle != "" {
-		return s.reportFailure(c.Pod, "", explainObstacle(nodes, obstacle))
+	if rejection := c.preFilter(); rejection != "" {
+		return s.reportFailure(c.Pod, "", explainPreFilterRejection(nodes, rejection))
 	}
-	if n := s.obviousNode(c); n != nil && n.Node != nil && c.filter(n).accepts() {
+	if n := s.preferredNode(c); n != nil && n.Node != nil && c.filter(n).ok() {
 		return s.bind(c, n)
 	}
-	feasible, refusals := s.feasibleNodes(c)
+	feasible, rejected := s.findFeasibleNodes(c)
 	if len(feasible) > 0 {
-		return s.bind(c, s.best(c, feasible))
+		return s.bind(c, s.selectHost(c, feasible))
 	}
-	nominated, outlook, err := s.preempt(c, refusals)
-	return errors.Join(err, s.reportFailure(c.Pod, nominated, explainRefusals(nodes, histogram(refusals), outlook)))
+	nominated, preemptionFailure, err := s.preempt(c, rejected)
+	message := explainFitError(nodes, histogram(rejected), preemptionFailure)
+	return errors.Join(err, s.reportFailure(c.Pod, nominated, message))
 }
 
-// obviousNode is the one to try before any search: the only one that the pod names, or the one that was cleared for it.
-func (s *Scheduler) obviousNode(c *candidate) *node {
-	if len(c.named) == 1 {
-		return s.byName[c.named.UnsortedList()[0]]
+// needsScheduling reports whether a pod is waiting for this scheduler, and no scheduling gate holds it back.
+func needsScheduling(pod *corev1.Pod) bool {
+	return pod.Spec.NodeName == "" &&
+		podstate.IsActive(pod) &&
+		len(pod.Spec.SchedulingGates) == 0 &&
+		pod.Spec.SchedulerName == corev1.DefaultSchedulerName
+}
+
+// preferredNode is the node to try before any search: the only one that the pod names, or the one that it was nominated
+// for.
+func (s *Scheduler) preferredNode(c *cycleState) *nodeInfo {
+	if len(c.nodeNames) == 1 {
+		return s.byName[c.nodeNames.UnsortedList()[0]]
 	}
 	return s.byName[c.Status.NominatedNodeName]
 }
 
-func (s *Scheduler) feasibleNodes(c *candidate) (feasible []*node, refusals []refusal) {
-	nodes, visited := s.nodes(), 0
+// findFeasibleNodes filters nodes until it has found enough. It starts where the last search ended.
+func (s *Scheduler) findFeasibleNodes(c *cycleState) (feasible []*nodeInfo, rejected []filterStatus) {
+	nodes := s.nodes()
+	visited := 0
 	feasible = s.feasible[:0]
-	for ; visited < len(nodes) && len(feasible) < enoughNodes; visited++ {
-		n := nodes[(s.nextNode+visited)%len(nodes)]
-		if why := c.filter(n); why.accepts() {
+	for ; visited < len(nodes) && len(feasible) < numNodesToFind; visited++ {
+		n := nodes[(s.nextStartIndex+visited)%len(nodes)]
+		if status := c.filter(n); status.ok() {
 			feasible = append(feasible, n)
 		} else {
-			refusals = append(refusals, why)
+			rejected = append(rejected, status)
 		}
 	}
-	s.nextNode = (s.nextNode + visited) % len(nodes)
-	return feasible, refusals
+	s.nextStartIndex = (s.nextStartIndex + visited) % len(nodes)
+	return feasible, rejected
 }
 
-func (s *Scheduler) bind(c *candidate, n *node) error {
+func (s *Scheduler) bind(c *cycleState, n *nodeInfo) error {
 	if err := s.storage.Reserve(c.unboundClaims, n.Node); err != nil {
 		return err
 	}
@@ -135,14 +171,19 @@ func (s *Scheduler) bind(c *candidate, n *node) error {
 
 // reportFailure says why the pod must wait, unless that is what it already says.
 func (s *Scheduler) reportFailure(pod *corev1.Pod, nominated, message string) error {
-	if old := podstate.Condition(pod.Status.Conditions, corev1.PodScheduled); old != nil && old.Message == message && pod.Status.NominatedNodeName == nominated {
+	old := podstate.Condition(pod.Status.Conditions, corev1.PodScheduled)
+	if old != nil && old.Message == message && pod.Status.NominatedNodeName == nominated {
 		return nil
 	}
 	s.events.Doing("Scheduling").Warning(pod, "FailedScheduling", message)
 	updated := *pod
 	updated.Status.NominatedNodeName = nominated
 	updated.Status.Conditions = podstate.WithCondition(pod.Status.Conditions, corev1.PodCondition{
-		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: message, ObservedGeneration: pod.Generation,
+		Type:               corev1.PodScheduled,
+		Status:             corev1.ConditionFalse,
+		Reason:             corev1.PodReasonUnschedulable,
+		Message:            message,
+		ObservedGeneration: pod.Generation,
 	}, s.env.Clock.Stamp())
 	return s.pods.UpdateStatus(&updated)
 }

@@ -8,40 +8,43 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
-// score rates each of the feasible nodes from 0 to 1, into ratings, which starts as zeros.
-type score struct {
+// scorePlugin scores each feasible node from 0 to 1. The slice that it fills starts as zeros.
+type scorePlugin struct {
 	weight float64
-	rate   func(c *candidate, nodes []*node, ratings []float64)
+	run    func(c *cycleState, nodes []*nodeInfo, scores []float64)
 }
 
-// scores have the weights of the real scheduler's default profile.
-var scores = []score{
-	{3, avoidSoftTaints},
-	{2, preferNodeAffinity},
-	{2, preferSpread},
-	{2, preferCompany},
-	{1, preferLeastAllocated},
-	{1, preferBalanced},
+// scorePlugins have the weights of the real scheduler's default profile.
+var scorePlugins = []scorePlugin{
+	{weight: 3, run: scoreTaintToleration},
+	{weight: 2, run: scoreNodeAffinity},
+	{weight: 2, run: scorePodTopologySpread},
+	{weight: 2, run: scoreInterPodAffinity},
+	{weight: 1, run: scoreLeastAllocated},
+	{weight: 1, run: scoreBalancedAllocation},
 }
 
-// best returns the node with the highest total. The seed decides ties.
-func (s *Scheduler) best(c *candidate, nodes []*node) *node {
+// selectHost returns the node with the highest weighted sum of scores. The seed decides ties.
+func (s *Scheduler) selectHost(c *cycleState, nodes []*nodeInfo) *nodeInfo {
 	if len(nodes) == 1 {
 		return nodes[0]
 	}
-	totals, ratings := s.totals[:len(nodes)], s.ratings[:len(nodes)]
+	totals := s.totals[:len(nodes)]
+	scores := s.scores[:len(nodes)]
 	clear(totals)
-	for _, score := range scores {
-		clear(ratings)
-		if score.rate(c, nodes, ratings); !slices.ContainsFunc(ratings, func(rating float64) bool { return rating != ratings[0] }) {
-			continue
+	for _, plugin := range scorePlugins {
+		clear(scores)
+		plugin.run(c, nodes, scores)
+		if !slices.ContainsFunc(scores, func(score float64) bool { return score != scores[0] }) {
+			continue // the same score for every node changes nothing
 		}
-		for i, rating := range ratings {
+		for i, score := range scores {
 			// Whole points, as the real scheduler gives, also keep the choice the same on every processor.
-			totals[i] += float64(score.weight * math.Round(100*rating))
+			totals[i] += float64(plugin.weight * math.Round(100*score))
 		}
 	}
-	top, tied := slices.Max(totals), nodes[:0]
+	top := slices.Max(totals)
+	tied := nodes[:0]
 	for i, total := range totals {
 		if total == top {
 			tied = append(tied, nodes[i])
@@ -50,61 +53,66 @@ func (s *Scheduler) best(c *candidate, nodes []*node) *node {
 	return tied[s.env.Dice.Fixed("node", string(c.UID)).Below(len(tied))]
 }
 
-func avoidSoftTaints(c *candidate, nodes []*node, ratings []float64) {
+// scoreTaintToleration prefers the nodes with the fewest PreferNoSchedule taints that the pod does not tolerate.
+func scoreTaintToleration(c *cycleState, nodes []*nodeInfo, scores []float64) {
 	for i, n := range nodes {
-		ratings[i] = float64(c.untolerated(n, corev1.TaintEffectPreferNoSchedule))
+		scores[i] = float64(c.countUntolerated(n, corev1.TaintEffectPreferNoSchedule))
 	}
-	if scaleToHighest(ratings) {
-		for i := range ratings {
-			ratings[i] = 1 - ratings[i]
+	if normalize(scores) {
+		for i := range scores {
+			scores[i] = 1 - scores[i]
 		}
 	}
 }
 
-func preferNodeAffinity(c *candidate, nodes []*node, ratings []float64) {
+func scoreNodeAffinity(c *cycleState, nodes []*nodeInfo, scores []float64) {
 	if c.Spec.Affinity == nil || c.Spec.Affinity.NodeAffinity == nil {
 		return
 	}
-	terms, err := nodeaffinity.NewPreferredSchedulingTerms(c.Spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+	terms, err := nodeaffinity.NewPreferredSchedulingTerms(
+		c.Spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
 	if err != nil {
 		return
 	}
 	for i, n := range nodes {
-		ratings[i] = float64(terms.Score(n.Node))
+		scores[i] = float64(terms.Score(n.Node))
 	}
-	scaleToHighest(ratings)
+	normalize(scores)
 }
 
-func preferLeastAllocated(c *candidate, nodes []*node, ratings []float64) {
+// scoreLeastAllocated prefers the nodes that would have the largest share of their CPU and memory left.
+func scoreLeastAllocated(c *cycleState, nodes []*nodeInfo, scores []float64) {
 	for i, n := range nodes {
-		cpu, memory := n.usedShare(&n.presumed, &c.presumed)
-		ratings[i] = 1 - (cpu+memory)/2
+		cpu, memory := n.usedShare(&n.nonZeroRequested, &c.nonZeroRequested)
+		scores[i] = 1 - (cpu+memory)/2
 	}
 }
 
-func preferBalanced(c *candidate, nodes []*node, ratings []float64) {
+// scoreBalancedAllocation prefers the nodes whose CPU and memory would be used in equal shares.
+func scoreBalancedAllocation(c *cycleState, nodes []*nodeInfo, scores []float64) {
 	if c.requested.cpu == 0 && c.requested.memory == 0 {
 		return
 	}
 	for i, n := range nodes {
 		cpu, memory := n.usedShare(&n.requested, &c.requested)
-		ratings[i] = 1 - math.Abs(cpu-memory)/2
+		scores[i] = 1 - math.Abs(cpu-memory)/2
 	}
 }
 
-func (n *node) usedShare(used, added *amounts) (cpu, memory float64) {
+// usedShare returns the fractions of the node's CPU and memory that two amounts come to.
+func (n *nodeInfo) usedShare(used, added *resources) (cpu, memory float64) {
 	share := func(amount, capacity int64) float64 { return min(float64(amount)/float64(max(capacity, 1)), 1) }
 	return share(used.cpu+added.cpu, n.allocatable.cpu), share(used.memory+added.memory, n.allocatable.memory)
 }
 
-// scaleToHighest reports false if all ratings are zero.
-func scaleToHighest(ratings []float64) bool {
-	if !slices.ContainsFunc(ratings, func(rating float64) bool { return rating > 0 }) {
+// normalize divides the scores by the highest. It reports false if all are zero.
+func normalize(scores []float64) bool {
+	if !slices.ContainsFunc(scores, func(score float64) bool { return score > 0 }) {
 		return false
 	}
-	highest := slices.Max(ratings)
-	for i := range ratings {
-		ratings[i] /= highest
+	highest := slices.Max(scores)
+	for i := range scores {
+		scores[i] /= highest
 	}
 	return true
 }

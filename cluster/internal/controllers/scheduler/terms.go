@@ -11,8 +11,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
 )
 
-// term is one wish of a pod to be with other pods, or away from them.
-type term struct {
+// affinityTerm is one term of a pod's affinity or anti-affinity to other pods, required or preferred.
+type affinityTerm struct {
 	topologyKey string
 	selector    labels.Selector
 	// The other pods are in one of namespaces, or in one that namespaceSelector picks if that is not nil.
@@ -23,7 +23,7 @@ type term struct {
 	weight int
 }
 
-func termsOf(pod *corev1.Pod) (terms []term) {
+func termsOf(pod *corev1.Pod) (terms []affinityTerm) {
 	affinity := pod.Spec.Affinity
 	if affinity == nil {
 		return nil
@@ -44,8 +44,14 @@ func termsOf(pod *corev1.Pod) (terms []term) {
 	return terms
 }
 
-func newTerm(pod *corev1.Pod, spec corev1.PodAffinityTerm, required bool, weight int) term {
-	t := term{topologyKey: spec.TopologyKey, selector: ownership.Selector(spec.LabelSelector), namespaces: spec.Namespaces, required: required, weight: weight}
+func newTerm(pod *corev1.Pod, spec corev1.PodAffinityTerm, required bool, weight int) affinityTerm {
+	t := affinityTerm{
+		topologyKey: spec.TopologyKey,
+		selector:    ownership.Selector(spec.LabelSelector),
+		namespaces:  spec.Namespaces,
+		required:    required,
+		weight:      weight,
+	}
 	if spec.NamespaceSelector != nil {
 		t.namespaceSelector = ownership.Selector(spec.NamespaceSelector)
 	} else if len(t.namespaces) == 0 {
@@ -54,18 +60,19 @@ func newTerm(pod *corev1.Pod, spec corev1.PodAffinityTerm, required bool, weight
 	return t
 }
 
-func (t *term) forbids() bool { return t.required && t.weight < 0 }
+func (t *affinityTerm) isRequiredAntiAffinity() bool { return t.required && t.weight < 0 }
 
 // id is the same for terms that mean the same, as those of a workload's replicas do.
-func (t *term) id() string {
-	return fmt.Sprintf("%s %q %t %q %v %t %d", t.topologyKey, t.selector, t.selector.Empty(), t.namespaces, t.namespaceSelector, t.required, t.weight)
+func (t *affinityTerm) id() string {
+	return fmt.Sprintf("%s %q %t %q %v %t %d", t.topologyKey, t.selector, t.selector.Empty(), t.namespaces,
+		t.namespaceSelector, t.required, t.weight)
 }
 
-func (s *Scheduler) matches(t *term, pod *corev1.Pod) bool {
-	return t.selector.Matches(labels.Set(pod.Labels)) && s.covers(t, pod.Namespace)
+func (s *Scheduler) matches(t *affinityTerm, pod *corev1.Pod) bool {
+	return t.selector.Matches(labels.Set(pod.Labels)) && s.coversNamespace(t, pod.Namespace)
 }
 
-func (s *Scheduler) covers(t *term, namespace string) bool {
+func (s *Scheduler) coversNamespace(t *affinityTerm, namespace string) bool {
 	if listed := slices.Contains(t.namespaces, namespace); listed || t.namespaceSelector == nil {
 		return listed
 	}
@@ -73,8 +80,8 @@ func (s *Scheduler) covers(t *term, namespace string) bool {
 	return ok && t.namespaceSelector.Matches(labels.Set(obj.Labels))
 }
 
-// eachMatch visits the pods on nodes that a term is about. It finds them by their labels.
-func (s *Scheduler) eachMatch(t *term, visit func(*corev1.Pod, *node)) {
+// forEachMatchingPod visits the pods on nodes that a term is about. It finds them by their labels.
+func (s *Scheduler) forEachMatchingPod(t *affinityTerm, visit func(*corev1.Pod, *nodeInfo)) {
 	namespaces := slices.Clone(t.namespaces)
 	if t.namespaceSelector != nil {
 		for _, namespace := range s.namespaces.Select(metav1.NamespaceNone, t.namespaceSelector) {
@@ -91,36 +98,36 @@ func (s *Scheduler) eachMatch(t *term, visit func(*corev1.Pod, *node)) {
 	}
 }
 
-// domain is the nodes that have one value of a topology label.
-type domain struct{ key, value string }
+// topologyPair names a topology domain: the nodes that have one value of a label, such as one zone.
+type topologyPair struct{ key, value string }
 
-// tally is a number for each domain. It holds no zeros.
-type tally map[domain]int
+// topologyCounts is a number for each domain. It holds no zeros.
+type topologyCounts map[topologyPair]int
 
 // add changes the number of the node's domain, if it has the label.
-func (t *tally) add(n *node, key string, amount int) {
+func (t *topologyCounts) add(n *nodeInfo, key string, amount int) {
 	value, ok := n.Labels[key]
 	if !ok {
 		return
 	}
 	if *t == nil {
-		*t = tally{}
+		*t = topologyCounts{}
 	}
-	adjust(*t, domain{key, value}, amount)
+	adjust(*t, topologyPair{key: key, value: value}, amount)
 }
 
-func (t tally) at(n *node, key string) int {
+func (t topologyCounts) at(n *nodeInfo, key string) int {
 	if value, ok := n.Labels[key]; ok {
-		return t[domain{key, value}]
+		return t[topologyPair{key: key, value: value}]
 	}
 	return 0
 }
 
-// around is the sum over all the domains that the node is in.
-func (t tally) around(n *node) (sum int) {
+// sumFor is the sum over all the domains that the node is in.
+func (t topologyCounts) sumFor(n *nodeInfo) (sum int) {
 	if len(t) > 0 {
 		for key, value := range n.Labels {
-			sum += t[domain{key, value}]
+			sum += t[topologyPair{key: key, value: value}]
 		}
 	}
 	return sum

@@ -12,18 +12,19 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// mounts is what a candidate's claims come to.
-type mounts struct {
+// volumeState is what the volume filters know of the pod's claims.
+type volumeState struct {
 	boundVolumes  []*corev1.PersistentVolume
 	unboundClaims []*corev1.PersistentVolumeClaim
-	// exclusiveClaims names those that only one pod may use, and rivals counts their uses by pods that have a node.
-	exclusiveClaims []string
-	rivals          int
+	// readWriteOncePodClaims names those that only one pod may use.
+	// conflictingPods counts their uses by pods that have a node.
+	readWriteOncePodClaims []string
+	conflictingPods        int
 }
 
-// resolveClaims sorts the pod's claims into bound ones and those that wait for a node.
+// preFilterVolumes sorts the pod's claims into bound ones and those that wait for a node.
 // It returns what keeps the pod off every node, if anything does.
-func (c *candidate) resolveClaims() (obstacle string) {
+func (c *cycleState) preFilterVolumes() (rejection string) {
 	volumes := c.scheduler.storage
 	for _, name := range podstate.Claims(c.Pod) {
 		claim, ok := volumes.Claims.Named(c.Namespace, name)
@@ -41,60 +42,75 @@ func (c *candidate) resolveClaims() (obstacle string) {
 		case claim.Spec.VolumeName == "" && volumes.WaitsForConsumer(claim):
 			c.unboundClaims = append(c.unboundClaims, claim)
 		default:
-			obstacle = "pod has unbound immediate PersistentVolumeClaims"
+			rejection = "pod has unbound immediate PersistentVolumeClaims"
 		}
-		if slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) && !slices.Contains(c.exclusiveClaims, name) {
-			c.exclusiveClaims = append(c.exclusiveClaims, name)
-			c.rivals += len(slices.DeleteFunc(c.scheduler.env.PodsUsing(c.Namespace+"/"+name), func(pod *corev1.Pod) bool { return !occupiesNode(pod) }))
-		}
-	}
-	return obstacle
-}
-
-func (c *candidate) supposeMounts(pod *corev1.Pod, sign int) {
-	for _, name := range c.exclusiveClaims {
-		if pod.Namespace == c.Namespace && slices.Contains(podstate.Claims(pod), name) {
-			c.rivals += sign
-		}
-	}
-}
-
-func filterExclusiveClaims(c *candidate, _ *node) refusal {
-	if c.rivals > 0 {
-		return refuseForNow("node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod")
-	}
-	return refusal{}
-}
-
-func filterVolumes(c *candidate, n *node) refusal {
-	for _, bound := range c.boundVolumes {
-		if !storage.IsReachable(bound, n.Node) {
-			return refuse("node(s) didn't match PersistentVolume's node affinity")
-		}
-	}
-	if !c.scheduler.storage.CanBind(c.unboundClaims, n.Node) {
-		return refuse("node(s) didn't find available persistent volumes to bind")
-	}
-	return refusal{}
-}
-
-// zoneLabels pairs each label by which a volume can say where it is with the node's label that may stand for it.
-var zoneLabels = [][2]string{
-	{corev1.LabelTopologyZone, corev1.LabelTopologyZone}, {corev1.LabelFailureDomainBetaZone, corev1.LabelTopologyZone},
-	{corev1.LabelTopologyRegion, corev1.LabelTopologyRegion}, {corev1.LabelFailureDomainBetaRegion, corev1.LabelTopologyRegion},
-}
-
-// filterVolumeZones passes a node that is in no zone or region at all.
-func filterVolumeZones(c *candidate, n *node) refusal {
-	if len(c.boundVolumes) == 0 || !slices.ContainsFunc(zoneLabels, func(keys [2]string) bool { return n.Labels[keys[0]] != "" }) {
-		return refusal{}
-	}
-	for _, bound := range c.boundVolumes {
-		for _, keys := range zoneLabels {
-			if zones := bound.Labels[keys[0]]; zones != "" && !slices.Contains(strings.Split(zones, "__"), cmp.Or(n.Labels[keys[0]], n.Labels[keys[1]])) {
-				return refuse("node(s) had no available volume zone")
+		if slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) && !slices.Contains(c.readWriteOncePodClaims, name) {
+			c.readWriteOncePodClaims = append(c.readWriteOncePodClaims, name)
+			for _, user := range c.scheduler.env.PodsUsing(c.Namespace + "/" + name) {
+				if occupiesNode(user) {
+					c.conflictingPods++
+				}
 			}
 		}
 	}
-	return refusal{}
+	return rejection
+}
+
+func (c *cycleState) updateClaimUsers(pod *corev1.Pod, sign int) {
+	for _, name := range c.readWriteOncePodClaims {
+		if pod.Namespace == c.Namespace && slices.Contains(podstate.Claims(pod), name) {
+			c.conflictingPods += sign
+		}
+	}
+}
+
+func filterVolumeRestrictions(c *cycleState, _ *nodeInfo) filterStatus {
+	if c.conflictingPods > 0 {
+		return unschedulable(
+			"node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod")
+	}
+	return filterStatus{}
+}
+
+func filterVolumeBinding(c *cycleState, n *nodeInfo) filterStatus {
+	for _, bound := range c.boundVolumes {
+		if !storage.IsReachable(bound, n.Node) {
+			return unresolvable("node(s) didn't match PersistentVolume's node affinity")
+		}
+	}
+	if !c.scheduler.storage.CanBind(c.unboundClaims, n.Node) {
+		return unresolvable("node(s) didn't find available persistent volumes to bind")
+	}
+	return filterStatus{}
+}
+
+// zoneLabels pairs each label by which a volume can say where it is with the node's label that may stand for it.
+var zoneLabels = []zoneLabel{
+	{key: corev1.LabelTopologyZone, fallback: corev1.LabelTopologyZone},
+	{key: corev1.LabelFailureDomainBetaZone, fallback: corev1.LabelTopologyZone},
+	{key: corev1.LabelTopologyRegion, fallback: corev1.LabelTopologyRegion},
+	{key: corev1.LabelFailureDomainBetaRegion, fallback: corev1.LabelTopologyRegion},
+}
+
+type zoneLabel struct{ key, fallback string }
+
+// filterVolumeZone keeps a pod in the zones and regions that its volumes are labelled with. A node without any such
+// label passes.
+func filterVolumeZone(c *cycleState, n *nodeInfo) filterStatus {
+	if len(c.boundVolumes) == 0 || !slices.ContainsFunc(zoneLabels, func(l zoneLabel) bool { return n.Labels[l.key] != "" }) {
+		return filterStatus{}
+	}
+	for _, volume := range c.boundVolumes {
+		for _, label := range zoneLabels {
+			volumeZones := volume.Labels[label.key]
+			if volumeZones == "" {
+				continue
+			}
+			nodeZone := cmp.Or(n.Labels[label.key], n.Labels[label.fallback])
+			if !slices.Contains(strings.Split(volumeZones, "__"), nodeZone) {
+				return unresolvable("node(s) had no available volume zone")
+			}
+		}
+	}
+	return filterStatus{}
 }

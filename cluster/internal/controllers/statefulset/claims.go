@@ -15,68 +15,78 @@ import (
 
 type claim = corev1.PersistentVolumeClaim
 
-func (p *pass) claimName(template *claim, ordinal int) string {
-	return template.Name + "-" + p.podName(ordinal)
+func (s *setSync) claimName(template *claim, ordinal int) string {
+	return template.Name + "-" + s.podName(ordinal)
 }
 
 // claimsOf returns the ordinal's claims that exist.
-func (p *pass) claimsOf(ordinal int) (claims []*claim) {
-	for i := range p.set.Spec.VolumeClaimTemplates {
-		if found, ok := p.claims.Named(p.set.Namespace, p.claimName(&p.set.Spec.VolumeClaimTemplates[i], ordinal)); ok {
+func (s *setSync) claimsOf(ordinal int) (claims []*claim) {
+	for i := range s.set.Spec.VolumeClaimTemplates {
+		if found, ok := s.claims.Named(s.set.Namespace, s.claimName(&s.set.Spec.VolumeClaimTemplates[i], ordinal)); ok {
 			claims = append(claims, found)
 		}
 	}
 	return claims
 }
 
-func (p *pass) createClaims(ordinal int) error {
-	for i := range p.set.Spec.VolumeClaimTemplates {
-		template := &p.set.Spec.VolumeClaimTemplates[i]
-		name := p.claimName(template, ordinal)
-		if existing, ok := p.claims.Named(p.set.Namespace, name); ok && existing.DeletionTimestamp != nil {
-			return fmt.Errorf("pvc %s is being deleted", name)
-		} else if ok {
+// createClaims creates those of the ordinal's claims that do not exist.
+func (s *setSync) createClaims(ordinal int) error {
+	for i := range s.set.Spec.VolumeClaimTemplates {
+		template := &s.set.Spec.VolumeClaimTemplates[i]
+		name := s.claimName(template, ordinal)
+		if existing, ok := s.claims.Named(s.set.Namespace, name); ok {
+			if existing.DeletionTimestamp != nil {
+				return fmt.Errorf("pvc %s is being deleted", name)
+			}
 			continue
 		}
 		created := template.DeepCopy()
-		created.Namespace, created.Name = p.set.Namespace, name
-		created.Labels = labels.Merge(created.Labels, p.set.Spec.Selector.MatchLabels)
-		if _, err := p.claims.Create(created); err != nil {
-			return fmt.Errorf("failed to create PVC %s: %w", name, p.announce("Create", "Claim "+name+" for Pod "+p.podName(ordinal), "", err))
+		created.Namespace = s.set.Namespace
+		created.Name = name
+		created.Labels = labels.Merge(created.Labels, s.set.Spec.Selector.MatchLabels)
+		if _, err := s.claims.Create(created); err != nil {
+			return fmt.Errorf("failed to create PVC %s: %w",
+				name, s.recordEvent("Create", "Claim "+name+" for Pod "+s.podName(ordinal), "", err))
 		}
-		_ = p.announce("Create", "Claim "+name+" Pod "+p.podName(ordinal), "success", nil)
+		_ = s.recordEvent("Create", "Claim "+name+" Pod "+s.podName(ordinal), "success", nil)
 	}
 	return nil
 }
 
 // hasStaleClaim reports whether a claim is still to be collected along with an earlier pod of the ordinal.
-func (p *pass) hasStaleClaim(ordinal int) bool {
-	return slices.ContainsFunc(p.claimsOf(ordinal), func(c *claim) bool {
+func (s *setSync) hasStaleClaim(ordinal int) bool {
+	return slices.ContainsFunc(s.claimsOf(ordinal), func(c *claim) bool {
 		owner := metav1.GetControllerOfNoCopy(c)
-		return owner != nil && owner.Kind == kinds.Pod.Kind && owner.Name == p.podName(ordinal)
+		return owner != nil && owner.Kind == kinds.Pod.Kind && owner.Name == s.podName(ordinal)
 	})
 }
 
-// assignClaims carries out the retention policy, by giving a pod's claims to whatever they should be deleted with.
-func (p *pass) assignClaims(ordinal int) (changed bool, err error) {
+// applyRetentionPolicy carries out the retention policy, by giving a pod's claims to whatever they should be deleted with.
+func (s *setSync) applyRetentionPolicy(ordinal int) (changed bool, err error) {
 	const deletes = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
-	pod, policy := p.members[ordinal], p.set.Spec.PersistentVolumeClaimRetentionPolicy
-	var heir kinds.Object
+	pod := s.replicas[ordinal]
+	policy := s.set.Spec.PersistentVolumeClaimRetentionPolicy
+	var wantedOwner kinds.Object
 	switch {
-	case policy.WhenScaled == deletes && !p.wants(ordinal):
-		heir = pod
+	case policy.WhenScaled == deletes && !s.inRange(ordinal):
+		wantedOwner = pod
 	case policy.WhenDeleted == deletes:
-		heir = p.set
+		wantedOwner = s.set
 	}
-	for _, c := range p.claimsOf(ordinal) {
+	for _, c := range s.claimsOf(ordinal) {
 		owner := metav1.GetControllerOfNoCopy(c)
-		foreign := owner != nil && owner.UID != pod.UID && owner.UID != p.set.UID
-		if foreign || heir == nil && owner == nil || heir != nil && metav1.IsControlledBy(c, heir) {
+		ownedByOther := owner != nil && owner.UID != pod.UID && owner.UID != s.set.UID
+		upToDate := owner == nil
+		if wantedOwner != nil {
+			upToDate = metav1.IsControlledBy(c, wantedOwner)
+		}
+		if ownedByOther || upToDate {
 			continue
 		}
-		_, err := p.claims.Edit(c, func(c *claim) {
-			if ownership.RemoveOwners(c, pod.UID, p.set.UID); heir != nil {
-				ownership.SetController(c, heir)
+		_, err := s.claims.Edit(c, func(c *claim) {
+			ownership.RemoveOwners(c, pod.UID, s.set.UID)
+			if wantedOwner != nil {
+				ownership.SetController(c, wantedOwner)
 			}
 		})
 		if err != nil {

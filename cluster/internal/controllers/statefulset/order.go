@@ -11,88 +11,98 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-func (p *pass) ordered() bool { return p.set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement }
-
-func (p *pass) rolls() bool {
-	return p.set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType
+func (s *setSync) isOrdered() bool {
+	return s.set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 }
 
-func (p *pass) healthy(pod *corev1.Pod) bool {
+func (s *setSync) isRollingUpdate() bool {
+	return s.set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType
+}
+
+func (s *setSync) isAvailable(pod *corev1.Pod) bool {
 	if pod == nil || !podstate.IsActive(pod) {
 		return false
 	}
-	available, _ := podstate.Availability(pod, p.set.Spec.MinReadySeconds, p.clock.Now())
+	available, _ := podstate.Availability(pod, s.set.Spec.MinReadySeconds, s.clock.Now())
 	return available
 }
 
-// fill gives each wanted ordinal a live pod, from the lowest up. It reports whether the next step may go ahead.
-func (p *pass) fill() (bool, error) {
-	if err := p.pods.CheckRoom(p.end - p.first); err != nil {
-		return false, p.announce("Create", "Pods", "", err)
+// createReplicas gives each wanted ordinal a live pod, from the lowest up. It reports whether the next step may go ahead.
+func (s *setSync) createReplicas() (bool, error) {
+	if err := s.pods.CheckRoom(s.endOrdinal - s.startOrdinal); err != nil {
+		return false, s.recordEvent("Create", "Pods", "", err)
 	}
-	for ordinal := p.first; ordinal < p.end; ordinal++ {
+	for ordinal := s.startOrdinal; ordinal < s.endOrdinal; ordinal++ {
 		var err error
-		switch pod := p.members[ordinal]; {
+		switch pod := s.replicas[ordinal]; {
 		case pod == nil:
-			err = p.createPod(ordinal)
+			err = s.createPod(ordinal)
 		case pod.DeletionTimestamp != nil:
+		// Its successor needs its name, and so has to wait.
 		case podstate.IsFinished(pod):
-			err = p.deletePod(ordinal)
+			err = s.deletePod(ordinal)
 		default:
-			err = p.maintain(ordinal)
+			err = s.repairPod(ordinal)
 		}
-		if err != nil || p.ordered() && !p.healthy(p.members[ordinal]) {
+		if err != nil || s.isOrdered() && !s.isAvailable(s.replicas[ordinal]) {
 			return false, err
 		}
 	}
 	return true, nil
 }
 
-// shrink deletes the pods that are not wanted, from the highest down.
-func (p *pass) shrink() (bool, error) {
-	condemned := slices.DeleteFunc(slices.Collect(maps.Keys(p.members)), p.wants)
+// deleteCondemned deletes the pods that are not wanted, from the highest down.
+func (s *setSync) deleteCondemned() (bool, error) {
+	condemned := slices.DeleteFunc(slices.Collect(maps.Keys(s.replicas)), s.inRange)
 	slices.Sort(condemned)
 	for _, ordinal := range condemned {
-		if err := p.maintain(ordinal); err != nil {
+		if err := s.repairPod(ordinal); err != nil {
 			return false, err
 		}
 	}
-	firstUnhealthy := slices.IndexFunc(condemned, func(ordinal int) bool { return !p.healthy(p.members[ordinal]) })
+	firstUnhealthy := slices.IndexFunc(condemned, func(ordinal int) bool { return !s.isAvailable(s.replicas[ordinal]) })
 	for i, ordinal := range slices.Backward(condemned) {
-		pod := p.members[ordinal]
-		if pod.DeletionTimestamp == nil && (!p.ordered() || p.healthy(pod) || i == firstUnhealthy) {
-			if err := p.deletePod(ordinal); err != nil {
+		pod := s.replicas[ordinal]
+		// In order, an unavailable pod may go only if no condemned pod below it is unavailable too.
+		if pod.DeletionTimestamp == nil && (!s.isOrdered() || s.isAvailable(pod) || i == firstUnhealthy) {
+			if err := s.deletePod(ordinal); err != nil {
 				return false, err
 			}
 		}
-		if p.ordered() {
+		if s.isOrdered() {
 			return false, nil
 		}
 	}
 	return true, nil
 }
 
-func (p *pass) wants(ordinal int) bool { return p.first <= ordinal && ordinal < p.end }
-
-// roll deletes the highest pod that is out of date, provided that those above it are healthy.
-func (p *pass) roll() (bool, error) {
-	strategy := ptr.Deref(p.set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
-	for ordinal := p.end - 1; p.rolls() && ordinal >= p.first+int(ptr.Deref(strategy.Partition, 0)); ordinal-- {
-		pod := p.members[ordinal]
-		if pod != nil && pod.DeletionTimestamp == nil && revisionOf(pod) != p.update.Name {
-			return false, p.deletePod(ordinal)
-		}
-		if !p.healthy(pod) {
-			return false, nil
-		}
-	}
-	return true, nil
+func (s *setSync) inRange(ordinal int) bool {
+	return s.startOrdinal <= ordinal && ordinal < s.endOrdinal
 }
 
-// heldBack reports whether a pod made for the ordinal gets the current revision rather than the update.
-func (p *pass) heldBack(ordinal int) bool {
-	if strategy := p.set.Spec.UpdateStrategy.RollingUpdate; strategy != nil {
-		return ordinal < p.first+int(*strategy.Partition)
+// rollingUpdate deletes the highest pod that is out of date, provided that those above it are healthy.
+func (s *setSync) rollingUpdate() error {
+	if !s.isRollingUpdate() {
+		return nil
 	}
-	return p.rolls() && ordinal < p.first+int(p.set.Status.CurrentReplicas)
+	strategy := ptr.Deref(s.set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
+	partition := s.startOrdinal + int(ptr.Deref(strategy.Partition, 0))
+	for ordinal := s.endOrdinal - 1; ordinal >= partition; ordinal-- {
+		pod := s.replicas[ordinal]
+		if pod != nil && pod.DeletionTimestamp == nil && revisionOf(pod) != s.update.Name {
+			return s.deletePod(ordinal)
+		}
+		if !s.isAvailable(pod) {
+			return nil
+		}
+	}
+	return nil
+}
+
+// keepsCurrentRevision reports whether a pod made for the ordinal gets the current revision rather than the update.
+func (s *setSync) keepsCurrentRevision(ordinal int) bool {
+	if strategy := s.set.Spec.UpdateStrategy.RollingUpdate; strategy != nil {
+		return ordinal < s.startOrdinal+int(*strategy.Partition)
+	}
+	return s.isRollingUpdate() && ordinal < s.startOrdinal+int(s.set.Status.CurrentReplicas)
 }

@@ -1,8 +1,21 @@
-// Package statefulset keeps the pods of StatefulSets, each with its lasting name and volumes.
+// Package statefulset is the StatefulSet controller. Each pod has an ordinal, and with it a name, a host name and
+// PersistentVolumeClaims that outlast the pod.
+//
+// A pass has three steps (order.go):
+//
+//  1. Give each ordinal below spec.replicas a pod, from the lowest up, creating its claims first.
+//  2. Delete the condemned pods, those with any other ordinal, from the highest down.
+//  3. Delete the highest pod that has an outdated revision, down to the partition. A later pass creates it anew.
+//
+// Under OrderedReady, the pass ends at the first pod that is not available, so pods come and go one at a time. Under
+// Parallel only the third step waits. Claims are never deleted here: the retention policy gives them an owner, and the
+// garbage collector deletes them with it.
+//
+// The real controller starts Parallel pods in batches of growing size. This one creates them in order within one pass,
+// which takes no virtual time.
 package statefulset
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -27,17 +40,17 @@ type controller struct {
 	sets      control.View[*appsv1.StatefulSet]
 	pods      control.View[*corev1.Pod]
 	claims    control.View[*corev1.PersistentVolumeClaim]
-	family    *ownership.RefManager[*appsv1.StatefulSet, *corev1.Pod]
+	refs      *ownership.RefManager[*appsv1.StatefulSet, *corev1.Pod]
 	revisions *revision.History[*appsv1.StatefulSet]
 }
 
-// pass is one look at one set.
-type pass struct {
+// setSync is the state of one pass over one StatefulSet.
+type setSync struct {
 	*controller
 	set *appsv1.StatefulSet
-	// members are the set's pods by ordinal. Those from first up to end are wanted.
-	members    map[int]*corev1.Pod
-	first, end int
+	// replicas are the set's pods by ordinal. Those from startOrdinal up to, but without, endOrdinal are wanted.
+	replicas                 map[int]*corev1.Pod
+	startOrdinal, endOrdinal int
 	// A rollout moves pods from the current revision to the update.
 	current, update *revision.Revision
 }
@@ -45,13 +58,15 @@ type pass struct {
 // Start runs the controller.
 func Start(env *control.Env) {
 	c := &controller{
-		clock: env.Clock, events: env.Events.From("statefulset-controller"),
-		sets: control.ViewOf[*appsv1.StatefulSet](env, kinds.StatefulSet), pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		clock:  env.Clock,
+		events: env.Events.From("statefulset-controller"),
+		sets:   control.ViewOf[*appsv1.StatefulSet](env, kinds.StatefulSet),
+		pods:   control.ViewOf[*corev1.Pod](env, kinds.Pod),
 		claims: control.ViewOf[*corev1.PersistentVolumeClaim](env, kinds.PersistentVolumeClaim),
 	}
 	queue := env.Loop.Register("statefulset-controller", c.reconcile)
 	selector := func(set *appsv1.StatefulSet) labels.Selector { return ownership.Selector(set.Spec.Selector) }
-	c.family = ownership.NewRefManager(queue, c.sets, c.pods, selector)
+	c.refs = ownership.NewRefManager(queue, c.sets, c.pods, selector)
 	c.revisions = revision.NewHistory(env, queue, c.sets, selector, "controller.kubernetes.io/hash")
 	c.claims.Observe(func(old, claim *corev1.PersistentVolumeClaim) {
 		if claim != nil {
@@ -65,72 +80,93 @@ func Start(env *control.Env) {
 	})
 }
 
-// reconcile first fills the set's ordinals, then removes the pods beyond them, and only then updates pods.
-// Unless the set manages its pods in parallel, each step waits until the pods before it are available.
+// reconcile claims the set's pods, records its template as a revision, takes the next step, and reports the outcome.
 func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	set, ok := c.sets.Get(key)
 	if !ok || set.DeletionTimestamp != nil {
 		return control.Result{}, nil
 	}
-	p := &pass{controller: c, set: set, members: make(map[int]*corev1.Pod, set.Status.Replicas)}
-	p.first = int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
-	p.end = p.first + int(*set.Spec.Replicas)
-	pods, err := c.family.Claim(set, func(pod *corev1.Pod) bool { return p.ordinalOf(pod) >= 0 })
+	s := &setSync{controller: c, set: set, replicas: make(map[int]*corev1.Pod, set.Status.Replicas)}
+	s.startOrdinal = int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
+	s.endOrdinal = s.startOrdinal + int(*set.Spec.Replicas)
+
+	pods, err := c.refs.Claim(set, func(pod *corev1.Pod) bool { return s.ordinalOf(pod) >= 0 })
 	if err != nil {
 		return control.Result{}, err
 	}
 	for _, pod := range pods {
-		p.members[p.ordinalOf(pod)] = pod
+		s.replicas[s.ordinalOf(pod)] = pod
 	}
 	collisions := ptr.Deref(set.Status.CollisionCount, 0)
 	history, err := c.revisions.Sync(set, &set.Spec.Template, &collisions)
 	if err != nil {
 		return control.Result{}, err
 	}
-	p.update = history[len(history)-1]
-	p.current = p.update
-	if i := slices.IndexFunc(history, func(r *revision.Revision) bool { return r.Name == set.Status.CurrentRevision }); i >= 0 {
-		p.current = history[i]
-	}
-	for _, step := range []func() (bool, error){p.fill, p.shrink, p.roll} {
-		var done bool
-		if done, err = step(); !done || err != nil {
-			break
-		}
-	}
-	status, again := p.status()
+	s.findRevisions(history)
+
+	podsErr := s.syncPods()
+
+	status, result := s.status()
 	status.CollisionCount = &collisions
-	return again, errors.Join(err, c.sets.UpdateStatus(&appsv1.StatefulSet{ObjectMeta: set.ObjectMeta, Status: status}),
-		c.revisions.Truncate(history, *set.Spec.RevisionHistoryLimit, func(r *revision.Revision) bool {
-			return r == p.current || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return revisionOf(pod) == r.Name })
-		}))
+	statusErr := c.sets.UpdateStatus(&appsv1.StatefulSet{ObjectMeta: set.ObjectMeta, Status: status})
+	historyErr := c.revisions.Truncate(history, *set.Spec.RevisionHistoryLimit, func(r *revision.Revision) bool {
+		return r == s.current || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return revisionOf(pod) == r.Name })
+	})
+	return result, errors.Join(podsErr, statusErr, historyErr)
 }
 
-func (p *pass) status() (appsv1.StatefulSetStatus, control.Result) {
-	status := appsv1.StatefulSetStatus{
-		ObservedGeneration: p.set.Generation, Replicas: int32(len(p.members)), Conditions: p.set.Status.Conditions,
-		CurrentRevision: p.current.Name, UpdateRevision: p.update.Name,
+// findRevisions picks the update revision, which is the newest, and the current one, which the status names.
+func (s *setSync) findRevisions(history []*revision.Revision) {
+	s.update = history[len(history)-1]
+	s.current = s.update
+	i := slices.IndexFunc(history, func(r *revision.Revision) bool { return r.Name == s.set.Status.CurrentRevision })
+	if i >= 0 {
+		s.current = history[i]
 	}
-	var again control.Result
-	for _, pod := range p.members {
+}
+
+// syncPods scales up, then scales down, then updates. It stops at the first step that has to wait.
+func (s *setSync) syncPods() error {
+	if done, err := s.createReplicas(); !done || err != nil {
+		return err
+	}
+	if done, err := s.deleteCondemned(); !done || err != nil {
+		return err
+	}
+	return s.rollingUpdate()
+}
+
+// status counts the pods, and asks to be called when a ready one will have become available.
+func (s *setSync) status() (appsv1.StatefulSetStatus, control.Result) {
+	status := appsv1.StatefulSetStatus{
+		ObservedGeneration: s.set.Generation,
+		Replicas:           int32(len(s.replicas)),
+		Conditions:         s.set.Status.Conditions,
+		CurrentRevision:    s.current.Name,
+		UpdateRevision:     s.update.Name,
+	}
+	var result control.Result
+	for _, pod := range s.replicas {
 		if podstate.IsReady(pod) {
 			status.ReadyReplicas++
 		}
-		if available, at := podstate.Availability(pod, p.set.Spec.MinReadySeconds, p.clock.Now()); available {
+		if available, at := podstate.Availability(pod, s.set.Spec.MinReadySeconds, s.clock.Now()); available {
 			status.AvailableReplicas++
 		} else if !at.IsZero() {
-			again = again.Merge(control.BusyUntil(at))
+			result = result.Merge(control.BusyUntil(at))
 		}
-		if pod.DeletionTimestamp == nil && revisionOf(pod) == p.current.Name {
+		if pod.DeletionTimestamp == nil && revisionOf(pod) == s.current.Name {
 			status.CurrentReplicas++
 		}
-		if pod.DeletionTimestamp == nil && revisionOf(pod) == p.update.Name {
+		if pod.DeletionTimestamp == nil && revisionOf(pod) == s.update.Name {
 			status.UpdatedReplicas++
 		}
 	}
-	wanted := *p.set.Spec.Replicas
-	if p.rolls() && cmp.Or(status.Replicas-wanted, status.UpdatedReplicas-wanted, status.ReadyReplicas-wanted) == 0 {
-		status.CurrentRevision, status.CurrentReplicas = status.UpdateRevision, status.UpdatedReplicas
+	wanted := *s.set.Spec.Replicas
+	rolledOut := status.Replicas == wanted && status.UpdatedReplicas == wanted && status.ReadyReplicas == wanted
+	if s.isRollingUpdate() && rolledOut {
+		status.CurrentRevision = status.UpdateRevision
+		status.CurrentReplicas = status.UpdatedReplicas
 	}
-	return status, again
+	return status, result
 }

@@ -1,0 +1,192 @@
+package scheduler
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/starkube/starkube/cluster/internal/sim/memo"
+	"github.com/starkube/starkube/internal/podstate"
+)
+
+// cache keeps running totals of what is on each node, so that placing a pod never lists pods.
+type cache struct {
+	byName map[string]*nodeInfo
+	sorted []*nodeInfo // the nodes that exist, or nil when one came or went
+	// existingTerms is keyed by the term's id.
+	existingTerms map[string]*existingTerm
+	// replicas counts the pods of each controller that are not being deleted.
+	replicas map[types.UID]map[*nodeInfo]int
+	podInfos memo.Cache[podstate.Blueprint, *podInfo]
+}
+
+// nodeInfo is a node with the totals of the pods on it.
+type nodeInfo struct {
+	*corev1.Node // nil while pods name a node that does not exist
+	// These repeat parts of the Node, so that a search reads little memory.
+	zone        string
+	cordoned    bool
+	taints      []corev1.Taint
+	podLimit    int64
+	allocatable resources
+	requested   resources
+	// nonZeroRequested is what scoring uses: there, a container without requests counts with default ones.
+	nonZeroRequested resources
+	pods             int64
+	hostPorts        []corev1.ContainerPort
+	// priorities counts the pods of each priority.
+	priorities map[int32]int
+}
+
+func (ca *cache) node(name string) *nodeInfo {
+	if ca.byName[name] == nil {
+		ca.byName[name] = &nodeInfo{priorities: map[int32]int{}}
+	}
+	return ca.byName[name]
+}
+
+func (ca *cache) nodes() []*nodeInfo {
+	if ca.sorted == nil {
+		for _, n := range ca.byName {
+			if n.Node != nil {
+				ca.sorted = append(ca.sorted, n)
+			}
+		}
+		slices.SortFunc(ca.sorted, func(a, b *nodeInfo) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	return ca.sorted
+}
+
+func (ca *cache) trackNode(name string, obj *corev1.Node) {
+	n := ca.node(name)
+	if n.Node == nil || obj == nil {
+		ca.sorted = nil
+	}
+	n.Node = obj
+	if obj != nil {
+		n.allocatable = resourcesOf(obj.Status.Allocatable)
+		n.zone = obj.Labels[corev1.LabelTopologyZone]
+		n.cordoned = obj.Spec.Unschedulable
+		n.taints = obj.Spec.Taints
+		n.podLimit = n.allocatable.scalar[corev1.ResourcePods]
+	}
+}
+
+func (ca *cache) trackPod(old, pod *corev1.Pod) {
+	was := occupiesNode(old)
+	is := occupiesNode(pod)
+	// Most writes are to the status, and change no total.
+	if was && is && old.Generation == pod.Generation && controllerOf(old) == controllerOf(pod) &&
+		hasInfeasibleResize(old) == hasInfeasibleResize(pod) {
+		return
+	}
+	if was {
+		ca.count(ca.node(old.Spec.NodeName), old, -1)
+		ca.countTerms(old, ca.node(old.Spec.NodeName), -1)
+	}
+	if is {
+		ca.count(ca.node(pod.Spec.NodeName), pod, 1)
+		ca.countTerms(pod, ca.node(pod.Spec.NodeName), 1)
+	}
+}
+
+// occupiesNode reports whether a pod uses a node's resources. A terminating pod still does.
+func occupiesNode(pod *corev1.Pod) bool {
+	return pod != nil && pod.Spec.NodeName != "" && !podstate.IsFinished(pod)
+}
+
+// count adds a pod to the node's totals, or with a sign of -1 takes it out.
+func (ca *cache) count(n *nodeInfo, pod *corev1.Pod, sign int) {
+	n.addPodInfo(ca.podInfoOf(pod), int64(sign))
+	adjust(n.priorities, corehelpers.PodPriority(pod), sign)
+	if owner := controllerOf(pod); owner != "" {
+		if ca.replicas[owner] == nil {
+			ca.replicas[owner] = map[*nodeInfo]int{}
+		}
+		adjust(ca.replicas[owner], n, sign)
+		if len(ca.replicas[owner]) == 0 {
+			delete(ca.replicas, owner)
+		}
+	}
+}
+
+// podInfo is what a pod asks of a node. Pods made from one template share one.
+type podInfo struct {
+	requested, nonZeroRequested resources
+	hostPorts                   []corev1.ContainerPort
+	affinity                    nodeaffinity.RequiredNodeAffinity
+}
+
+// hasInfeasibleResize reports whether a pod was resized beyond its node, and so takes only what it had.
+func hasInfeasibleResize(pod *corev1.Pod) bool {
+	return podstate.PendingResize(pod) == corev1.PodReasonInfeasible
+}
+
+func (ca *cache) podInfoOf(pod *corev1.Pod) *podInfo {
+	if hasInfeasibleResize(pod) {
+		pod = podstate.AsAllotted(pod)
+	}
+	return ca.podInfos.Get(podstate.BlueprintOf(pod), func() *podInfo {
+		requested, nonZeroRequested := requestsOf(pod)
+		return &podInfo{
+			requested:        requested,
+			nonZeroRequested: nonZeroRequested,
+			hostPorts:        hostPortsOf(pod),
+			affinity:         nodeaffinity.GetRequiredNodeAffinity(pod),
+		}
+	})
+}
+
+func (n *nodeInfo) addPodInfo(pod *podInfo, sign int64) {
+	n.requested.add(pod.requested, sign)
+	n.nonZeroRequested.add(pod.nonZeroRequested, sign)
+	n.pods += sign
+	for _, port := range pod.hostPorts {
+		if sign > 0 {
+			n.hostPorts = append(n.hostPorts, port)
+		} else if i := slices.Index(n.hostPorts, port); i >= 0 {
+			n.hostPorts = slices.Delete(n.hostPorts, i, i+1)
+		}
+	}
+}
+
+// adjust changes a count in a map that holds no zeros.
+func adjust[K comparable](counts map[K]int, key K, amount int) {
+	counts[key] += amount
+	if counts[key] == 0 {
+		delete(counts, key)
+	}
+}
+
+func (n *nodeInfo) hasPodBelow(priority int32) bool {
+	for other := range n.priorities {
+		if other < priority {
+			return true
+		}
+	}
+	return false
+}
+
+// controllerOf is empty for a pod that is being deleted, which no longer counts as a replica.
+func controllerOf(pod *corev1.Pod) types.UID {
+	if ref := metav1.GetControllerOfNoCopy(pod); ref != nil && pod.DeletionTimestamp == nil {
+		return ref.UID
+	}
+	return ""
+}
+
+func hostPortsOf(pod *corev1.Pod) (ports []corev1.ContainerPort) {
+	for container := range podstate.Containers(&pod.Spec) {
+		for _, port := range container.Ports {
+			if port.HostPort > 0 {
+				ports = append(ports, port)
+			}
+		}
+	}
+	return ports
+}
