@@ -9,12 +9,6 @@ import (
 // asStarkube makes the test binary act as the command.
 const asStarkube = "STARKUBE_TEST_AS_COMMAND"
 
-func init() {
-	if os.Getenv(asStarkube) != "" {
-		main()
-	}
-}
-
 // starkube returns the command, ready to run in an empty folder.
 func starkube(t testing.TB, args ...string) *exec.Cmd {
 	self, err := os.Executable()

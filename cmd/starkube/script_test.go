@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"strconv"
 	"testing"
@@ -9,7 +10,12 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"starkube": main}) }
+func TestMain(m *testing.M) {
+	if os.Getenv(asStarkube) != "" {
+		main() // here rather than in an init, so that -cover counts what it runs
+	}
+	testscript.Main(m, map[string]func(){"starkube": main})
+}
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{

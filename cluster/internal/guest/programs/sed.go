@@ -62,6 +62,10 @@ var sedProgram = withOptions("n,quiet e,expression= E,r,regexp-extended i,in-pla
 
 // replaceFile puts a new file in another's place, as sed -i does. So it needs the folder, and fails on a mounted file.
 func replaceFile(p *proc.Process, name string, data []byte) int {
+	// The user's shell may be allowed one file without its folder, as an editor is.
+	if p.Machine.Interactive && p.WriteFile(name, data) == nil {
+		return 0
+	}
 	info, _ := p.Stat(name)
 	temporary := wording(p, name, path.Dir(name)+"/sed") + p.Machine.Random().Suffix() + "X"
 	fail := func(busybox, gnu string, err error) int {
