@@ -47,7 +47,7 @@ func (c *Call) describe(obj cluster.Object) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	d, err := describer.For(c.client().Config(), mapping, c.client().Now())
+	d, err := describer.For(kube.LeanConfig(c.client()), mapping, c.client().Now())
 	if err != nil {
 		return "", err
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,13 +14,11 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/kubectl/pkg/drain"
 
+	"github.com/starkube/starkube/builtins/internal/eviction"
 	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/builtins/internal/value"
 	"github.com/starkube/starkube/cluster"
 )
-
-// evictionRetry is kubectl's pause after a disruption budget has refused an eviction.
-const evictionRetry = 5 * time.Second
 
 var drainBuiltin = Builtin{
 	Name: "drain", Group: "nodes",
@@ -46,7 +43,7 @@ assert.eq(get("pods"), [])`,
 		if err != nil {
 			return nil, err
 		}
-		if helper.Client, err = kubernetes.NewForConfig(c.client().Config()); err != nil {
+		if helper.Client, err = kubernetes.NewForConfig(kube.LeanConfig(c.client())); err != nil {
 			return nil, err
 		}
 		for _, node := range nodes {
@@ -55,7 +52,7 @@ assert.eq(get("pods"), [])`,
 			}
 		}
 		return writeEach(nodes, single, func(node *corev1.Node) (*value.Object, error) {
-			if err := c.empty(node.Name, helper, timeout.Duration); err != nil {
+			if err := c.drainNode(node.Name, helper, timeout.Duration); err != nil {
 				return nil, err
 			}
 			return c.reread(node, "drained")
@@ -63,39 +60,46 @@ assert.eq(get("pods"), [])`,
 	},
 }
 
-func (c *Call) empty(node string, helper *drain.Helper, timeout time.Duration) error {
-	list, refusals := helper.GetPodsForDeletion(node)
-	if refusals != nil {
-		return fmt.Errorf("unable to drain node %q: %w", node, explainDrainFlags(errors.Join(refusals...)))
+func (c *Call) drainNode(node string, helper *drain.Helper, timeout time.Duration) error {
+	list, errs := helper.GetPodsForDeletion(node)
+	if errs != nil {
+		return fmt.Errorf("unable to drain node %q: %w", node, explainDrainFlags(errors.Join(errs...)))
 	}
-	waiting, deadline := list.Pods(), c.client().Now().Add(timeout)
-	var evicted []cluster.Object
-	for {
-		var refusal error
-		for _, pod := range slices.Clone(waiting) {
-			switch err := helper.EvictPod(pod, policyv1.SchemeGroupVersion); {
-			case err == nil || apierrors.IsNotFound(err):
-				pod.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Pod"))
-				evicted, waiting = append(evicted, &pod), slices.DeleteFunc(waiting, func(other corev1.Pod) bool { return other.UID == pod.UID })
-			case apierrors.IsTooManyRequests(err):
-				cause, _ := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause)
-				refusal = errors.Join(refusal, fmt.Errorf("  pod/%s: %s %s", pod.Name, err.Error(), cause.Message))
-			default:
-				return fmt.Errorf("error when evicting pods/%q -n %q: %w", pod.Name, pod.Namespace, err)
+	refusals := map[*corev1.Pod]error{}
+	left, err := eviction.Drain{
+		Helper:     helper,
+		Wait:       c.newWait(0, timeout, 0),
+		RetryAfter: max(eviction.RetryInterval, pollInterval(timeout)),
+		Refused:    func(pod *corev1.Pod, err error) { refusals[pod] = err },
+		Failed:     func(err error) error { return err },
+		IsGone: func(pod *corev1.Pod) (bool, error) {
+			live, err := c.client().Get(c.Context(), cluster.Ref{Kind: podKind, Namespace: pod.Namespace, Name: pod.Name})
+			if apierrors.IsNotFound(err) {
+				return true, nil
+			} else if err != nil {
+				return false, err
 			}
+			if live.GetUID() != pod.UID {
+				return true, nil
+			}
+			*pod = *live.(*corev1.Pod) // for the diagnosis at a timeout
+			return false, nil
+		},
+	}.Run(list.Pods())
+	switch {
+	case err != nil:
+		return err
+	case len(left.NotEvicted) > 0:
+		var reasons []error
+		for _, pod := range left.NotEvicted {
+			cause, _ := apierrors.StatusCause(refusals[pod], policyv1.DisruptionBudgetCause)
+			reasons = append(reasons, fmt.Errorf("  pod/%s: %s %s", pod.Name, refusals[pod].Error(), cause.Message))
 		}
-		left := deadline.Sub(c.client().Now())
-		if refusal == nil {
-			return c.awaitGone(evicted, left)
-		}
-		if left <= 0 {
-			return fmt.Errorf("unable to drain node %q: global timeout reached: %v\n%w", node, timeout, refusal)
-		}
-		pause := min(max(evictionRetry, pollInterval(timeout)), left)
-		if _, err := c.await(pause, pause, func() (bool, error) { return false, nil }); err != nil {
-			return err
-		}
+		return fmt.Errorf("unable to drain node %q: global timeout reached: %v\n%w", node, timeout, errors.Join(reasons...))
+	case len(left.Terminating) > 0:
+		return c.timedOut(left.Terminating[0], timeout)
 	}
+	return nil
 }
 
 // explainDrainFlags keeps kubectl's text, and says how its flags are spelled here.

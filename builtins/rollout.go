@@ -36,7 +36,7 @@ assert.eq([h.revision for h in rollout_history("deploy/web")], [2, 3])`,
 		if err := c.Unpack(&what, &revision); err != nil {
 			return nil, err
 		}
-		clients, err := kubernetes.NewForConfig(c.client().Config())
+		clients, err := kubernetes.NewForConfig(kube.LeanConfig(c.client()))
 		if err != nil {
 			return nil, err
 		}

@@ -44,7 +44,7 @@ assert.eq(history[1].change_cause, "kubectl set image deploy/web web=nginx:1.27 
 }
 
 func (c *Call) history(obj cluster.Object, wanted int64) (starlark.Value, error) {
-	clients, err := kubernetes.NewForConfig(c.client().Config())
+	clients, err := kubernetes.NewForConfig(kube.LeanConfig(c.client()))
 	if err != nil {
 		return nil, err
 	}

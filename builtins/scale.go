@@ -50,7 +50,7 @@ func (c *Call) patchScale(obj cluster.Object, wanted fields) error {
 	if err != nil {
 		return err
 	}
-	client, err := dynamic.NewForConfig(c.client().Config())
+	client, err := dynamic.NewForConfig(kube.LeanConfig(c.client()))
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,9 @@ import (
 	"github.com/starkube/starkube/cluster"
 )
 
+// updatePodSpec is read once, because `kubectl set` replaces the library's variable while it runs.
+var updatePodSpec = polymorphichelpers.UpdatePodSpecForObjectFn
+
 var setImageBuiltin = Builtin{
 	Name: "set_image", Group: "objects", Params: "target, images, *, selector=None, namespace=None, record=False",
 	Doc: `Changes the images of containers.
@@ -31,7 +34,7 @@ rollout_status("deploy/web")`,
 		}
 		return c.change(what, change{"set image", images.words(), func(obj cluster.Object) (*patch, string, error) {
 			changed := obj.DeepCopyObject()
-			_, err := polymorphichelpers.UpdatePodSpecForObjectFn(changed, func(spec *corev1.PodSpec) error { return setImages(spec, images) })
+			_, err := updatePodSpec(changed, func(spec *corev1.PodSpec) error { return setImages(spec, images) })
 			if err != nil {
 				return nil, "", err
 			}

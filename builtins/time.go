@@ -7,6 +7,7 @@ import (
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
 
+	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/internal/private"
 )
 
@@ -73,27 +74,25 @@ func (s *session) observed() bool {
 // await lets time pass until done or the timeout, and reports which. It asks done at the start, after every change,
 // and whenever the interval passes without one. With no done it waits for the whole time.
 func (c *Call) await(timeout, interval time.Duration, done func() (bool, error)) (bool, error) {
-	deadline := c.client().Now().Add(timeout)
-	var least time.Duration
 	if done == nil {
-		least, done = timeout, func() (bool, error) { return false, nil }
+		return c.newWait(timeout, timeout, interval).Until(func() (bool, error) { return false, nil })
 	}
+	return c.newWait(0, timeout, interval).Until(done)
+}
+
+// newWait returns a wait that is expected to last for between least and the timeout. Each of its pauses ends with what
+// follows a builtin, such as the check of the invariants.
+func (c *Call) newWait(least, timeout, interval time.Duration) kube.Wait {
 	ctx := private.Of(c.session.Cluster()).AsOneWait(c.Context(), least, timeout)
-	for {
-		finished, err := done()
-		left := deadline.Sub(c.client().Now())
-		if finished || err != nil || left <= 0 {
-			return finished, err
-		}
-		limit := min(left, interval)
+	now := func() time.Time { return c.client().Now() }
+	pause := func(limit time.Duration) error {
 		if requeueAt := c.session.controllers.nextRequeue(); !requeueAt.IsZero() {
-			limit = min(limit, requeueAt.Sub(c.client().Now()))
+			limit = min(limit, requeueAt.Sub(now()))
 		}
 		if _, err := c.client().AwaitChange(ctx, limit); err != nil {
-			return false, err
+			return err
 		}
-		if err := c.session.afterChange(c.thread); err != nil {
-			return false, err
-		}
+		return c.session.afterChange(c.thread)
 	}
+	return kube.Wait{Now: now, Deadline: now().Add(timeout), Interval: interval, Pause: pause}
 }

@@ -5,17 +5,18 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"sync"
 
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/kube"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
+
+	"github.com/starkube/starkube/builtins/internal/override"
 )
 
-// The library would otherwise take the name of the executable.
-var nameFieldManager = sync.OnceFunc(func() { kube.ManagedFieldsManager = "helm" })
+// fieldManager names Helm in managedFields. The library would otherwise take the name of the executable.
+var fieldManager = override.Variable(&kube.ManagedFieldsManager, func(string) string { return "helm" })
 
 // context returns the clients and the namespace that kubectl would use.
 func (r *run) context() (cmdutil.Factory, string, error) {
@@ -37,7 +38,6 @@ func (r *run) context() (cmdutil.Factory, string, error) {
 
 // connect fills in the configuration of an action, and returns the namespace.
 func (r *run) connect(config *action.Configuration, allNamespaces bool) (string, error) {
-	nameFieldManager()
 	factory, namespace, err := r.context()
 	if err != nil {
 		return "", err

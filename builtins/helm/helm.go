@@ -1,8 +1,8 @@
 // Package helm runs Helm, from its own library, on a cluster in memory.
 //
 // The library's actions do the work. Its command line is not used, because that keeps its settings in the process,
-// reads the user's kubeconfig and runs plugins. The first run sets one process-wide variable of the library: the name
-// of its field manager. While it runs, what the library writes to the default loggers goes to its standard error.
+// reads the user's kubeconfig and runs plugins. While it runs, the library's process-wide field manager is "helm", and
+// what the library writes to the default loggers goes to the command's standard error.
 package helm
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	release "helm.sh/helm/v4/pkg/release/v1"
 
+	kubeclient "github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/builtins/internal/liblog"
 	"github.com/starkube/starkube/builtins/kubectl"
 	"github.com/starkube/starkube/builtins/shell"
@@ -31,13 +32,15 @@ URLs need --allow-host.`
 func Command() shell.Command {
 	return shell.Command{
 		Name: "helm", Doc: doc, Example: `print(helm("list --all-namespaces"))`,
-		New: func(c *cluster.Cluster, k *kubectl.Tool) cluster.Program { return (&tool{cluster: c, kubectl: k}).run },
+		New: func(c *cluster.Cluster, k *kubectl.Tool) cluster.Program {
+			return (&tool{cluster: kubeclient.Simulated(c), kubectl: k}).run
+		},
 	}
 }
 
 // tool is what Helm remembers from one run to the next.
 type tool struct {
-	cluster      *cluster.Cluster
+	cluster      kubeclient.Client
 	kubectl      *kubectl.Tool
 	repositories repositories
 	// draws counts the runs that have needed random numbers.
@@ -77,6 +80,7 @@ func (t *tool) run(ctx context.Context, command *cluster.Command) (status int) {
 	r.log = r.newLogger(r.Stderr)
 	r.clients, r.stopClients = context.WithCancel(context.WithoutCancel(ctx))
 	defer r.stopClients()
+	defer fieldManager.Hold()()
 	go func() {
 		defer close(r.calls)
 		defer liblog.Capture(r.newLogger(&r.warnings).Handler())()

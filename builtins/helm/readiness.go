@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	kubeclient "github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
 )
 
@@ -76,7 +77,7 @@ func jobCompletion(job *batchv1.Job) *status.Result {
 }
 
 // objects is how kstatus reads the cluster.
-type objects struct{ cluster *cluster.Cluster }
+type objects struct{ cluster kubeclient.Client }
 
 func (o objects) get(ctx context.Context, ref cluster.Ref) (*unstructured.Unstructured, error) {
 	obj, err := o.cluster.Get(ctx, ref)

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/cli-runtime/pkg/resource"
 
+	kubeclient "github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
 )
 
@@ -144,7 +145,7 @@ func unknown(err error) *status.Result {
 }
 
 // jobWatches see how Jobs ended. One with ttlSecondsAfterFinished: 0 finishes and is deleted between two looks.
-type jobWatches map[cluster.Ref]*cluster.Watch
+type jobWatches map[cluster.Ref]kubeclient.Watch
 
 func (w waiter) watchJobs(resources kube.ResourceList) (jobWatches, error) {
 	watches := jobWatches{}
@@ -183,20 +184,16 @@ func (j jobWatches) stop() {
 }
 
 func (w waiter) until(timeout time.Duration, check func() (done bool, err error)) error {
-	r := w.run
-	r.redate()
-	for end := r.cluster.Now().Add(cmp.Or(timeout, kube.DefaultStatusWatcherTimeout)); ; {
-		done, err := check()
-		if done || err != nil {
-			return err
-		}
-		left := end.Sub(r.cluster.Now())
-		if left <= 0 {
-			return context.DeadlineExceeded
-		}
-		// A pod that stays unschedulable fails without a change.
-		if err := r.pause(min(left, status.ScheduleWindow)); err != nil {
-			return err
-		}
+	w.run.redate()
+	wait := kubeclient.Wait{
+		Now:      w.run.cluster.Now,
+		Deadline: w.run.cluster.Now().Add(cmp.Or(timeout, kube.DefaultStatusWatcherTimeout)),
+		Interval: status.ScheduleWindow, // a pod that stays unschedulable fails without a change
+		Pause:    w.run.pause,
 	}
+	done, err := wait.Until(check)
+	if err == nil && !done {
+		return context.DeadlineExceeded
+	}
+	return err
 }

@@ -10,8 +10,6 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/restmapper"
-
-	"github.com/starkube/starkube/cluster/httpapi"
 )
 
 // catalog is what discovery says, kept from run to run for as long as the cluster serves the same kinds.
@@ -34,7 +32,7 @@ func (t *Tool) currentCatalog(ctx context.Context) *catalog {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	if t.catalog == nil || !reflect.DeepEqual(t.catalog.kinds, kinds) {
-		cached := orderedDiscovery{memory.NewMemCacheClient(discovery.NewDiscoveryClientForConfigOrDie(httpapi.Config(t.cluster)))}
+		cached := orderedDiscovery{memory.NewMemCacheClient(discovery.NewDiscoveryClientForConfigOrDie(t.cluster.Config()))}
 		t.catalog = &catalog{kinds, cached, restmapper.NewDeferredDiscoveryRESTMapper(cached)}
 	}
 	return t.catalog

@@ -16,8 +16,6 @@ import (
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/kubectl/pkg/scheme"
-
-	"github.com/starkube/starkube/cluster/httpapi"
 )
 
 const userAgent = "kubectl/" + clientVersion
@@ -71,7 +69,7 @@ func (c *client) ToRESTConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := httpapi.Config(c.cluster)
+	config := c.cluster.Config()
 	config.GroupVersion, config.APIPath, config.NegotiatedSerializer = new(corev1.SchemeGroupVersion), "/api", scheme.Codecs.WithoutConversion()
 	config.Transport = transport{c.run, config.Transport, user.handshake}
 	config.UserAgent, config.WarningHandler, config.Impersonate, config.BearerToken = userAgent, c.warnings, user.ImpersonationConfig, user.token

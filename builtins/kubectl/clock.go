@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
 )
 
@@ -39,53 +40,66 @@ func (r *run) after(timeout time.Duration) deadline {
 	return deadline{r.cluster.Now().Add(timeout)}
 }
 
-// await lets time pass until step reports that it is done. step gets the changes that w has seen: none at first, and
-// at least one on every later call. Without a deadline, the wait ends when it has become hopeless.
-func (r *run) await(w *cluster.Watch, end deadline, step func([]cluster.Change) (done bool, err error)) error {
-	var changes []cluster.Change
-	for {
-		if done, err := step(changes); done || err != nil {
-			return err
-		}
-		giveUp := r.cluster.Now().Add(patience)
-		for changes = nil; len(changes) == 0; {
-			limit, err := end.at, errTimeout
-			if limit.IsZero() {
-				limit, err = giveUp, errForever
-			}
-			if now := r.cluster.Now(); !now.Before(limit) {
-				if !end.at.IsZero() || r.cluster.Settled() || now.Sub(limit) > 24*patience {
-					return err
-				}
-				limit = now.Add(time.Minute)
-			}
-			if changes, err = r.nextChanges(w, limit.Sub(r.cluster.Now())); err != nil {
-				return err
-			}
-		}
-	}
+// until returns a wait that checks its condition after every change.
+func (r *run) until(end deadline) kube.Wait {
+	return kube.Wait{Now: r.cluster.Now, Deadline: end.at, Pause: r.awaitChange}
 }
 
-// nextChanges returns what w has collected, waiting first, if that is nothing, until something is written.
-func (r *run) nextChanges(w *cluster.Watch, timeout time.Duration) ([]cluster.Change, error) {
-	if changes, err := w.Changes(); len(changes) > 0 || err != nil {
-		return changes, err
-	}
+func (r *run) awaitChange(limit time.Duration) error {
 	if r.broken != nil {
-		return nil, r.broken
+		return r.broken
 	}
-	if _, err := r.cluster.AwaitChange(r.ctx, timeout); err != nil {
-		return nil, err
+	_, err := r.cluster.AwaitChange(r.ctx, limit)
+	return err
+}
+
+// await lets time pass until step reports that it is done. step gets the changes that w has seen: none at first, and
+// at least one on every later call. Without a deadline, it gives up when w has long seen nothing.
+func (r *run) await(w kube.Watch, end deadline, step func([]cluster.Change) (done bool, err error)) error {
+	if done, err := step(nil); done || err != nil {
+		return err
 	}
-	return w.Changes()
+	lastChange := r.cluster.Now()
+	wait := r.until(end)
+	if end.at.IsZero() {
+		wait.Pause = func(time.Duration) error { return r.pauseOrGiveUp(lastChange) }
+	}
+	done, err := wait.Until(func() (bool, error) {
+		for {
+			changes, err := w.Changes()
+			if len(changes) == 0 || err != nil {
+				return false, err
+			}
+			if done, err := step(changes); done || err != nil {
+				return done, err
+			}
+			lastChange = r.cluster.Now()
+		}
+	})
+	if err == nil && !done {
+		return errTimeout
+	}
+	return err
+}
+
+// pauseOrGiveUp is the pause of a wait without a deadline. A cluster that has not settled gets a day more.
+func (r *run) pauseOrGiveUp(lastChange time.Time) error {
+	left := patience - r.cluster.Now().Sub(lastChange)
+	switch {
+	case left > 0:
+		return r.awaitChange(left)
+	case r.cluster.Settled() || -left > longestUnattended:
+		return errForever
+	}
+	return r.awaitChange(time.Minute)
 }
 
 // watchObject starts to watch one object, until the run ends.
-func (r *run) watchObject(ref cluster.Ref) (*cluster.Watch, error) {
+func (r *run) watchObject(ref cluster.Ref) (kube.Watch, error) {
 	return r.watch(ref.Kind, ref.Namespace, metav1.SingleObject(metav1.ObjectMeta{Name: ref.Name}))
 }
 
-func (r *run) watch(kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) (*cluster.Watch, error) {
+func (r *run) watch(kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) (kube.Watch, error) {
 	w, err := r.cluster.Watch(r.ctx, kind, namespace, options)
 	if err == nil {
 		r.cleanups = append(r.cleanups, w.Stop)
@@ -104,33 +118,24 @@ func (r *run) follow(interval time.Duration, show func() (done bool, err error))
 	if timeout == 0 && r.Background && !r.Terminal {
 		timeout = longestUnattended
 	}
-	end := r.after(timeout)
-	for {
-		if done, err := show(); done || err != nil || r.broken != nil {
-			return err
-		}
-		step := interval
-		if !end.at.IsZero() {
-			if step = min(step, end.at.Sub(r.cluster.Now())); step <= 0 {
-				return nil
-			}
-		} else if !r.Terminal && r.cluster.Settled() {
-			return nil
-		}
-		if r.Terminal {
+	wait := r.until(r.after(timeout))
+	wait.Interval = interval
+	if r.Terminal {
+		wait.Pause = func(limit time.Duration) error {
 			time.Sleep(livePace)
-			err = r.cluster.Advance(r.ctx, min(step, livePace))
-		} else {
-			_, err = r.cluster.AwaitChange(r.ctx, step)
-		}
-		if err != nil {
-			return err
+			return r.cluster.Advance(r.ctx, min(limit, livePace))
 		}
 	}
+	endsWhenSettled := wait.Deadline.IsZero() && !r.Terminal
+	_, err = wait.Until(func() (bool, error) {
+		done, err := show()
+		return done || r.broken != nil || endsWhenSettled && r.cluster.Settled(), err
+	})
+	return err
 }
 
 // followChanges is follow for the changes that a watch sees.
-func (r *run) followChanges(w *cluster.Watch, show func(cluster.Change) error) error {
+func (r *run) followChanges(w kube.Watch, show func(cluster.Change) error) error {
 	return r.follow(patience, func() (bool, error) {
 		for {
 			changes, err := w.Changes()

@@ -15,7 +15,7 @@ import (
 // Connect gives another program the clients that kubectl would use with the given flags, such as "--context=dev".
 // They are for one run of the command, and for one goroutine at a time.
 func (t *Tool) Connect(ctx context.Context, command *cluster.Command, flags ...string) (_ cmdutil.Factory, err error) {
-	catchExits()
+	defer catchFatal.Hold()()
 	defer func() {
 		if outcome := recover(); outcome != nil {
 			ending, orderly := outcome.(exit)

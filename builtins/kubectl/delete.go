@@ -12,6 +12,7 @@ import (
 	"k8s.io/kubectl/pkg/cmd/replace"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
+	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
 )
 
@@ -31,7 +32,7 @@ func (r *run) awaitingDeletions(cmd *cobra.Command) *cobra.Command {
 			return
 		}
 		end := r.after(cmdutil.GetFlagDuration(cmd, "timeout"))
-		pending := map[string]*cluster.Watch{}
+		pending := map[string]kube.Watch{}
 		r.intercept = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 			path := request.URL.Path
 			switch w := pending[path]; {
@@ -81,7 +82,7 @@ func (r *run) objectAt(path string) (ref cluster.Ref, ok bool) {
 }
 
 // awaitDeletion needs a watch that began before the object could have gone, because another may take its name.
-func (r *run) awaitDeletion(ref cluster.Ref, w *cluster.Watch, end deadline) error {
+func (r *run) awaitDeletion(ref cluster.Ref, w kube.Watch, end deadline) error {
 	defer w.Stop()
 	if _, err := r.cluster.Get(r.ctx, ref); err != nil {
 		return nil

@@ -7,19 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	cmddrain "k8s.io/kubectl/pkg/cmd/drain"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/drain"
+
+	"github.com/starkube/starkube/builtins/internal/eviction"
 )
 
-const evictionRetry = 5 * time.Second
-
-// draining decides with the library which pods to remove. It removes them itself, because the library does so on a
-// goroutine each, in real time.
+// draining is one run of kubectl drain.
 type draining struct {
 	*run
 	helper *drain.Helper
@@ -49,7 +46,7 @@ func (r *run) drain(cmd *cobra.Command, args []string) error {
 	var failures []error
 	pending := ""
 	for _, node := range nodes {
-		if err := d.empty(node); err != nil {
+		if err := d.drainNode(node); err != nil {
 			fmt.Fprintf(r.streams.ErrOut, "error: unable to drain node %q due to error: %s, continuing command...\n", node, err)
 			failures, pending = append(failures, err), pending+" "+node+"\n"
 		} else {
@@ -93,7 +90,7 @@ func (d draining) overdue(pod *corev1.Pod) bool {
 	return d.skipAfter > 0 && pod.DeletionTimestamp != nil && d.cluster.Now().Sub(pod.DeletionTimestamp.Time) > d.skipAfter
 }
 
-func (d draining) empty(node string) error {
+func (d draining) drainNode(node string) error {
 	list, errs := d.helper.GetPodsForDeletion(node)
 	if errs != nil {
 		return utilerrors.NewAggregate(errs)
@@ -111,77 +108,62 @@ func (d draining) empty(node string) error {
 	return err
 }
 
-// remove looks at the pods every second, and asks again every five for those whose eviction was refused.
-func (d draining) remove(waiting []corev1.Pod) error {
-	var leaving []corev1.Pod
+// remove looks at the pods every second, as kubectl does.
+func (d draining) remove(pods []corev1.Pod) error {
 	var failures []error
-	for elapsed, lastProgress := time.Duration(0), time.Duration(0); ; elapsed += time.Second {
-		before := len(waiting) + len(leaving)
-		if elapsed%evictionRetry == 0 {
-			waiting = slices.DeleteFunc(waiting, func(pod corev1.Pod) bool {
-				retry, err := d.evict(pod)
-				if err != nil {
-					failures = append(failures, err)
-				} else if !retry && d.dryRun() == "" {
-					leaving = append(leaving, pod)
-				}
-				return !retry
-			})
-		}
-		leaving = slices.DeleteFunc(leaving, d.hasLeft)
-		if len(waiting)+len(leaving) < before {
-			lastProgress = elapsed
-		}
-		switch timeout := d.helper.Timeout; {
-		case len(waiting)+len(leaving) == 0:
-			return utilerrors.NewAggregate(failures)
-		case timeout > 0 && elapsed >= timeout:
-			return utilerrors.NewAggregate(append(failures, unfinished(waiting, leaving, fmt.Errorf("global timeout reached: %v", timeout))...))
-		case timeout <= 0 && elapsed-lastProgress >= patience:
-			return utilerrors.NewAggregate(append(failures, unfinished(waiting, leaving, errForever)...))
-		case d.broken != nil:
-			return d.broken
-		}
-		cmdutil.CheckErr(d.cluster.Advance(d.ctx, time.Second))
+	removal := eviction.Drain{
+		Helper:     d.helper,
+		Wait:       d.until(d.after(d.helper.Timeout)),
+		RetryAfter: eviction.RetryInterval,
+		Evicting:   d.announce,
+		Refused: func(pod *corev1.Pod, err error) {
+			fmt.Fprintf(d.streams.ErrOut, "error when evicting pods/%q -n %q (will retry after %v): %v\n",
+				pod.Name, pod.Namespace, eviction.RetryInterval, err)
+		},
+		Failed: func(err error) error {
+			failures = append(failures, err)
+			return nil
+		},
+		IsGone: func(pod *corev1.Pod) (bool, error) { return d.isGone(pod), nil },
 	}
+	removal.Wait.Pause = func(time.Duration) error {
+		if d.broken == nil {
+			cmdutil.CheckErr(d.cluster.Advance(d.ctx, time.Second))
+		}
+		return d.broken
+	}
+	cause := fmt.Errorf("global timeout reached: %v", d.helper.Timeout)
+	if d.helper.Timeout <= 0 {
+		removal.Patience, cause = patience, errForever
+	}
+	left, err := removal.Run(pods)
+	if err != nil {
+		return err
+	}
+	for _, pod := range left.NotEvicted {
+		failures = append(failures, eviction.Error(pod, cause))
+	}
+	for _, pod := range left.Terminating {
+		failures = append(failures,
+			fmt.Errorf("error when waiting for pod %q in namespace %q to terminate: %w", pod.Name, pod.Namespace, cause))
+	}
+	return utilerrors.NewAggregate(failures)
 }
 
-func unfinished(waiting, leaving []corev1.Pod, cause error) (errs []error) {
-	for _, pod := range waiting {
-		errs = append(errs, fmt.Errorf("error when evicting pods/%q -n %q: %w", pod.Name, pod.Namespace, cause))
-	}
-	for _, pod := range leaving {
-		errs = append(errs, fmt.Errorf("error when waiting for pod %q in namespace %q to terminate: %w", pod.Name, pod.Namespace, cause))
-	}
-	return errs
-}
-
-func (d draining) evict(pod corev1.Pod) (retry bool, err error) {
-	client := d.helper.DryRunStrategy == cmdutil.DryRunClient
-	if !d.helper.DisableEviction || client {
+func (d draining) announce(pod *corev1.Pod) {
+	if !d.helper.DisableEviction || d.helper.DryRunStrategy == cmdutil.DryRunClient {
 		fmt.Fprintf(d.streams.Out, "evicting pod %s/%s%s\n", pod.Namespace, pod.Name, d.dryRun())
 	}
-	switch {
-	case client:
-	case d.helper.DisableEviction:
-		err = d.helper.DeletePod(pod)
-	default:
-		err = d.helper.EvictPod(pod, policyv1.SchemeGroupVersion)
-	}
-	switch {
-	case err == nil || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-		return false, nil
-	case apierrors.IsTooManyRequests(err):
-		fmt.Fprintf(d.streams.ErrOut, "error when evicting pods/%q -n %q (will retry after %v): %v\n", pod.Name, pod.Namespace, evictionRetry, err)
-		return true, nil
-	}
-	return false, fmt.Errorf("error when evicting pods/%q -n %q: %w", pod.Name, pod.Namespace, err)
 }
 
-func (d draining) hasLeft(pod corev1.Pod) bool {
-	switch current, err := d.helper.Client.CoreV1().Pods(pod.Namespace).Get(d.ctx, pod.Name, metav1.GetOptions{}); {
-	case err != nil || current.UID != pod.UID:
-		fmt.Fprintf(d.streams.Out, "pod/%s %s\n", pod.Name, map[bool]string{false: "evicted", true: "deleted"}[d.helper.DisableEviction])
+func (d draining) isGone(pod *corev1.Pod) bool {
+	current, err := d.helper.Client.CoreV1().Pods(pod.Namespace).Get(d.ctx, pod.Name, metav1.GetOptions{})
+	gone := err != nil || current.UID != pod.UID
+	switch {
+	case gone && d.helper.DisableEviction:
+		fmt.Fprintf(d.streams.Out, "pod/%s deleted\n", pod.Name)
+	case gone:
+		fmt.Fprintf(d.streams.Out, "pod/%s evicted\n", pod.Name)
 	case d.overdue(current):
 		fmt.Fprintf(d.streams.Out, "pod %q has DeletionTimestamp older than %v seconds, skipping\n", pod.Name, d.skipAfter.Seconds())
 	default:

@@ -68,11 +68,11 @@ func (s schemas) of(kind schema.GroupVersionKind) openapi.Resources {
 	if s.fetched[kind] == nil {
 		data, err := s.server.Get().AbsPath("/openapi/v2").Param("kind", kind.GroupVersion().String()+"/"+kind.Kind).Param("brief", strconv.FormatBool(s.brief)).
 			SetHeader("Accept", "application/com.github.proto-openapi.spec.v2@v1.0+protobuf").DoRaw(context.Background())
-		cmdutil.CheckErr(err)
+		checkErr(err)
 		var document openapiv2.Document
-		cmdutil.CheckErr(proto.Unmarshal(data, &document))
+		checkErr(proto.Unmarshal(data, &document))
 		s.fetched[kind], err = openapi.NewOpenAPIData(&document)
-		cmdutil.CheckErr(err)
+		checkErr(err)
 	}
 	return s.fetched[kind]
 }

@@ -1,9 +1,9 @@
 // Package kubectl runs kubectl, from its own library, on a cluster in memory.
 //
 // The library expects a process to itself. Here it gets the streams, folder and variables of a [cluster.Command], a
-// kubeconfig of the lab's own, and the cluster's clock. To keep it from exiting, the first run replaces two
-// process-wide hooks with panics: kubectl's BehaviorOnFatal and klog's OsExit. Importing it turns the library's
-// translations off.
+// kubeconfig of the lab's own, and the cluster's clock. While a command runs, a few of the library's process-wide
+// hooks are replaced, so that it cannot exit. Importing the package turns the library's translations off.
+// docs/embedding.md lists them all.
 package kubectl
 
 import (
@@ -14,16 +14,16 @@ import (
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	"k8s.io/klog/v2"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
+	"github.com/starkube/starkube/builtins/internal/kube"
 	_ "github.com/starkube/starkube/builtins/kubectl/internal/english"
 	"github.com/starkube/starkube/cluster"
 )
 
 // Tool is kubectl for one cluster. It is safe for concurrent use.
 type Tool struct {
-	cluster *cluster.Cluster
+	cluster kube.Client
 
 	lock       sync.Mutex
 	kubeconfig *clientcmdapi.Config // replaced, never changed
@@ -31,7 +31,9 @@ type Tool struct {
 }
 
 // New returns a kubectl whose current context is the cluster's administrator in the namespace "default".
-func New(c *cluster.Cluster) *Tool { return &Tool{cluster: c, kubeconfig: labKubeconfig()} }
+func New(c *cluster.Cluster) *Tool {
+	return &Tool{cluster: kube.Simulated(c), kubeconfig: labKubeconfig()}
+}
 
 // Namespace is that of the current context.
 func (t *Tool) Namespace() string {
@@ -44,7 +46,7 @@ func (t *Tool) Namespace() string {
 
 // Run runs one command line. It is a [cluster.Program].
 func (t *Tool) Run(ctx context.Context, command *cluster.Command) (status int) {
-	catchExits()
+	defer catchFatal.Hold()()
 	r := newRun(ctx, t, command)
 	defer func() {
 		status = r.report(recover())
@@ -59,7 +61,7 @@ type run struct {
 	cluster.Command
 	ctx     context.Context
 	tool    *Tool
-	cluster *cluster.Cluster
+	cluster kube.Client
 	streams genericiooptions.IOStreams
 	factory cmdutil.Factory
 	client  client
@@ -99,19 +101,6 @@ func (r *run) getenv(name string) (value string) {
 	}
 	return value
 }
-
-// exit is the panic with which a command ends early.
-type exit struct {
-	message string
-	status  int
-}
-
-var catchExits = sync.OnceFunc(func() {
-	cmdutil.BehaviorOnFatal(func(message string, status int) { panic(exit{message, status}) })
-	klog.OsExit = func(int) { // only sorting ends this way
-		panic(exit{"error: --sort-by needs a field that holds a string, a number or a time", 1})
-	}
-})
 
 // report prints why a command ended, and returns its status.
 func (r *run) report(outcome any) int {

@@ -101,6 +101,9 @@ func (r *run) prepare(cmd *cobra.Command) error {
 		return err
 	}
 	r.client.wantsManagedFields = needsManagedFields(cmd)
+	if textFlag(cmd, "sort-by") != "" {
+		r.cleanups = append(r.cleanups, catchSortExit.Hold())
+	}
 	r.orderOutput(cmd)
 	r.borrowArgs(cmd)
 	return nil

@@ -11,14 +11,20 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/kubectl/pkg/cmd/set"
 	"k8s.io/kubectl/pkg/polymorphichelpers"
+
+	"github.com/starkube/starkube/builtins/internal/override"
 )
 
-// `set env --from` adds variables, and warns of their names, in the order of a Go map. Both are sorted here, since the
-// order would otherwise decide the template's hash. The library offers no hook for it but this variable.
-func init() {
-	update := polymorphichelpers.UpdatePodSpecForObjectFn
-	polymorphichelpers.UpdatePodSpecForObjectFn = func(obj runtime.Object, change func(*corev1.PodSpec) error) (bool, error) {
-		return update(obj, func(spec *corev1.PodSpec) error {
+type updatePodSpec = polymorphichelpers.UpdatePodSpecForObjectFunc
+
+// sortEnv sorts the variables that `set env --from` adds in the order of a Go map, since that order would decide the
+// template's hash. The library offers no hook for it but this variable.
+var sortEnv = override.Variable(&polymorphichelpers.UpdatePodSpecForObjectFn, func(usual updatePodSpec) updatePodSpec {
+	return func(obj runtime.Object, change func(*corev1.PodSpec) error) (bool, error) {
+		if !insideCommand() {
+			return usual(obj, change)
+		}
+		return usual(obj, func(spec *corev1.PodSpec) error {
 			before := slices.Concat(spec.InitContainers, spec.Containers)
 			err := change(spec)
 			for i, container := range slices.Concat(spec.InitContainers, spec.Containers) {
@@ -29,7 +35,7 @@ func init() {
 			return err
 		})
 	}
-}
+})
 
 // sortImported orders the new references at the end of env.
 func sortImported(env, before []corev1.EnvVar) {
@@ -44,6 +50,7 @@ func (r *run) setCommand() *cobra.Command {
 	streams, warnings := r.streams, &sortedWarnings{to: r.streams.ErrOut}
 	streams.ErrOut, streams.Out = warnings, afterWarnings{r.streams.Out, warnings}
 	r.cleanups = append(r.cleanups, warnings.flush)
+	r.cleanups = append(r.cleanups, sortEnv.Hold()) // every subcommand reads the variable
 	return set.NewCmdSet(r.factory, streams)
 }
 

@@ -46,23 +46,20 @@ func (r *run) wait(cmd *cobra.Command, args []string) error {
 func isCreate(condition string) bool { return strings.EqualFold(condition, "create") }
 
 func (r *run) awaitCreation(o *wait.WaitOptions, end deadline) error {
-	for {
-		found := false
-		err := o.ResourceFinder.Do().Visit(func(*resource.Info, error) error {
+	created, err := r.until(end).Until(func() (found bool, err error) {
+		err = o.ResourceFinder.Do().Visit(func(*resource.Info, error) error {
 			found = true
 			return nil
 		})
-		if err == nil && found || err != nil && !apierrors.IsNotFound(err) {
-			return err
+		if apierrors.IsNotFound(err) {
+			return false, nil
 		}
-		left := end.at.Sub(r.cluster.Now())
-		if left <= 0 {
-			return errTimeout
-		}
-		if _, err := r.cluster.AwaitChange(r.ctx, left); err != nil {
-			return err
-		}
+		return found, err
+	})
+	if err == nil && !created {
+		return errTimeout
 	}
+	return err
 }
 
 func (r *run) repeated(check wait.ConditionFunc, forDeletion bool, end deadline) wait.ConditionFunc {

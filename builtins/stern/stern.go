@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/builtins/kubectl"
 	"github.com/starkube/starkube/builtins/shell"
 	"github.com/starkube/starkube/cluster"
@@ -28,7 +29,8 @@ func Command() shell.Command {
 		Name: "stern", Doc: doc, Example: "wait(run(\"web\", \"nginx\"))\nprint(stern(\"web --tail 2 --only-log-lines\"))",
 		New: func(c *cluster.Cluster, k *kubectl.Tool) cluster.Program {
 			return func(ctx context.Context, command *cluster.Command) int {
-				return (&run{Command: command, ctx: ctx, cluster: c, kubectl: k, tails: map[string]*tail{}}).execute()
+				r := &run{Command: command, ctx: ctx, cluster: kube.Simulated(c), kubectl: k, tails: map[string]*tail{}}
+				return r.execute()
 			}
 		},
 	}
@@ -38,7 +40,7 @@ func Command() shell.Command {
 type run struct {
 	*cluster.Command
 	ctx     context.Context
-	cluster *cluster.Cluster
+	cluster kube.Client
 	kubectl *kubectl.Tool
 	options options
 	// tails is by the ID of the container's run.

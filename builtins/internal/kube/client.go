@@ -18,7 +18,7 @@ import (
 	"github.com/starkube/starkube/cluster/httpapi"
 )
 
-// Client is a cluster. Its methods have the contracts of [cluster.Cluster]'s.
+// Client is a cluster, for the builtins and for tools such as kubectl. Its methods have the contracts of [cluster.Cluster]'s.
 type Client interface {
 	Kinds(context.Context) ([]metav1.APIResource, error)
 	Get(context.Context, cluster.Ref) (cluster.Object, error)
@@ -34,6 +34,7 @@ type Client interface {
 	Logs(ctx context.Context, namespace, pod string, options corev1.PodLogOptions, w io.Writer) error
 	Listening(ctx context.Context, namespace, pod string) ([]netip.AddrPort, error)
 	Exec(context.Context, cluster.Exec) (status int, err error)
+	Forward(port uint16, namespace, pod string, podPort uint16) (stop func(), err error)
 
 	Now() time.Time
 	Advance(context.Context, time.Duration) error
@@ -57,16 +58,23 @@ func Simulated(c *cluster.Cluster) Client { return simulated{c} }
 type simulated struct{ *cluster.Cluster }
 
 func (s simulated) Watch(ctx context.Context, kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) (Watch, error) {
-	return s.Cluster.Watch(ctx, kind, namespace, options)
+	w, err := s.Cluster.Watch(ctx, kind, namespace, options)
+	if err != nil {
+		return nil, err
+	}
+	return w, nil
 }
 
-func (s simulated) Config() *rest.Config {
-	config := httpapi.Config(s.Cluster)
+func (s simulated) Config() *rest.Config { return httpapi.Config(s.Cluster) }
+
+// LeanConfig is the client's configuration for a reader that shows no managed fields. They are the slowest part of a
+// simulated server's answer, and a real server ignores the request to leave them out.
+func LeanConfig(client Client) *rest.Config {
+	config := client.Config()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return withoutManagedFields{next} })
 	return config
 }
 
-// withoutManagedFields spares the server the slowest part of a read, which no builtin shows.
 type withoutManagedFields struct{ next http.RoundTripper }
 
 func (w withoutManagedFields) RoundTrip(request *http.Request) (*http.Response, error) {

@@ -212,3 +212,5 @@ func (*remote) History(context.Context, schema.GroupVersionKind, string) ([]clus
 func (*remote) Listening(context.Context, string, string) ([]netip.AddrPort, error) {
 	return nil, ErrSimulatedOnly
 }
+
+func (*remote) Forward(uint16, string, string, uint16) (func(), error) { return nil, ErrSimulatedOnly }

@@ -15,35 +15,24 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/starkube/starkube/builtins/internal/override"
 )
 
 var (
 	// captures maps the number of a goroutine to its slog.Handler.
 	captures sync.Map
-
-	replacing sync.Mutex
-	count     int
-	restore   func()
+	loggers  = override.Override{Install: replaceLoggers}
 )
 
 // Capture sends to a handler what this goroutine and its children log, until stop is called. The handler must not block.
 func Capture(handler slog.Handler) (stop func()) {
 	id := goroutines()[0]
 	captures.Store(id, handler)
-	replacing.Lock()
-	defer replacing.Unlock()
-	count++
-	if count == 1 {
-		restore = replaceLoggers()
-	}
+	release := loggers.Hold()
 	return func() {
 		captures.Delete(id)
-		replacing.Lock()
-		defer replacing.Unlock()
-		count--
-		if count == 0 {
-			restore()
-		}
+		release()
 	}
 }
 

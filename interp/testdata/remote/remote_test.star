@@ -14,6 +14,9 @@ def test_the_same_builtins():
     label(pods[0], {"mark": "1"})
     delete("pods", selector = "mark")
     eventually(lambda: [e.type for e in changes.events() if e.type != "MODIFIED"] == ["ADDED", "ADDED", "ADDED", "DELETED"])
+    marker = controller("deployments", lambda d: label(d, {"seen": "yes"}, overwrite = True))
+    assert.eq(get("deploy/web").metadata.labels["seen"], "yes")
+    marker.stop()
     assert.fails(lambda: get("pod/nope"), "not found")
 
 def test_a_failure_leaves_nothing_behind():
