@@ -40,22 +40,22 @@ assert.eq(get("cm/settings").data.color, "blue")`,
 		if err := c.Unpack(&source); err != nil {
 			return nil, err
 		}
-		return c.submitAll(source, "apply", c.apply)
+		return c.manifests().submitAll(source, "apply", c.writer().apply)
 	},
 }
 
-func (c *Call) apply(m manifest.Manifest, ref cluster.Ref) (*value.Object, error) {
+func (w writer) apply(m manifest.Manifest, ref cluster.Ref) (*value.Object, error) {
 	if ref.Name == "" && m.GetGenerateName() != "" {
 		return nil, m.Origin.Errorf("metadata.generateName", "from %s: cannot use generate name with apply", m.GetGenerateName())
 	} else if ref.Name == "" {
 		return nil, m.Origin.Errorf("metadata", "resource name may not be empty")
 	}
-	live, err := c.client().Get(c.Context(), ref)
+	live, err := w.client.Get(w.ctx, ref)
 	if apierrors.IsNotFound(err) {
 		if err := util.CreateApplyAnnotation(m.Unstructured, unstructured.UnstructuredJSONScheme); err != nil {
 			return nil, err
 		}
-		return c.create(m, applyManager)
+		return w.create(m, applyManager)
 	} else if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (c *Call) apply(m manifest.Manifest, ref cluster.Ref) (*value.Object, error
 	}
 	previous, applied := live.GetAnnotations()[corev1.LastAppliedConfigAnnotation]
 	if !applied {
-		warning.AddWarning(c.Context(), "", fmt.Sprintf("resource %s is missing the %s annotation which is required by "+
+		warning.AddWarning(w.ctx, "", fmt.Sprintf("resource %s is missing the %s annotation which is required by "+
 			"kubectl apply. The missing annotation will be patched automatically.", kube.ShortName(live), corev1.LastAppliedConfigAnnotation))
 	}
 	difference, err := kube.ThreeWayPatch([]byte(previous), wanted, live)
@@ -73,7 +73,7 @@ func (c *Call) apply(m manifest.Manifest, ref cluster.Ref) (*value.Object, error
 	if err == nil && difference != nil {
 		outcome = " configured"
 		options := metav1.PatchOptions{FieldManager: applyManager, FieldValidation: metav1.FieldValidationStrict}
-		live, err = c.client().Patch(c.Context(), ref, kube.PatchTypeFor(live), difference, options)
+		live, err = w.client.Patch(w.ctx, ref, kube.PatchTypeFor(live), difference, options)
 	}
 	if err != nil {
 		return nil, refused(m, "patching", err)
@@ -93,14 +93,14 @@ assert.fails(lambda: create(deployment("web", "nginx")), "already exists")`,
 		if err := c.Unpack(&source); err != nil {
 			return nil, err
 		}
-		return c.submitAll(source, "create", func(m manifest.Manifest, _ cluster.Ref) (*value.Object, error) {
-			return c.create(m, "kubectl-create")
+		return c.manifests().submitAll(source, "create", func(m manifest.Manifest, _ cluster.Ref) (*value.Object, error) {
+			return c.writer().create(m, "kubectl-create")
 		})
 	},
 }
 
-func (c *Call) create(m manifest.Manifest, manager string) (*value.Object, error) {
-	created, err := c.client().Create(c.Context(), m.Unstructured, metav1.CreateOptions{FieldManager: manager, FieldValidation: metav1.FieldValidationStrict})
+func (w writer) create(m manifest.Manifest, manager string) (*value.Object, error) {
+	created, err := w.client.Create(w.ctx, m.Unstructured, metav1.CreateOptions{FieldManager: manager, FieldValidation: metav1.FieldValidationStrict})
 	if err != nil {
 		return nil, refused(m, "creating", err)
 	}
@@ -108,11 +108,11 @@ func (c *Call) create(m manifest.Manifest, manager string) (*value.Object, error
 }
 
 // generate creates an object that a verb such as run has built.
-func (c *Call) generate(obj cluster.Object, verb string, arguments []string, outcome string) (starlark.Value, error) {
-	if c.common.record {
-		recordCause(obj, c.commandLine(verb, arguments))
+func (w writer) generate(obj cluster.Object, verb string, arguments []string, outcome string) (starlark.Value, error) {
+	if w.common.record {
+		recordCause(obj, w.commandLine(verb, arguments))
 	}
-	created, err := c.client().Create(c.Context(), obj, metav1.CreateOptions{FieldManager: "kubectl-" + verb})
+	created, err := w.client.Create(w.ctx, obj, metav1.CreateOptions{FieldManager: "kubectl-" + verb})
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package builtins
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -27,12 +28,12 @@ func assertion(check func(x, y starlark.Value) (complaint string, err error)) fu
 		if err != nil {
 			return nil, err
 		}
-		return nil, c.verdict(message, complaint)
+		return nil, assertionError(c.session, message, complaint)
 	}
 }
 
-func (c *Call) verdict(message, complaint string) error {
-	c.session.assertions++
+func assertionError(s *session, message, complaint string) error {
+	s.assertions++
 	switch {
 	case complaint == "":
 		return nil
@@ -88,7 +89,7 @@ var assertTrueBuiltin = Builtin{
 		} else if !condition.Truth() {
 			complaint = fmt.Sprintf("got %s, want a true value", value.Brief(condition))
 		}
-		return nil, c.verdict(message, complaint)
+		return nil, assertionError(c.session, message, complaint)
 	},
 }
 
@@ -150,7 +151,7 @@ var assertFailsBuiltin = Builtin{
 		if err := c.Unpack(&fn, &substring, &message); err != nil {
 			return nil, err
 		}
-		caught, err := c.catch(fn)
+		caught, err := catchError(c.Context(), c.thread, fn)
 		if err != nil {
 			return nil, err
 		}
@@ -159,7 +160,7 @@ var assertFailsBuiltin = Builtin{
 		} else if !strings.Contains(string(text), substring) {
 			complaint = fmt.Sprintf("want an error that contains %q, got:\n%s", substring, string(text))
 		}
-		return caught, c.verdict(message, complaint)
+		return caught, assertionError(c.session, message, complaint)
 	},
 }
 
@@ -172,14 +173,14 @@ var catchBuiltin = Builtin{
 		if err := c.Unpack(&fn); err != nil {
 			return nil, err
 		}
-		return c.catch(fn)
+		return catchError(c.Context(), c.thread, fn)
 	},
 }
 
-// catch does not catch an interruption.
-func (c *Call) catch(fn starlark.Callable) (starlark.Value, error) {
-	if _, err := starlark.Call(c.thread, fn, nil, nil); err != nil {
-		return starlark.String(messageOf(err)), c.Context().Err()
+// catchError does not catch an interruption.
+func catchError(ctx context.Context, thread *starlark.Thread, fn starlark.Callable) (starlark.Value, error) {
+	if _, err := starlark.Call(thread, fn, nil, nil); err != nil {
+		return starlark.String(messageOf(err)), ctx.Err()
 	}
 	return starlark.None, nil
 }

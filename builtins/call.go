@@ -88,17 +88,19 @@ func (c *Call) Unpack(variables ...any) error {
 }
 
 // Dir returns the absolute path of the calling script's folder.
-func (c *Call) Dir() (string, error) { return c.session.files.Abs(filepath.Dir(c.script())) }
+func (c *Call) Dir() (string, error) {
+	return c.session.files.Abs(filepath.Dir(callingScript(c.thread)))
+}
 
 // Resolve returns the host's path of a file that the script names, or an error if the script may not read it.
 func (c *Call) Resolve(name string) (string, error) {
-	return c.session.files.HostPath(files.Beside(c.script(), name))
+	return c.session.files.HostPath(files.Beside(callingScript(c.thread), name))
 }
 
-// script is the innermost calling file that is not part of the standard library.
-func (c *Call) script() string {
-	for depth := range c.thread.CallStackDepth() {
-		if at := c.thread.CallFrame(depth).Pos; at.Line > 0 && !strings.HasPrefix(at.Filename(), "@") {
+// callingScript is the innermost calling file that is not part of the standard library.
+func callingScript(thread *starlark.Thread) string {
+	for depth := range thread.CallStackDepth() {
+		if at := thread.CallFrame(depth).Pos; at.Line > 0 && !strings.HasPrefix(at.Filename(), "@") {
 			return at.Filename()
 		}
 	}

@@ -1,6 +1,7 @@
 package builtins
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -62,28 +63,47 @@ func patchBetween(before, after any, live cluster.Object) (*patch, error) {
 	return &patch{kube.PatchTypeFor(live), body}, err
 }
 
+// writer creates, changes and deletes objects, as kubectl would.
+type writer struct {
+	ctx     context.Context
+	client  kube.Client
+	session *session
+	common  commonArgs
+	finder  finder
+}
+
+func (c *Call) writer() writer {
+	return writer{
+		ctx:     c.Context(),
+		client:  c.client(),
+		session: c.session,
+		common:  c.common,
+		finder:  c.finder(),
+	}
+}
+
 // change applies a change to each object of a target, and returns them as they then are.
-func (c *Call) change(v starlark.Value, ch change) (starlark.Value, error) {
-	t, err := c.target(v, "")
+func (w writer) change(v starlark.Value, ch change) (starlark.Value, error) {
+	t, err := w.finder.target(v, "")
 	if err == nil {
-		err = c.requireChoice(t)
+		err = w.finder.requireNameOrSelector(t)
 	}
 	if err != nil {
 		return nil, err
 	}
-	objects, err := c.find(t, false)
+	objects, err := w.finder.find(t, false)
 	if err != nil {
 		return nil, err
 	}
-	cause := c.commandLine(ch.verb, slices.Concat(t.words, ch.arguments))
+	cause := w.commandLine(ch.verb, slices.Concat(t.words, ch.arguments))
 	manager := "kubectl-" + strings.Fields(ch.verb)[0]
 	return writeEach(objects, t.single, func(obj cluster.Object) (*value.Object, error) {
 		p, outcome, err := ch.patch(obj)
 		if err == nil && p != nil {
-			if c.common.record {
+			if w.common.record {
 				p = p.withChangeCause(obj, cause)
 			}
-			obj, err = c.send(obj, p, metav1.PatchOptions{FieldManager: manager})
+			obj, err = w.send(obj, p, metav1.PatchOptions{FieldManager: manager})
 		}
 		if err != nil {
 			return nil, err
@@ -125,17 +145,17 @@ func writeEach[T any](items []T, single bool, write func(T) (*value.Object, erro
 	return value.ListOf(written, value.Outcomes), nil
 }
 
-func (c *Call) send(obj cluster.Object, p *patch, options metav1.PatchOptions) (cluster.Object, error) {
+func (w writer) send(obj cluster.Object, p *patch, options metav1.PatchOptions) (cluster.Object, error) {
 	body, err := json.Marshal(p.body)
 	if err != nil {
 		return nil, err
 	}
-	ctx := c.Context()
+	ctx := w.ctx
 	if len(options.DryRun) > 0 {
 		ctx = warning.WithWarningRecorder(ctx, warner{io.Discard})
 	}
 	options.FieldValidation = metav1.FieldValidationStrict
-	return c.client().Patch(ctx, kube.RefTo(obj), p.kind, body, options)
+	return w.client.Patch(ctx, kube.RefTo(obj), p.kind, body, options)
 }
 
 // withChangeCause puts the cause in the same write as the change, so that the revision before does not inherit it.
@@ -165,16 +185,16 @@ func within(outer fields, key string) fields {
 }
 
 // commandLine is the kubectl command that does what this call does, as --record would store it.
-func (c *Call) commandLine(verb string, arguments []string) string {
-	if !c.common.record {
+func (w writer) commandLine(verb string, arguments []string) string {
+	if !w.common.record {
 		return ""
 	}
 	var flags []string
-	if c.common.selector != "" {
-		flags = append(flags, "--selector="+string(c.common.selector))
+	if w.common.selector != "" {
+		flags = append(flags, "--selector="+string(w.common.selector))
 	}
-	if c.common.namespace != "" {
-		flags = append(flags, "--namespace="+c.common.namespace)
+	if w.common.namespace != "" {
+		flags = append(flags, "--namespace="+w.common.namespace)
 	}
 	end := slices.Index(arguments, "--")
 	if end < 0 {

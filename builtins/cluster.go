@@ -34,7 +34,7 @@ assert.eq(len(get("nodes")), 6)`,
 		if config != nil && workers.given {
 			return nil, errors.New("a kind config lists the nodes itself, so it cannot be given with workers")
 		} else if config != nil {
-			text, err := c.kindConfig(config)
+			text, err := c.manifests().kindConfig(config)
 			if err != nil {
 				return nil, err
 			}
@@ -71,12 +71,12 @@ assert.eq(len(get("nodes")), 6)`,
 				return nil, err
 			}
 		}
-		t, err := c.target(starlark.String("nodes"), "")
+		t, err := c.finder().target(starlark.String("nodes"), "")
 		if err != nil {
 			return nil, err
 		}
-		nodes, err := c.find(t, false)
-		return c.present(t, nodes, kube.Format{}), err
+		nodes, err := c.finder().find(t, false)
+		return c.presenter().present(t, nodes, kube.Format{}), err
 	},
 }
 
@@ -92,9 +92,9 @@ func withNodes(list *starlark.List) (cluster.Option, error) {
 	return cluster.WithNodes(names...), nil
 }
 
-func (c *Call) kindConfig(v starlark.Value) ([]byte, error) {
+func (l manifestLoader) kindConfig(v starlark.Value) ([]byte, error) {
 	if text, ok := v.(starlark.String); ok && isPath(string(text)) {
-		return c.session.files.ReadFile(files.Beside(c.script(), string(text)))
+		return l.session.files.ReadFile(files.Beside(callingScript(l.thread), string(text)))
 	} else if ok {
 		return unindented(string(text)), nil
 	}

@@ -44,7 +44,7 @@ assert.eq(logs("hello"), "hi\n")`,
 		if since.Duration > 0 {
 			options.SinceSeconds = new(int64(math.Ceil(since.Seconds())))
 		}
-		pods, err := c.pods(what)
+		pods, err := c.finder().pods(what)
 		var text strings.Builder
 		for i := 0; i < len(pods) && err == nil; i++ {
 			options.Container = containerOf(pods[i], container)
@@ -69,7 +69,7 @@ assert.eq(exec("box", "hostname | tr a-z A-Z"), "BOX\n")`,
 		if err := c.Unpack(&what, &command, &container, &input); err != nil {
 			return nil, err
 		}
-		pod, err := c.pod(what)
+		pod, err := c.finder().pod(what)
 		if err != nil {
 			return nil, err
 		}
@@ -108,27 +108,27 @@ func containerOf(pod *corev1.Pod, name string) string {
 }
 
 // pods returns the pods of a target, in which an object that selects pods stands for the liveliest of them.
-func (c *Call) pods(v starlark.Value) (pods []*corev1.Pod, _ error) {
-	t, err := c.target(c.namesOf("pod", v), "")
+func (f finder) pods(v starlark.Value) (pods []*corev1.Pod, _ error) {
+	t, err := f.target(f.namesOf("pod", v), "")
 	if err != nil {
 		return nil, err
 	}
-	objects, err := c.find(t, false)
+	objects, err := f.find(t, false)
 	if err == nil && len(objects) == 0 {
 		err = errors.New(t.noResources())
 	}
 	for i := 0; i < len(objects) && err == nil; i++ {
 		pod, isPod := objects[i].(*corev1.Pod)
 		if !isPod {
-			pod, err = c.podBehind(objects[i])
+			pod, err = f.podBehind(objects[i])
 		}
 		pods = append(pods, pod)
 	}
 	return pods, err
 }
 
-func (c *Call) pod(v starlark.Value) (*corev1.Pod, error) {
-	pods, err := c.pods(v)
+func (f finder) pod(v starlark.Value) (*corev1.Pod, error) {
+	pods, err := f.pods(v)
 	if err != nil {
 		return nil, err
 	} else if len(pods) > 1 {
@@ -137,12 +137,12 @@ func (c *Call) pod(v starlark.Value) (*corev1.Pod, error) {
 	return pods[0], nil
 }
 
-func (c *Call) podBehind(obj cluster.Object) (*corev1.Pod, error) {
+func (f finder) podBehind(obj cluster.Object) (*corev1.Pod, error) {
 	namespace, selector, err := polymorphichelpers.SelectorsForObject(obj)
 	if err != nil {
 		return nil, fmt.Errorf("%s selects no pods", kube.ShortName(obj))
 	}
-	objects, err := c.client().List(c.Context(), corev1.SchemeGroupVersion.WithKind("Pod"), namespace, metav1.ListOptions{LabelSelector: selector.String()})
+	objects, err := f.client.List(f.ctx, corev1.SchemeGroupVersion.WithKind("Pod"), namespace, metav1.ListOptions{LabelSelector: selector.String()})
 	if err != nil || len(objects) == 0 {
 		return nil, cmp.Or(err, fmt.Errorf("%s has no pods", kube.ShortName(obj)))
 	}

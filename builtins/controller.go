@@ -60,12 +60,12 @@ type controller struct {
 func (k *controller) String() string { return "the controller " + place(k.fn) }
 
 func (k *controller) start(c *Call, kind starlark.Value, owns []string) error {
-	kinds, options := []starlark.Value{kind}, c.listOptions()
+	kinds, options := []starlark.Value{kind}, c.finder().listOptions()
 	for _, owned := range owns {
 		kinds = append(kinds, starlark.String(owned))
 	}
 	for i, each := range kinds {
-		t, err := c.target(each, "")
+		t, err := c.finder().target(each, "")
 		if err != nil {
 			return err
 		} else if len(t.refs) != 1 || t.refs[0].Name != "" {

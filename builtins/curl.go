@@ -37,7 +37,7 @@ assert.eq((response.status, response.pod), (200, "web"))`,
 			request.Method = http.MethodPost
 		}
 		if from != nil {
-			pod, err := c.pod(from)
+			pod, err := c.finder().pod(from)
 			if err != nil {
 				return nil, err
 			}

@@ -35,22 +35,22 @@ assert.eq(get("pods"), [])`,
 		if err != nil {
 			return nil, err
 		}
-		t, err := c.target(what, name)
+		t, err := c.finder().target(what, name)
 		if err == nil {
-			err = c.requireChoice(t)
+			err = c.finder().requireNameOrSelector(t)
 		}
 		if err != nil {
 			return nil, err
 		}
-		objects, err := c.find(t, mayBeMissing)
+		objects, err := c.finder().find(t, mayBeMissing)
 		if err != nil {
 			return nil, err
 		}
 		result, err := writeEach(objects, t.single && len(objects) == 1, func(obj cluster.Object) (*value.Object, error) {
-			return c.delete(obj, options, force)
+			return c.writer().delete(obj, options, force)
 		})
 		if err == nil && wait {
-			err = c.awaitGone(objects, timeout.Duration)
+			err = c.waiter().awaitGone(objects, timeout.Duration)
 		}
 		return result, err
 	},
@@ -77,9 +77,9 @@ func deleteOptions(cascade string, grace time.Duration, force bool) (options met
 	return options, nil
 }
 
-func (c *Call) delete(obj cluster.Object, options metav1.DeleteOptions, force bool) (*value.Object, error) {
+func (w writer) delete(obj cluster.Object, options metav1.DeleteOptions, force bool) (*value.Object, error) {
 	// Deleting an earlier object of the list may have collected this one.
-	if err := c.client().Delete(c.Context(), kube.RefTo(obj), options); err != nil && !apierrors.IsNotFound(err) {
+	if err := w.client.Delete(w.ctx, kube.RefTo(obj), options); err != nil && !apierrors.IsNotFound(err) {
 		return nil, err
 	}
 	verb := "deleted"
@@ -94,11 +94,11 @@ func (c *Call) delete(obj cluster.Object, options metav1.DeleteOptions, force bo
 }
 
 // awaitGone does not take a successor of the same name for the object itself.
-func (c *Call) awaitGone(objects []cluster.Object, timeout time.Duration) error {
+func (w waiter) awaitGone(objects []cluster.Object, timeout time.Duration) error {
 	left := slices.Clone(objects)
-	gone, err := c.await(timeout, timeout, func() (bool, error) {
+	gone, err := w.await(timeout, timeout, func() (bool, error) {
 		for ; len(left) > 0; left = left[1:] {
-			live, err := c.client().Get(c.Context(), kube.RefTo(left[0]))
+			live, err := w.client.Get(w.ctx, kube.RefTo(left[0]))
 			if err == nil && live.GetUID() == left[0].GetUID() {
 				left[0] = live
 				return false, nil
@@ -111,5 +111,5 @@ func (c *Call) awaitGone(objects []cluster.Object, timeout time.Duration) error 
 	if err != nil || gone {
 		return err
 	}
-	return c.timedOut(left[0], timeout)
+	return w.timedOut(left[0], timeout)
 }

@@ -1,6 +1,7 @@
 package builtins
 
 import (
+	"context"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -24,17 +25,17 @@ assert.contains(describe("pod/web"), "Successfully assigned")`,
 		if err := c.Unpack(&what, &name); err != nil {
 			return nil, err
 		}
-		t, err := c.target(what, name)
+		t, err := c.finder().target(what, name)
 		if err != nil {
 			return nil, err
 		}
-		objects, err := c.find(t, false)
+		objects, err := c.finder().find(t, false)
 		if err != nil || len(objects) == 0 {
 			return starlark.String(t.noResources()), err
 		}
 		sections := make([]string, len(objects))
 		for i, obj := range objects {
-			if sections[i], err = c.describe(obj); err != nil {
+			if sections[i], err = describeObject(c.Context(), c.client(), c.session, obj); err != nil {
 				return nil, err
 			}
 		}
@@ -42,21 +43,21 @@ assert.contains(describe("pod/web"), "Successfully assigned")`,
 	},
 }
 
-func (c *Call) describe(obj cluster.Object) (string, error) {
-	mapping, err := c.mapping(obj)
+func describeObject(ctx context.Context, client kube.Client, s *session, obj cluster.Object) (string, error) {
+	mapping, err := restMapping(ctx, s, obj)
 	if err != nil {
 		return "", err
 	}
-	d, err := describer.For(kube.LeanConfig(c.client()), mapping, c.client().Now())
+	d, err := describer.For(kube.LeanConfig(client), mapping, client.Now())
 	if err != nil {
 		return "", err
 	}
 	return d.Describe(obj.GetNamespace(), obj.GetName(), describe.DescriberSettings{ShowEvents: true})
 }
 
-// mapping says where an object is in the REST API.
-func (c *Call) mapping(obj cluster.Object) (*meta.RESTMapping, error) {
-	kind, err := c.session.kinds.Exact(c.Context(), kube.KindOf(obj))
+// restMapping says where an object is in the REST API.
+func restMapping(ctx context.Context, s *session, obj cluster.Object) (*meta.RESTMapping, error) {
+	kind, err := s.kinds.Exact(ctx, kube.KindOf(obj))
 	mapping := &meta.RESTMapping{Resource: kind.Resource().WithVersion(kind.Version), GroupVersionKind: kind.GVK(), Scope: meta.RESTScopeRoot}
 	if kind.Namespaced {
 		mapping.Scope = meta.RESTScopeNamespace

@@ -39,7 +39,7 @@ assert.eq(get("pods"), [])`,
 			return nil, err
 		}
 		helper.GracePeriodSeconds = int(grace.Seconds())
-		nodes, single, err := c.findNodes(what)
+		nodes, single, err := c.finder().findNodes(what)
 		if err != nil {
 			return nil, err
 		}
@@ -52,15 +52,15 @@ assert.eq(get("pods"), [])`,
 			}
 		}
 		return writeEach(nodes, single, func(node *corev1.Node) (*value.Object, error) {
-			if err := c.drainNode(node.Name, helper, timeout.Duration); err != nil {
+			if err := c.waiter().drainNode(node.Name, helper, timeout.Duration); err != nil {
 				return nil, err
 			}
-			return c.reread(node, "drained")
+			return c.writer().reread(node, "drained")
 		})
 	},
 }
 
-func (c *Call) drainNode(node string, helper *drain.Helper, timeout time.Duration) error {
+func (w waiter) drainNode(node string, helper *drain.Helper, timeout time.Duration) error {
 	list, errs := helper.GetPodsForDeletion(node)
 	if errs != nil {
 		return fmt.Errorf("unable to drain node %q: %w", node, explainDrainFlags(errors.Join(errs...)))
@@ -68,12 +68,12 @@ func (c *Call) drainNode(node string, helper *drain.Helper, timeout time.Duratio
 	refusals := map[*corev1.Pod]error{}
 	left, err := eviction.Drain{
 		Helper:     helper,
-		Wait:       c.newWait(0, timeout, 0),
+		Wait:       w.newWait(0, timeout, 0),
 		RetryAfter: max(eviction.RetryInterval, pollInterval(timeout)),
 		Refused:    func(pod *corev1.Pod, err error) { refusals[pod] = err },
 		Failed:     func(err error) error { return err },
 		IsGone: func(pod *corev1.Pod) (bool, error) {
-			live, err := c.client().Get(c.Context(), cluster.Ref{Kind: podKind, Namespace: pod.Namespace, Name: pod.Name})
+			live, err := w.client.Get(w.ctx, cluster.Ref{Kind: podKind, Namespace: pod.Namespace, Name: pod.Name})
 			if apierrors.IsNotFound(err) {
 				return true, nil
 			} else if err != nil {
@@ -97,7 +97,7 @@ func (c *Call) drainNode(node string, helper *drain.Helper, timeout time.Duratio
 		}
 		return fmt.Errorf("unable to drain node %q: global timeout reached: %v\n%w", node, timeout, errors.Join(reasons...))
 	case len(left.Terminating) > 0:
-		return c.timedOut(left.Terminating[0], timeout)
+		return w.timedOut(left.Terminating[0], timeout)
 	}
 	return nil
 }
@@ -117,15 +117,15 @@ func explainDrainFlags(err error) error {
 }
 
 // findNodes returns the nodes that a name or a target stands for, and whether it asks for exactly one.
-func (c *Call) findNodes(v starlark.Value) (nodes []*corev1.Node, single bool, _ error) {
-	t, err := c.target(c.namesOf("node", v), "")
+func (f finder) findNodes(v starlark.Value) (nodes []*corev1.Node, single bool, _ error) {
+	t, err := f.target(f.namesOf("node", v), "")
 	if err == nil {
-		err = c.requireChoice(t)
+		err = f.requireNameOrSelector(t)
 	}
 	if err != nil {
 		return nil, false, err
 	}
-	objects, err := c.find(t, false)
+	objects, err := f.find(t, false)
 	for _, obj := range objects {
 		node, ok := obj.(*corev1.Node)
 		if !ok {
@@ -137,8 +137,8 @@ func (c *Call) findNodes(v starlark.Value) (nodes []*corev1.Node, single bool, _
 }
 
 // reread returns a node as it is after something was done to it.
-func (c *Call) reread(node *corev1.Node, outcome string) (*value.Object, error) {
-	current, err := c.client().Get(c.Context(), kube.RefTo(node))
+func (w writer) reread(node *corev1.Node, outcome string) (*value.Object, error) {
+	current, err := w.client.Get(w.ctx, kube.RefTo(node))
 	if err != nil {
 		return nil, err
 	}

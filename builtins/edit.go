@@ -28,19 +28,19 @@ assert.eq(edit("deploy/web", enlarge).spec.replicas, 3)`,
 		if err := c.Unpack(&what, &editor); err != nil {
 			return nil, err
 		}
-		return c.change(what, change{verb: "edit", patch: func(obj cluster.Object) (*patch, string, error) {
-			return c.edit(obj, editor)
+		return c.writer().change(what, change{verb: "edit", patch: func(obj cluster.Object) (*patch, string, error) {
+			return editObject(c.thread, obj, editor)
 		}})
 	},
 }
 
-func (c *Call) edit(obj cluster.Object, editor starlark.Callable) (*patch, string, error) {
+func editObject(thread *starlark.Thread, obj cluster.Object, editor starlark.Callable) (*patch, string, error) {
 	original, err := kube.Content(obj)
 	if err != nil {
 		return nil, "", err
 	}
 	draft := value.FromJSON(original)
-	returned, err := starlark.Call(c.thread, editor, starlark.Tuple{draft}, nil)
+	returned, err := starlark.Call(thread, editor, starlark.Tuple{draft}, nil)
 	if err != nil {
 		return nil, "", err
 	}

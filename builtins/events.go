@@ -35,7 +35,7 @@ assert.eq(events(type="Warning"), [])`,
 		if !slices.Contains([]string{"", corev1.EventTypeNormal, corev1.EventTypeWarning}, eventType) {
 			return nil, fmt.Errorf(`for parameter type: got %q, want "Normal" or "Warning"`, eventType)
 		}
-		about, namespace, err := c.subjects(what, name)
+		about, namespace, err := c.finder().subjects(what, name)
 		if err != nil {
 			return nil, err
 		}
@@ -45,17 +45,17 @@ assert.eq(events(type="Warning"), [])`,
 			return !about(e.InvolvedObject) || e.Type != cmp.Or(eventType, e.Type) || e.Reason != cmp.Or(reason, e.Reason)
 		})
 		slices.SortStableFunc(objects, func(a, b cluster.Object) int { return compareEvents(a.(*corev1.Event), b.(*corev1.Event)) })
-		print := eventPrinter(c.client().Now(), c.scope())
+		print := eventPrinter(c.client().Now(), c.finder().scope())
 		return value.ListOf(snapshotsOf(objects, print), print), err
 	},
 }
 
 // subjects says which objects' events are wanted, and in which namespace those are.
-func (c *Call) subjects(what starlark.Value, name string) (about func(corev1.ObjectReference) bool, namespace string, err error) {
-	if what == nil && (name != "" || c.selects()) {
+func (f finder) subjects(what starlark.Value, name string) (about func(corev1.ObjectReference) bool, namespace string, err error) {
+	if what == nil && (name != "" || f.hasSelector()) {
 		return nil, "", fmt.Errorf("a name or a selector needs a kind as the target")
 	} else if what == nil {
-		return func(corev1.ObjectReference) bool { return true }, c.scope(), nil
+		return func(corev1.ObjectReference) bool { return true }, f.scope(), nil
 	}
 	if obj, ok := what.(*value.Object); ok {
 		return func(subject corev1.ObjectReference) bool {
@@ -63,10 +63,10 @@ func (c *Call) subjects(what starlark.Value, name string) (about func(corev1.Obj
 			return subject.UID == obj.Raw.GetUID() || subject.Kind == obj.Type() && string(subject.UID) == obj.Raw.GetName()
 		}, obj.Raw.GetNamespace(), nil
 	}
-	t, err := c.target(what, name)
-	if err == nil && c.selects() {
+	t, err := f.target(what, name)
+	if err == nil && f.hasSelector() {
 		var selected []cluster.Object
-		selected, err = c.find(t, false)
+		selected, err = f.find(t, false)
 		t.refs = refsTo(selected)
 	}
 	return func(subject corev1.ObjectReference) bool {

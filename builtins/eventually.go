@@ -48,9 +48,9 @@ eventually(lambda: get("pod/crash").status.containerStatuses[0].restartCount >= 
 		}
 		var result starlark.Value
 		var reason error
-		held, err := c.await(timeout.Duration, pollInterval(timeout.Duration), func() (bool, error) {
+		held, err := c.waiter().await(timeout.Duration, pollInterval(timeout.Duration), func() (bool, error) {
 			result, reason = c.session.holds(c.thread, fn)
-			return reason == nil, c.fatal(reason)
+			return reason == nil, c.waiter().fatal(reason)
 		})
 		if err == nil && !held {
 			err = fmt.Errorf("timed out waiting for the condition, after %v\n%s", timeout.Duration, messageOf(reason))
@@ -81,7 +81,7 @@ rollout_status("deploy/web")`,
 		}
 		defer c.session.drop(inv)
 		c.session.assertions++
-		_, err := c.await(period.Duration, pollInterval(period.Duration), func() (bool, error) { return false, c.session.checkInvariants(c.thread) })
+		_, err := c.waiter().await(period.Duration, pollInterval(period.Duration), func() (bool, error) { return false, c.session.checkInvariants(c.thread) })
 		return nil, err
 	},
 }
@@ -128,9 +128,9 @@ func (s *session) checkInvariants(thread *starlark.Thread) error {
 }
 
 // fatal returns the errors after which a function is not tried again.
-func (c *Call) fatal(reason error) error {
+func (w waiter) fatal(reason error) error {
 	if _, broken := errors.AsType[sideFailure](reason); broken {
 		return reason
 	}
-	return c.Context().Err()
+	return w.ctx.Err()
 }

@@ -35,7 +35,7 @@ assert.eq(service.spec.selector, {"run": "web"})`,
 		if err := c.Unpack(&what, &port, &targetPort, &name, &serviceType, &protocol, &clusterIP); err != nil {
 			return nil, err
 		}
-		obj, err := c.one(what)
+		obj, err := c.finder().one(what)
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +59,7 @@ assert.eq(service.spec.selector, {"run": "web"})`,
 				arguments = append(arguments, "--"+given[0]+"="+given[1])
 			}
 		}
-		return c.generate(service, "expose", arguments, "exposed")
+		return c.writer().generate(service, "expose", arguments, "exposed")
 	},
 }
 

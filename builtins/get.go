@@ -29,32 +29,42 @@ assert.eq(node.metadata.labels["kubernetes.io/hostname"], "lab-worker")`,
 		if err := format.Check(); err != nil {
 			return nil, err
 		}
-		t, err := c.target(what, name)
+		t, err := c.finder().target(what, name)
 		if err != nil {
 			return nil, err
 		}
-		objects, err := c.find(t, false)
+		objects, err := c.finder().find(t, false)
 		if err != nil {
 			return nil, err
 		}
-		return c.present(t, objects, format), nil
+		return c.presenter().present(t, objects, format), nil
 	},
 }
 
+// presenter turns objects into Starlark values that print as kubectl get does.
+type presenter struct {
+	client kube.Client
+	common commonArgs
+}
+
+func (c *Call) presenter() presenter {
+	return presenter{client: c.client(), common: c.common}
+}
+
 // present returns the objects of a target as snapshots.
-func (c *Call) present(t target, objects []cluster.Object, format kube.Format) starlark.Value {
-	format.WithNamespace, format.WithKind = c.common.allNamespaces, t.severalKinds()
-	snapshots := snapshotsOf(objects, c.printer(format, t.noResources()))
+func (p presenter) present(t target, objects []cluster.Object, format kube.Format) starlark.Value {
+	format.WithNamespace, format.WithKind = p.common.allNamespaces, t.severalKinds()
+	snapshots := snapshotsOf(objects, p.printer(format, t.noResources()))
 	if t.single {
 		return snapshots[0]
 	}
 	format.AsList = true
-	return value.ListOf(snapshots, c.printer(format, t.noResources()))
+	return value.ListOf(snapshots, p.printer(format, t.noResources()))
 }
 
 // printer shows objects as of now, whenever it is called.
-func (c *Call) printer(format kube.Format, whenEmpty string) value.Printer {
-	return printerAt(c.client(), c.client().Now(), format, whenEmpty)
+func (p presenter) printer(format kube.Format, whenEmpty string) value.Printer {
+	return printerAt(p.client, p.client.Now(), format, whenEmpty)
 }
 
 func printerAt(client kube.Client, now time.Time, format kube.Format, whenEmpty string) value.Printer {
@@ -79,6 +89,6 @@ func snapshotsOf(objects []cluster.Object, print value.Printer) []*value.Object 
 }
 
 // snapshot returns one object, which prints as a row of a table.
-func (c *Call) snapshot(obj cluster.Object) *value.Object {
-	return value.NewObject(obj, c.printer(kube.Format{}, ""))
+func (p presenter) snapshot(obj cluster.Object) *value.Object {
+	return value.NewObject(obj, p.printer(kube.Format{}, ""))
 }

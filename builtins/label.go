@@ -54,7 +54,7 @@ func (m marking) run(c *Call) (starlark.Value, error) {
 	if len(marks) == 0 {
 		return nil, errors.New("at least one update is required")
 	}
-	return c.change(what, change{m.verb, append(marks.words(), flag("overwrite", overwrite)...), func(obj cluster.Object) (*patch, string, error) {
+	return c.writer().change(what, change{m.verb, append(marks.words(), flag("overwrite", overwrite)...), func(obj cluster.Object) (*patch, string, error) {
 		changes, outcome := fields{}, m.removed
 		for _, mark := range marks {
 			switch old, exists := m.of(obj)[mark.key]; {

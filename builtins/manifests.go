@@ -1,6 +1,7 @@
 package builtins
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,8 +21,29 @@ type submission struct {
 	filename string
 }
 
+// manifestLoader reads the manifests that a builtin is given, and hands each to a writer.
+type manifestLoader struct {
+	ctx     context.Context
+	session *session
+	thread  *starlark.Thread
+	common  commonArgs
+	finder  finder
+	writer  writer
+}
+
+func (c *Call) manifests() manifestLoader {
+	return manifestLoader{
+		ctx:     c.Context(),
+		session: c.session,
+		thread:  c.thread,
+		common:  c.common,
+		finder:  c.finder(),
+		writer:  c.writer(),
+	}
+}
+
 // submitAll reads all the manifests in v before it writes any.
-func (c *Call) submitAll(v starlark.Value, verb string, write func(manifest.Manifest, cluster.Ref) (*value.Object, error)) (starlark.Value, error) {
+func (l manifestLoader) submitAll(v starlark.Value, verb string, write func(manifest.Manifest, cluster.Ref) (*value.Object, error)) (starlark.Value, error) {
 	var all []submission
 	items, isList := []starlark.Value{v}, false
 	switch v.(type) {
@@ -36,7 +58,7 @@ func (c *Call) submitAll(v starlark.Value, verb string, write func(manifest.Mani
 		if isList {
 			place = fmt.Sprintf("manifest[%d]", i)
 		}
-		manifests, filename, err := c.read(item, place)
+		manifests, filename, err := l.read(item, place)
 		if err != nil {
 			return nil, err
 		}
@@ -48,22 +70,22 @@ func (c *Call) submitAll(v starlark.Value, verb string, write func(manifest.Mani
 		return nil, errors.New("no objects passed to " + verb)
 	}
 	return writeEach(all, len(all) == 1 && !isList, func(s submission) (*value.Object, error) {
-		ref, err := c.place(s.Manifest)
+		ref, err := l.refFor(s.Manifest)
 		if err != nil {
 			return nil, err
 		}
-		if c.common.record {
-			recordCause(s.Unstructured, c.commandLine(verb, []string{"--filename=" + s.filename}))
+		if l.common.record {
+			recordCause(s.Unstructured, l.writer.commandLine(verb, []string{"--filename=" + s.filename}))
 		}
 		result, err := write(s.Manifest, ref)
 		if err == nil && s.Origin.HasLines() {
-			c.session.written[kube.RefTo(result.Raw)] = written{s.Origin, result.Raw}
+			l.session.written[kube.RefTo(result.Raw)] = written{s.Origin, result.Raw}
 		}
 		return result, err
 	})
 }
 
-func (c *Call) read(v starlark.Value, place string) (_ []manifest.Manifest, filename string, _ error) {
+func (l manifestLoader) read(v starlark.Value, place string) (_ []manifest.Manifest, filename string, _ error) {
 	text, isText := v.(starlark.String)
 	switch _, isDict := v.(starlark.Mapping); {
 	case isDict:
@@ -76,11 +98,11 @@ func (c *Call) read(v starlark.Value, place string) (_ []manifest.Manifest, file
 	case !isText:
 		return nil, "", fmt.Errorf("for parameter manifest: got %s, want YAML, a path, a dict or a list of those", v.Type())
 	case isPath(string(text)):
-		reader := manifest.Reader{Files: c.session.files, Network: c.session.env.AllowHost}
-		manifests, err := reader.Read(c.Context(), c.script(), string(text))
+		reader := manifest.Reader{Files: l.session.files, Network: l.session.env.AllowHost}
+		manifests, err := reader.Read(l.ctx, callingScript(l.thread), string(text))
 		return manifests, string(text), err
 	}
-	manifests, err := manifest.Parse(unindented(string(text)), c.sourceOf(string(text)))
+	manifests, err := manifest.Parse(unindented(string(text)), l.sourceOf(string(text)))
 	return manifests, "-", err
 }
 
@@ -99,27 +121,27 @@ func isPath(text string) bool {
 }
 
 // sourceOf finds a text in the script, so that its errors can give the script's own lines.
-func (c *Call) sourceOf(text string) manifest.Source {
-	script := c.session.sources[c.script()]
+func (l manifestLoader) sourceOf(text string) manifest.Source {
+	script := l.session.sources[callingScript(l.thread)]
 	if before, _, found := strings.Cut(script, text); found && strings.Count(script, text) == 1 {
-		return manifest.Source{Name: c.script(), LinesBefore: strings.Count(before, "\n")}
+		return manifest.Source{Name: callingScript(l.thread), LinesBefore: strings.Count(before, "\n")}
 	}
 	return manifest.Source{Name: "manifest"}
 }
 
-// place decides a manifest's namespace, and returns its reference.
-func (c *Call) place(m manifest.Manifest) (cluster.Ref, error) {
-	kind, err := c.session.kinds.Exact(c.Context(), m.GroupVersionKind())
+// refFor decides a manifest's namespace, and returns its reference.
+func (l manifestLoader) refFor(m manifest.Manifest) (cluster.Ref, error) {
+	kind, err := l.session.kinds.Exact(l.ctx, m.GroupVersionKind())
 	switch own := m.GetNamespace(); {
 	case err != nil:
 		return cluster.Ref{}, m.Origin.Errorf("kind", "resource mapping not found for name: %q: %v", m.GetName(), err)
 	case !kind.Namespaced:
 		m.SetNamespace("")
 	case own == "":
-		m.SetNamespace(c.scope())
-	case c.common.namespace != "" && own != c.common.namespace:
+		m.SetNamespace(l.finder.scope())
+	case l.common.namespace != "" && own != l.common.namespace:
 		return cluster.Ref{}, m.Origin.Errorf("metadata.namespace",
-			"the namespace from the provided object %q does not match the namespace %q", own, c.common.namespace)
+			"the namespace from the provided object %q does not match the namespace %q", own, l.common.namespace)
 	}
 	return cluster.Ref{Kind: kind.GVK(), Namespace: m.GetNamespace(), Name: m.GetName()}, nil
 }

@@ -46,12 +46,12 @@ assert.eq(get("pod/web").metadata.labels, {"tier": "front"})`,
 		} else if typeName != "" {
 			return nil, fmt.Errorf(`for parameter type: got %q, want "strategic", "merge" or "json"`, typeName)
 		}
-		return c.change(what, change{"patch", arguments, func(obj cluster.Object) (*patch, string, error) {
+		return c.writer().change(what, change{"patch", arguments, func(obj cluster.Object) (*patch, string, error) {
 			p := &patch{kind, runtime.DeepCopyJSONValue(body)}
 			if !known {
 				p.kind = kube.PatchTypeFor(obj)
 			}
-			return c.rehearse(obj, p)
+			return c.writer().dryRunPatch(obj, p)
 		}})
 	},
 }
@@ -77,9 +77,9 @@ func patchBody(given starlark.Value) (any, error) {
 	return body, err
 }
 
-// rehearse learns from a dry run whether a patch changes anything, which recording its cause would hide.
-func (c *Call) rehearse(obj cluster.Object, p *patch) (*patch, string, error) {
-	patched, err := c.send(obj, p, metav1.PatchOptions{FieldManager: "kubectl-patch", DryRun: []string{metav1.DryRunAll}})
+// dryRunPatch learns from a dry run whether a patch changes anything, which recording its cause would hide.
+func (w writer) dryRunPatch(obj cluster.Object, p *patch) (*patch, string, error) {
+	patched, err := w.send(obj, p, metav1.PatchOptions{FieldManager: "kubectl-patch", DryRun: []string{metav1.DryRunAll}})
 	if err == nil && equality.Semantic.DeepEqual(obj, patched) {
 		return nil, "patched (no change)", nil
 	}

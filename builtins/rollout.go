@@ -1,6 +1,7 @@
 package builtins
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ assert.eq([h.revision for h in rollout_history("deploy/web")], [2, 3])`,
 		if err != nil {
 			return nil, err
 		}
-		return c.change(what, change{"rollout undo", []string{fmt.Sprint("--to-revision=", revision)}, func(obj cluster.Object) (*patch, string, error) {
+		return c.writer().change(what, change{"rollout undo", []string{fmt.Sprint("--to-revision=", revision)}, func(obj cluster.Object) (*patch, string, error) {
 			rollbacker, err := polymorphichelpers.RollbackerFor(kube.KindOf(obj).GroupKind(), clients)
 			if err != nil {
 				return nil, "", err
@@ -67,10 +68,10 @@ assert.eq(len(rollout_history("deploy/web")), 2)`,
 		if err := c.Unpack(&what); err != nil {
 			return nil, err
 		}
-		return c.change(what, change{verb: "rollout restart", patch: func(obj cluster.Object) (*patch, string, error) {
+		return c.writer().change(what, change{verb: "rollout restart", patch: func(obj cluster.Object) (*patch, string, error) {
 			// kubectl's restarter knows what can be restarted, but stamps the wall clock's time.
 			if _, err := polymorphichelpers.ObjectRestarterFn(obj.DeepCopyObject()); err != nil {
-				return nil, "", c.refusal(obj, err)
+				return nil, "", rolloutRefusal(c.Context(), c.session, obj, err)
 			}
 			const key = "kubectl.kubernetes.io/restartedAt"
 			stamp := c.client().Now().Format(time.RFC3339)
@@ -89,7 +90,7 @@ var rolloutPauseBuiltin = Builtin{
 set_image("deploy/web", {"web": "nginx:1.27"})
 assert.eq(len(get("rs")), 1)`,
 	Run: func(c *Call) (starlark.Value, error) {
-		return c.setPaused("rollout pause", "paused", polymorphichelpers.ObjectPauserFn)
+		return setPaused(c, "rollout pause", "paused", polymorphichelpers.ObjectPauserFn)
 	},
 }
 
@@ -101,28 +102,28 @@ set_image("deploy/web", {"web": "nginx:1.27"})
 rollout_resume("deploy/web")
 assert.eq(len(get("rs")), 2)`,
 	Run: func(c *Call) (starlark.Value, error) {
-		return c.setPaused("rollout resume", "resumed", polymorphichelpers.ObjectResumerFn)
+		return setPaused(c, "rollout resume", "resumed", polymorphichelpers.ObjectResumerFn)
 	},
 }
 
-func (c *Call) setPaused(verb, outcome string, rewrite func(runtime.Object) ([]byte, error)) (starlark.Value, error) {
+func setPaused(c *Call, verb, outcome string, rewrite func(runtime.Object) ([]byte, error)) (starlark.Value, error) {
 	var what starlark.Value
 	if err := c.Unpack(&what); err != nil {
 		return nil, err
 	}
-	return c.change(what, change{verb: verb, patch: func(obj cluster.Object) (*patch, string, error) {
+	return c.writer().change(what, change{verb: verb, patch: func(obj cluster.Object) (*patch, string, error) {
 		rewritten, err := rewrite(obj.DeepCopyObject())
 		if err != nil {
-			return nil, "", c.refusal(obj, err)
+			return nil, "", rolloutRefusal(c.Context(), c.session, obj, err)
 		}
 		p, err := patchBetween(obj, json.RawMessage(rewritten), obj)
 		return p, outcome, err
 	}})
 }
 
-// refusal names the object as kubectl rollout does: deployments.apps "web" is already paused.
-func (c *Call) refusal(obj cluster.Object, reason error) error {
-	mapping, err := c.mapping(obj)
+// rolloutRefusal names the object as kubectl rollout does: deployments.apps "web" is already paused.
+func rolloutRefusal(ctx context.Context, s *session, obj cluster.Object, reason error) error {
+	mapping, err := restMapping(ctx, s, obj)
 	if err != nil {
 		return err
 	}

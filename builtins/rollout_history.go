@@ -1,6 +1,7 @@
 package builtins
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,16 +36,16 @@ assert.eq(history[1].change_cause, "kubectl set image deploy/web web=nginx:1.27 
 		if err := c.Unpack(&what, &wanted); err != nil {
 			return nil, err
 		}
-		obj, err := c.one(what)
+		obj, err := c.finder().one(what)
 		if err != nil {
 			return nil, err
 		}
-		return c.history(obj, wanted)
+		return rolloutHistory(c.Context(), c.client(), obj, wanted)
 	},
 }
 
-func (c *Call) history(obj cluster.Object, wanted int64) (starlark.Value, error) {
-	clients, err := kubernetes.NewForConfig(kube.LeanConfig(c.client()))
+func rolloutHistory(ctx context.Context, client kube.Client, obj cluster.Object, wanted int64) (starlark.Value, error) {
+	clients, err := kubernetes.NewForConfig(kube.LeanConfig(client))
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +65,7 @@ func (c *Call) history(obj cluster.Object, wanted int64) (starlark.Value, error)
 		return nil, err
 	}
 	text = strings.TrimSuffix(text, "\n")
-	causes, err := c.changeCauses(obj, revisions)
+	causes, err := changeCauses(ctx, client, obj, revisions)
 	if wanted != 0 {
 		text = fmt.Sprintf("%s with revision #%d\n%s", kube.FullName(obj), wanted, text)
 		return revisionRecord(wanted, revisions[wanted], causes[wanted], text), err
@@ -77,7 +78,7 @@ func (c *Call) history(obj cluster.Object, wanted int64) (starlark.Value, error)
 }
 
 // changeCauses reads a Deployment's from its ReplicaSets, and the other workloads' from their ControllerRevisions.
-func (c *Call) changeCauses(obj cluster.Object, revisions map[int64]runtime.Object) (map[int64]string, error) {
+func changeCauses(ctx context.Context, client kube.Client, obj cluster.Object, revisions map[int64]runtime.Object) (map[int64]string, error) {
 	causes := map[int64]string{}
 	if _, isDeployment := obj.(*appsv1.Deployment); isDeployment {
 		for number, set := range revisions {
@@ -85,7 +86,7 @@ func (c *Call) changeCauses(obj cluster.Object, revisions map[int64]runtime.Obje
 		}
 		return causes, nil
 	}
-	stored, err := c.client().List(c.Context(), appsv1.SchemeGroupVersion.WithKind("ControllerRevision"), obj.GetNamespace(), metav1.ListOptions{})
+	stored, err := client.List(ctx, appsv1.SchemeGroupVersion.WithKind("ControllerRevision"), obj.GetNamespace(), metav1.ListOptions{})
 	for _, revision := range stored {
 		if metav1.IsControlledBy(revision, obj) {
 			causes[revision.(*appsv1.ControllerRevision).Revision] = revision.GetAnnotations()[polymorphichelpers.ChangeCauseAnnotation]

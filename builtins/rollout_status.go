@@ -29,23 +29,23 @@ assert.fails(lambda: rollout_status("deploy/web"), "ImagePullBackOff")`,
 		if err := c.Unpack(&what, &timeout); err != nil {
 			return nil, err
 		}
-		_, objects, err := c.existing(what)
+		_, objects, err := c.finder().existing(what)
 		var progress []string
 		for i := 0; i < len(objects) && err == nil; i++ {
-			err = c.followRollout(objects[i], timeout.Duration, &progress)
+			err = c.waiter().followRollout(objects[i], timeout.Duration, &progress)
 		}
 		return starlark.String(strings.Join(slices.Compact(progress), "\n")), err
 	},
 }
 
-func (c *Call) followRollout(obj cluster.Object, timeout time.Duration, progress *[]string) error {
+func (w waiter) followRollout(obj cluster.Object, timeout time.Duration, progress *[]string) error {
 	viewer, err := polymorphichelpers.StatusViewerFor(kube.KindOf(obj).GroupKind())
 	if err != nil {
 		return err
 	}
 	ref, seen := kube.RefTo(obj), ""
-	done, err := c.await(timeout, timeout, func() (_ bool, err error) {
-		if obj, err = c.client().Get(c.Context(), ref); err != nil || obj.GetResourceVersion() == seen {
+	done, err := w.await(timeout, timeout, func() (_ bool, err error) {
+		if obj, err = w.client.Get(w.ctx, ref); err != nil || obj.GetResourceVersion() == seen {
 			return false, err
 		}
 		seen = obj.GetResourceVersion()
@@ -55,7 +55,7 @@ func (c *Call) followRollout(obj cluster.Object, timeout time.Duration, progress
 		}
 		line, done, err := viewer.Status(&unstructured.Unstructured{Object: content}, 0)
 		if err != nil {
-			return false, c.stuck(obj, fmt.Sprintf("%s cannot finish: %v", kube.ShortName(obj), err))
+			return false, w.diagnosed(obj, fmt.Sprintf("%s cannot finish: %v", kube.ShortName(obj), err))
 		}
 		*progress = append(*progress, strings.TrimSpace(line))
 		return done, nil
@@ -63,5 +63,5 @@ func (c *Call) followRollout(obj cluster.Object, timeout time.Duration, progress
 	if err != nil || done {
 		return err
 	}
-	return c.stuck(obj, fmt.Sprintf("%s cannot finish: timed out waiting for the condition, after %v", kube.ShortName(obj), timeout))
+	return w.diagnosed(obj, fmt.Sprintf("%s cannot finish: timed out waiting for the condition, after %v", kube.ShortName(obj), timeout))
 }

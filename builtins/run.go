@@ -43,9 +43,9 @@ wait("pod/shell", "Ready")`,
 		if words := slices.Concat(container.Command, container.Args); len(words) > 0 {
 			arguments = slices.Concat(arguments, flag("command", len(container.Command) > 0), []string{"--"}, words)
 		}
-		return c.generate(&corev1.Pod{
+		return c.writer().generate(&corev1.Pod{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-			ObjectMeta: metav1.ObjectMeta{Name: container.Name, Namespace: c.scope(), Labels: labels.toMap()},
+			ObjectMeta: metav1.ObjectMeta{Name: container.Name, Namespace: c.finder().scope(), Labels: labels.toMap()},
 			Spec:       corev1.PodSpec{Containers: []corev1.Container{container}, RestartPolicy: corev1.RestartPolicy(restart)},
 		}, "run", arguments, "created")
 	},

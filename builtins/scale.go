@@ -33,30 +33,30 @@ assert.eq(len(get("pods")), 3)`,
 		if replicas < 0 {
 			return nil, errors.New("replicas must be greater than or equal to 0")
 		}
-		return c.change(what, change{"scale", []string{fmt.Sprint("--replicas=", replicas)}, func(obj cluster.Object) (*patch, string, error) {
+		return c.writer().change(what, change{"scale", []string{fmt.Sprint("--replicas=", replicas)}, func(obj cluster.Object) (*patch, string, error) {
 			wanted := nested("spec.replicas", replicas)
 			switch obj.(type) {
 			case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *corev1.ReplicationController:
 				return mergePatch(wanted), "scaled", nil
 			}
-			return mergePatch(fields{}), "scaled", c.patchScale(obj, wanted)
+			return mergePatch(fields{}), "scaled", c.writer().patchScale(obj, wanted)
 		}})
 	},
 }
 
 // patchScale goes through the subresource, because only the server knows where a custom resource keeps its replicas.
-func (c *Call) patchScale(obj cluster.Object, wanted fields) error {
-	mapping, err := c.mapping(obj)
+func (w writer) patchScale(obj cluster.Object, wanted fields) error {
+	mapping, err := restMapping(w.ctx, w.session, obj)
 	if err != nil {
 		return err
 	}
-	client, err := dynamic.NewForConfig(kube.LeanConfig(c.client()))
+	client, err := dynamic.NewForConfig(kube.LeanConfig(w.client))
 	if err != nil {
 		return err
 	}
 	body, _ := json.Marshal(wanted)
 	_, err = client.Resource(mapping.Resource).Namespace(obj.GetNamespace()).
-		Patch(c.Context(), obj.GetName(), types.MergePatchType, body, metav1.PatchOptions{}, "scale")
+		Patch(w.ctx, obj.GetName(), types.MergePatchType, body, metav1.PatchOptions{}, "scale")
 	if apierrors.IsNotFound(err) {
 		return failure{fmt.Sprintf("a %s cannot be scaled\n%s", kube.KindOf(obj).Kind, kube.Message(err)), err}
 	}

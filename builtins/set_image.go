@@ -32,7 +32,7 @@ rollout_status("deploy/web")`,
 		if len(images) == 0 {
 			return nil, errors.New("at least one image update is required")
 		}
-		return c.change(what, change{"set image", images.words(), func(obj cluster.Object) (*patch, string, error) {
+		return c.writer().change(what, change{"set image", images.words(), func(obj cluster.Object) (*patch, string, error) {
 			changed := obj.DeepCopyObject()
 			_, err := updatePodSpec(changed, func(spec *corev1.PodSpec) error { return setImages(spec, images) })
 			if err != nil {

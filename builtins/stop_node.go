@@ -18,7 +18,7 @@ evicted 300 seconds after that. They stay Terminating until it is back.`,
 	Example: `stop_node("lab-worker")
 sleep("1m")
 assert.contains(str(get("node/lab-worker")), "NotReady")`,
-	Run: func(c *Call) (starlark.Value, error) { return c.switchNodes((*cluster.Cluster).StopNode, "stopped") },
+	Run: func(c *Call) (starlark.Value, error) { return switchNodes(c, (*cluster.Cluster).StopNode, "stopped") },
 }
 
 var startNodeBuiltin = Builtin{
@@ -28,15 +28,15 @@ A node is ready at once. It restarts the pods that it still has, and lets go of 
 	Example: `stop_node("lab-worker")
 sleep("1m")
 assert.eq(start_node("lab-worker").spec.taints, [])`,
-	Run: func(c *Call) (starlark.Value, error) { return c.switchNodes((*cluster.Cluster).StartNode, "started") },
+	Run: func(c *Call) (starlark.Value, error) { return switchNodes(c, (*cluster.Cluster).StartNode, "started") },
 }
 
-func (c *Call) switchNodes(flip func(*cluster.Cluster, context.Context, string) error, outcome string) (starlark.Value, error) {
+func switchNodes(c *Call, flip func(*cluster.Cluster, context.Context, string) error, outcome string) (starlark.Value, error) {
 	var what starlark.Value
 	if err := c.Unpack(&what); err != nil {
 		return nil, err
 	}
-	nodes, single, err := c.findNodes(what)
+	nodes, single, err := c.finder().findNodes(what)
 	if err != nil {
 		return nil, err
 	}
@@ -44,6 +44,6 @@ func (c *Call) switchNodes(flip func(*cluster.Cluster, context.Context, string) 
 		if err := flip(c.session.env.Cluster, c.Context(), node.Name); err != nil {
 			return nil, err
 		}
-		return c.reread(node, outcome)
+		return c.writer().reread(node, outcome)
 	})
 }

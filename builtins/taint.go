@@ -28,7 +28,7 @@ taint("lab-worker", "dedicated-")`,
 		if err := c.Unpack(&node, &specs, &overwrite); err != nil {
 			return nil, err
 		}
-		return c.changeNodes(node, "taint", append(specs.words, flag("overwrite", overwrite)...), func(node *corev1.Node) (*patch, string, error) {
+		return c.writer().changeNodes(node, "taint", append(specs.words, flag("overwrite", overwrite)...), func(node *corev1.Node) (*patch, string, error) {
 			taints, outcome, err := specs.applyTo(node, overwrite)
 			return mergePatch(nested("spec.taints", taints)), outcome, err
 		})
@@ -95,7 +95,7 @@ var cordonBuiltin = Builtin{
 A node is a name or a target.`,
 	Example: `cordon("lab-worker")
 assert.contains(str(get("node/lab-worker")), "SchedulingDisabled")`,
-	Run: func(c *Call) (starlark.Value, error) { return c.setUnschedulable("cordon", true) },
+	Run: func(c *Call) (starlark.Value, error) { return setUnschedulable(c, "cordon", true) },
 }
 
 var uncordonBuiltin = Builtin{
@@ -103,15 +103,15 @@ var uncordonBuiltin = Builtin{
 	Doc: "Lets new pods onto cordoned nodes again.",
 	Example: `cordon("lab-worker")
 assert.eq(uncordon("lab-worker").spec.unschedulable, False)`,
-	Run: func(c *Call) (starlark.Value, error) { return c.setUnschedulable("uncordon", false) },
+	Run: func(c *Call) (starlark.Value, error) { return setUnschedulable(c, "uncordon", false) },
 }
 
-func (c *Call) setUnschedulable(verb string, wanted bool) (starlark.Value, error) {
+func setUnschedulable(c *Call, verb string, wanted bool) (starlark.Value, error) {
 	var node starlark.Value
 	if err := c.Unpack(&node); err != nil {
 		return nil, err
 	}
-	return c.changeNodes(node, verb, nil, func(node *corev1.Node) (*patch, string, error) {
+	return c.writer().changeNodes(node, verb, nil, func(node *corev1.Node) (*patch, string, error) {
 		if node.Spec.Unschedulable == wanted {
 			return nil, "already " + verb + "ed", nil
 		}
@@ -119,8 +119,8 @@ func (c *Call) setUnschedulable(verb string, wanted bool) (starlark.Value, error
 	})
 }
 
-func (c *Call) changeNodes(v starlark.Value, verb string, arguments []string, patchNode func(*corev1.Node) (*patch, string, error)) (starlark.Value, error) {
-	return c.change(c.namesOf("node", v), change{verb, arguments, func(obj cluster.Object) (*patch, string, error) {
+func (w writer) changeNodes(v starlark.Value, verb string, arguments []string, patchNode func(*corev1.Node) (*patch, string, error)) (starlark.Value, error) {
+	return w.change(w.finder.namesOf("node", v), change{verb, arguments, func(obj cluster.Object) (*patch, string, error) {
 		node, ok := obj.(*corev1.Node)
 		if !ok {
 			return nil, "", fmt.Errorf("%s is not a node", kube.ShortName(obj))

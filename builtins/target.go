@@ -2,6 +2,7 @@ package builtins
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -27,8 +28,20 @@ type target struct {
 	single bool
 }
 
+// finder finds the objects that a builtin's arguments name.
+type finder struct {
+	ctx     context.Context
+	client  kube.Client
+	session *session
+	common  commonArgs
+}
+
+func (c *Call) finder() finder {
+	return finder{ctx: c.Context(), client: c.client(), session: c.session, common: c.common}
+}
+
 // target reads "kind/name", "kind", "kind,kind", an object, or a list of those. name may complete a "kind".
-func (c *Call) target(v starlark.Value, name string) (t target, err error) {
+func (f finder) target(v starlark.Value, name string) (t target, err error) {
 	if text, ok := v.(starlark.String); ok && name != "" {
 		if strings.Contains(string(text), "/") {
 			return t, fmt.Errorf("%s already names an object, so the name %q is one too many", text, name)
@@ -40,78 +53,78 @@ func (c *Call) target(v starlark.Value, name string) (t target, err error) {
 	switch items := v.(type) {
 	case *starlark.List, starlark.Tuple, *value.List:
 		for item := range starlark.Elements(items.(starlark.Iterable)) {
-			if err := c.addTarget(&t, item); err != nil {
+			if err := f.addTarget(&t, item); err != nil {
 				return t, err
 			}
 		}
 	default:
-		err = c.addTarget(&t, v)
+		err = f.addTarget(&t, v)
 		t.single = len(t.refs) == 1 && t.refs[0].Name != ""
 	}
 	return t, err
 }
 
-func (c *Call) addTarget(t *target, v starlark.Value) error {
+func (f finder) addTarget(t *target, v starlark.Value) error {
 	switch v := v.(type) {
 	case *value.Object:
 		ref := kube.RefTo(v.Raw)
-		if c.selects() {
+		if f.hasSelector() {
 			return errors.New("name cannot be provided when a selector is specified")
 		}
-		if c.common.namespace != "" && ref.Namespace != "" && ref.Namespace != c.common.namespace {
-			return fmt.Errorf("%s is in the namespace %q, not in %q", kube.ShortName(v.Raw), ref.Namespace, c.common.namespace)
+		if f.common.namespace != "" && ref.Namespace != "" && ref.Namespace != f.common.namespace {
+			return fmt.Errorf("%s is in the namespace %q, not in %q", kube.ShortName(v.Raw), ref.Namespace, f.common.namespace)
 		}
 		t.refs, t.words = append(t.refs, ref), append(t.words, kube.ShortName(v.Raw))
 		return nil
 	case starlark.String:
 		t.words = append(t.words, string(v))
-		return c.addNamed(t, string(v))
+		return f.addNamed(t, string(v))
 	}
 	return fmt.Errorf(`for parameter target: got %s, want "kind/name", "kind", an object or a list of them`, v.Type())
 }
 
-func (c *Call) addNamed(t *target, text string) error {
+func (f finder) addNamed(t *target, text string) error {
 	spelling, name, named := strings.Cut(text, "/")
 	switch fields := strings.Fields(text); {
 	case len(fields) == 2 && !named && !strings.Contains(text, ","):
 		return fmt.Errorf("got %q, want %q", text, fields[0]+"/"+fields[1])
 	case named && (name == "" || strings.Contains(name, "/")):
 		return fmt.Errorf("%q: arguments in resource/name form must have a single resource and name", text)
-	case named && c.selects():
+	case named && f.hasSelector():
 		return errors.New("name cannot be provided when a selector is specified")
 	}
-	kinds, err := c.session.kinds.Expand(c.Context(), spelling)
+	kinds, err := f.session.kinds.Expand(f.ctx, spelling)
 	for _, kind := range kinds {
 		ref := cluster.Ref{Kind: kind.GVK(), Name: name}
-		if kind.Namespaced && c.common.allNamespaces && named {
+		if kind.Namespaced && f.common.allNamespaces && named {
 			return errors.New("a resource cannot be retrieved by name across all namespaces")
 		}
 		if kind.Namespaced {
-			ref.Namespace = c.scope()
+			ref.Namespace = f.scope()
 		}
 		t.refs = append(t.refs, ref)
 	}
 	return err
 }
 
-func (c *Call) selects() bool { return c.common.selector != "" || c.common.fieldSelector != "" }
+func (f finder) hasSelector() bool { return f.common.selector != "" || f.common.fieldSelector != "" }
 
 // scope is the namespace to look in, which is empty for all.
-func (c *Call) scope() string {
-	if c.common.allNamespaces {
+func (f finder) scope() string {
+	if f.common.allNamespaces {
 		return metav1.NamespaceAll
 	}
-	return cmp.Or(c.common.namespace, c.session.namespace())
+	return cmp.Or(f.common.namespace, f.session.namespace())
 }
 
-func (c *Call) listOptions() metav1.ListOptions {
-	return metav1.ListOptions{LabelSelector: string(c.common.selector), FieldSelector: string(c.common.fieldSelector)}
+func (f finder) listOptions() metav1.ListOptions {
+	return metav1.ListOptions{LabelSelector: string(f.common.selector), FieldSelector: string(f.common.fieldSelector)}
 }
 
-// requireChoice keeps a bare kind from meaning every object to a verb that writes.
-func (c *Call) requireChoice(t target) error {
+// requireNameOrSelector keeps a bare kind from meaning every object to a verb that writes.
+func (f finder) requireNameOrSelector(t target) error {
 	for _, ref := range t.refs {
-		if ref.Name == "" && !c.selects() {
+		if ref.Name == "" && !f.hasSelector() {
 			return fmt.Errorf("resource(s) were provided, but no name was specified\ngive \"kind/name\", or a selector=, or get(%q) for all of them", t.words[0])
 		}
 	}
@@ -119,32 +132,32 @@ func (c *Call) requireChoice(t target) error {
 }
 
 // find returns the objects as they are now. It leaves out those that do not exist if they may be missing.
-func (c *Call) find(t target, mayBeMissing bool) (objects []cluster.Object, _ error) {
+func (f finder) find(t target, mayBeMissing bool) (objects []cluster.Object, _ error) {
 	for _, ref := range t.refs {
 		if ref.Name == "" {
-			some, err := c.client().List(c.Context(), ref.Kind, ref.Namespace, c.listOptions())
+			some, err := f.client.List(f.ctx, ref.Kind, ref.Namespace, f.listOptions())
 			if err != nil {
 				return nil, err
 			}
 			objects = append(objects, some...)
 			continue
 		}
-		obj, err := c.client().Get(c.Context(), ref)
+		obj, err := f.client.Get(f.ctx, ref)
 		switch {
 		case err == nil:
 			objects = append(objects, obj)
 		case !apierrors.IsNotFound(err):
 			return nil, err
 		case !mayBeMissing:
-			return nil, failure{kube.Message(err) + c.nearMiss(ref), err}
+			return nil, failure{kube.Message(err) + f.suggestObject(ref), err}
 		}
 	}
 	return objects, nil
 }
 
-// nearMiss points at an object that the user may have meant.
-func (c *Call) nearMiss(ref cluster.Ref) string {
-	objects, _ := c.client().List(c.Context(), ref.Kind, metav1.NamespaceAll, metav1.ListOptions{})
+// suggestObject points at an object that the user may have meant.
+func (f finder) suggestObject(ref cluster.Ref) string {
+	objects, _ := f.client.List(f.ctx, ref.Kind, metav1.NamespaceAll, metav1.ListOptions{})
 	var names []string
 	for _, obj := range objects {
 		if obj.GetName() == ref.Name {
@@ -158,12 +171,12 @@ func (c *Call) nearMiss(ref cluster.Ref) string {
 }
 
 // one returns the only object of a target.
-func (c *Call) one(v starlark.Value) (cluster.Object, error) {
-	t, err := c.target(v, "")
+func (f finder) one(v starlark.Value) (cluster.Object, error) {
+	t, err := f.target(v, "")
 	if err != nil {
 		return nil, err
 	}
-	objects, err := c.find(t, false)
+	objects, err := f.find(t, false)
 	if err == nil && len(objects) != 1 {
 		err = fmt.Errorf("the target has %d objects, want one", len(objects))
 	}
@@ -200,9 +213,9 @@ func refsTo(objects []cluster.Object) []cluster.Ref {
 }
 
 // namesOf reads a word without a slash as a name within a kind, unless a selector shows that it is the kind.
-func (c *Call) namesOf(kind starlark.String, v starlark.Value) starlark.Value {
+func (f finder) namesOf(kind starlark.String, v starlark.Value) starlark.Value {
 	named := func(v starlark.Value) starlark.Value {
-		if name, ok := v.(starlark.String); ok && !strings.Contains(string(name), "/") && !c.selects() {
+		if name, ok := v.(starlark.String); ok && !strings.Contains(string(name), "/") && !f.hasSelector() {
 			return kind + "/" + name
 		}
 		return v

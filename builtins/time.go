@@ -1,6 +1,7 @@
 package builtins
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -34,7 +35,7 @@ A duration is a string such as "90s" or "1h30m", or a number of seconds.`,
 			return nil, err
 		}
 		if c.session.observed() {
-			_, err := c.await(d.Duration, d.Duration, nil)
+			_, err := c.waiter().await(d.Duration, d.Duration, nil)
 			return nil, err
 		}
 		return nil, c.client().Advance(c.Context(), d.Duration)
@@ -55,7 +56,7 @@ assert.eq(get("pod/web").status.phase, "Running")`,
 		}
 		if c.session.observed() {
 			// Settling can end with a timer that writes nothing, so changes alone would not show it.
-			if _, err := c.await(settleLimit, time.Second, func() (bool, error) { return c.client().Settled(), nil }); err != nil {
+			if _, err := c.waiter().await(settleLimit, time.Second, func() (bool, error) { return c.client().Settled(), nil }); err != nil {
 				return nil, err
 			}
 		}
@@ -71,28 +72,49 @@ func (s *session) observed() bool {
 	return len(s.invariants)+len(s.controllers.controllers) > 0 || slices.ContainsFunc(s.watches, func(w *watcher) bool { return w.following })
 }
 
+// waiter lets time pass for a builtin, and explains a timeout.
+type waiter struct {
+	ctx       context.Context
+	client    kube.Client
+	session   *session
+	thread    *starlark.Thread
+	finder    finder
+	presenter presenter
+}
+
+func (c *Call) waiter() waiter {
+	return waiter{
+		ctx:       c.Context(),
+		client:    c.client(),
+		session:   c.session,
+		thread:    c.thread,
+		finder:    c.finder(),
+		presenter: c.presenter(),
+	}
+}
+
 // await lets time pass until done or the timeout, and reports which. It asks done at the start, after every change,
 // and whenever the interval passes without one. With no done it waits for the whole time.
-func (c *Call) await(timeout, interval time.Duration, done func() (bool, error)) (bool, error) {
+func (w waiter) await(timeout, interval time.Duration, done func() (bool, error)) (bool, error) {
 	if done == nil {
-		return c.newWait(timeout, timeout, interval).Until(func() (bool, error) { return false, nil })
+		return w.newWait(timeout, timeout, interval).Until(func() (bool, error) { return false, nil })
 	}
-	return c.newWait(0, timeout, interval).Until(done)
+	return w.newWait(0, timeout, interval).Until(done)
 }
 
 // newWait returns a wait that is expected to last for between least and the timeout. Each of its pauses ends with what
 // follows a builtin, such as the check of the invariants.
-func (c *Call) newWait(least, timeout, interval time.Duration) kube.Wait {
-	ctx := private.Of(c.session.Cluster()).AsOneWait(c.Context(), least, timeout)
-	now := func() time.Time { return c.client().Now() }
+func (w waiter) newWait(least, timeout, interval time.Duration) kube.Wait {
+	ctx := private.Of(w.session.Cluster()).AsOneWait(w.ctx, least, timeout)
+	now := func() time.Time { return w.session.client.Now() }
 	pause := func(limit time.Duration) error {
-		if requeueAt := c.session.controllers.nextRequeue(); !requeueAt.IsZero() {
+		if requeueAt := w.session.controllers.nextRequeue(); !requeueAt.IsZero() {
 			limit = min(limit, requeueAt.Sub(now()))
 		}
-		if _, err := c.client().AwaitChange(ctx, limit); err != nil {
+		if _, err := w.session.client.AwaitChange(ctx, limit); err != nil {
 			return err
 		}
-		return c.session.afterChange(c.thread)
+		return w.session.afterChange(w.thread)
 	}
 	return kube.Wait{Now: now, Deadline: now().Add(timeout), Interval: interval, Pause: pause}
 }

@@ -35,7 +35,7 @@ timeline("deploy/web")`,
 		if err := c.Unpack(&what, &since); err != nil {
 			return nil, err
 		}
-		namespace, wanted, err := c.podsOf(what)
+		namespace, wanted, err := c.finder().podsOf(what)
 		if err != nil {
 			return nil, err
 		}
@@ -52,14 +52,14 @@ timeline("deploy/web")`,
 }
 
 // podsOf says which pods, past or present, a target stands for.
-func (c *Call) podsOf(what starlark.Value) (namespace string, wanted func(*corev1.Pod) bool, _ error) {
-	if t, err := c.target(what, ""); err == nil && len(t.refs) == 1 && t.refs[0].Kind == podKind {
-		selector, err := labels.Parse(string(c.common.selector))
+func (f finder) podsOf(what starlark.Value) (namespace string, wanted func(*corev1.Pod) bool, _ error) {
+	if t, err := f.target(what, ""); err == nil && len(t.refs) == 1 && t.refs[0].Kind == podKind {
+		selector, err := labels.Parse(string(f.common.selector))
 		return t.refs[0].Namespace, func(pod *corev1.Pod) bool {
 			return selector.Matches(labels.Set(pod.Labels)) && (!t.single || pod.Name == t.refs[0].Name)
 		}, err
 	}
-	_, objects, err := c.existing(what)
+	_, objects, err := f.existing(what)
 	if err != nil {
 		return "", nil, err
 	}
@@ -71,7 +71,7 @@ func (c *Call) podsOf(what starlark.Value) (namespace string, wanted func(*corev
 		family[obj.GetUID()] = true
 	}
 	for _, between := range []schema.GroupVersionKind{appsv1.SchemeGroupVersion.WithKind("ReplicaSet"), batchv1.SchemeGroupVersion.WithKind("Job")} {
-		changes, err := c.client().History(c.Context(), between, namespace)
+		changes, err := f.client.History(f.ctx, between, namespace)
 		if err != nil {
 			return "", nil, err
 		}

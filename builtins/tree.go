@@ -20,11 +20,11 @@ tree("deploy/web")`,
 		if err := c.Unpack(&what); err != nil {
 			return nil, err
 		}
-		_, roots, err := c.existing(what)
+		_, roots, err := c.finder().existing(what)
 		if err != nil {
 			return nil, err
 		}
-		candidates, err := c.everything(commonNamespace(roots))
+		candidates, err := c.finder().listAll(commonNamespace(roots))
 		return starlark.String(picture.Tree(c.client(), roots, candidates)), err
 	},
 }
@@ -39,14 +39,14 @@ func commonNamespace(objects []cluster.Object) string {
 	return objects[0].GetNamespace()
 }
 
-// everything lists the objects of every kind but events.
-func (c *Call) everything(namespace string) (all []cluster.Object, _ error) {
-	kinds, err := c.session.kinds.All(c.Context())
+// listAll lists the objects of every kind but events.
+func (f finder) listAll(namespace string) (all []cluster.Object, _ error) {
+	kinds, err := f.session.kinds.All(f.ctx)
 	listed := map[schema.GroupResource]bool{}
 	for _, kind := range kinds {
 		if !listed[kind.Resource()] && kind.Kind != "Event" && (kind.Namespaced || namespace == metav1.NamespaceAll) {
 			// Some kinds, such as reviews, cannot be listed.
-			objects, _ := c.client().List(c.Context(), kind.GVK(), namespace, metav1.ListOptions{})
+			objects, _ := f.client.List(f.ctx, kind.GVK(), namespace, metav1.ListOptions{})
 			all, listed[kind.Resource()] = append(all, objects...), true
 		}
 	}

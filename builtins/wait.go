@@ -32,38 +32,38 @@ wait(pod, lambda p: p.status.podIP != "")`,
 		if err := c.Unpack(&what, &condition, &timeout); err != nil {
 			return nil, err
 		}
-		t, err := c.target(what, "")
+		t, err := c.finder().target(what, "")
 		if err != nil {
 			return nil, err
 		}
 		if condition == starlark.String("delete") {
-			objects, err := c.find(t, true)
+			objects, err := c.finder().find(t, true)
 			if err != nil {
 				return nil, err
 			}
-			return nil, c.awaitGone(objects, timeout.Duration)
+			return nil, c.waiter().awaitGone(objects, timeout.Duration)
 		}
-		meets, err := c.condition(condition)
+		meets, err := c.waiter().condition(condition)
 		if err != nil {
 			return nil, err
 		}
-		return c.waitFor(t, meets, timeout.Duration)
+		return c.waiter().waitFor(t, meets, timeout.Duration)
 	},
 }
 
 // A test says whether an object meets a condition, and if not, may say how near it is.
 type test func(cluster.Object) (met bool, state string, err error)
 
-func (c *Call) waitFor(t target, meets test, timeout time.Duration) (starlark.Value, error) {
+func (w waiter) waitFor(t target, meets test, timeout time.Duration) (starlark.Value, error) {
 	if len(t.refs) == 0 {
 		return nil, errors.New("the target is an empty list")
 	}
 	var objects []cluster.Object
 	var lagging cluster.Object
 	var state string
-	met, err := c.await(timeout, pollInterval(timeout), func() (met bool, err error) {
+	met, err := w.await(timeout, pollInterval(timeout), func() (met bool, err error) {
 		lagging = nil
-		if objects, err = c.find(t, true); err != nil {
+		if objects, err = w.finder.find(t, true); err != nil {
 			return false, err
 		}
 		for _, obj := range objects {
@@ -79,22 +79,22 @@ func (c *Call) waitFor(t target, meets test, timeout time.Duration) (starlark.Va
 	case err != nil:
 		return nil, err
 	case met:
-		return c.present(t, objects, kube.Format{}), nil
+		return w.presenter.present(t, objects, kube.Format{}), nil
 	case lagging != nil:
-		return nil, c.timedOut(lagging, timeout, state)
+		return nil, w.timedOut(lagging, timeout, state)
 	}
-	if _, err = c.find(t, false); err == nil {
+	if _, err = w.finder.find(t, false); err == nil {
 		err = errors.New("no matching resources found")
 	}
 	return nil, fmt.Errorf("timed out waiting for the condition, after %v\n%w", timeout, explained(err))
 }
 
-func (c *Call) condition(v starlark.Value) (test, error) {
+func (w waiter) condition(v starlark.Value) (test, error) {
 	if fn, ok := v.(starlark.Callable); ok {
 		return func(obj cluster.Object) (bool, string, error) {
-			_, reason := c.session.holds(c.thread, fn, c.snapshot(obj))
+			_, reason := w.session.holds(w.thread, fn, w.presenter.snapshot(obj))
 			if reason != nil {
-				return false, messageOf(reason), c.fatal(reason)
+				return false, messageOf(reason), w.fatal(reason)
 			}
 			return true, "", nil
 		}, nil
@@ -162,12 +162,12 @@ func fieldTest(expression string) (test, error) {
 	}, nil
 }
 
-func (c *Call) timedOut(obj cluster.Object, timeout time.Duration, details ...string) error {
+func (w waiter) timedOut(obj cluster.Object, timeout time.Duration, details ...string) error {
 	headline := fmt.Sprintf("timed out waiting for the condition on %s, after %v", kube.ShortName(obj), timeout)
-	return c.stuck(obj, strings.Join(append([]string{headline}, details...), "\n"))
+	return w.diagnosed(obj, strings.Join(append([]string{headline}, details...), "\n"))
 }
 
-// stuck follows a headline with what keeps an object from being ready, or gone.
-func (c *Call) stuck(obj cluster.Object, headline string) error {
-	return errors.New(strings.Join(append([]string{headline}, c.question().Object(c.Context(), obj)...), "\n"))
+// diagnosed follows a headline with what keeps an object from being ready, or gone.
+func (w waiter) diagnosed(obj cluster.Object, headline string) error {
+	return errors.New(strings.Join(append([]string{headline}, newQuestion(w.client, w.session).Object(w.ctx, obj)...), "\n"))
 }

@@ -42,7 +42,7 @@ assert.eq(w.events()[0].type, "ADDED")`,
 			return nil, fmt.Errorf(`for parameter output: got %q, want "wide"`, w.format.Output)
 		}
 		w.format.WithNamespace = c.common.allNamespaces
-		t, err := c.target(what, name)
+		t, err := c.finder().target(what, name)
 		if err != nil {
 			return nil, err
 		} else if len(t.refs) != 1 {
@@ -74,7 +74,7 @@ type watcher struct {
 }
 
 func (w *watcher) start(c *Call, ref cluster.Ref) (err error) {
-	options := c.listOptions()
+	options := c.finder().listOptions()
 	if ref.Name != "" {
 		options.FieldSelector = "metadata.name=" + ref.Name
 	}

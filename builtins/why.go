@@ -26,10 +26,10 @@ assert.contains(why("svc/web"), "selects name=web; the nearest pods have app=web
 		if err := c.Unpack(&what, &from); err != nil {
 			return nil, err
 		}
-		question := c.question()
+		question := newQuestion(c.client(), c.session)
 		if from != nil {
 			var err error
-			if question.From, err = c.pod(from); err != nil {
+			if question.From, err = c.finder().pod(from); err != nil {
 				return nil, err
 			}
 		}
@@ -38,12 +38,12 @@ assert.contains(why("svc/web"), "selects name=web; the nearest pods have app=web
 			if err != nil || address.Host == "" {
 				return nil, fmt.Errorf(`for parameter target: got %q, want a URL such as "http://web:8080/path"`, text)
 			}
-			return findings(question.URL(c.Context(), address, c.scope()), text), nil
+			return findings(question.URL(c.Context(), address, c.finder().scope()), text), nil
 		}
 		if what == nil {
-			what = starlark.String("namespace/" + c.scope())
+			what = starlark.String("namespace/" + c.finder().scope())
 		}
-		t, objects, err := c.existing(what)
+		t, objects, err := c.finder().existing(what)
 		var lines []string
 		for _, obj := range objects {
 			lines = append(lines, question.Object(c.Context(), obj)...)
@@ -55,8 +55,8 @@ assert.contains(why("svc/web"), "selects name=web; the nearest pods have app=web
 	},
 }
 
-func (c *Call) question() diagnose.Question {
-	return diagnose.Question{Client: c.client(), Locate: c.session.locate}
+func newQuestion(client kube.Client, s *session) diagnose.Question {
+	return diagnose.Question{Client: client, Locate: s.locate}
 }
 
 func findings(lines []string, subject string) starlark.String {
@@ -67,9 +67,9 @@ func findings(lines []string, subject string) starlark.String {
 }
 
 // existing returns the objects of a target, and fails if there is none.
-func (c *Call) existing(what starlark.Value) (t target, objects []cluster.Object, err error) {
-	if t, err = c.target(what, ""); err == nil {
-		objects, err = c.find(t, false)
+func (f finder) existing(what starlark.Value) (t target, objects []cluster.Object, err error) {
+	if t, err = f.target(what, ""); err == nil {
+		objects, err = f.find(t, false)
 	}
 	if err == nil && len(objects) == 0 {
 		err = fmt.Errorf("%s", t.noResources())

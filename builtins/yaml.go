@@ -33,7 +33,7 @@ var yamlDecodeBuiltin = Builtin{
 	Doc:     "Returns the value of one YAML document, as dicts and lists that you may change.",
 	Example: `assert.eq(yaml.decode("ports: [80, 443]"), {"ports": [80, 443]})`,
 	Run: func(c *Call) (starlark.Value, error) {
-		documents, err := c.yamlDocuments()
+		documents, err := yamlDocuments(c)
 		if len(documents) > 1 {
 			return nil, fmt.Errorf("got %d documents, want one; yaml.decode_all reads several", len(documents))
 		} else if len(documents) == 0 {
@@ -48,12 +48,12 @@ var yamlDecodeAllBuiltin = Builtin{
 	Doc:     "Returns a list of the values of several YAML documents.",
 	Example: `assert.eq(yaml.decode_all("a: 1\n---\nb: 2\n"), [{"a": 1}, {"b": 2}])`,
 	Run: func(c *Call) (starlark.Value, error) {
-		documents, err := c.yamlDocuments()
+		documents, err := yamlDocuments(c)
 		return value.FromJSON(documents), err
 	},
 }
 
-func (c *Call) yamlDocuments() ([]any, error) {
+func yamlDocuments(c *Call) ([]any, error) {
 	var text string
 	if err := c.Unpack(&text); err != nil {
 		return nil, err

@@ -15,10 +15,10 @@ import (
 // creating guards the process-wide variable to which the library writes its warnings about overwritten files.
 var creating sync.Mutex
 
-func (r *run) createCommand() *cobra.Command {
+func createCommand(r *run) *cobra.Command {
 	cmd := command("create NAME", "create a new chart", 1, 1, func(args []string) error {
-		fmt.Fprintln(r.Stdout, "Creating", args[0])
-		path, err := r.resolveTree(args[0])
+		fmt.Fprintln(r.command.Stdout, "Creating", args[0])
+		path, err := r.files.resolveTree(args[0])
 		if err != nil {
 			return err
 		}
@@ -29,25 +29,25 @@ func (r *run) createCommand() *cobra.Command {
 		_, err = chartutil.Create(filepath.Base(path), filepath.Dir(path))
 		chartutil.Stderr = usual
 		creating.Unlock()
-		io.WriteString(r.Stdout, warnings.String())
+		io.WriteString(r.command.Stdout, warnings.String())
 		return err
 	})
 	refuseFlags(cmd.Flags(), "starter")
 	return cmd
 }
 
-func (r *run) showCommand() *cobra.Command {
+func showCommand(r *run) *cobra.Command {
 	show := group("show", "show parts of a chart", []string{"inspect"})
 	for _, part := range []action.ShowOutputFormat{action.ShowAll, action.ShowChart, action.ShowValues, action.ShowReadme, action.ShowCRDs} {
 		var from source
 		shower := &action.Show{OutputFormat: part}
 		cmd := command(string(part)+" [CHART]", "show "+string(part), 1, 1, func(args []string) error {
-			path, err := r.locate(args[0], from)
+			path, err := r.fetcher.locate(args[0], from)
 			if err != nil {
 				return err
 			}
 			text, err := shower.Run(path)
-			io.WriteString(r.Stdout, text)
+			io.WriteString(r.command.Stdout, text)
 			return err
 		})
 		if from.addFlags(cmd.Flags()); part == action.ShowValues {

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,20 +13,50 @@ import (
 	"k8s.io/client-go/kubernetes"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
+	kubeclient "github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/builtins/internal/override"
+	"github.com/starkube/starkube/builtins/kubectl"
+	"github.com/starkube/starkube/cluster"
 )
 
 // fieldManager names Helm in managedFields. The library would otherwise take the name of the executable.
 var fieldManager = override.Variable(&kube.ManagedFieldsManager, func(string) string { return "helm" })
 
+// connector connects the library's actions to the cluster.
+type connector struct {
+	ctx       context.Context
+	command   *cluster.Command
+	cluster   kubeclient.Client
+	kubectl   *kubectl.Tool
+	options   *globalOptions
+	log       *slog.Logger
+	releases  *releaseStore
+	pauser    *pauser
+	functions functionSet
+}
+
+func newConnector(r *run) connector {
+	return connector{
+		ctx:       r.ctx,
+		command:   r.command,
+		cluster:   r.cluster,
+		kubectl:   r.kubectl,
+		options:   r.options,
+		log:       r.log,
+		releases:  r.releases,
+		pauser:    r.pauser,
+		functions: newFunctionSet(r),
+	}
+}
+
 // context returns the clients and the namespace that kubectl would use.
-func (r *run) context() (cmdutil.Factory, string, error) {
-	o := r.options
+func (c connector) context() (cmdutil.Factory, string, error) {
+	o := c.options
 	flags := []string{"--namespace", o.namespace, "--kubeconfig", o.kubeconfig, "--context", o.context, "--token", o.token, "--as", o.user}
 	for _, group := range o.groups {
 		flags = append(flags, "--as-group", group)
 	}
-	factory, err := r.kubectl.Connect(r.clients, &r.Command, flags...)
+	factory, err := c.kubectl.Connect(c.pauser.killed, c.command, flags...)
 	if err != nil {
 		return nil, "", err
 	}
@@ -37,8 +68,8 @@ func (r *run) context() (cmdutil.Factory, string, error) {
 }
 
 // connect fills in the configuration of an action, and returns the namespace.
-func (r *run) connect(config *action.Configuration, allNamespaces bool) (string, error) {
-	factory, namespace, err := r.context()
+func (c connector) connect(config *action.Configuration, allNamespaces bool) (string, error) {
+	factory, namespace, err := c.context()
 	if err != nil {
 		return "", err
 	}
@@ -47,23 +78,23 @@ func (r *run) connect(config *action.Configuration, allNamespaces bool) (string,
 		return "", err
 	}
 	client := &kube.Client{Factory: factory, Namespace: namespace}
-	client.SetLogger(r.log.Handler())
-	config.SetLogger(r.log.Handler())
+	client.SetLogger(c.log.Handler())
+	config.SetLogger(c.log.Handler())
 	config.RESTClientGetter = sortingGetter{RESTClientGetter: factory, config: config}
-	config.KubeClient = orderedClient{client, r, factory, clients}
-	config.CustomTemplateFuncs = r.templateFunctions()
-	config.HookOutputFunc = func(_, _, _ string) io.Writer { return slog.NewLogLogger(r.log.Handler(), slog.LevelInfo).Writer() }
+	config.KubeClient = orderedClient{Interface: client, ctx: c.ctx, cluster: c.cluster, releases: c.releases, pauser: c.pauser, factory: factory, clients: clients}
+	config.CustomTemplateFuncs = c.functions.templateFunctions()
+	config.HookOutputFunc = func(_, _, _ string) io.Writer { return slog.NewLogLogger(c.log.Handler(), slog.LevelInfo).Writer() }
 	if allNamespaces {
 		namespace = metav1.NamespaceAll
 	}
-	config.Releases = r.storage(clients.CoreV1().Secrets(namespace))
+	config.Releases = c.releases.storage(clients.CoreV1().Secrets(namespace))
 	return namespace, nil
 }
 
 // connected makes do wait for config to be filled in, which needs the parsed flags.
-func (r *run) connected(config *action.Configuration, do func(args []string) error) func([]string) error {
+func (c connector) connected(config *action.Configuration, do func(args []string) error) func([]string) error {
 	return func(args []string) error {
-		if _, err := r.connect(config, false); err != nil {
+		if _, err := c.connect(config, false); err != nil {
 			return err
 		}
 		return do(args)
@@ -73,7 +104,11 @@ func (r *run) connected(config *action.Configuration, do func(args []string) err
 // orderedClient is the library's client, but it writes one object at a time and waits on the cluster's clock.
 type orderedClient struct {
 	kube.Interface
-	run     *run
+	ctx      context.Context
+	cluster  kubeclient.Client
+	releases *releaseStore
+	pauser   *pauser
+
 	factory cmdutil.Factory
 	clients kubernetes.Interface
 }

@@ -21,10 +21,10 @@ import (
 
 type dependencyOptions struct{ fromLock, skipRefresh, plainHTTP bool }
 
-func (r *run) dependencyCommand() *cobra.Command {
+func dependencyCommand(r *run) *cobra.Command {
 	inChart := func(do func(path string) error) func([]string) error {
 		return func(args []string) error {
-			path, err := r.resolveTree(append(args, ".")[0])
+			path, err := r.files.resolveTree(append(args, ".")[0])
 			if err != nil {
 				return err
 			}
@@ -32,7 +32,7 @@ func (r *run) dependencyCommand() *cobra.Command {
 		}
 	}
 	fetch := func(use, short string, o dependencyOptions, aliases ...string) *cobra.Command {
-		cmd := command(use, short, 0, 1, inChart(func(path string) error { return r.fetchDependencies(path, r.Stdout, o) }), aliases...)
+		cmd := command(use, short, 0, 1, inChart(func(path string) error { return r.fetcher.fetchDependencies(path, r.command.Stdout, o) }), aliases...)
 		cmd.Flags().BoolVar(&o.skipRefresh, "skip-refresh", false, "do not fetch the repositories' indexes again")
 		cmd.Flags().BoolVar(&o.plainHTTP, "plain-http", false, "reach a registry without TLS")
 		refuseFlags(cmd.Flags(), "verify", "keyring")
@@ -44,10 +44,10 @@ func (r *run) dependencyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := r.checkNames(path, loaded.Metadata.Dependencies); err != nil {
+		if err := r.files.checkNames(path, loaded.Metadata.Dependencies); err != nil {
 			return err
 		}
-		return lister.List(path, r.Stdout)
+		return lister.List(path, r.command.Stdout)
 	}), "ls")
 	list.Flags().UintVar(&lister.ColumnWidth, "max-col-width", 80, "the greatest width of a column")
 	return group("dependency", "manage a chart's dependencies", []string{"dep", "dependencies"}, list,
@@ -56,34 +56,34 @@ func (r *run) dependencyCommand() *cobra.Command {
 	)
 }
 
-func (r *run) fetchDependencies(path string, out io.Writer, o dependencyOptions) error {
+func (f fetcher) fetchDependencies(path string, out io.Writer, o dependencyOptions) error {
 	before, err := loader.LoadDir(path)
-	if err = errors.Join(err, r.makeHome()); err != nil {
+	if err = errors.Join(err, f.home.create()); err != nil {
 		return err
 	}
 	progress := &sortedRefreshes{out: out}
 	defer progress.flush()
 	manager := downloader.Manager{
-		Out: progress, ChartPath: path, SkipUpdate: o.skipRefresh, Getters: r.getters(), Debug: r.options.debug,
-		RepositoryConfig: r.repositoryFile(), RepositoryCache: r.home, ContentCache: r.home, SourceDateEpoch: new(r.cluster.Now()),
+		Out: progress, ChartPath: path, SkipUpdate: o.skipRefresh, Getters: f.getters(), Debug: f.options.debug,
+		RepositoryConfig: f.home.repositoryFile(), RepositoryCache: f.home.dir, ContentCache: f.home.dir, SourceDateEpoch: new(f.cluster.Now()),
 	}
 	dependencies := before.Metadata.Dependencies
 	if before.Lock != nil && o.fromLock {
 		dependencies = slices.Concat(dependencies, before.Lock.Dependencies)
 	}
-	if err := r.checkNames(path, dependencies); err != nil {
+	if err := f.files.checkNames(path, dependencies); err != nil {
 		return err
 	}
 	for _, dependency := range dependencies {
 		address := dependency.Repository
 		switch local, isLocal := strings.CutPrefix(address, "file://"); {
 		case isLocal && filepath.IsAbs(local):
-			_, err = r.resolveTree(local)
+			_, err = f.files.resolveTree(local)
 		case isLocal:
-			_, err = r.resolveTree(filepath.Join(path, local))
+			_, err = f.files.resolveTree(filepath.Join(path, local))
 		case registry.IsOCI(address):
-			manager.RegistryClient, err = r.registryClient(address, source{plainHTTP: o.plainHTTP})
-		case strings.Contains(address, "://") && !r.Network:
+			manager.RegistryClient, err = f.registryClient(address, source{plainHTTP: o.plainHTTP})
+		case strings.Contains(address, "://") && !f.command.Network:
 			err = needsNetwork(address)
 		}
 		if err != nil {
@@ -100,11 +100,11 @@ func (r *run) fetchDependencies(path string, out io.Writer, o dependencyOptions)
 	} else if err != nil {
 		return err
 	}
-	return redateLock(filepath.Join(path, "Chart.lock"), before.Lock, r.cluster.Now())
+	return redateLock(filepath.Join(path, "Chart.lock"), before.Lock, f.cluster.Now())
 }
 
 // checkNames follows the names of dependencies, which the library takes for paths below the folder charts.
-func (r *run) checkNames(path string, dependencies []*chart.Dependency) error {
+func (c chartFiles) checkNames(path string, dependencies []*chart.Dependency) error {
 	for _, dependency := range dependencies {
 		if dependency == nil {
 			return errors.New("dependencies must not contain empty or null nodes")
@@ -113,7 +113,7 @@ func (r *run) checkNames(path string, dependencies []*chart.Dependency) error {
 			if filepath.IsLocal(name) {
 				continue
 			}
-			if _, err := r.resolveTree(filepath.Join(path, "charts", name)); err != nil {
+			if _, err := c.resolveTree(filepath.Join(path, "charts", name)); err != nil {
 				return err
 			}
 		}

@@ -3,6 +3,7 @@ package helm
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -17,6 +18,9 @@ import (
 	"helm.sh/helm/v4/pkg/registry"
 	"helm.sh/helm/v4/pkg/repo/v1"
 	"oras.land/oras-go/v2/registry/remote/auth"
+
+	kubeclient "github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/cluster"
 )
 
 // anyVersion is the constraint that admits pre-releases too.
@@ -26,13 +30,34 @@ func needsNetwork(address string) error {
 	return fmt.Errorf("reading %s needs the network, which a script may use only with --allow-host", address)
 }
 
+// fetcher downloads charts and the indexes of repositories.
+type fetcher struct {
+	ctx     context.Context
+	command *cluster.Command
+	cluster kubeclient.Client
+	options *globalOptions
+	files   chartFiles
+	home    *tempHome
+}
+
+func newFetcher(r *run) fetcher {
+	return fetcher{
+		ctx:     r.ctx,
+		command: r.command,
+		cluster: r.cluster,
+		options: r.options,
+		files:   r.files,
+		home:    r.home,
+	}
+}
+
 // getters are the library's own, without those of plugins.
-func (r *run) getters() getter.Providers {
+func (f fetcher) getters() getter.Providers {
 	providers := getter.Getters()
 	for i, provider := range providers {
 		providers[i].New = func(options ...getter.Option) (getter.Getter, error) {
 			inner, err := provider.New(options...)
-			return guardedGetter{inner, r}, err
+			return guardedGetter{inner: inner, ctx: f.ctx, command: f.command}, err
 		}
 	}
 	return providers
@@ -40,12 +65,13 @@ func (r *run) getters() getter.Providers {
 
 // guardedGetter uses the network only if the shell may, and can be interrupted.
 type guardedGetter struct {
-	inner getter.Getter
-	run   *run
+	inner   getter.Getter
+	ctx     context.Context
+	command *cluster.Command
 }
 
 func (g guardedGetter) Get(address string, options ...getter.Option) (*bytes.Buffer, error) {
-	if !g.run.Network {
+	if !g.command.Network {
 		return nil, needsNetwork(address)
 	}
 	var content *bytes.Buffer
@@ -58,8 +84,8 @@ func (g guardedGetter) Get(address string, options ...getter.Option) (*bytes.Buf
 	select {
 	case err := <-done:
 		return content, err
-	case <-g.run.ctx.Done():
-		return nil, g.run.ctx.Err()
+	case <-g.ctx.Done():
+		return nil, g.ctx.Err()
 	}
 }
 
@@ -80,10 +106,10 @@ func credentialFlags(flags *pflag.FlagSet, entry *repo.Entry) {
 	flags.BoolVar(&entry.InsecureSkipTLSVerify, "insecure-skip-tls-verify", false, "trust any server")
 }
 
-func (r *run) resolveCredentials(entry *repo.Entry) (err error) {
+func (c chartFiles) resolveCredentials(entry *repo.Entry) (err error) {
 	for _, name := range []*string{&entry.CertFile, &entry.KeyFile, &entry.CAFile} {
 		if *name != "" && err == nil {
-			*name, err = r.Resolve(*name)
+			*name, err = c.command.Resolve(*name)
 		}
 	}
 	return err
@@ -99,9 +125,9 @@ func (s *source) addFlags(flags *pflag.FlagSet) {
 }
 
 // locate returns the host's path of a chart, which it downloads unless it is a folder or an archive.
-func (r *run) locate(name string, from source) (string, error) {
+func (f fetcher) locate(name string, from source) (string, error) {
 	if from.URL == "" && !strings.Contains(name, "://") {
-		path, err := r.resolveTree(name)
+		path, err := f.files.resolveTree(name)
 		if err != nil {
 			return "", err
 		}
@@ -112,12 +138,12 @@ func (r *run) locate(name string, from source) (string, error) {
 			return "", fmt.Errorf("path %q not found", name)
 		}
 	}
-	return r.download(name, from)
+	return f.download(name, from)
 }
 
 // download fetches a chart's archive into the run's temporary folder.
-func (r *run) download(name string, from source) (string, error) {
-	if err := errors.Join(r.makeHome(), r.resolveCredentials(&from.Entry)); err != nil {
+func (f fetcher) download(name string, from source) (string, error) {
+	if err := errors.Join(f.home.create(), f.files.resolveCredentials(&from.Entry)); err != nil {
 		return "", err
 	}
 	if from.devel {
@@ -125,12 +151,12 @@ func (r *run) download(name string, from source) (string, error) {
 	}
 	var err error
 	if from.URL != "" {
-		if name, err = r.findInRepository(name, &from); err != nil {
+		if name, err = f.findInRepository(name, &from); err != nil {
 			return "", err
 		}
 	}
 	d := downloader.ChartDownloader{
-		Out: r.Stderr, Getters: r.getters(), RepositoryConfig: r.repositoryFile(), RepositoryCache: r.home, ContentCache: r.home,
+		Out: f.command.Stderr, Getters: f.getters(), RepositoryConfig: f.home.repositoryFile(), RepositoryCache: f.home.dir, ContentCache: f.home.dir,
 		Options: []getter.Option{
 			getter.WithBasicAuth(from.Username, from.Password), getter.WithPassCredentialsAll(from.PassCredentialsAll),
 			getter.WithTLSClientConfig(from.CertFile, from.KeyFile, from.CAFile), getter.WithInsecureSkipVerifyTLS(from.InsecureSkipTLSVerify),
@@ -138,20 +164,20 @@ func (r *run) download(name string, from source) (string, error) {
 		},
 	}
 	if registry.IsOCI(name) {
-		if d.RegistryClient, err = r.registryClient(name, from); err != nil {
+		if d.RegistryClient, err = f.registryClient(name, from); err != nil {
 			return "", err
 		}
 		d.Options = append(d.Options, getter.WithRegistryClient(d.RegistryClient))
 	}
-	path, _, err := d.DownloadTo(name, from.version, r.home)
+	path, _, err := d.DownloadTo(name, from.version, f.home.dir)
 	return path, err
 }
 
 // findInRepository returns a chart's URL. If that is on another server, it takes the password out of from.
-func (r *run) findInRepository(name string, from *source) (string, error) {
+func (f fetcher) findInRepository(name string, from *source) (string, error) {
 	entry := from.Entry
 	entry.Name = "direct"
-	indexFile, err := r.downloadIndex(&entry, filepath.Join(r.home, entry.Name))
+	indexFile, err := f.downloadIndex(&entry, filepath.Join(f.home.dir, entry.Name))
 	if err != nil {
 		return "", unreachable(entry.URL, err)
 	}
@@ -182,18 +208,18 @@ func origin(address string) string {
 }
 
 // registryClient has only the credentials of the command line, so it runs none of Docker's credential programs.
-func (r *run) registryClient(address string, from source) (*registry.Client, error) {
-	if !r.Network {
+func (f fetcher) registryClient(address string, from source) (*registry.Client, error) {
+	if !f.command.Network {
 		return nil, needsNetwork(address)
 	}
-	client := &http.Client{Transport: interruptible{r}}
+	client := &http.Client{Transport: interruptible{ctx: f.ctx}}
 	authorizer := auth.Client{Client: client}
 	if parsed, err := url.Parse(address); err == nil && from.Username != "" {
 		authorizer.Credential = auth.StaticCredential(parsed.Host, auth.Credential{Username: from.Username, Password: from.Password})
 	}
 	options := []registry.ClientOption{
-		registry.ClientOptWriter(r.Stderr), registry.ClientOptHTTPClient(client), registry.ClientOptAuthorizer(authorizer),
-		registry.ClientOptCredentialsFile(filepath.Join(r.home, "registry.json")),
+		registry.ClientOptWriter(f.command.Stderr), registry.ClientOptHTTPClient(client), registry.ClientOptAuthorizer(authorizer),
+		registry.ClientOptCredentialsFile(filepath.Join(f.home.dir, "registry.json")),
 	}
 	if from.plainHTTP {
 		options = append(options, registry.ClientOptPlainHTTP())
@@ -201,8 +227,8 @@ func (r *run) registryClient(address string, from source) (*registry.Client, err
 	return registry.NewClient(options...)
 }
 
-type interruptible struct{ run *run }
+type interruptible struct{ ctx context.Context }
 
 func (i interruptible) RoundTrip(request *http.Request) (*http.Response, error) {
-	return http.DefaultTransport.RoundTrip(request.WithContext(i.run.ctx))
+	return http.DefaultTransport.RoundTrip(request.WithContext(i.ctx))
 }

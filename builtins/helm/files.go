@@ -11,11 +11,23 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/starkube/starkube/builtins/internal/files"
+	kubeclient "github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/internal/yamlsize"
 )
 
-func (r *run) readFile(name string) ([]byte, error) {
-	path, err := r.Resolve(name)
+// chartFiles reads and writes the host's files, as far as the shell may.
+type chartFiles struct {
+	command *cluster.Command
+	cluster kubeclient.Client
+}
+
+func newChartFiles(r *run) chartFiles {
+	return chartFiles{command: r.command, cluster: r.cluster}
+}
+
+func (c chartFiles) readFile(name string) ([]byte, error) {
+	path, err := c.command.Resolve(name)
 	if err != nil {
 		return nil, err
 	}
@@ -32,17 +44,17 @@ func (r *run) readFile(name string) ([]byte, error) {
 	return data, nil
 }
 
-func (r *run) resolveTree(name string) (string, error) {
-	return files.Through(r.Resolve).HostTree(name)
+func (c chartFiles) resolveTree(name string) (string, error) {
+	return files.Through(c.command.Resolve).HostTree(name)
 }
 
 // load reads a chart. The dates of its files are stored with a release, so they become the cluster's.
-func (r *run) load(path string) (*chart.Chart, error) {
-	if values, err := r.readFile(filepath.Join(path, "values.yaml")); err == nil {
+func (c chartFiles) load(path string) (*chart.Chart, error) {
+	if values, err := c.readFile(filepath.Join(path, "values.yaml")); err == nil {
 		if err := yamlsize.Check(values); err != nil {
 			return nil, fmt.Errorf("cannot load values.yaml: %w", err)
 		}
-		r.warnOfPasting(filepath.Join(filepath.Base(path), "values.yaml"), values)
+		c.warnOfPasting(filepath.Join(filepath.Base(path), "values.yaml"), values)
 	}
 	found, err := loader.Load(path)
 	if err != nil {
@@ -52,6 +64,6 @@ func (r *run) load(path string) (*chart.Chart, error) {
 	if !ok {
 		return nil, errors.New("only charts of apiVersion v1 and v2 are simulated")
 	}
-	loaded.StampModTimes(r.cluster.Now())
+	loaded.StampModTimes(c.cluster.Now())
 	return loaded, nil
 }

@@ -3,6 +3,7 @@ package helm
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"strconv"
 	"time"
 
@@ -29,7 +30,7 @@ func timeoutFlag(flags *pflag.FlagSet, timeout *time.Duration) {
 	flags.DurationVar(timeout, "timeout", defaultTimeout, "how much virtual time each wait may take")
 }
 
-func (r *run) waitFlag(flags *pflag.FlagSet, strategy *kube.WaitStrategy) {
+func waitFlag(log *slog.Logger, flags *pflag.FlagSet, strategy *kube.WaitStrategy) {
 	*strategy = kube.HookOnlyStrategy
 	flags.Func("wait", "wait for the objects, by a `strategy`: watcher, hookOnly or legacy", func(text string) error {
 		switch *strategy = kube.WaitStrategy(text); *strategy {
@@ -42,13 +43,13 @@ func (r *run) waitFlag(flags *pflag.FlagSet, strategy *kube.WaitStrategy) {
 		default:
 			return fmt.Errorf("invalid wait input %q. Valid inputs are watcher, hookOnly, and legacy", text)
 		}
-		r.log.Warn(fmt.Sprintf("--wait=%s is deprecated (boolean value) and can be replaced with --wait=%s", text, *strategy))
+		log.Warn(fmt.Sprintf("--wait=%s is deprecated (boolean value) and can be replaced with --wait=%s", text, *strategy))
 		return nil
 	})
 	flags.Lookup("wait").NoOptDefVal = string(kube.StatusWatcherStrategy)
 }
 
-func (r *run) dryRunFlag(flags *pflag.FlagSet, strategy *action.DryRunStrategy) {
+func dryRunFlag(log *slog.Logger, flags *pflag.FlagSet, strategy *action.DryRunStrategy) {
 	const bare = "unset"
 	*strategy = action.DryRunNone
 	flags.Func("dry-run", "change nothing, by a `strategy`: client, server or none", func(text string) error {
@@ -57,14 +58,14 @@ func (r *run) dryRunFlag(flags *pflag.FlagSet, strategy *action.DryRunStrategy) 
 		case *strategy == action.DryRunNone || *strategy == action.DryRunClient || *strategy == action.DryRunServer:
 		case text == bare:
 			*strategy = action.DryRunClient
-			r.log.Warn("--dry-run is deprecated and should be replaced with '--dry-run=client'")
+			log.Warn("--dry-run is deprecated and should be replaced with '--dry-run=client'")
 		case notBoolean != nil:
 			return errors.New(`it must be "none", "server", or "client"`)
 		default:
 			if *strategy = action.DryRunNone; on {
 				*strategy = action.DryRunClient
 			}
-			r.log.Warn(fmt.Sprintf("boolean '--dry-run=%s' flag is deprecated and must be replaced with '--dry-run=%s'", text, *strategy))
+			log.Warn(fmt.Sprintf("boolean '--dry-run=%s' flag is deprecated and must be replaced with '--dry-run=%s'", text, *strategy))
 		}
 		return nil
 	})

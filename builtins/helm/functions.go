@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"text/template"
 	"time"
 
@@ -15,6 +17,8 @@ import (
 	"github.com/google/uuid"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	kubeclient "github.com/starkube/starkube/builtins/internal/kube"
 )
 
 const (
@@ -25,13 +29,24 @@ const (
 	maxText = 4 << 20
 )
 
+// functionSet makes template functions that depend only on the cluster's clock and seed.
+type functionSet struct {
+	ctx     context.Context
+	cluster kubeclient.Client
+	draws   *atomic.Uint64
+}
+
+func newFunctionSet(r *run) functionSet {
+	return functionSet{ctx: r.ctx, cluster: r.cluster, draws: &r.draws}
+}
+
 // templateFunctions replaces the functions that read the host's clock, zone or entropy, or that range over a map.
-func (r *run) templateFunctions() template.FuncMap {
-	functions := r.clockFunctions()
-	source := sync.OnceValue(r.entropy)
+func (fs functionSet) templateFunctions() template.FuncMap {
+	functions := fs.clockFunctions()
+	source := sync.OnceValue(fs.entropy)
 	maps.Copy(functions, randomFunctions(source))
 	maps.Copy(functions, passwordFunctions(source))
-	maps.Copy(functions, certificateFunctions(source, r.cluster.Now))
+	maps.Copy(functions, certificateFunctions(source, fs.cluster.Now))
 	maps.Copy(functions, boundedFunctions())
 	functions["keys"] = func(dicts ...map[string]any) []string {
 		keys := []string{}
@@ -50,7 +65,7 @@ func (r *run) templateFunctions() template.FuncMap {
 	return functions
 }
 
-func (r *run) clockFunctions() template.FuncMap {
+func (fs functionSet) clockFunctions() template.FuncMap {
 	library := sprig.GenericFuncMap()
 	format, round := library["dateInZone"].(func(string, any, string) string), library["durationRound"].(func(any) string)
 	// instant reads a date as the library does, for which anything unknown means now.
@@ -67,7 +82,7 @@ func (r *run) clockFunctions() template.FuncMap {
 		case int32:
 			return time.Unix(int64(date), 0)
 		}
-		return r.cluster.Now()
+		return fs.cluster.Now()
 	}
 	inZone := func(layout string, date any, zone string) string {
 		if zone == "Local" {
@@ -76,8 +91,8 @@ func (r *run) clockFunctions() template.FuncMap {
 		return format(layout, instant(date), zone)
 	}
 	return template.FuncMap{
-		"now":            func() time.Time { return r.cluster.Now().UTC() },
-		"ago":            func(date any) string { return r.cluster.Now().Sub(instant(date)).Round(time.Second).String() },
+		"now":            func() time.Time { return fs.cluster.Now().UTC() },
+		"ago":            func(date any) string { return fs.cluster.Now().Sub(instant(date)).Round(time.Second).String() },
 		"date":           func(layout string, date any) string { return inZone(layout, date, "UTC") },
 		"dateInZone":     inZone,
 		"date_in_zone":   inZone,
@@ -90,7 +105,7 @@ func (r *run) clockFunctions() template.FuncMap {
 		},
 		"durationRound": func(duration any) string {
 			if date, ok := duration.(time.Time); ok {
-				duration = int64(r.cluster.Now().Sub(date))
+				duration = int64(fs.cluster.Now().Sub(date))
 			}
 			return round(duration)
 		},
@@ -99,10 +114,10 @@ func (r *run) clockFunctions() template.FuncMap {
 
 // entropy follows from the cluster's seed, by way of a UID, and differs from run to run. The stored releases count,
 // so that a cluster that was saved and loaded does not repeat itself.
-func (r *run) entropy() *rand.ChaCha8 {
-	seed := fmt.Append(nil, r.draws.Add(1), r.cluster.Now().UnixNano())
+func (fs functionSet) entropy() *rand.ChaCha8 {
+	seed := fmt.Append(nil, fs.draws.Add(1), fs.cluster.Now().UnixNano())
 	for _, source := range [][2]string{{"Namespace", corev1.LabelMetadataName + "=kube-system"}, {"Secret", "owner=helm"}} {
-		found, _ := r.cluster.List(r.ctx, corev1.SchemeGroupVersion.WithKind(source[0]), "", metav1.ListOptions{LabelSelector: source[1]})
+		found, _ := fs.cluster.List(fs.ctx, corev1.SchemeGroupVersion.WithKind(source[0]), "", metav1.ListOptions{LabelSelector: source[1]})
 		for _, obj := range found {
 			seed = append(seed, obj.GetUID()...)
 		}

@@ -11,10 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
-	"sync"
 	"sync/atomic"
-
-	release "helm.sh/helm/v4/pkg/release/v1"
 
 	kubeclient "github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/builtins/internal/liblog"
@@ -47,52 +44,57 @@ type tool struct {
 	draws atomic.Uint64
 }
 
-// run is one command line being carried out.
+// run is one command line being carried out. It only puts the parts together: each command takes those that it needs.
 type run struct {
-	cluster.Command
 	*tool
 	ctx     context.Context
-	options globalOptions
+	command *cluster.Command
+	options *globalOptions
 	log     *slog.Logger
-	// calls takes whatever can block to the goroutine that the cluster knows as this program's.
-	calls chan func()
-	// stored holds the releases that the library may yet stamp with the wall clock.
-	stored []*release.Release
-	// created is the newest revision that the run has stored.
-	created *release.Release
-	// interruption is set once the run catches signals.
-	interruption *interruption
-	// clients ends when the run is killed, after which the library must not record a failure.
-	clients     context.Context
-	stopClients func()
+	task    taskCalls
 	// warnings holds what the library has logged to the process, until the run next writes or waits.
 	warnings liblog.Buffer
-	// home is a temporary folder, made on demand, that stands in for Helm's configuration and cache.
-	home string
+
+	files     chartFiles
+	home      *tempHome
+	fetcher   fetcher
+	releases  *releaseStore
+	pauser    *pauser
+	connector connector
+	printer   releasePrinter
+}
+
+func newRun(ctx context.Context, t *tool, command *cluster.Command) *run {
+	r := &run{tool: t, ctx: ctx, options: &globalOptions{}, task: make(taskCalls)}
+	r.command = r.task.wrapStreams(*command)
+	r.log = newLogger(r.options, r.command.Stderr)
+	r.files = newChartFiles(r)
+	r.home = newTempHome(r)
+	r.fetcher = newFetcher(r)
+	r.releases = newReleaseStore(r)
+	r.pauser = newPauser(r)
+	r.pauser.killed, r.pauser.stopClients = context.WithCancel(context.WithoutCancel(ctx))
+	r.connector = newConnector(r)
+	r.printer = newReleasePrinter(r)
+	return r
 }
 
 func (t *tool) run(ctx context.Context, command *cluster.Command) (status int) {
-	r := &run{Command: *command, tool: t, ctx: ctx, calls: make(chan func())}
-	r.Stdout, r.Stderr = stream{r, command.Stdout.Write}, stream{r, command.Stderr.Write}
-	if r.Stdin = strings.NewReader(""); command.Stdin != nil {
-		r.Stdin = stream{r, command.Stdin.Read}
-	}
-	r.log = r.newLogger(r.Stderr)
-	r.clients, r.stopClients = context.WithCancel(context.WithoutCancel(ctx))
-	defer r.stopClients()
+	r := newRun(ctx, t, command)
+	defer r.pauser.stopClients()
 	defer fieldManager.Hold()()
 	go func() {
-		defer close(r.calls)
-		defer liblog.Capture(r.newLogger(&r.warnings).Handler())()
+		defer close(r.task)
+		defer liblog.Capture(newLogger(r.options, &r.warnings).Handler())()
 		status = r.execute()
 	}()
-	for call := range r.calls {
+	for call := range r.task {
 		r.printWarnings(command.Stderr)
 		call()
 	}
 	r.printWarnings(command.Stderr)
-	if r.home != "" {
-		_ = os.RemoveAll(r.home)
+	if r.home.dir != "" {
+		_ = os.RemoveAll(r.home.dir)
 	}
 	return status
 }
@@ -101,7 +103,7 @@ func (r *run) execute() (status int) {
 	const interrupted, crashed = 130, 2
 	defer func() {
 		if cause := recover(); cause != nil {
-			fmt.Fprintln(r.Stderr, "helm crashed:", cause)
+			fmt.Fprintln(r.command.Stderr, "helm crashed:", cause)
 			status = crashed
 		}
 	}()
@@ -111,39 +113,16 @@ func (r *run) execute() (status int) {
 	case r.ctx.Err() != nil:
 		return interrupted
 	default:
-		fmt.Fprintln(r.Stderr, "Error:", sortViolations(err.Error()))
+		fmt.Fprintln(r.command.Stderr, "Error:", sortViolations(err.Error()))
 		if strings.HasPrefix(err.Error(), "unknown command") {
-			fmt.Fprintln(r.Stderr, "Run 'helm --help' for usage.")
+			fmt.Fprintln(r.command.Stderr, "Run 'helm --help' for usage.")
 		}
 		return 1
 	}
 }
 
-// block calls do on the program's own goroutine. The library works on others.
-func (r *run) block(do func()) {
-	var done sync.WaitGroup
-	done.Add(1)
-	r.calls <- func() {
-		defer done.Done()
-		do()
-	}
-	done.Wait()
-}
-
-type stream struct {
-	run      *run
-	transfer func([]byte) (int, error)
-}
-
-func (s stream) Read(buffer []byte) (int, error) { return s.Write(buffer) }
-
-func (s stream) Write(data []byte) (n int, err error) {
-	s.run.block(func() { n, err = s.transfer(data) })
-	return n, err
-}
-
-func (r *run) getenv(name string) (value string) {
-	for _, variable := range r.Env {
+func getenv(command *cluster.Command, name string) (value string) {
+	for _, variable := range command.Env {
 		if text, ok := strings.CutPrefix(variable, name+"="); ok {
 			value = text
 		}

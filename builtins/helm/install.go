@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"log/slog"
 	"path/filepath"
 	"strings"
 	"text/template"
@@ -16,21 +18,35 @@ import (
 	"helm.sh/helm/v4/pkg/cli/output"
 	"helm.sh/helm/v4/pkg/cli/values"
 	release "helm.sh/helm/v4/pkg/release/v1"
+
+	kubeclient "github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/cluster"
 )
 
 // installation holds what install, upgrade and template have in common.
 type installation struct {
 	*action.Install
-	run    *run
+	command      *cluster.Command
+	out          io.Writer
+	cluster      kubeclient.Client
+	options      *globalOptions
+	log          *slog.Logger
+	files        chartFiles
+	pauser       *pauser
+	fetcher      fetcher
+	valuesReader valuesReader
+	connector    connector
+	printer      releasePrinter
+
 	config *action.Configuration
 	from   source
 	values values.Options
 	format output.Format
 }
 
-func (r *run) newInstallation() *installation {
+func newInstallation(r *run) *installation {
 	config := &action.Configuration{}
-	return &installation{Install: action.NewInstall(config), run: r, config: config}
+	return &installation{Install: action.NewInstall(config), command: r.command, out: r.command.Stdout, cluster: r.cluster, options: r.options, log: r.log, files: r.files, pauser: r.pauser, fetcher: r.fetcher, valuesReader: newValuesReader(r), connector: r.connector, printer: r.printer, config: config}
 }
 
 func (in *installation) addFlags(cmd *cobra.Command) {
@@ -53,8 +69,8 @@ func (in *installation) addFlags(cmd *cobra.Command) {
 	renamedFlag(flags, &in.RollbackOnFailure, "rollback-on-failure", "atomic", "wait, and undo the change if it fails")
 	refuseFlags(flags, "post-renderer", "post-renderer-args", "enable-dns")
 	timeoutFlag(flags, &in.Timeout)
-	in.run.waitFlag(flags, &in.WaitStrategy)
-	in.run.dryRunFlag(flags, &in.DryRunStrategy)
+	waitFlag(in.log, flags, &in.WaitStrategy)
+	dryRunFlag(in.log, flags, &in.DryRunStrategy)
 	valueFlags(flags, &in.values)
 	in.from.addFlags(flags)
 	cmd.MarkFlagsMutuallyExclusive("force-replace", "force-conflicts")
@@ -69,8 +85,8 @@ func (in *installation) addNewReleaseFlags(cmd *cobra.Command) {
 	flags.StringVar(&in.NameTemplate, "name-template", "", "a template for the name")
 }
 
-func (r *run) installCommand() *cobra.Command {
-	in := r.newInstallation()
+func installCommand(r *run) *cobra.Command {
+	in := newInstallation(r)
 	cmd := command("install [NAME] [CHART]", "install a chart", 1, many, func(args []string) error {
 		err := in.connect()
 		if err != nil {
@@ -89,7 +105,7 @@ func (r *run) installCommand() *cobra.Command {
 }
 
 func (in *installation) connect() (err error) {
-	if in.Namespace, err = in.run.connect(in.config, false); err == nil && in.KubeVersion == nil {
+	if in.Namespace, err = in.connector.connect(in.config, false); err == nil && in.KubeVersion == nil {
 		in.KubeVersion, err = kubeVersion("")
 	}
 	return err
@@ -108,7 +124,7 @@ func (in *installation) install(args []string) (*release.Release, error) {
 	if kind := loaded.Metadata.Type; kind != "" && kind != "application" {
 		return nil, fmt.Errorf("%s charts are not installable", kind)
 	}
-	result, err := in.RunWithContext(in.run.catchInterrupts(args[0]), loaded, merged)
+	result, err := in.RunWithContext(in.pauser.catchInterrupts(args[0]), loaded, merged)
 	rel, _ := result.(*release.Release)
 	return rel, err
 }
@@ -130,7 +146,7 @@ func (in *installation) chooseName(args []string) (chartName string, err error) 
 	case in.ReleaseName != "":
 	case in.GenerateName:
 		stem, _, _ := strings.Cut(filepath.Base(args[0]), ".")
-		in.ReleaseName = fmt.Sprintf("%s-%d", cmp.Or(stem, "chart"), in.run.cluster.Now().Unix())
+		in.ReleaseName = fmt.Sprintf("%s-%d", cmp.Or(stem, "chart"), in.cluster.Now().Unix())
 	default:
 		err = errors.New("must either provide a name or specify --generate-name")
 	}
@@ -139,21 +155,20 @@ func (in *installation) chooseName(args []string) (chartName string, err error) 
 
 // prepare returns the chart, with its dependencies, and the values that the command line gives.
 func (in *installation) prepare(name string) (*chart.Chart, map[string]any, error) {
-	r := in.run
-	path, err := r.locate(name, in.from)
+	path, err := in.fetcher.locate(name, in.from)
 	if err != nil {
 		return nil, nil, err
 	}
-	merged, err := r.mergeValues(in.values)
+	merged, err := in.valuesReader.mergeValues(in.values)
 	if err != nil {
 		return nil, nil, err
 	}
-	loaded, err := r.load(path)
+	loaded, err := in.files.load(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	if loaded.Metadata.Deprecated {
-		r.log.Warn("this chart is deprecated")
+		in.log.Warn("this chart is deprecated")
 	}
 	var wanted []anychart.Dependency
 	for _, dependency := range loaded.Metadata.Dependencies {
@@ -163,12 +178,12 @@ func (in *installation) prepare(name string) (*chart.Chart, map[string]any, erro
 		err = fmt.Errorf("an error occurred while checking for chart dependencies. "+
 			"You may need to run 'helm dependency build' to fetch missing dependencies: %w", err)
 	} else if err != nil {
-		if err = r.fetchDependencies(path, r.Stdout, dependencyOptions{plainHTTP: in.from.plainHTTP}); err == nil {
-			loaded, err = r.load(path)
+		if err = in.fetcher.fetchDependencies(path, in.out, dependencyOptions{plainHTTP: in.from.plainHTTP}); err == nil {
+			loaded, err = in.files.load(path)
 		}
 	}
 	if err == nil && !in.SkipSchemaValidation {
-		err = r.checkSchemas(loaded)
+		err = checkSchemas(in.command, loaded)
 	}
 	if err == nil && in.SubNotes {
 		labelNotes(loaded)
@@ -177,5 +192,5 @@ func (in *installation) prepare(name string) (*chart.Chart, map[string]any, erro
 }
 
 func (in *installation) report(rel *release.Release) error {
-	return in.run.printRelease(in.format, rel, detail{values: in.run.options.debug, notes: !in.HideNotes})
+	return in.printer.printRelease(in.format, rel, detail{values: in.options.debug, notes: !in.HideNotes})
 }

@@ -3,10 +3,12 @@ package helm
 import (
 	"context"
 	"fmt"
+	"io"
 	"runtime"
 	"time"
 
-	"helm.sh/helm/v4/pkg/release/common"
+	kubeclient "github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/cluster"
 )
 
 // interruption is what install and upgrade do about SIGINT and SIGTERM: they record the release as failed, and undo it
@@ -21,49 +23,67 @@ type interruption struct {
 	cancel func()
 }
 
+// pauser lets time pass for a run that waits, and handles the signals that arrive meanwhile.
+type pauser struct {
+	ctx      context.Context
+	command  *cluster.Command
+	out      io.Writer
+	cluster  kubeclient.Client
+	task     taskCalls
+	releases *releaseStore
+
+	// interruption is set once the run catches signals.
+	interruption *interruption
+	// killed is the API clients' context. Once it has ended, the library cannot record a failure.
+	killed      context.Context
+	stopClients func()
+}
+
+func newPauser(r *run) *pauser {
+	return &pauser{
+		ctx:      r.ctx,
+		command:  r.command,
+		out:      r.command.Stdout,
+		cluster:  r.cluster,
+		task:     r.task,
+		releases: r.releases,
+	}
+}
+
 // catchInterrupts returns the context for the library's action.
-func (r *run) catchInterrupts(name string) context.Context {
+func (p *pauser) catchInterrupts(name string) context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
-	r.interruption = &interruption{signal: r.ctx, name: name, cancel: cancel}
-	if r.CatchInterrupts != nil {
-		r.interruption.signal = r.CatchInterrupts()
+	p.interruption = &interruption{signal: p.ctx, name: name, cancel: cancel}
+	if p.command.CatchInterrupts != nil {
+		p.interruption.signal = p.command.CatchInterrupts()
 	}
 	return ctx
 }
 
 // pause lets time pass until an object changes, for at most limit.
-func (r *run) pause(limit time.Duration) (err error) {
-	ctx, in := r.ctx, r.interruption
+func (p *pauser) pause(limit time.Duration) (err error) {
+	ctx, in := p.ctx, p.interruption
 	if in != nil && in.signal.Err() == nil {
 		ctx = in.signal
 	}
-	r.block(func() { _, err = r.cluster.AwaitChange(ctx, limit) })
+	p.task.do(func() { _, err = p.cluster.AwaitChange(ctx, limit) })
 	if in == nil || in.signal.Err() == nil {
-		if r.ctx.Err() != nil {
-			r.stopClients()
+		if p.ctx.Err() != nil {
+			p.stopClients()
 		}
 		return err
 	}
 	if !in.announced {
 		in.announced = true
-		fmt.Fprintf(r.Stdout, "Release %s has been cancelled.\n", in.name)
+		fmt.Fprintf(p.out, "Release %s has been cancelled.\n", in.name)
 	}
-	if r.isReleasing() {
+	if p.releases.isReleasing() {
 		// The library abandons the goroutine that is waiting here, and fails the release on another.
 		in.cancel()
 		runtime.Goexit()
 	}
-	if ctx == in.signal && r.ctx.Err() == nil {
+	if ctx == in.signal && p.ctx.Err() == nil {
 		return nil // an undoing goes on
 	}
 	return err
-}
-
-// isReleasing holds from the first record of a new revision until its success or failure.
-func (r *run) isReleasing() bool {
-	if r.created == nil {
-		return false
-	}
-	status := r.created.Info.Status
-	return status == common.StatusPendingInstall || status == common.StatusPendingUpgrade
 }

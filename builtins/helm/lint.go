@@ -1,8 +1,10 @@
 package helm
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,9 +15,11 @@ import (
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/chart/v2/lint/support"
 	"helm.sh/helm/v4/pkg/cli/values"
+
+	"github.com/starkube/starkube/cluster"
 )
 
-func (r *run) lintCommand() *cobra.Command {
+func lintCommand(r *run) *cobra.Command {
 	linter := action.NewLint()
 	var given values.Options
 	var version string
@@ -23,20 +27,20 @@ func (r *run) lintCommand() *cobra.Command {
 		if len(names) == 0 {
 			names = []string{"."}
 		}
-		merged, err := r.mergeValues(given)
+		merged, err := newValuesReader(r).mergeValues(given)
 		if err == nil {
 			linter.KubeVersion, err = kubeVersion(version)
 		}
 		if err == nil {
-			_, linter.Namespace, err = r.context()
+			_, linter.Namespace, err = r.connector.context()
 		}
 		if err != nil {
 			return err
 		}
 		if linter.WithSubcharts {
-			names = slices.Concat(names, r.subcharts(names))
+			names = slices.Concat(names, r.files.subcharts(names))
 		}
-		return r.lint(linter, names, merged)
+		return newChartLinter(r).lint(linter, names, merged)
 	})
 	flags := cmd.Flags()
 	flags.BoolVar(&linter.Strict, "strict", false, "fail on warnings")
@@ -48,9 +52,9 @@ func (r *run) lintCommand() *cobra.Command {
 	return cmd
 }
 
-func (r *run) subcharts(names []string) (found []string) {
+func (c chartFiles) subcharts(names []string) (found []string) {
 	for _, name := range names {
-		if path, err := r.Resolve(name); err == nil {
+		if path, err := c.command.Resolve(name); err == nil {
 			_ = fs.WalkDir(os.DirFS(path), "charts", func(file string, _ fs.DirEntry, _ error) error {
 				if file = filepath.Join(name, file); filepath.Base(file) == "Chart.yaml" {
 					found = append(found, filepath.Dir(file))
@@ -64,14 +68,35 @@ func (r *run) subcharts(names []string) (found []string) {
 	return found
 }
 
-func (r *run) lint(linter *action.Lint, names []string, merged map[string]any) error {
+// chartLinter is helm lint.
+type chartLinter struct {
+	ctx       context.Context
+	command   *cluster.Command
+	out       io.Writer
+	files     chartFiles
+	home      *tempHome
+	functions functionSet
+}
+
+func newChartLinter(r *run) chartLinter {
+	return chartLinter{
+		ctx:       r.ctx,
+		command:   r.command,
+		out:       r.command.Stdout,
+		files:     r.files,
+		home:      r.home,
+		functions: newFunctionSet(r),
+	}
+}
+
+func (cl chartLinter) lint(linter *action.Lint, names []string, merged map[string]any) error {
 	failed, silent := 0, linter.Quiet
 	for _, name := range names {
-		path, err := r.resolveTree(name)
+		path, err := cl.files.resolveTree(name)
 		if err != nil {
 			return err
 		}
-		result, err := r.lintChart(linter, path, merged)
+		result, err := cl.lintChart(linter, path, merged)
 		if err != nil {
 			return err
 		}
@@ -80,29 +105,29 @@ func (r *run) lint(linter *action.Lint, names []string, merged map[string]any) e
 		}
 		if !linter.Quiet || action.HasWarningsOrErrors(result) {
 			silent = false
-			r.printLint(name, path, result, linter.Quiet)
+			cl.printLint(name, path, result, linter.Quiet)
 		}
 	}
 	summary := fmt.Sprintf("%d chart(s) linted, %d chart(s) failed", len(names), failed)
 	if failed > 0 {
 		return errors.New(summary)
 	} else if !silent {
-		fmt.Fprintln(r.Stdout, summary)
+		fmt.Fprintln(cl.out, summary)
 	}
 	return nil
 }
 
-func (r *run) printLint(name, path string, result *action.LintResult, quiet bool) {
-	fmt.Fprintln(r.Stdout, "==> Linting", name)
+func (cl chartLinter) printLint(name, path string, result *action.LintResult, quiet bool) {
+	fmt.Fprintln(cl.out, "==> Linting", name)
 	for _, message := range result.Messages {
 		if !quiet || message.Severity > support.InfoSev {
-			fmt.Fprintln(r.Stdout, sortMissing(sortViolations(message.Error())))
+			fmt.Fprintln(cl.out, sortMissing(sortViolations(message.Error())))
 		}
 	}
 	for _, err := range result.Errors {
 		if len(result.Messages) == 0 { // or else they are among the messages
-			fmt.Fprintln(r.Stdout, "Error", strings.ReplaceAll(err.Error(), path, filepath.Clean(name)))
+			fmt.Fprintln(cl.out, "Error", strings.ReplaceAll(err.Error(), path, filepath.Clean(name)))
 		}
 	}
-	fmt.Fprintln(r.Stdout)
+	fmt.Fprintln(cl.out)
 }

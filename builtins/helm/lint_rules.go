@@ -20,11 +20,11 @@ import (
 )
 
 // lintChart applies the library's rules one by one, because its own run would render with the host's clock and entropy.
-func (r *run) lintChart(options *action.Lint, path string, values map[string]any) (*action.LintResult, error) {
-	if err := r.makeHome(); err != nil {
+func (cl chartLinter) lintChart(options *action.Lint, path string, values map[string]any) (*action.LintResult, error) {
+	if err := cl.home.create(); err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp(r.home, "lint-")
+	scratch, err := os.MkdirTemp(cl.home.dir, "lint-")
 	if err != nil {
 		return nil, err
 	}
@@ -35,16 +35,16 @@ func (r *run) lintChart(options *action.Lint, path string, values map[string]any
 	if !options.SkipSchemaValidation {
 		// The rule for values reads this file even if the chart ignores it, or cannot be loaded.
 		schema, _ := os.ReadFile(filepath.Join(dir, chartutil.SchemafileName))
-		if err := r.checkSchema(filepath.Base(dir), schema); err != nil {
+		if err := checkSchema(cl.command, filepath.Base(dir), schema); err != nil {
 			return nil, err
 		}
 	}
 	own, _ := os.ReadFile(filepath.Join(dir, chartutil.ValuesfileName))
-	r.warnOfPasting(filepath.Join(filepath.Base(dir), chartutil.ValuesfileName), own)
+	cl.files.warnOfPasting(filepath.Join(filepath.Base(dir), chartutil.ValuesfileName), own)
 	linter := &support.Linter{ChartDir: dir}
 	rules.Chartfile(linter)
 	rules.ValuesWithOverrides(linter, values, options.SkipSchemaValidation)
-	if err := r.lintTemplates(options, linter, values, scratch); err != nil {
+	if err := cl.lintTemplates(options, linter, values, scratch); err != nil {
 		return nil, err
 	}
 	rules.Dependencies(linter)
@@ -76,7 +76,7 @@ func chartFolder(path, scratch string) (dir string, ok bool) {
 }
 
 // lintTemplates renders the chart, and shows the library's rule another whose templates are the results.
-func (r *run) lintTemplates(options *action.Lint, linter *support.Linter, values map[string]any, scratch string) error {
+func (cl chartLinter) lintTemplates(options *action.Lint, linter *support.Linter, values map[string]any, scratch string) error {
 	const subject = "templates/"
 	version := rules.TemplateLinterKubeVersion(options.KubeVersion)
 	if info, err := os.Stat(filepath.Join(linter.ChartDir, subject)); err != nil || !info.IsDir() {
@@ -88,11 +88,11 @@ func (r *run) lintTemplates(options *action.Lint, linter *support.Linter, values
 		return nil
 	}
 	if !options.SkipSchemaValidation {
-		if err := r.checkSchemas(loaded); err != nil {
+		if err := checkSchemas(cl.command, loaded); err != nil {
 			return err
 		}
 	}
-	rendered, err := r.renderToLint(options, loaded, values)
+	rendered, err := cl.renderToLint(options, loaded, values)
 	if errors.Is(err, errValuesFault) || !linter.RunLinterRule(support.ErrorSev, subject, err) {
 		return nil
 	}
@@ -116,7 +116,7 @@ func (r *run) lintTemplates(options *action.Lint, linter *support.Linter, values
 // errValuesFault is one that the rule for templates leaves to the other rules.
 var errValuesFault = errors.New("the values cannot be merged")
 
-func (r *run) renderToLint(options *action.Lint, loaded *chart.Chart, values map[string]any) (map[string]string, error) {
+func (cl chartLinter) renderToLint(options *action.Lint, loaded *chart.Chart, values map[string]any) (map[string]string, error) {
 	if chartutil.ProcessDependencies(loaded, values) != nil {
 		return nil, errValuesFault
 	}
@@ -131,5 +131,5 @@ func (r *run) renderToLint(options *action.Lint, loaded *chart.Chart, values map
 	if err != nil {
 		return nil, err
 	}
-	return engine.Engine{LintMode: true, CustomTemplateFuncs: r.templateFunctions()}.RenderWithContext(r.ctx, loaded, top)
+	return engine.Engine{LintMode: true, CustomTemplateFuncs: cl.functions.templateFunctions()}.RenderWithContext(cl.ctx, loaded, top)
 }

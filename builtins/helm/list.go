@@ -55,12 +55,12 @@ func chartOf(rel *release.Release) (nameAndVersion, appVersion string) {
 	return rel.Chart.Name() + "-" + rel.Chart.Metadata.Version, rel.Chart.AppVersion()
 }
 
-func (r *run) listCommand() *cobra.Command {
+func listCommand(r *run) *cobra.Command {
 	config := &action.Configuration{}
 	list := action.NewList(config)
 	var format output.Format
 	cmd := command("list", "list releases", 0, 0, func([]string) error {
-		if _, err := r.connect(config, list.AllNamespaces); err != nil {
+		if _, err := r.connector.connect(config, list.AllNamespaces); err != nil {
 			return err
 		}
 		list.SetStateMask()
@@ -73,7 +73,7 @@ func (r *run) listCommand() *cobra.Command {
 				return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace), a.Version-b.Version)
 			})
 		}
-		return r.printReleases(found, list, format)
+		return r.printer.printReleases(found, list, format)
 	}, "ls")
 	flags := cmd.Flags()
 	flags.BoolVarP(&list.Short, "short", "q", false, "print only the names")
@@ -96,7 +96,7 @@ func (r *run) listCommand() *cobra.Command {
 	return cmd
 }
 
-func (r *run) printReleases(found []*release.Release, list *action.List, format output.Format) error {
+func (p releasePrinter) printReleases(found []*release.Release, list *action.List, format output.Format) error {
 	names, rows := []string{}, []listedRelease{}
 	for _, rel := range found {
 		chart, appVersion := chartOf(rel)
@@ -105,26 +105,26 @@ func (r *run) printReleases(found []*release.Release, list *action.List, format 
 		rows = append(rows, listedRelease{rel.Name, rel.Namespace, strconv.Itoa(rel.Version), updated, rel.Info.Status.String(), chart, appVersion})
 	}
 	if list.Short {
-		return r.print(format, names, func() error {
+		return p.print(format, names, func() error {
 			for _, name := range names {
-				fmt.Fprintln(r.Stdout, name)
+				fmt.Fprintln(p.out, name)
 			}
 			return nil
 		})
 	}
 	layout := table{header: []any{"NAME", "NAMESPACE", "REVISION", "UPDATED", "STATUS", "CHART", "APP VERSION"}, noHeader: list.NoHeaders}
-	return r.print(format, rows, func() error {
-		return printTable(r, layout, rows, func(it listedRelease) []any {
+	return p.print(format, rows, func() error {
+		return printTable(p.out, layout, rows, func(it listedRelease) []any {
 			return []any{it.Name, it.Namespace, it.Revision, it.Updated, it.Status, it.Chart, it.AppVersion}
 		})
 	})
 }
 
-func (r *run) historyCommand() *cobra.Command {
+func historyCommand(r *run) *cobra.Command {
 	config := &action.Configuration{}
 	var format output.Format
 	var limit uint16
-	cmd := command("history RELEASE_NAME", "list a release's revisions", 1, 1, r.connected(config, func(args []string) error {
+	cmd := command("history RELEASE_NAME", "list a release's revisions", 1, 1, r.connector.connected(config, func(args []string) error {
 		all, err := history(config, args[0])
 		if err != nil {
 			return err
@@ -136,8 +136,8 @@ func (r *run) historyCommand() *cobra.Command {
 			rows = append(rows, listedRevision{rel.Version, info.LastDeployed, info.Status.String(), chart, appVersion, info.RollbackRevision, info.Description})
 		}
 		layout := table{header: []any{"REVISION", "UPDATED", "STATUS", "CHART", "APP VERSION", "DESCRIPTION"}}
-		return r.print(format, rows, func() error {
-			return printTable(r, layout, rows, func(it listedRevision) []any {
+		return r.printer.print(format, rows, func() error {
+			return printTable(r.command.Stdout, layout, rows, func(it listedRevision) []any {
 				return []any{it.Revision, it.Updated.Format(time.ANSIC), it.Status, it.Chart, it.AppVersion, it.Description}
 			})
 		})

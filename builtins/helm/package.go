@@ -13,21 +13,21 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-func (r *run) packageCommand() *cobra.Command {
+func packageCommand(r *run) *cobra.Command {
 	pack := action.NewPackage()
 	cmd := command("package [CHART_PATH] [...]", "pack a chart's folder into an archive", 1, many, func(args []string) (err error) {
 		given := pack.Destination
-		if pack.Destination, err = r.resolveTree(given); err != nil {
+		if pack.Destination, err = r.files.resolveTree(given); err != nil {
 			return err
 		}
 		if given == "." {
-			given = r.Dir
+			given = r.command.Dir
 		}
 		pack.SourceDateEpoch = new(r.cluster.Now())
 		for _, name := range args {
-			path, err := r.resolveTree(name)
+			path, err := r.files.resolveTree(name)
 			if err == nil && pack.DependencyUpdate {
-				err = r.fetchDependencies(path, io.Discard, dependencyOptions{})
+				err = r.fetcher.fetchDependencies(path, io.Discard, dependencyOptions{})
 			}
 			if err == nil {
 				path, err = pack.Run(path, nil)
@@ -35,7 +35,7 @@ func (r *run) packageCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintln(r.Stdout, "Successfully packaged chart and saved it to:", filepath.Join(given, filepath.Base(path)))
+			fmt.Fprintln(r.command.Stdout, "Successfully packaged chart and saved it to:", filepath.Join(given, filepath.Base(path)))
 		}
 		return nil
 	})
@@ -48,10 +48,10 @@ func (r *run) packageCommand() *cobra.Command {
 	return cmd
 }
 
-func (r *run) repoIndexCommand() *cobra.Command {
+func repoIndexCommand(r *run) *cobra.Command {
 	var baseURL, merge string
 	cmd := command("index [DIR]", "write the index.yaml of a folder of archives", 1, 1, func(args []string) error {
-		dir, err := r.resolveTree(args[0])
+		dir, err := r.files.resolveTree(args[0])
 		if err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func (r *run) repoIndexCommand() *cobra.Command {
 				version.Created = index.Generated
 			}
 		}
-		if err := r.mergeIndex(index, merge); err != nil {
+		if err := r.files.mergeIndex(index, merge); err != nil {
 			return fmt.Errorf("merge failed: %w", err)
 		}
 		index.SortEntries()
@@ -73,18 +73,18 @@ func (r *run) repoIndexCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return r.writeFile(filepath.Join(args[0], "index.yaml"), text)
+		return r.files.writeFile(filepath.Join(args[0], "index.yaml"), text)
 	})
 	cmd.Flags().StringVar(&baseURL, "url", "", "the repository's URL")
 	cmd.Flags().StringVar(&merge, "merge", "", "an index whose entries are kept")
 	return cmd
 }
 
-func (r *run) mergeIndex(index *repo.IndexFile, name string) error {
+func (c chartFiles) mergeIndex(index *repo.IndexFile, name string) error {
 	if name == "" {
 		return nil
 	}
-	path, err := r.Resolve(name)
+	path, err := c.command.Resolve(name)
 	if err != nil {
 		return err
 	}

@@ -17,13 +17,23 @@ import (
 	"k8s.io/kubectl/pkg/cmd/get"
 )
 
+// releasePrinter writes releases, and other data, to standard output.
+type releasePrinter struct {
+	out      io.Writer
+	releases *releaseStore
+}
+
+func newReleasePrinter(r *run) releasePrinter {
+	return releasePrinter{out: r.command.Stdout, releases: r.releases}
+}
+
 // print encodes data, or leaves it to forPeople.
-func (r *run) print(format output.Format, data any, forPeople func() error) error {
+func (p releasePrinter) print(format output.Format, data any, forPeople func() error) error {
 	switch format {
 	case output.JSON:
-		return output.EncodeJSON(r.Stdout, data)
+		return output.EncodeJSON(p.out, data)
 	case output.YAML:
-		return output.EncodeYAML(r.Stdout, data)
+		return output.EncodeYAML(p.out, data)
 	}
 	return forPeople()
 }
@@ -34,7 +44,7 @@ type table struct {
 	maxWidth uint
 }
 
-func printTable[Row any](r *run, layout table, rows []Row, cells func(Row) []any) error {
+func printTable[Row any](out io.Writer, layout table, rows []Row, cells func(Row) []any) error {
 	t := uitable.New()
 	if t.MaxColWidth = layout.maxWidth; !layout.noHeader {
 		t.AddRow(layout.header...)
@@ -42,16 +52,16 @@ func printTable[Row any](r *run, layout table, rows []Row, cells func(Row) []any
 	for _, row := range rows {
 		t.AddRow(cells(row)...)
 	}
-	return output.EncodeTable(r.Stdout, t)
+	return output.EncodeTable(out, t)
 }
 
 // detail says which of the optional parts of a release to print.
 type detail struct{ chart, values, notes bool }
 
-func (r *run) printRelease(format output.Format, rel *release.Release, with detail) error {
-	r.redate(rel)
-	return r.print(format, rel, func() error {
-		out := r.Stdout
+func (p releasePrinter) printRelease(format output.Format, rel *release.Release, with detail) error {
+	p.releases.useClusterTimes(rel)
+	return p.print(format, rel, func() error {
+		out := p.out
 		fmt.Fprintf(out, "NAME: %s\nLAST DEPLOYED: %s\nNAMESPACE: %s\nSTATUS: %s\nREVISION: %d\n",
 			rel.Name, rel.Info.LastDeployed.Format(time.ANSIC), rel.Namespace, rel.Info.Status, rel.Version)
 		if with.chart {

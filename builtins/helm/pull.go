@@ -9,21 +9,21 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 )
 
-func (r *run) pullCommand() *cobra.Command {
+func pullCommand(r *run) *cobra.Command {
 	var from source
 	var untar bool
 	var destination, untarDir string
 	cmd := command("pull [chart URL | repo/chartname] [...]", "download a chart", 1, many, func(args []string) error {
 		for _, name := range args {
-			archive, err := r.download(name, from)
+			archive, err := r.fetcher.download(name, from)
 			switch {
 			case err != nil:
 			case untar && filepath.IsAbs(untarDir):
-				err = r.unpack(archive, untarDir)
+				err = r.files.unpack(archive, untarDir)
 			case untar:
-				err = r.unpack(archive, filepath.Join(destination, untarDir))
+				err = r.files.unpack(archive, filepath.Join(destination, untarDir))
 			default:
-				err = r.copyOut(archive, filepath.Join(destination, filepath.Base(archive)))
+				err = r.files.copyOut(archive, filepath.Join(destination, filepath.Base(archive)))
 			}
 			if err != nil {
 				return err
@@ -38,16 +38,16 @@ func (r *run) pullCommand() *cobra.Command {
 	return cmd
 }
 
-func (r *run) copyOut(archive, name string) error {
+func (c chartFiles) copyOut(archive, name string) error {
 	data, err := os.ReadFile(archive)
 	if err != nil {
 		return err
 	}
-	return r.writeFile(name, data)
+	return c.writeFile(name, data)
 }
 
-func (r *run) writeFile(name string, data []byte) error {
-	path, err := r.Resolve(name)
+func (c chartFiles) writeFile(name string, data []byte) error {
+	path, err := c.command.Resolve(name)
 	if err != nil {
 		return err
 	}
@@ -57,12 +57,12 @@ func (r *run) writeFile(name string, data []byte) error {
 	return os.WriteFile(path, data, 0o644)
 }
 
-func (r *run) unpack(archive, dir string) error {
-	loaded, err := r.load(archive)
+func (c chartFiles) unpack(archive, dir string) error {
+	loaded, err := c.load(archive)
 	if err != nil {
 		return err
 	}
-	path, err := r.Resolve(dir)
+	path, err := c.command.Resolve(dir)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (w waiter) readiness(obj *unstructured.Unstructured) (*status.Result, error
 	if err != nil {
 		return nil, err
 	}
-	found, err := statusreaders.NewDefaultStatusReader(mapper).ReadStatusForObject(w.run.ctx, objects{w.run.cluster}, obj)
+	found, err := statusreaders.NewDefaultStatusReader(mapper).ReadStatusForObject(w.ctx, objects{w.cluster}, obj)
 	if err != nil {
 		return nil, err
 	}

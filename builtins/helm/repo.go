@@ -3,6 +3,7 @@ package helm
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,30 +63,41 @@ func named(name string) func(repository) bool {
 	return func(known repository) bool { return known.Name == name }
 }
 
-// makeHome lends the repositories to the library as files, which is all that it can read.
-func (r *run) makeHome() (err error) {
-	if r.home != "" {
+// tempHome is a temporary folder, made on demand, that stands in for Helm's configuration and cache.
+type tempHome struct {
+	repositories *repositories
+
+	dir string
+}
+
+func newTempHome(r *run) *tempHome {
+	return &tempHome{repositories: &r.repositories}
+}
+
+// create lends the repositories to the library as files, which is all that it can read.
+func (h *tempHome) create() (err error) {
+	if h.dir != "" {
 		return nil
 	}
-	if r.home, err = os.MkdirTemp("", "starkube-helm-"); err != nil {
+	if h.dir, err = os.MkdirTemp("", "starkube-helm-"); err != nil {
 		return err
 	}
 	file := repo.NewFile()
-	for _, known := range r.repositories.all() {
+	for _, known := range h.repositories.all() {
 		file.Add(&known.Entry)
-		err = errors.Join(err, os.WriteFile(r.indexFile(known.Name), known.index, 0o600))
+		err = errors.Join(err, os.WriteFile(h.indexFile(known.Name), known.index, 0o600))
 	}
-	return errors.Join(err, file.WriteFile(r.repositoryFile(), 0o600))
+	return errors.Join(err, file.WriteFile(h.repositoryFile(), 0o600))
 }
 
-func (r *run) repositoryFile() string { return filepath.Join(r.home, "repositories.yaml") }
+func (h *tempHome) repositoryFile() string { return filepath.Join(h.dir, "repositories.yaml") }
 
-func (r *run) indexFile(name string) string {
-	return filepath.Join(r.home, helmpath.CacheIndexFile(name))
+func (h *tempHome) indexFile(name string) string {
+	return filepath.Join(h.dir, helmpath.CacheIndexFile(name))
 }
 
-func (r *run) downloadIndex(entry *repo.Entry, dir string) (string, error) {
-	remote, err := repo.NewChartRepository(entry, r.getters())
+func (f fetcher) downloadIndex(entry *repo.Entry, dir string) (string, error) {
+	remote, err := repo.NewChartRepository(entry, f.getters())
 	if err != nil {
 		return "", err
 	}
@@ -93,17 +105,34 @@ func (r *run) downloadIndex(entry *repo.Entry, dir string) (string, error) {
 	return remote.DownloadIndexFile()
 }
 
-func (r *run) refresh(entry repo.Entry) error {
-	if err := r.makeHome(); err != nil {
+// repoEditor changes the list of repositories.
+type repoEditor struct {
+	out          io.Writer
+	repositories *repositories
+	home         *tempHome
+	fetcher      fetcher
+}
+
+func newRepoEditor(r *run) repoEditor {
+	return repoEditor{
+		out:          r.command.Stdout,
+		repositories: &r.repositories,
+		home:         r.home,
+		fetcher:      r.fetcher,
+	}
+}
+
+func (e repoEditor) refresh(entry repo.Entry) error {
+	if err := e.home.create(); err != nil {
 		return err
 	}
-	path, err := r.downloadIndex(&entry, r.home)
+	path, err := e.fetcher.downloadIndex(&entry, e.home.dir)
 	if err != nil {
 		return err
 	}
 	index, err := os.ReadFile(path)
 	if err == nil {
-		r.repositories.put(repository{entry, index})
+		e.repositories.put(repository{entry, index})
 	}
 	return err
 }
@@ -112,26 +141,26 @@ func unreachable(address string, err error) error {
 	return fmt.Errorf("looks like %q is not a valid chart repository or cannot be reached: %w", address, err)
 }
 
-func (r *run) repoCommand() *cobra.Command {
+func repoCommand(r *run) *cobra.Command {
 	return group("repo", "add, list, update, remove and index chart repositories", nil,
-		r.repoAddCommand(), r.repoListCommand(), r.repoIndexCommand(),
-		command("update [REPO1 [REPO2 ...]]", "fetch the repositories' indexes again", 0, many, r.updateRepositories, "up"),
-		command("remove [REPO1 [REPO2 ...]]", "remove repositories", 1, many, r.removeRepositories, "rm"),
+		repoAddCommand(r), repoListCommand(r), repoIndexCommand(r),
+		command("update [REPO1 [REPO2 ...]]", "fetch the repositories' indexes again", 0, many, newRepoEditor(r).updateRepositories, "up"),
+		command("remove [REPO1 [REPO2 ...]]", "remove repositories", 1, many, newRepoEditor(r).removeRepositories, "rm"),
 	)
 }
 
-func (r *run) repoAddCommand() *cobra.Command {
+func repoAddCommand(r *run) *cobra.Command {
 	var entry repo.Entry
 	var force, passwordFromStdin bool
 	cmd := command("add [NAME] [URL]", "add a repository", 2, 2, func(args []string) error {
 		if entry.Name, entry.URL = args[0], args[1]; strings.ContainsAny(entry.Name, `/\`) {
 			return fmt.Errorf("repository name (%s) contains '/', please specify a different name without '/'", entry.Name)
 		}
-		if err := r.resolveCredentials(&entry); err != nil {
+		if err := r.files.resolveCredentials(&entry); err != nil {
 			return err
 		}
 		if passwordFromStdin {
-			password, err := r.read("-")
+			password, err := newValuesReader(r).read("-")
 			if entry.Password = strings.TrimRight(string(password), "\r\n"); err != nil {
 				return err
 			}
@@ -140,13 +169,13 @@ func (r *run) repoAddCommand() *cobra.Command {
 			if known.Entry != entry {
 				return fmt.Errorf("repository name (%s) already exists, please specify a different name", entry.Name)
 			}
-			fmt.Fprintf(r.Stdout, "%q already exists with the same configuration, skipping\n", entry.Name)
+			fmt.Fprintf(r.command.Stdout, "%q already exists with the same configuration, skipping\n", entry.Name)
 			return nil
 		}
-		if err := r.refresh(entry); err != nil {
+		if err := newRepoEditor(r).refresh(entry); err != nil {
 			return unreachable(entry.URL, err)
 		}
-		fmt.Fprintf(r.Stdout, "%q has been added to your repositories\n", entry.Name)
+		fmt.Fprintf(r.command.Stdout, "%q has been added to your repositories\n", entry.Name)
 		return nil
 	})
 	credentialFlags(cmd.Flags(), &entry)
@@ -155,7 +184,7 @@ func (r *run) repoAddCommand() *cobra.Command {
 	return cmd
 }
 
-func (r *run) repoListCommand() *cobra.Command {
+func repoListCommand(r *run) *cobra.Command {
 	var format output.Format
 	var noHeaders bool
 	cmd := command("list", "list the repositories", 0, 0, func([]string) error {
@@ -168,11 +197,11 @@ func (r *run) repoListCommand() *cobra.Command {
 			rows = append(rows, row{known.Name, known.URL})
 		}
 		if len(rows) == 0 && format == output.Table {
-			fmt.Fprintln(r.Stderr, "no repositories to show")
+			fmt.Fprintln(r.command.Stderr, "no repositories to show")
 			return nil
 		}
-		return r.print(format, rows, func() error {
-			return printTable(r, table{header: []any{"NAME", "URL"}, noHeader: noHeaders}, rows, func(it row) []any { return []any{it.Name, it.URL} })
+		return r.printer.print(format, rows, func() error {
+			return printTable(r.command.Stdout, table{header: []any{"NAME", "URL"}, noHeader: noHeaders}, rows, func(it row) []any { return []any{it.Name, it.URL} })
 		})
 	}, "ls")
 	outputFlag(cmd.Flags(), &format)
@@ -180,45 +209,45 @@ func (r *run) repoListCommand() *cobra.Command {
 	return cmd
 }
 
-func (r *run) updateRepositories(names []string) error {
-	if len(r.repositories.all()) == 0 {
+func (e repoEditor) updateRepositories(names []string) error {
+	if len(e.repositories.all()) == 0 {
 		return errors.New("no repositories found. You must add one before updating")
 	}
 	for _, name := range names {
-		if _, exists := r.repositories.find(name); !exists {
+		if _, exists := e.repositories.find(name); !exists {
 			return fmt.Errorf("no repositories found matching '%s'.  Nothing will be updated", name)
 		}
 	}
-	fmt.Fprintln(r.Stdout, "Hang tight while we grab the latest from your chart repositories...")
+	fmt.Fprintln(e.out, "Hang tight while we grab the latest from your chart repositories...")
 	var failed []string
-	for _, known := range r.repositories.all() {
+	for _, known := range e.repositories.all() {
 		if len(names) > 0 && !slices.Contains(names, known.Name) {
 			continue
 		}
-		if err := r.refresh(known.Entry); err != nil {
-			fmt.Fprintf(r.Stdout, "...Unable to get an update from the %q chart repository (%s):\n\t%s\n", known.Name, known.URL, err)
+		if err := e.refresh(known.Entry); err != nil {
+			fmt.Fprintf(e.out, "...Unable to get an update from the %q chart repository (%s):\n\t%s\n", known.Name, known.URL, err)
 			failed = append(failed, known.URL)
 		} else {
-			fmt.Fprintf(r.Stdout, "...Successfully got an update from the %q chart repository\n", known.Name)
+			fmt.Fprintf(e.out, "...Successfully got an update from the %q chart repository\n", known.Name)
 		}
 	}
 	if failed != nil {
 		return fmt.Errorf("failed to update the following repositories: %s", failed)
 	}
-	fmt.Fprintln(r.Stdout, "Update Complete. ⎈Happy Helming!⎈")
+	fmt.Fprintln(e.out, "Update Complete. ⎈Happy Helming!⎈")
 	return nil
 }
 
-func (r *run) removeRepositories(names []string) error {
-	if len(r.repositories.all()) == 0 {
+func (e repoEditor) removeRepositories(names []string) error {
+	if len(e.repositories.all()) == 0 {
 		return errNoRepositories
 	}
 	for _, name := range names {
-		if _, exists := r.repositories.find(name); !exists {
+		if _, exists := e.repositories.find(name); !exists {
 			return fmt.Errorf("no repo named %q found", name)
 		}
-		r.repositories.remove(name)
-		fmt.Fprintf(r.Stdout, "%q has been removed from your repositories\n", name)
+		e.repositories.remove(name)
+		fmt.Fprintf(e.out, "%q has been removed from your repositories\n", name)
 	}
 	return nil
 }

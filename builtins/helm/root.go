@@ -26,9 +26,9 @@ func (o *globalOptions) Level() slog.Level {
 	return slog.LevelInfo
 }
 
-func (r *run) newLogger(w io.Writer) *slog.Logger {
+func newLogger(options *globalOptions, w io.Writer) *slog.Logger {
 	return slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{
-		Level: &r.options,
+		Level: options,
 		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
 			if attr.Key == slog.TimeKey {
 				return slog.Attr{}
@@ -41,17 +41,17 @@ func (r *run) newLogger(w io.Writer) *slog.Logger {
 func (r *run) root() *cobra.Command {
 	root := &cobra.Command{Use: "helm", Short: "The Helm package manager, on the lab's cluster", SilenceUsage: true, SilenceErrors: true}
 	root.CompletionOptions.DisableDefaultCmd = true
-	root.SetArgs(r.Args[1:])
-	root.SetIn(r.Stdin)
-	root.SetOut(r.Stderr) // cobra says there that a flag is deprecated
+	root.SetArgs(r.command.Args[1:])
+	root.SetIn(r.command.Stdin)
+	root.SetOut(r.command.Stderr) // cobra says there that a flag is deprecated
 	help := root.HelpFunc()
 	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
-		root.SetOut(r.Stdout)
+		root.SetOut(r.command.Stdout)
 		help(cmd, args)
 	})
-	root.SetErr(r.Stderr)
-	flags, o := root.PersistentFlags(), &r.options
-	flags.StringVarP(&o.namespace, "namespace", "n", r.getenv("HELM_NAMESPACE"), "the namespace, instead of the context's")
+	root.SetErr(r.command.Stderr)
+	flags, o := root.PersistentFlags(), r.options
+	flags.StringVarP(&o.namespace, "namespace", "n", getenv(r.command, "HELM_NAMESPACE"), "the namespace, instead of the context's")
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "a kubeconfig file for the lab's cluster")
 	flags.StringVar(&o.context, "kube-context", "", "the kubeconfig's context to use")
 	flags.StringVar(&o.token, "kube-token", "", "a bearer token")
@@ -59,10 +59,10 @@ func (r *run) root() *cobra.Command {
 	flags.StringArrayVar(&o.groups, "kube-as-group", nil, "a group to impersonate")
 	flags.BoolVar(&o.debug, "debug", false, "say more")
 	root.AddCommand(
-		r.createCommand(), r.lintCommand(), r.showCommand(), r.templateCommand(), r.packageCommand(), r.dependencyCommand(),
-		r.repoCommand(), r.searchCommand(), r.pullCommand(),
-		r.installCommand(), r.upgradeCommand(), r.rollbackCommand(), r.uninstallCommand(), r.testCommand(),
-		r.listCommand(), r.historyCommand(), r.statusCommand(), r.getCommand(), r.versionCommand(),
+		createCommand(r), lintCommand(r), showCommand(r), templateCommand(r), packageCommand(r), dependencyCommand(r),
+		repoCommand(r), searchCommand(r), pullCommand(r),
+		installCommand(r), upgradeCommand(r), rollbackCommand(r), uninstallCommand(r), testCommand(r),
+		listCommand(r), historyCommand(r), statusCommand(r), getCommand(r), versionCommand(r),
 		refused("completion"), refused("env"), refused("plugin"), refused("push"), refused("registry"), refused("verify"),
 	)
 	return root
@@ -97,17 +97,17 @@ func refused(name string) *cobra.Command {
 	}}
 }
 
-func (r *run) versionCommand() *cobra.Command {
+func versionCommand(r *run) *cobra.Command {
 	var short bool
 	var format string
 	cmd := command("version", "print the version of Helm's library", 0, 0, func([]string) error {
 		switch version := common.DefaultCapabilities.HelmVersion; {
 		case format != "":
-			return r.printTemplate(format, version)
+			return r.printer.printTemplate(format, version)
 		case short:
-			fmt.Fprintln(r.Stdout, version.Version)
+			fmt.Fprintln(r.command.Stdout, version.Version)
 		default:
-			fmt.Fprintf(r.Stdout, "%#v\n", version)
+			fmt.Fprintf(r.command.Stdout, "%#v\n", version)
 		}
 		return nil
 	})
@@ -116,10 +116,10 @@ func (r *run) versionCommand() *cobra.Command {
 	return cmd
 }
 
-func (r *run) printTemplate(format string, data any) error {
+func (p releasePrinter) printTemplate(format string, data any) error {
 	parsed, err := template.New("_").Parse(format)
 	if err != nil {
 		return err
 	}
-	return parsed.Execute(r.Stdout, data)
+	return parsed.Execute(p.out, data)
 }

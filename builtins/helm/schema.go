@@ -7,15 +7,17 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/starkube/starkube/cluster"
 )
 
 // checkSchemas is checkSchema for a chart and its dependencies.
-func (r *run) checkSchemas(c *chart.Chart) error {
-	if err := r.checkSchema(c.Name(), c.Schema); err != nil {
+func checkSchemas(command *cluster.Command, c *chart.Chart) error {
+	if err := checkSchema(command, c.Name(), c.Schema); err != nil {
 		return err
 	}
 	for _, dependency := range c.Dependencies() {
-		if err := r.checkSchemas(dependency); err != nil {
+		if err := checkSchemas(command, dependency); err != nil {
 			return err
 		}
 	}
@@ -24,8 +26,8 @@ func (r *run) checkSchemas(c *chart.Chart) error {
 
 // checkSchema refuses a values.schema.json that would send the library to the network or to another file. It compiles
 // the schema as Helm will, to see what the validator asks for. Any other fault is left for Helm to report.
-func (r *run) checkSchema(chartName string, text []byte) error {
-	if r.Network || len(text) == 0 {
+func checkSchema(command *cluster.Command, chartName string, text []byte) error {
+	if command.Network || len(text) == 0 {
 		return nil
 	}
 	const name = "file:///values.schema.json"

@@ -28,25 +28,25 @@ type foundChart struct {
 	Description string `json:"description"`
 }
 
-func (r *run) searchCommand() *cobra.Command {
+func searchCommand(r *run) *cobra.Command {
 	var q query
 	var format output.Format
 	var failOnNone bool
 	layout := table{header: []any{"NAME", "CHART VERSION", "APP VERSION", "DESCRIPTION"}}
 	cmd := command("repo [keyword]", "search the added repositories", 0, many, func(args []string) error {
-		found, err := r.search(strings.Join(args, " "), q)
+		found, err := searchCharts(&r.repositories, r.home, strings.Join(args, " "), q)
 		if err != nil {
 			return err
 		}
 		if len(found) == 0 && failOnNone {
 			return errors.New("no results found")
 		}
-		return r.print(format, found, func() error {
+		return r.printer.print(format, found, func() error {
 			if len(found) == 0 {
-				fmt.Fprintln(r.Stdout, "No results found")
+				fmt.Fprintln(r.command.Stdout, "No results found")
 				return nil
 			}
-			return printTable(r, layout, found, func(c foundChart) []any { return []any{c.Name, c.Version, c.AppVersion, c.Description} })
+			return printTable(r.command.Stdout, layout, found, func(c foundChart) []any { return []any{c.Name, c.Version, c.AppVersion, c.Description} })
 		})
 	})
 	flags := cmd.Flags()
@@ -60,7 +60,7 @@ func (r *run) searchCommand() *cobra.Command {
 	return group("search", "search for charts", nil, cmd, refused("hub"))
 }
 
-func (r *run) search(keyword string, q query) ([]foundChart, error) {
+func searchCharts(repos *repositories, home *tempHome, keyword string, q query) ([]foundChart, error) {
 	if q.devel {
 		q.version = cmp.Or(q.version, anyVersion)
 	}
@@ -68,7 +68,7 @@ func (r *run) search(keyword string, q query) ([]foundChart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("an invalid version/constraint format: %w", err)
 	}
-	index, err := r.searchIndex()
+	index, err := searchIndex(repos, home)
 	if err != nil {
 		return nil, err
 	}
@@ -90,16 +90,16 @@ func (r *run) search(keyword string, q query) ([]foundChart, error) {
 	return found, nil
 }
 
-func (r *run) searchIndex() (*search.Index, error) {
-	if len(r.repositories.all()) == 0 {
+func searchIndex(repos *repositories, home *tempHome) (*search.Index, error) {
+	if len(repos.all()) == 0 {
 		return nil, errNoRepositories
 	}
-	if err := r.makeHome(); err != nil {
+	if err := home.create(); err != nil {
 		return nil, err
 	}
 	index := search.NewIndex()
-	for _, known := range r.repositories.all() {
-		file, err := repo.LoadIndexFile(r.indexFile(known.Name))
+	for _, known := range repos.all() {
+		file, err := repo.LoadIndexFile(home.indexFile(known.Name))
 		if err != nil {
 			return nil, err
 		}

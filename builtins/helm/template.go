@@ -20,8 +20,8 @@ import (
 
 const sourceMark = "# Source: "
 
-func (r *run) templateCommand() *cobra.Command {
-	in := r.newInstallation()
+func templateCommand(r *run) *cobra.Command {
+	in := newInstallation(r)
 	var version, outputDir string
 	var only []string
 	var validate, skipTests, underRelease bool
@@ -52,13 +52,13 @@ func (r *run) templateCommand() *cobra.Command {
 		rendered := strings.TrimSpace(rel.Manifest) + "\n" + hookManifests(hooks)
 		switch {
 		case outputDir != "" && underRelease:
-			return cmp.Or(err, r.writeManifests(rendered, filepath.Join(outputDir, rel.Name)))
+			return cmp.Or(err, writeManifests(r.command.Stdout, r.files, rendered, filepath.Join(outputDir, rel.Name)))
 		case outputDir != "":
-			return cmp.Or(err, r.writeManifests(rendered, outputDir))
+			return cmp.Or(err, writeManifests(r.command.Stdout, r.files, rendered, outputDir))
 		case len(only) > 0:
-			return cmp.Or(err, r.printManifests(rendered, only))
+			return cmp.Or(err, printManifests(r.command.Stdout, rendered, only))
 		}
-		io.WriteString(r.Stdout, rendered)
+		io.WriteString(r.command.Stdout, rendered)
 		return err
 	})
 	in.addFlags(cmd)
@@ -106,7 +106,7 @@ func documents(rendered string) (all []document) {
 	return all
 }
 
-func (r *run) printManifests(rendered string, patterns []string) error {
+func printManifests(out io.Writer, rendered string, patterns []string) error {
 	var chosen strings.Builder
 	for _, pattern := range patterns {
 		before := chosen.Len()
@@ -120,12 +120,12 @@ func (r *run) printManifests(rendered string, patterns []string) error {
 			return fmt.Errorf("could not find template %s in chart", pattern)
 		}
 	}
-	io.WriteString(r.Stdout, chosen.String())
+	io.WriteString(out, chosen.String())
 	return nil
 }
 
 // writeManifests is not left to the library, which reports on the process's own standard output.
-func (r *run) writeManifests(rendered, dir string) error {
+func writeManifests(out io.Writer, files chartFiles, rendered, dir string) error {
 	written := map[string]string{}
 	for _, doc := range documents(rendered) {
 		if !filepath.IsLocal(doc.source) {
@@ -133,11 +133,11 @@ func (r *run) writeManifests(rendered, dir string) error {
 		}
 		name := dir + string(filepath.Separator) + doc.source
 		written[name] += doc.text
-		if err := r.writeFile(name, []byte(written[name])); err != nil {
+		if err := files.writeFile(name, []byte(written[name])); err != nil {
 			return err
 		}
-		fmt.Fprintln(r.Stdout, "wrote", name)
+		fmt.Fprintln(out, "wrote", name)
 	}
-	fmt.Fprintln(r.Stdout)
+	fmt.Fprintln(out)
 	return nil
 }

@@ -12,13 +12,13 @@ import (
 	release "helm.sh/helm/v4/pkg/release/v1"
 )
 
-func (r *run) testCommand() *cobra.Command {
+func testCommand(r *run) *cobra.Command {
 	config := &action.Configuration{}
 	tests := action.NewReleaseTesting(config)
 	var logs bool
 	var filters []string
 	cmd := command("test [RELEASE]", "run a release's tests", 1, 1, func(args []string) (err error) {
-		if tests.Namespace, err = r.connect(config, false); err != nil {
+		if tests.Namespace, err = r.connector.connect(config, false); err != nil {
 			return err
 		}
 		for _, filter := range filters {
@@ -28,10 +28,10 @@ func (r *run) testCommand() *cobra.Command {
 		}
 		result, cleanUp, err := tests.Run(args[0])
 		if rel, _ := result.(*release.Release); rel != nil {
-			err = errors.Join(err, r.printRelease(output.Table, rel, detail{values: r.options.debug}))
+			err = errors.Join(err, r.printer.printRelease(output.Table, rel, detail{values: r.options.debug}))
 			if logs {
-				fmt.Fprintln(r.Stdout)
-				err = errors.Join(err, tests.GetPodLogs(r.Stdout, rel))
+				fmt.Fprintln(r.command.Stdout)
+				err = errors.Join(err, tests.GetPodLogs(r.command.Stdout, rel))
 			}
 		}
 		return cmp.Or(err, cleanUp())

@@ -8,10 +8,10 @@ import (
 	"helm.sh/helm/v4/pkg/action"
 )
 
-func (r *run) uninstallCommand() *cobra.Command {
+func uninstallCommand(r *run) *cobra.Command {
 	config := &action.Configuration{}
 	un := action.NewUninstall(config)
-	cmd := command("uninstall RELEASE_NAME [...]", "uninstall releases", 1, many, r.connected(config, func(names []string) error {
+	cmd := command("uninstall RELEASE_NAME [...]", "uninstall releases", 1, many, r.connector.connected(config, func(names []string) error {
 		if !slices.Contains([]string{"background", "foreground", "orphan"}, un.DeletionPropagation) {
 			return fmt.Errorf(`invalid cascade value (%s). Must be "background", "foreground", or "orphan"`, un.DeletionPropagation)
 		}
@@ -21,9 +21,9 @@ func (r *run) uninstallCommand() *cobra.Command {
 				return err
 			}
 			if result != nil && result.Info != "" {
-				fmt.Fprintln(r.Stdout, result.Info)
+				fmt.Fprintln(r.command.Stdout, result.Info)
 			}
-			fmt.Fprintf(r.Stdout, "release %q uninstalled\n", name)
+			fmt.Fprintf(r.command.Stdout, "release %q uninstalled\n", name)
 		}
 		return nil
 	}), "del", "delete", "un")
@@ -35,6 +35,6 @@ func (r *run) uninstallCommand() *cobra.Command {
 	flags.StringVar(&un.DeletionPropagation, "cascade", "background", "background, foreground or orphan")
 	flags.StringVar(&un.Description, "description", "", "a description for the revision")
 	timeoutFlag(flags, &un.Timeout)
-	r.waitFlag(flags, &un.WaitStrategy)
+	waitFlag(r.log, flags, &un.WaitStrategy)
 	return cmd
 }

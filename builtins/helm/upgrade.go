@@ -15,8 +15,8 @@ import (
 
 const serverSideUsage = "apply on the server: true, false, or auto for as before"
 
-func (r *run) upgradeCommand() *cobra.Command {
-	in := r.newInstallation()
+func upgradeCommand(r *run) *cobra.Command {
+	in := newInstallation(r)
 	up := action.NewUpgrade(in.config)
 	cmd := command("upgrade [RELEASE] [CHART]", "upgrade a release", 2, 2, func(args []string) error {
 		if err := in.connect(); err != nil {
@@ -49,7 +49,7 @@ func (r *run) upgradeCommand() *cobra.Command {
 
 func (in *installation) installInstead(args []string) error {
 	if in.format == output.Table {
-		fmt.Fprintf(in.run.Stdout, "Release %q does not exist. Installing it now.\n", args[0])
+		fmt.Fprintf(in.out, "Release %q does not exist. Installing it now.\n", args[0])
 	}
 	rel, err := in.install(args)
 	if err != nil {
@@ -73,25 +73,25 @@ func (in *installation) upgrade(up *action.Upgrade, name, chartName string) erro
 			return err
 		}
 	}
-	rel, err := up.RunWithContext(in.run.catchInterrupts(name), name, loaded, merged)
+	rel, err := up.RunWithContext(in.pauser.catchInterrupts(name), name, loaded, merged)
 	if err != nil {
 		return fmt.Errorf("UPGRADE FAILED: %w", err)
 	}
 	if in.format == output.Table {
-		fmt.Fprintf(in.run.Stdout, "Release %q has been upgraded. Happy Helming!\n", name)
+		fmt.Fprintf(in.out, "Release %q has been upgraded. Happy Helming!\n", name)
 	}
 	return in.report(rel.(*release.Release))
 }
 
-func (r *run) rollbackCommand() *cobra.Command {
+func rollbackCommand(r *run) *cobra.Command {
 	config := &action.Configuration{}
 	back := action.NewRollback(config)
-	cmd := command("rollback <RELEASE> [REVISION]", "go back to an earlier revision", 1, many, r.connected(config, func(args []string) (err error) {
+	cmd := command("rollback <RELEASE> [REVISION]", "go back to an earlier revision", 1, many, r.connector.connected(config, func(args []string) (err error) {
 		if back.Version, err = strconv.Atoi(append(args, "0")[1]); err != nil {
 			return fmt.Errorf("could not convert revision to a number: %w", err)
 		}
 		if err = back.Run(args[0]); err == nil {
-			fmt.Fprintln(r.Stdout, "Rollback was a success! Happy Helming!")
+			fmt.Fprintln(r.command.Stdout, "Rollback was a success! Happy Helming!")
 		}
 		return err
 	}))
@@ -105,7 +105,7 @@ func (r *run) rollbackCommand() *cobra.Command {
 	flags.IntVar(&back.MaxHistory, "history-max", defaultHistory, "how many revisions to keep; 0 is all")
 	renamedFlag(flags, &back.ForceReplace, "force-replace", "force", "replace objects instead of patching them")
 	timeoutFlag(flags, &back.Timeout)
-	r.waitFlag(flags, &back.WaitStrategy)
-	r.dryRunFlag(flags, &back.DryRunStrategy)
+	waitFlag(r.log, flags, &back.WaitStrategy)
+	dryRunFlag(r.log, flags, &back.DryRunStrategy)
 	return cmd
 }

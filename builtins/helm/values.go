@@ -15,6 +15,7 @@ import (
 
 	"github.com/starkube/starkube/builtins/internal/files"
 	"github.com/starkube/starkube/builtins/internal/manifest"
+	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/internal/yamlsize"
 )
 
@@ -27,18 +28,29 @@ func valueFlags(flags *pflag.FlagSet, v *values.Options) {
 	flags.StringArrayVar(&v.LiteralValues, "set-literal", nil, "one value, taken as it is")
 }
 
+// valuesReader reads the values that a command line gives.
+type valuesReader struct {
+	command *cluster.Command
+	files   chartFiles
+	fetcher fetcher
+}
+
+func newValuesReader(r *run) valuesReader {
+	return valuesReader{command: r.command, files: r.files, fetcher: r.fetcher}
+}
+
 // mergeValues reads the files itself, because the library would look in the process's folder and standard input.
-func (r *run) mergeValues(v values.Options) (map[string]any, error) {
+func (vr valuesReader) mergeValues(v values.Options) (map[string]any, error) {
 	merged := map[string]any{}
 	for _, name := range v.ValueFiles {
-		data, err := r.read(name)
+		data, err := vr.read(name)
 		if err != nil {
 			return nil, err
 		}
 		if err := yamlsize.Check(data); err != nil {
 			return nil, fmt.Errorf("failed to parse %s: %w", name, err)
 		}
-		r.warnOfPasting(name, data)
+		vr.files.warnOfPasting(name, data)
 		loaded, err := loader.LoadValues(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
 		if err != nil {
 			return nil, fmt.Errorf("failed to parse %s: %w", name, err)
@@ -60,7 +72,7 @@ func (r *run) mergeValues(v values.Options) (map[string]any, error) {
 	}
 	parseFile := func(text string, into map[string]any) error {
 		return strvals.ParseIntoFile(text, into, func(name []rune) (any, error) {
-			data, err := r.read(string(name))
+			data, err := vr.read(string(name))
 			return string(data), err
 		})
 	}
@@ -84,24 +96,24 @@ func (r *run) mergeValues(v values.Options) (map[string]any, error) {
 }
 
 // warnOfPasting does not refuse the file, because Helm takes most such characters for part of a key or a value.
-func (r *run) warnOfPasting(name string, values []byte) {
+func (c chartFiles) warnOfPasting(name string, values []byte) {
 	for _, fault := range (manifest.Source{Name: name}).PasteFaults(values) {
-		fmt.Fprintln(r.Stderr, "starkube: warning:", fault)
+		fmt.Fprintln(c.command.Stderr, "starkube: warning:", fault)
 	}
 }
 
 // read returns the content of a file, a URL or standard input.
-func (r *run) read(name string) ([]byte, error) {
+func (vr valuesReader) read(name string) ([]byte, error) {
 	if name == "-" {
-		return files.ReadAll(r.Stdin)
+		return files.ReadAll(vr.command.Stdin)
 	}
 	scheme, _, isURL := strings.Cut(name, "://")
-	if source, err := r.getters().ByScheme(scheme); isURL && err == nil {
+	if source, err := vr.fetcher.getters().ByScheme(scheme); isURL && err == nil {
 		content, err := source.Get(name, getter.WithURL(name))
 		if err != nil {
 			return nil, err
 		}
 		return content.Bytes(), nil
 	}
-	return r.readFile(name)
+	return vr.files.readFile(name)
 }

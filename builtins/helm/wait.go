@@ -56,7 +56,7 @@ func (w waiter) awaitReady(resources kube.ResourceList, timeout time.Duration, j
 		checker := kube.NewReadyChecker(w.clients, kube.PausedAsReady(true), kube.CheckJobs(jobs))
 		return w.until(timeout, func() (bool, error) {
 			for _, info := range resources {
-				if ready, err := checker.IsReady(w.run.ctx, info); !ready || err != nil {
+				if ready, err := checker.IsReady(w.ctx, info); !ready || err != nil {
 					return false, err
 				}
 			}
@@ -119,7 +119,7 @@ func refOf(info *resource.Info) cluster.Ref {
 }
 
 func (w waiter) examine(ref cluster.Ref, judge judge) *status.Result {
-	obj, err := w.run.cluster.Get(w.run.ctx, ref)
+	obj, err := w.cluster.Get(w.ctx, ref)
 	if apierrors.IsNotFound(err) {
 		return &status.Result{Status: status.NotFoundStatus, Message: "Resource not found"}
 	} else if err != nil {
@@ -129,7 +129,7 @@ func (w waiter) examine(ref cluster.Ref, judge judge) *status.Result {
 }
 
 func (w waiter) judgeObject(obj cluster.Object, ref cluster.Ref, judge judge) *status.Result {
-	converted, err := objects{w.run.cluster}.convert(obj, ref.Kind)
+	converted, err := objects{w.cluster}.convert(obj, ref.Kind)
 	if err != nil {
 		return unknown(err)
 	}
@@ -155,7 +155,7 @@ func (w waiter) watchJobs(resources kube.ResourceList) (jobWatches, error) {
 			continue
 		}
 		byName := metav1.SingleObject(metav1.ObjectMeta{Name: ref.Name})
-		started, err := w.run.cluster.Watch(w.run.ctx, ref.Kind, ref.Namespace, byName)
+		started, err := w.cluster.Watch(w.ctx, ref.Kind, ref.Namespace, byName)
 		if err != nil {
 			watches.stop()
 			return nil, err
@@ -184,12 +184,12 @@ func (j jobWatches) stop() {
 }
 
 func (w waiter) until(timeout time.Duration, check func() (done bool, err error)) error {
-	w.run.redate()
+	w.releases.useClusterTimes()
 	wait := kubeclient.Wait{
-		Now:      w.run.cluster.Now,
-		Deadline: w.run.cluster.Now().Add(cmp.Or(timeout, kube.DefaultStatusWatcherTimeout)),
+		Now:      w.cluster.Now,
+		Deadline: w.cluster.Now().Add(cmp.Or(timeout, kube.DefaultStatusWatcherTimeout)),
 		Interval: status.ScheduleWindow, // a pod that stays unschedulable fails without a change
-		Pause:    w.run.pause,
+		Pause:    w.pauser.pause,
 	}
 	done, err := wait.Until(check)
 	if err == nil && !done {

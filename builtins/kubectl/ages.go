@@ -10,7 +10,7 @@ import (
 )
 
 // plainTables reduces the server's tables to what --server-print=false shows, which would take ages from the wall clock.
-func (r *run) plainTables(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+func (g getter) plainTables(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 	response, err := next.RoundTrip(request)
 	if err != nil || response.StatusCode != http.StatusOK || !strings.Contains(request.Header.Get("Accept"), "as=Table") {
 		return response, err
@@ -22,7 +22,7 @@ func (r *run) plainTables(request *http.Request, next http.RoundTripper) (*http.
 			if err := json.Unmarshal(row.Object.Raw, &obj); err != nil {
 				return err
 			}
-			table.Rows[i].Cells = []any{obj.Name, duration.HumanDuration(r.cluster.Now().Sub(obj.CreationTimestamp.Time))}
+			table.Rows[i].Cells = []any{obj.Name, duration.HumanDuration(g.cluster.Now().Sub(obj.CreationTimestamp.Time))}
 		}
 		return nil
 	})

@@ -8,30 +8,34 @@ import (
 	"k8s.io/kubectl/pkg/cmd/apply"
 )
 
-func (r *run) applyCommand() *cobra.Command {
-	cmd := r.awaitingDeletions(apply.NewCmdApply("kubectl", r.factory, r.streams))
+func applyCommand(r *run) *cobra.Command {
+	cmd := newDeletionWaiter(r).awaitingDeletions(apply.NewCmdApply("kubectl", r.factory, r.streams))
 	_ = cmd.Flags().Lookup("openapi-patch").Value.Set("false") // the compiled-in types give the same patch, sooner
-	takeOver(child(cmd, "edit-last-applied"), r.editLastApplied)
+	takeOver(child(cmd, "edit-last-applied"), func(cmd *cobra.Command, args []string) error {
+		return editLastApplied(r, cmd, args)
+	})
 	original := cmd.Run
 	return takeOver(cmd, func(cmd *cobra.Command, args []string) error {
 		if !isOn(cmd, "server-side") {
-			r.intercept = chain(r.intercept, r.finalConflicts)
+			r.client.intercept = chain(r.client.intercept, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+				return hideConflicts(r.names, request, next)
+			})
 		}
-		r.spellOutPruning(cmd)
+		listPrunedKinds(r.stdio, r.client, cmd)
 		original(cmd, args)
 		return nil
 	})
 }
 
-// finalConflicts hides a conflict from the library, which would retry for four real seconds. Nothing else writes
+// hideConflicts hides a conflict from the library, which would retry for four real seconds. Nothing else writes
 // meanwhile, so the cause can only be a stale resourceVersion in the file. --force still sees a failure that it mends.
-func (r *run) finalConflicts(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+func hideConflicts(names *fileNames, request *http.Request, next http.RoundTripper) (*http.Response, error) {
 	const alias = "FinalConflict"
 	response, err := next.RoundTrip(request)
 	if err != nil || request.Method != http.MethodPatch || response.StatusCode != http.StatusConflict {
 		return response, err
 	}
-	r.files.pairs = append(r.files.pairs, [2]string{alias, string(metav1.StatusReasonConflict)})
+	names.add(alias, string(metav1.StatusReasonConflict))
 	return response, rewrite(response, func(status *metav1.Status) error {
 		status.Reason, status.Code = alias, http.StatusUnprocessableEntity
 		return nil

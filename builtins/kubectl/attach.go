@@ -13,7 +13,7 @@ import (
 	"github.com/starkube/starkube/cluster"
 )
 
-func (r *run) attachCommand() *cobra.Command {
+func attachCommand(r *run) *cobra.Command {
 	return takeOver(attach.NewCmdAttach(r.factory, r.streams), func(cmd *cobra.Command, args []string) error {
 		o := attach.NewAttachOptions(r.streams)
 		if err := o.Complete(r.factory, cmd, args); err != nil {
@@ -22,64 +22,64 @@ func (r *run) attachCommand() *cobra.Command {
 		if err := o.Validate(); err != nil {
 			return err
 		}
-		owner, err := r.findOwner(args...)
+		owner, err := findOwner(r.factory, args...)
 		if err != nil {
 			return err
 		}
-		pod, err := r.bestPod(r.factory, owner, o.GetPodTimeout)
+		pod, err := r.waiter.bestPod(r.factory, owner, o.GetPodTimeout)
 		if err != nil {
 			return err
 		}
 		if hasEnded(pod) {
 			return fmt.Errorf("cannot attach a container in a completed pod; current phase is %s", pod.Status.Phase)
 		}
-		return r.attach(cmd, pod, textFlag(cmd, "container"))
+		return r.containers.attach(cmd, pod, textFlag(cmd, "container"))
 	})
 }
 
 // attach connects the streams to a container's first process, as the command's --stdin, --tty and --quiet say.
-func (r *run) attach(cmd *cobra.Command, pod *corev1.Pod, name string) error {
+func (c containers) attach(cmd *cobra.Command, pod *corev1.Pod, name string) error {
 	stdin, quiet := isOn(cmd, "stdin"), isOn(cmd, "quiet")
-	container, err := podcmd.FindOrDefaultContainerByName(pod, name, quiet, r.streams.ErrOut)
+	container, err := podcmd.FindOrDefaultContainerByName(pod, name, quiet, c.streams.ErrOut)
 	if err != nil {
 		return fmt.Errorf("cannot attach to the container: %w", err)
 	}
 	if isOn(cmd, "tty") && !container.TTY && !quiet {
-		fmt.Fprintf(r.streams.ErrOut, "error: Unable to use a TTY - container %s did not allocate one\n", container.Name)
+		fmt.Fprintf(c.streams.ErrOut, "error: Unable to use a TTY - container %s did not allocate one\n", container.Name)
 	}
-	if err := r.mayUse(http.MethodPost, pod, "attach"); err != nil {
+	if err := c.authorize(http.MethodPost, pod, "attach"); err != nil {
 		return err
 	}
 	session := cluster.Exec{
 		Namespace: pod.Namespace, Pod: pod.Name, Container: container.Name,
-		Stdout: r.streams.Out, Stderr: r.Stderr, TTY: r.canUseTTY(stdin && container.TTY, quiet),
+		Stdout: c.streams.Out, Stderr: c.command.Stderr, TTY: c.canUseTTY(stdin && container.TTY, quiet),
 	}
 	if stdin {
-		session.Stdin = r.containerInput()
+		session.Stdin = c.containerInput()
 	}
 	if !quiet {
-		fmt.Fprint(r.streams.ErrOut, "All commands and output from this session will be recorded in container logs, including credentials and sensitive information passed through the command prompt.\n"+
+		fmt.Fprint(c.streams.ErrOut, "All commands and output from this session will be recorded in container logs, including credentials and sensitive information passed through the command prompt.\n"+
 			"If you don't see a command prompt, try pressing enter.\n")
 	}
-	if _, err := r.enter(session); err != nil || quiet || !session.TTY {
+	if _, err := c.enter(session); err != nil || quiet || !session.TTY {
 		return err
 	}
 	again := fmt.Sprintf("'kubectl attach %s -c %s -n %s -i -t'", pod.Name, container.Name, pod.Namespace)
 	if _, path := podcmd.FindContainerByName(pod, container.Name); strings.HasPrefix(path, "spec.ephemeralContainers") {
-		fmt.Fprintf(r.streams.Out, "Session ended, the ephemeral container will not be restarted but may be reattached using %s if it is still running\n", again)
+		fmt.Fprintf(c.streams.Out, "Session ended, the ephemeral container will not be restarted but may be reattached using %s if it is still running\n", again)
 	} else {
-		fmt.Fprintf(r.streams.Out, "Session ended, resume using %s command\n", again)
+		fmt.Fprintf(c.streams.Out, "Session ended, resume using %s command\n", again)
 	}
 	return nil
 }
 
 // join shows what a new container has printed, and attaches to it if it is still running.
-func (r *run) join(cmd *cobra.Command, pod *corev1.Pod, container string, running bool) error {
-	if err := r.mayUse(http.MethodGet, pod, "log"); err != nil {
+func (c containers) join(cmd *cobra.Command, pod *corev1.Pod, container string, running bool) error {
+	if err := c.authorize(http.MethodGet, pod, "log"); err != nil {
 		return err
 	}
-	if err := r.cluster.Logs(r.ctx, pod.Namespace, pod.Name, corev1.PodLogOptions{Container: container}, r.streams.Out); err != nil || !running {
+	if err := c.cluster.Logs(c.ctx, pod.Namespace, pod.Name, corev1.PodLogOptions{Container: container}, c.streams.Out); err != nil || !running {
 		return err
 	}
-	return r.attach(cmd, pod, container)
+	return c.attach(cmd, pod, container)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // authCommand keeps can-i from exiting the process when the answer is no.
-func (r *run) authCommand() *cobra.Command {
+func authCommand(r *run) *cobra.Command {
 	cmd := auth.NewCmdAuth(r.factory, r.streams)
 	takeOver(child(cmd, "can-i"), func(cmd *cobra.Command, args []string) error {
 		o := &auth.CanIOptions{
@@ -33,17 +33,17 @@ func (r *run) authCommand() *cobra.Command {
 	return cmd
 }
 
-// mayUse has the API server authorize a pod's subresource, for the commands that go on to reach the pod directly.
+// authorize has the API server authorize a pod's subresource, for the commands that go on to reach the pod directly.
 // The request is one that a permitted user gets nothing from.
-func (r *run) mayUse(method string, pod *corev1.Pod, subresource string) error {
-	if as, err := r.client.identity(); err != nil || as.token == "" && as.handshake == nil && as.UserName == "" {
+func (c containers) authorize(method string, pod *corev1.Pod, subresource string) error {
+	if as, err := c.client.identity(); err != nil || as.token == "" && as.handshake == nil && as.UserName == "" {
 		return err
 	}
-	client, err := r.factory.RESTClient()
+	client, err := c.factory.RESTClient()
 	if err != nil {
 		return err
 	}
-	err = client.Verb(method).AbsPath("/api/v1/namespaces", pod.Namespace, "pods", pod.Name, subresource).Param("limitBytes", "1").Do(r.ctx).Error()
+	err = client.Verb(method).AbsPath("/api/v1/namespaces", pod.Namespace, "pods", pod.Name, subresource).Param("limitBytes", "1").Do(c.ctx).Error()
 	switch {
 	case !apierrors.IsForbidden(err):
 		return nil

@@ -13,20 +13,26 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/kubectl/pkg/cmd/certificates"
+
+	"github.com/starkube/starkube/builtins/internal/kube"
 )
 
 // certificateCommand dates an approval or a denial by the cluster's clock.
-func (r *run) certificateCommand() *cobra.Command {
+func certificateCommand(r *run) *cobra.Command {
 	cmd := certificates.NewCmdCertificate(r.factory, r.streams)
 	for _, verdict := range cmd.Commands() {
-		verdict.PreRun = func(*cobra.Command, []string) { r.intercept = amend(http.MethodPut, r.dateVerdict) }
+		verdict.PreRun = func(*cobra.Command, []string) {
+			r.client.intercept = amend(http.MethodPut, func(signing *certificatesv1.CertificateSigningRequest) {
+				dateVerdict(r.cluster, signing)
+			})
+		}
 	}
 	return cmd
 }
 
-func (r *run) dateVerdict(signing *certificatesv1.CertificateSigningRequest) {
+func dateVerdict(lab kube.Client, signing *certificatesv1.CertificateSigningRequest) {
 	if conditions := signing.Status.Conditions; len(conditions) > 0 && conditions[len(conditions)-1].LastTransitionTime.IsZero() {
-		conditions[len(conditions)-1].LastUpdateTime = metav1.NewTime(r.cluster.Now())
+		conditions[len(conditions)-1].LastUpdateTime = metav1.NewTime(lab.Now())
 	}
 }
 
@@ -36,7 +42,7 @@ func (c *client) presentCertificate(name string, user *clientcmdapi.AuthInfo) (*
 		if file == "" {
 			return embedded, nil
 		}
-		path, err := c.hostPath(file)
+		path, err := c.files.hostPath(file)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package kubectl
 
 import (
+	"context"
 	"regexp"
 	"strings"
 	"sync"
@@ -10,19 +11,28 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/kubectl/pkg/scheme"
+
+	"github.com/starkube/starkube/builtins/internal/kube"
 )
 
 const userAgent = "kubectl/" + clientVersion
 
 // client is how a run's commands reach the cluster, and reach nothing else.
 type client struct {
-	*run
+	ctx     context.Context
+	tool    *Tool
+	cluster kube.Client
+	streams genericiooptions.IOStreams
+	args    *borrowedArgs
+	stdio   *stdio
+	files   hostFiles
+
 	flags    *genericclioptions.ConfigFlags // holds the values only: its methods would read the user's kubeconfig
 	warnings interface {
 		rest.WarningHandler
@@ -33,6 +43,22 @@ type client struct {
 	verbosity          int
 	warningsAsErrors   bool
 	wantsManagedFields bool
+	// intercept, if set, handles the requests in place of the cluster.
+	intercept interceptor
+	// stopped is the error with which intercept refused a request.
+	stopped error
+}
+
+func newClient(r *run) *client {
+	return &client{
+		ctx:     r.ctx,
+		tool:    r.tool,
+		cluster: r.cluster,
+		streams: r.streams,
+		args:    r.args,
+		stdio:   r.stdio,
+		files:   r.files,
+	}
 }
 
 func (c *client) addFlags(flags *pflag.FlagSet) {
@@ -71,7 +97,7 @@ func (c *client) ToRESTConfig() (*rest.Config, error) {
 	}
 	config := c.cluster.Config()
 	config.GroupVersion, config.APIPath, config.NegotiatedSerializer = new(corev1.SchemeGroupVersion), "/api", scheme.Codecs.WithoutConversion()
-	config.Transport = transport{c.run, config.Transport, user.handshake}
+	config.Transport = transport{ctx: c.ctx, args: c.args, stdio: c.stdio, client: c, server: config.Transport, handshake: user.handshake}
 	config.UserAgent, config.WarningHandler, config.Impersonate, config.BearerToken = userAgent, c.warnings, user.ImpersonationConfig, user.token
 	return config, nil
 }
@@ -88,9 +114,5 @@ func (c *client) ToRESTMapper() (meta.RESTMapper, error) {
 		return nil, err
 	}
 	known := c.kinds()
-	return restmapper.NewShortcutExpander(known.mapper, known.discovery, c.warn), nil
-}
-
-func (r *run) warn(text string) {
-	printers.NewWarningPrinter(r.streams.ErrOut, printers.WarningPrinterOptions{}).Print(text)
+	return restmapper.NewShortcutExpander(known.mapper, known.discovery, c.stdio.warn), nil
 }

@@ -1,6 +1,7 @@
 package kubectl
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,37 +33,58 @@ var (
 // deadline is when a wait ends. The zero value is never.
 type deadline struct{ at time.Time }
 
+// waiter watches objects and waits for them, on the cluster's clock.
+type waiter struct {
+	ctx      context.Context
+	command  *cluster.Command
+	cluster  kube.Client
+	cleanups *cleanups
+	stdio    *stdio
+	client   *client
+}
+
+func newWaiter(r *run) waiter {
+	return waiter{
+		ctx:      r.ctx,
+		command:  r.command,
+		cluster:  r.cluster,
+		cleanups: r.cleanups,
+		stdio:    r.stdio,
+		client:   r.client,
+	}
+}
+
 // after returns the deadline for a --timeout flag, where zero means none.
-func (r *run) after(timeout time.Duration) deadline {
+func (wt waiter) after(timeout time.Duration) deadline {
 	if timeout <= 0 {
 		return deadline{}
 	}
-	return deadline{r.cluster.Now().Add(timeout)}
+	return deadline{wt.cluster.Now().Add(timeout)}
 }
 
 // until returns a wait that checks its condition after every change.
-func (r *run) until(end deadline) kube.Wait {
-	return kube.Wait{Now: r.cluster.Now, Deadline: end.at, Pause: r.awaitChange}
+func (wt waiter) until(end deadline) kube.Wait {
+	return kube.Wait{Now: wt.cluster.Now, Deadline: end.at, Pause: wt.awaitChange}
 }
 
-func (r *run) awaitChange(limit time.Duration) error {
-	if r.broken != nil {
-		return r.broken
+func (wt waiter) awaitChange(limit time.Duration) error {
+	if wt.stdio.broken != nil {
+		return wt.stdio.broken
 	}
-	_, err := r.cluster.AwaitChange(r.ctx, limit)
+	_, err := wt.cluster.AwaitChange(wt.ctx, limit)
 	return err
 }
 
 // await lets time pass until step reports that it is done. step gets the changes that w has seen: none at first, and
 // at least one on every later call. Without a deadline, it gives up when w has long seen nothing.
-func (r *run) await(w kube.Watch, end deadline, step func([]cluster.Change) (done bool, err error)) error {
+func (wt waiter) await(w kube.Watch, end deadline, step func([]cluster.Change) (done bool, err error)) error {
 	if done, err := step(nil); done || err != nil {
 		return err
 	}
-	lastChange := r.cluster.Now()
-	wait := r.until(end)
+	lastChange := wt.cluster.Now()
+	wait := wt.until(end)
 	if end.at.IsZero() {
-		wait.Pause = func(time.Duration) error { return r.pauseOrGiveUp(lastChange) }
+		wait.Pause = func(time.Duration) error { return wt.pauseOrGiveUp(lastChange) }
 	}
 	done, err := wait.Until(func() (bool, error) {
 		for {
@@ -73,7 +95,7 @@ func (r *run) await(w kube.Watch, end deadline, step func([]cluster.Change) (don
 			if done, err := step(changes); done || err != nil {
 				return done, err
 			}
-			lastChange = r.cluster.Now()
+			lastChange = wt.cluster.Now()
 		}
 	})
 	if err == nil && !done {
@@ -83,26 +105,26 @@ func (r *run) await(w kube.Watch, end deadline, step func([]cluster.Change) (don
 }
 
 // pauseOrGiveUp is the pause of a wait without a deadline. A cluster that has not settled gets a day more.
-func (r *run) pauseOrGiveUp(lastChange time.Time) error {
-	left := patience - r.cluster.Now().Sub(lastChange)
+func (wt waiter) pauseOrGiveUp(lastChange time.Time) error {
+	left := patience - wt.cluster.Now().Sub(lastChange)
 	switch {
 	case left > 0:
-		return r.awaitChange(left)
-	case r.cluster.Settled() || -left > longestUnattended:
+		return wt.awaitChange(left)
+	case wt.cluster.Settled() || -left > longestUnattended:
 		return errForever
 	}
-	return r.awaitChange(time.Minute)
+	return wt.awaitChange(time.Minute)
 }
 
 // watchObject starts to watch one object, until the run ends.
-func (r *run) watchObject(ref cluster.Ref) (kube.Watch, error) {
-	return r.watch(ref.Kind, ref.Namespace, metav1.SingleObject(metav1.ObjectMeta{Name: ref.Name}))
+func (wt waiter) watchObject(ref cluster.Ref) (kube.Watch, error) {
+	return wt.watch(ref.Kind, ref.Namespace, metav1.SingleObject(metav1.ObjectMeta{Name: ref.Name}))
 }
 
-func (r *run) watch(kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) (kube.Watch, error) {
-	w, err := r.cluster.Watch(r.ctx, kind, namespace, options)
+func (wt waiter) watch(kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) (kube.Watch, error) {
+	w, err := wt.cluster.Watch(wt.ctx, kind, namespace, options)
 	if err == nil {
-		r.cleanups = append(r.cleanups, w.Stop)
+		wt.cleanups.add(w.Stop)
 	}
 	return w, err
 }
@@ -110,33 +132,33 @@ func (r *run) watch(kind schema.GroupVersionKind, namespace string, options meta
 // follow calls show whenever there may be something new, until show reports that it is done or the following ends:
 // after --request-timeout, or else at an interrupt if a person is watching, or else when killed if it is in the
 // background, or else once the cluster has settled. It looks after every write, and at the given interval.
-func (r *run) follow(interval time.Duration, show func() (done bool, err error)) error {
-	timeout, err := clientcmd.ParseTimeout(*r.client.flags.Timeout)
+func (wt waiter) follow(interval time.Duration, show func() (done bool, err error)) error {
+	timeout, err := clientcmd.ParseTimeout(*wt.client.flags.Timeout)
 	if err != nil {
 		return err
 	}
-	if timeout == 0 && r.Background && !r.Terminal {
+	if timeout == 0 && wt.command.Background && !wt.command.Terminal {
 		timeout = longestUnattended
 	}
-	wait := r.until(r.after(timeout))
+	wait := wt.until(wt.after(timeout))
 	wait.Interval = interval
-	if r.Terminal {
+	if wt.command.Terminal {
 		wait.Pause = func(limit time.Duration) error {
 			time.Sleep(livePace)
-			return r.cluster.Advance(r.ctx, min(limit, livePace))
+			return wt.cluster.Advance(wt.ctx, min(limit, livePace))
 		}
 	}
-	endsWhenSettled := wait.Deadline.IsZero() && !r.Terminal
+	endsWhenSettled := wait.Deadline.IsZero() && !wt.command.Terminal
 	_, err = wait.Until(func() (bool, error) {
 		done, err := show()
-		return done || r.broken != nil || endsWhenSettled && r.cluster.Settled(), err
+		return done || wt.stdio.broken != nil || endsWhenSettled && wt.cluster.Settled(), err
 	})
 	return err
 }
 
 // followChanges is follow for the changes that a watch sees.
-func (r *run) followChanges(w kube.Watch, show func(cluster.Change) error) error {
-	return r.follow(patience, func() (bool, error) {
+func (wt waiter) followChanges(w kube.Watch, show func(cluster.Change) error) error {
+	return wt.follow(patience, func() (bool, error) {
 		for {
 			changes, err := w.Changes()
 			for _, change := range changes {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/util/completion"
 
 	"github.com/starkube/starkube/cluster"
@@ -29,11 +30,11 @@ func (t *Tool) Complete(ctx context.Context, words []string) []string {
 }
 
 // completeGlobalFlags also replaces the completions of `kubectl config`, which go through a process-wide factory.
-func (r *run) completeGlobalFlags(root *cobra.Command) {
-	config := r.tool.config()
+func completeGlobalFlags(tool *Tool, factory cmdutil.Factory, root *cobra.Command) {
+	config := tool.config()
 	contexts, clusters, users := namesIn(config.Contexts), namesIn(config.Clusters), namesIn(config.AuthInfos)
 	_ = root.RegisterFlagCompletionFunc("namespace", func(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		return completion.CompGetResource(r.factory, "namespace", prefix), cobra.ShellCompDirectiveNoFileComp
+		return completion.CompGetResource(factory, "namespace", prefix), cobra.ShellCompDirectiveNoFileComp
 	})
 	_ = root.RegisterFlagCompletionFunc("context", contexts)
 	_ = root.RegisterFlagCompletionFunc("cluster", clusters)

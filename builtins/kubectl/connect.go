@@ -33,7 +33,7 @@ func (t *Tool) Connect(ctx context.Context, command *cluster.Command, flags ...s
 		return nil, err
 	}
 	r.client.ToRawKubeConfigLoader() // it can fail only the first time
-	return factory{Factory: cmdutil.NewFactory(freshClient{&r.client})}, nil
+	return factory{Factory: cmdutil.NewFactory(freshClient{r.client})}, nil
 }
 
 // freshClient sees the kinds that its program has defined since it started.

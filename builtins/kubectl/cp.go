@@ -14,30 +14,41 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/kubectl/pkg/cmd/cp"
 	cmdexec "k8s.io/kubectl/pkg/cmd/exec"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/utils/exec"
+
+	"github.com/starkube/starkube/builtins/internal/kube"
 )
 
 // maxCopy bounds what is held in memory on its way into a container.
 const maxCopy = 64 << 20
 
-func (r *run) cpCommand() *cobra.Command {
-	return takeOver(cp.NewCmdCp(r.factory, r.streams), r.cp)
+func cpCommand(r *run) *cobra.Command {
+	return takeOver(cp.NewCmdCp(r.factory, r.streams), func(cmd *cobra.Command, args []string) error {
+		return copyFiles(r, cmd, args)
+	})
 }
 
 // copying moves files through the container's tar, as the library does on goroutines.
 type copying struct {
-	*run
+	cluster    kube.Client
+	factory    cmdutil.Factory
+	streams    genericiooptions.IOStreams
+	files      hostFiles
+	containers containers
+
 	cmd            *cobra.Command
 	namespace, pod string
 }
 
-func (r *run) cp(cmd *cobra.Command, args []string) (err error) {
+func copyFiles(r *run, cmd *cobra.Command, args []string) (err error) {
 	if len(args) != 2 {
 		return errors.New("source and destination are required")
 	}
-	c := copying{run: r, cmd: cmd}
+	c := copying{cluster: r.cluster, factory: r.factory, streams: r.streams, files: r.files, containers: r.containers, cmd: cmd}
 	remote := -1
 	for i, arg := range args {
 		pod, file, found := strings.Cut(arg, ":")
@@ -79,11 +90,11 @@ func (c copying) inPod(stdin io.Reader, stdout, stderr io.Writer, command ...str
 		return err
 	}
 	o.PodClient = client.CoreV1()
-	return c.exec(o, false)
+	return c.containers.exec(o, false)
 }
 
 func (c copying) toPod(name, destination string) error {
-	source, err := c.hostPath(name)
+	source, err := c.files.hostPath(name)
 	if err != nil {
 		return err
 	}
@@ -160,7 +171,7 @@ func (c copying) fromPod(source, name string) error {
 }
 
 func (c copying) unpack(header *tar.Header, content io.Reader, name string) error {
-	file, err := c.hostPath(name)
+	file, err := c.files.hostPath(name)
 	switch {
 	case err != nil:
 		return err

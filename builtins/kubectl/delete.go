@@ -1,6 +1,7 @@
 package kubectl
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -16,34 +17,46 @@ import (
 	"github.com/starkube/starkube/cluster"
 )
 
-func (r *run) deleteCommand() *cobra.Command {
-	return r.awaitingDeletions(cmddelete.NewCmdDelete(r.factory, r.streams))
+func deleteCommand(r *run) *cobra.Command {
+	return newDeletionWaiter(r).awaitingDeletions(cmddelete.NewCmdDelete(r.factory, r.streams))
 }
 
-func (r *run) replaceCommand() *cobra.Command {
-	return r.awaitingDeletions(replace.NewCmdReplace(r.factory, r.streams))
+func replaceCommand(r *run) *cobra.Command {
+	return newDeletionWaiter(r).awaitingDeletions(replace.NewCmdReplace(r.factory, r.streams))
+}
+
+// deletionWaiter waits for the objects that a command deletes.
+type deletionWaiter struct {
+	ctx     context.Context
+	cluster kube.Client
+	client  *client
+	waiter  waiter
+}
+
+func newDeletionWaiter(r *run) deletionWaiter {
+	return deletionWaiter{ctx: r.ctx, cluster: r.cluster, client: r.client, waiter: r.waiter}
 }
 
 // awaitingDeletions moves a command's waiting to the virtual clock. The library starts to wait for an object that it
 // has deleted by getting it, so that request is held back until the object is gone.
-func (r *run) awaitingDeletions(cmd *cobra.Command) *cobra.Command {
+func (d deletionWaiter) awaitingDeletions(cmd *cobra.Command) *cobra.Command {
 	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
 		if strategy, _ := cmdutil.GetDryRunStrategy(cmd); strategy != cmdutil.DryRunNone {
 			return
 		}
-		end := r.after(cmdutil.GetFlagDuration(cmd, "timeout"))
+		end := d.waiter.after(cmdutil.GetFlagDuration(cmd, "timeout"))
 		pending := map[string]kube.Watch{}
-		r.intercept = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		d.client.intercept = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 			path := request.URL.Path
 			switch w := pending[path]; {
 			case request.Method == http.MethodDelete:
-				if ref, ok := r.objectAt(path); ok {
-					pending[path], _ = r.watchObject(ref)
+				if ref, ok := d.client.objectAt(path); ok {
+					pending[path], _ = d.waiter.watchObject(ref)
 				}
 			case request.Method == http.MethodGet && w != nil:
 				delete(pending, path)
-				ref, _ := r.objectAt(path)
-				if err := r.awaitDeletion(ref, w, end); err != nil {
+				ref, _ := d.client.objectAt(path)
+				if err := d.awaitDeletion(ref, w, end); err != nil {
 					return nil, err
 				}
 			}
@@ -54,7 +67,7 @@ func (r *run) awaitingDeletions(cmd *cobra.Command) *cobra.Command {
 }
 
 // objectAt returns the object that a URL's path names.
-func (r *run) objectAt(path string) (ref cluster.Ref, ok bool) {
+func (c *client) objectAt(path string) (ref cluster.Ref, ok bool) {
 	var resource schema.GroupVersionResource
 	switch parts := strings.Split(strings.Trim(path, "/"), "/"); {
 	case parts[0] == "api" && len(parts) > 3:
@@ -72,7 +85,7 @@ func (r *run) objectAt(path string) (ref cluster.Ref, ok bool) {
 	default:
 		return ref, false
 	}
-	for _, kind := range r.client.kinds().kinds {
+	for _, kind := range c.kinds().kinds {
 		if kind.Group == resource.Group && kind.Version == resource.Version && kind.Name == resource.Resource {
 			ref.Kind = resource.GroupVersion().WithKind(kind.Kind)
 			return ref, true
@@ -82,30 +95,30 @@ func (r *run) objectAt(path string) (ref cluster.Ref, ok bool) {
 }
 
 // awaitDeletion needs a watch that began before the object could have gone, because another may take its name.
-func (r *run) awaitDeletion(ref cluster.Ref, w kube.Watch, end deadline) error {
+func (d deletionWaiter) awaitDeletion(ref cluster.Ref, w kube.Watch, end deadline) error {
 	defer w.Stop()
-	if _, err := r.cluster.Get(r.ctx, ref); err != nil {
+	if _, err := d.cluster.Get(d.ctx, ref); err != nil {
 		return nil
 	}
-	err := r.await(w, end, func(changes []cluster.Change) (bool, error) { return deleted(changes), nil })
+	err := d.waiter.await(w, end, func(changes []cluster.Change) (bool, error) { return deleted(changes), nil })
 	if errors.Is(err, errForever) {
-		if obj, _ := r.cluster.Get(r.ctx, ref); obj != nil && len(obj.GetFinalizers()) > 0 {
-			return fmt.Errorf("%w: %s is held by the finalizers %s", err, r.nameOf(ref), strings.Join(obj.GetFinalizers(), ", "))
+		if obj, _ := d.cluster.Get(d.ctx, ref); obj != nil && len(obj.GetFinalizers()) > 0 {
+			return fmt.Errorf("%w: %s is held by the finalizers %s", err, d.client.nameOf(ref), strings.Join(obj.GetFinalizers(), ", "))
 		}
 	}
-	return r.about(ref, err)
+	return d.client.withObjectName(ref, err)
 }
 
-// about adds to the failure of a wait what was waited for.
-func (r *run) about(ref cluster.Ref, err error) error {
+// withObjectName adds to the failure of a wait what was waited for.
+func (c *client) withObjectName(ref cluster.Ref, err error) error {
 	if errors.Is(err, errTimeout) || errors.Is(err, errForever) {
-		return fmt.Errorf("%w on %s", err, r.nameOf(ref))
+		return fmt.Errorf("%w on %s", err, c.nameOf(ref))
 	}
 	return err
 }
 
-func (r *run) nameOf(ref cluster.Ref) string {
-	for _, kind := range r.client.kinds().kinds {
+func (c *client) nameOf(ref cluster.Ref) string {
+	for _, kind := range c.kinds().kinds {
 		if kind.Group == ref.Kind.Group && kind.Kind == ref.Kind.Kind {
 			return kind.Name + "/" + ref.Name
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/starkube/starkube/builtins/internal/describer"
 )
 
-func (r *run) describeCommand() *cobra.Command {
+func describeCommand(r *run) *cobra.Command {
 	return takeOver(cmddescribe.NewCmdDescribe("kubectl", r.factory, r.streams), func(cmd *cobra.Command, args []string) error {
 		flags := cmddescribe.NewDescribeFlags(r.factory, r.streams)
 		copyFlags(cmd, flags.AddFlags)

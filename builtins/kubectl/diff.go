@@ -17,23 +17,27 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/kubectl/pkg/cmd/diff"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/utils/exec"
+
+	"github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/cluster"
 )
 
-func (r *run) diffCommand() *cobra.Command {
+func diffCommand(r *run) *cobra.Command {
 	return takeOver(diff.NewCmdDiff(r.factory, r.streams), func(cmd *cobra.Command, args []string) error {
 		o := diff.NewDiffOptions(r.streams)
 		o.FilenameOptions, o.Selector, o.Concurrency = fileOptions(cmd), textFlag(cmd, "selector"), 1
 		o.ShowManagedFields, o.ShowSecrets = isOn(cmd, "show-managed-fields"), isOn(cmd, "show-secrets")
-		r.spellOutPruning(cmd)
+		listPrunedKinds(r.stdio, r.client, cmd)
 		cmdutil.CheckDiffErr(o.Complete(r.factory, cmd, args))
 		cmdutil.CheckDiffErr(o.Validate())
 		o.OpenAPIGetter, o.OpenAPIV3Root = nil, nil // the compiled-in types give the same patch, sooner
-		o.Diff.Exec = differ{run: r}
+		o.Diff.Exec = differ{comparison: comparison{command: r.command, cluster: r.cluster, streams: r.streams, editor: newExternalEditor(r)}}
 		var conflict error
-		r.intercept = chain(r.intercept, r.reportConflict(&conflict))
+		r.client.intercept = chain(r.client.intercept, reportConflict(r.stdio, &conflict))
 		err := o.Run()
 		err = cmp.Or(conflict, err)
 		if ended, ok := errors.AsType[exec.ExitError](err); ok && ended.ExitStatus() == 1 {
@@ -46,7 +50,7 @@ func (r *run) diffCommand() *cobra.Command {
 
 // reportConflict keeps the conflict of a server-side apply from the library. It would try three more times, to no
 // effect, and then warn on the process's own stderr with the host's time.
-func (r *run) reportConflict(conflict *error) interceptor {
+func reportConflict(stdio *stdio, conflict *error) interceptor {
 	return func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		if request.Header.Get("Content-Type") != string(types.ApplyPatchType) {
 			return next.RoundTrip(request)
@@ -60,7 +64,7 @@ func (r *run) reportConflict(conflict *error) interceptor {
 			_ = json.NewDecoder(body).Decode(&sent) // the library made it
 		}
 		warning := fmt.Sprintf("Object (%v: %v) keeps changing, diffing without lock", sent.GroupVersionKind(), sent.Name)
-		r.logFrom("diff.go:723", 'W', warning)
+		stdio.logFrom("diff.go:723", 'W', warning)
 		return response, rewrite(response, func(status *metav1.Status) error {
 			*conflict = &apierrors.StatusError{ErrStatus: *status}
 			status.Reason = metav1.StatusReasonBadRequest
@@ -72,18 +76,24 @@ func (r *run) reportConflict(conflict *error) interceptor {
 // differ and comparison stand in for the diff program, as far as the library uses it.
 type differ struct {
 	exec.Interface
-	run *run
+	comparison comparison
 }
 
 type comparison struct {
 	exec.Cmd
-	run          *run
+	command *cluster.Command
+	cluster kube.Client
+	streams genericiooptions.IOStreams
+	editor  externalEditor
+
 	live, merged string
 }
 
 func (d differ) Command(_ string, args ...string) exec.Cmd {
 	folders := slices.DeleteFunc(args, func(arg string) bool { return !filepath.IsAbs(arg) })
-	return comparison{run: d.run, live: folders[0], merged: folders[1]}
+	c := d.comparison
+	c.live, c.merged = folders[0], folders[1]
+	return c
 }
 
 func (comparison) SetStdout(io.Writer) {}
@@ -99,8 +109,8 @@ func (c comparison) Run() error {
 
 // compare prints what `diff -u -N` would, but with fixed names for the two temporary folders.
 func (c comparison) compare() (status int, err error) {
-	if program := c.run.getenv("KUBECTL_EXTERNAL_DIFF"); program != "" {
-		return c.run.launch(program, c.live, c.merged)
+	if program := getenv(c.command, "KUBECTL_EXTERNAL_DIFF"); program != "" {
+		return c.editor.launch(program, c.live, c.merged)
 	}
 	entries, err := os.ReadDir(c.merged)
 	if err != nil {
@@ -109,7 +119,7 @@ func (c comparison) compare() (status int, err error) {
 	if pruned, _ := os.ReadDir(c.live); len(pruned) > len(entries) {
 		entries = pruned
 	}
-	now := c.run.cluster.Now().Format("2006-01-02 15:04:05.000000000 -0700")
+	now := c.cluster.Now().Format("2006-01-02 15:04:05.000000000 -0700")
 	for _, entry := range entries {
 		name := entry.Name()
 		text, err := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{
@@ -121,7 +131,7 @@ func (c comparison) compare() (status int, err error) {
 		}
 		if text != "" {
 			status = 1
-			fmt.Fprintf(c.run.streams.Out, "diff -u -N /tmp/LIVE/%s /tmp/MERGED/%[1]s\n%s", name, text)
+			fmt.Fprintf(c.streams.Out, "diff -u -N /tmp/LIVE/%s /tmp/MERGED/%[1]s\n%s", name, text)
 		}
 	}
 	return status, nil

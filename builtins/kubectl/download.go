@@ -14,11 +14,11 @@ func isURL(name string) bool {
 }
 
 // download fetches a manifest in the library's stead, whose request has no timeout and cannot be interrupted.
-func (r *run) download(url string) ([]string, error) {
-	if !r.Network {
+func (h hostFiles) download(url string) ([]string, error) {
+	if !h.command.Network {
 		return nil, fmt.Errorf("reading %s needs the network, which a script may use only with --allow-host", url)
 	}
-	request, err := http.NewRequestWithContext(r.ctx, http.MethodGet, url, nil)
+	request, err := http.NewRequestWithContext(h.ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, fmt.Errorf("the URL passed to filename %q is not valid: %w", url, err)
 	}
@@ -34,6 +34,6 @@ func (r *run) download(url string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	path, err := r.tempFile(url, data)
+	path, err := h.tempFile(url, data)
 	return []string{path}, err
 }

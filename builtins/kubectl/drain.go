@@ -1,6 +1,7 @@
 package kubectl
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -9,31 +10,40 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	cmddrain "k8s.io/kubectl/pkg/cmd/drain"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/drain"
 
 	"github.com/starkube/starkube/builtins/internal/eviction"
+	"github.com/starkube/starkube/builtins/internal/kube"
 )
 
 // draining is one run of kubectl drain.
 type draining struct {
-	*run
+	ctx     context.Context
+	cluster kube.Client
+	streams genericiooptions.IOStreams
+	stdio   *stdio
+	waiter  waiter
+
 	helper *drain.Helper
 	// skipAfter is how long a pod that is terminating is waited for. Zero is no limit.
 	skipAfter time.Duration
 }
 
-func (r *run) drainCommand() *cobra.Command {
-	return takeOver(cmddrain.NewCmdDrain(r.factory, r.streams), r.drain)
+func drainCommand(r *run) *cobra.Command {
+	return takeOver(cmddrain.NewCmdDrain(r.factory, r.streams), func(cmd *cobra.Command, args []string) error {
+		return drainNodes(r, cmd, args)
+	})
 }
 
-func (r *run) drain(cmd *cobra.Command, args []string) error {
-	nodes, err := r.cordon(cmd, args)
+func drainNodes(r *run, cmd *cobra.Command, args []string) error {
+	nodes, err := cordonNodes(r.factory, r.streams, cmd, args)
 	if err != nil {
 		return err
 	}
-	d := draining{run: r, skipAfter: time.Duration(cmdutil.GetFlagInt(cmd, "skip-wait-for-delete-timeout")) * time.Second, helper: &drain.Helper{
+	d := draining{ctx: r.ctx, cluster: r.cluster, streams: r.streams, stdio: r.stdio, waiter: r.waiter, skipAfter: time.Duration(cmdutil.GetFlagInt(cmd, "skip-wait-for-delete-timeout")) * time.Second, helper: &drain.Helper{
 		Ctx: r.ctx, Out: r.streams.Out, ErrOut: r.streams.ErrOut,
 		Force: isOn(cmd, "force"), IgnoreAllDaemonSets: isOn(cmd, "ignore-daemonsets"), DeleteEmptyDirData: isOn(cmd, "delete-emptydir-data"),
 		GracePeriodSeconds: cmdutil.GetFlagInt(cmd, "grace-period"), Timeout: cmdutil.GetFlagDuration(cmd, "timeout"),
@@ -59,19 +69,19 @@ func (r *run) drain(cmd *cobra.Command, args []string) error {
 	return utilerrors.NewAggregate(failures)
 }
 
-// cordon runs `kubectl cordon` on the nodes that a drain names, and returns their names.
-func (r *run) cordon(cmd *cobra.Command, args []string) (nodes []string, err error) {
+// cordonNodes runs `kubectl cordon` on the nodes that a drain names, and returns their names.
+func cordonNodes(factory cmdutil.Factory, streams genericiooptions.IOStreams, cmd *cobra.Command, args []string) (nodes []string, err error) {
 	if len(args) == 0 && !cmd.Flags().Changed("selector") {
 		return nil, cmdutil.UsageErrorf(cmd, "USAGE: %s [flags]", cmd.Use)
 	}
-	cordon := cmddrain.NewCmdCordon(r.factory, r.streams)
+	cordon := cmddrain.NewCmdCordon(factory, streams)
 	for _, name := range []string{"selector", "dry-run"} {
 		if cmd.Flags().Changed(name) {
 			_ = cordon.Flags().Set(name, textFlag(cmd, name)) // it takes any text
 		}
 	}
 	cordon.Run(cordon, args)
-	builder := r.factory.NewBuilder().Unstructured().ResourceNames("nodes", args...).Flatten()
+	builder := factory.NewBuilder().Unstructured().ResourceNames("nodes", args...).Flatten()
 	if len(args) == 0 {
 		builder = builder.LabelSelectorParam(textFlag(cmd, "selector")).ResourceTypes("nodes")
 	}
@@ -96,7 +106,7 @@ func (d draining) drainNode(node string) error {
 		return utilerrors.NewAggregate(errs)
 	}
 	if warnings := list.Warnings(); warnings != "" {
-		d.warn(warnings)
+		d.stdio.warn(warnings)
 	}
 	err := d.remove(slices.DeleteFunc(list.Pods(), func(pod corev1.Pod) bool { return d.overdue(&pod) }))
 	if list, _ = d.helper.GetPodsForDeletion(node); err != nil && list != nil && len(list.Pods()) > 0 {
@@ -113,7 +123,7 @@ func (d draining) remove(pods []corev1.Pod) error {
 	var failures []error
 	removal := eviction.Drain{
 		Helper:     d.helper,
-		Wait:       d.until(d.after(d.helper.Timeout)),
+		Wait:       d.waiter.until(d.waiter.after(d.helper.Timeout)),
 		RetryAfter: eviction.RetryInterval,
 		Evicting:   d.announce,
 		Refused: func(pod *corev1.Pod, err error) {
@@ -127,10 +137,10 @@ func (d draining) remove(pods []corev1.Pod) error {
 		IsGone: func(pod *corev1.Pod) (bool, error) { return d.isGone(pod), nil },
 	}
 	removal.Wait.Pause = func(time.Duration) error {
-		if d.broken == nil {
+		if d.stdio.broken == nil {
 			cmdutil.CheckErr(d.cluster.Advance(d.ctx, time.Second))
 		}
-		return d.broken
+		return d.stdio.broken
 	}
 	cause := fmt.Errorf("global timeout reached: %v", d.helper.Timeout)
 	if d.helper.Timeout <= 0 {

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/resource"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/util"
@@ -28,7 +29,10 @@ const (
 
 // editing is the loop of `kubectl edit`. The library's own starts the editor itself, on the process's terminal.
 type editing struct {
-	*run
+	factory cmdutil.Factory
+	streams genericiooptions.IOStreams
+	editor  externalEditor
+
 	cmd       *cobra.Command
 	header    string
 	originals []*resource.Info
@@ -40,8 +44,8 @@ type editing struct {
 }
 
 // startEditing finds the objects that a command names: as the cluster has them if live is set, or else as its files do.
-func (r *run) startEditing(cmd *cobra.Command, args []string, live bool) (e *editing, err error) {
-	e = &editing{run: r, cmd: cmd, header: editHeader}
+func startEditing(r *run, cmd *cobra.Command, args []string, live bool) (e *editing, err error) {
+	e = &editing{factory: r.factory, streams: r.streams, editor: newExternalEditor(r), cmd: cmd, header: editHeader}
 	record := genericclioptions.NewRecordFlags()
 	*record.Record = isOn(cmd, "record")
 	_ = record.Complete(cmd) // it cannot fail
@@ -85,7 +89,7 @@ func (e *editing) loop() error {
 		if isOn(e.cmd, "windows-line-endings") {
 			shown = bytes.ReplaceAll(shown, []byte("\n"), []byte("\r\n"))
 		}
-		edited, err := e.editText(shown, "."+format)
+		edited, err := e.editor.editText(shown, "."+format)
 		switch content := cmdutil.StripComments(edited); {
 		case err != nil && round == 1:
 			return err
@@ -128,7 +132,7 @@ func (e *editing) render(format string) ([]byte, error) {
 var errNotPatched = errors.New("not patched")
 
 func (e *editing) abandon(text []byte, format string, cause error) error {
-	path, err := e.keepEdit(text, "."+format)
+	path, err := e.editor.keepEdit(text, "."+format)
 	switch {
 	case err != nil && errors.Is(cause, errNotPatched):
 		return err

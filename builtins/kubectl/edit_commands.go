@@ -20,9 +20,9 @@ import (
 	"k8s.io/kubectl/pkg/util"
 )
 
-func (r *run) editCommand() *cobra.Command {
+func editCommand(r *run) *cobra.Command {
 	return takeOver(edit.NewCmdEdit(r.factory, r.streams), func(cmd *cobra.Command, args []string) error {
-		e, err := r.startEditing(cmd, args, true)
+		e, err := startEditing(r, cmd, args, true)
 		if err != nil {
 			return err
 		}
@@ -72,12 +72,12 @@ func (e *editing) patchDifference(info *resource.Info) (verb string, err error) 
 	return "edited", err
 }
 
-func (r *run) createCommand() *cobra.Command {
+func createCommand(r *run) *cobra.Command {
 	return takeOverWith(create.NewCmdCreate(r.factory, r.streams), func(cmd *cobra.Command, _ []string) error {
 		if err := new(fileOptions(cmd)).RequireFilenameOrKustomize(); err != nil {
 			return err
 		}
-		e, err := r.startEditing(cmd, nil, false)
+		e, err := startEditing(r, cmd, nil, false)
 		if err != nil {
 			return err
 		}
@@ -89,8 +89,8 @@ func (r *run) createCommand() *cobra.Command {
 	}, "edit")
 }
 
-func (r *run) editLastApplied(cmd *cobra.Command, args []string) error {
-	e, err := r.startEditing(cmd, args, true)
+func editLastApplied(r *run, cmd *cobra.Command, args []string) error {
+	e, err := startEditing(r, cmd, args, true)
 	if err != nil {
 		return err
 	}

@@ -10,14 +10,27 @@ import (
 	"path/filepath"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/starkube/starkube/cluster"
 )
 
+// externalEditor runs the user's editor or diff program.
+type externalEditor struct {
+	command *cluster.Command
+	args    *borrowedArgs
+	files   hostFiles
+}
+
+func newExternalEditor(r *run) externalEditor {
+	return externalEditor{command: r.command, args: r.args, files: r.files}
+}
+
 // launch runs the user's choice of program on files, through the shell.
-func (r *run) launch(program string, paths ...string) (status int, err error) {
-	if r.Shell == nil {
+func (e externalEditor) launch(program string, paths ...string) (status int, err error) {
+	if e.command.Shell == nil {
 		return 0, fmt.Errorf("there is no shell to run %q", program)
 	}
-	r.returnArgs()
+	e.args.giveBack()
 	for _, path := range paths {
 		quoted, err := syntax.Quote(path, syntax.LangPOSIX)
 		if err != nil {
@@ -25,18 +38,18 @@ func (r *run) launch(program string, paths ...string) (status int, err error) {
 		}
 		program += " " + quoted
 	}
-	return r.Shell(program, paths...), nil
+	return e.command.Shell(program, paths...), nil
 }
 
 // editText returns what the user's editor makes of text.
-func (r *run) editText(text []byte, extension string) ([]byte, error) {
+func (e externalEditor) editText(text []byte, extension string) ([]byte, error) {
 	const notFound = 127
-	editor := cmp.Or(r.getenv("KUBE_EDITOR"), r.getenv("EDITOR"))
-	if editor == "" && !r.Terminal {
+	editor := cmp.Or(getenv(e.command, "KUBE_EDITOR"), getenv(e.command, "EDITOR"))
+	if editor == "" && !e.command.Terminal {
 		return nil, errors.New(`there is no terminal for an editor; set KUBE_EDITOR to a command that changes a file, such as "sed -i s/old/new/"`)
 	}
 	editor = cmp.Or(editor, "vi")
-	scratch, err := r.tempFile("the edited file", nil)
+	scratch, err := e.files.tempFile("the edited file", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +57,7 @@ func (r *run) editText(text []byte, extension string) ([]byte, error) {
 	if err := os.WriteFile(path, text, 0o600); err != nil {
 		return nil, err
 	}
-	switch status, err := r.launch(editor, path); {
+	switch status, err := e.launch(editor, path); {
 	case err != nil:
 		return nil, err
 	case status == notFound:
@@ -61,10 +74,10 @@ var errNotKept = errors.New("no copy of your changes was kept, since a script ma
 	"only with --allow-host")
 
 // keepEdit stores changes that could not be saved, under a name that depends on them alone.
-func (r *run) keepEdit(text []byte, extension string) (string, error) {
+func (e externalEditor) keepEdit(text []byte, extension string) (string, error) {
 	name := fmt.Sprintf("kubectl-edit-%d%s", crc32.ChecksumIEEE(text), extension)
-	dir, err := r.resolve(cmp.Or(r.getenv("TMPDIR"), os.TempDir()))
-	if sealed := r.Resolve != nil && !r.Network && !r.Terminal; sealed || err != nil {
+	dir, err := e.files.resolve(cmp.Or(getenv(e.command, "TMPDIR"), os.TempDir()))
+	if sealed := e.command.Resolve != nil && !e.command.Network && !e.command.Terminal; sealed || err != nil {
 		return "", errNotKept
 	}
 	// The name can be guessed, and others write to the folder, so the file is not opened by it.

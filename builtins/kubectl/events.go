@@ -21,11 +21,13 @@ import (
 	"github.com/starkube/starkube/cluster"
 )
 
-func (r *run) eventsCommand() *cobra.Command {
-	return takeOver(events.NewCmdEvents(r.factory, r.streams), r.events)
+func eventsCommand(r *run) *cobra.Command {
+	return takeOver(events.NewCmdEvents(r.factory, r.streams), func(cmd *cobra.Command, args []string) error {
+		return listEvents(r, cmd, args)
+	})
 }
 
-func (r *run) events(cmd *cobra.Command, _ []string) error {
+func listEvents(r *run, cmd *cobra.Command, _ []string) error {
 	flags := events.NewEventsFlags(r.factory, r.streams)
 	copyFlags(cmd, flags.AddFlags, flags.PrintFlags.AddFlags)
 	o, err := flags.ToOptions()
@@ -43,7 +45,7 @@ func (r *run) events(cmd *cobra.Command, _ []string) error {
 		return o.Run()
 	}
 	var selection metav1.ListOptions // the library's reading of --for
-	r.intercept = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	r.client.intercept = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		selection.FieldSelector = request.URL.Query().Get("fieldSelector")
 		return next.RoundTrip(request)
 	}
@@ -61,11 +63,11 @@ func (r *run) events(cmd *cobra.Command, _ []string) error {
 	if o.AllNamespaces {
 		o.Namespace = ""
 	}
-	w, err := r.watch(corev1.SchemeGroupVersion.WithKind("Event"), o.Namespace, selection)
+	w, err := r.waiter.watch(corev1.SchemeGroupVersion.WithKind("Event"), o.Namespace, selection)
 	if err != nil {
 		return err
 	}
-	return r.followChanges(w, func(change cluster.Change) error {
+	return r.waiter.followChanges(w, func(change cluster.Change) error {
 		event := change.Object.(*corev1.Event)
 		wanted := len(o.FilterTypes) == 0 || slices.ContainsFunc(o.FilterTypes, func(t string) bool { return strings.EqualFold(t, event.Type) })
 		if change.Type == watch.Deleted || !wanted {

@@ -7,10 +7,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/util/proto"
 	cmdexplain "k8s.io/kubectl/pkg/cmd/explain"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/explain"
 )
 
-func (r *run) explainCommand() *cobra.Command {
+func explainCommand(r *run) *cobra.Command {
 	cmd := cmdexplain.NewCmdExplain("kubectl", r.factory, r.streams)
 	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
@@ -18,16 +19,16 @@ func (r *run) explainCommand() *cobra.Command {
 		case len(args) > 0:
 			return nil, directive
 		case len(path) > 1:
-			return r.fieldPaths(path[:len(path)-1]), directive
+			return fieldPaths(r.factory, path[:len(path)-1]), directive
 		}
-		return r.resourcePaths(), directive
+		return resourcePaths(r.factory), directive
 	}
 	return cmd
 }
 
 // resourcePaths ends each with a dot, which explain accepts, so that completion can go on to the fields.
-func (r *run) resourcePaths() (paths []string) {
-	discovery, err := r.factory.ToDiscoveryClient()
+func resourcePaths(factory cmdutil.Factory) (paths []string) {
+	discovery, err := factory.ToDiscoveryClient()
 	if err != nil {
 		return nil
 	}
@@ -41,13 +42,13 @@ func (r *run) resourcePaths() (paths []string) {
 }
 
 // fieldPaths lists the paths that are one field longer than path, which starts with a resource.
-func (r *run) fieldPaths(path []string) (paths []string) {
-	mapper, err := r.factory.ToRESTMapper()
+func fieldPaths(factory cmdutil.Factory, path []string) (paths []string) {
+	mapper, err := factory.ToRESTMapper()
 	if err != nil {
 		return nil
 	}
 	kind, kindErr := mapper.KindFor(schema.GroupVersionResource{Resource: path[0]})
-	schemas, err := r.factory.OpenAPISchema()
+	schemas, err := factory.OpenAPISchema()
 	if kindErr != nil || err != nil || schemas.LookupResource(kind) == nil {
 		return nil
 	}

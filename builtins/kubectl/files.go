@@ -15,16 +15,29 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/starkube/starkube/builtins/internal/files"
+	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/internal/yamlsize"
 )
 
+// flagFiles rewrites the flags that name files, which the library opens by itself.
+type flagFiles struct {
+	command *cluster.Command
+	streams genericiooptions.IOStreams
+	files   hostFiles
+}
+
+func newFlagFiles(r *run) flagFiles {
+	return flagFiles{command: r.command, streams: r.streams, files: r.files}
+}
+
 // locateFiles replaces every file name among the flags with a path that means the same to the process.
-func (r *run) locateFiles(cmd *cobra.Command) (err error) {
+func (f flagFiles) locateFiles(cmd *cobra.Command) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		locate := r.locator(cmd, flag.Name)
+		locate := f.locator(cmd, flag.Name)
 		if locate == nil || err != nil {
 			return
 		}
@@ -44,68 +57,68 @@ func (r *run) locateFiles(cmd *cobra.Command) (err error) {
 			err = flag.Value.Set(paths[0])
 		}
 	})
-	return cmp.Or(err, r.buildKustomization(cmd))
+	return cmp.Or(err, f.buildKustomization(cmd))
 }
 
 // locator returns how a flag's value is translated, or nil if it names no file. Every flag that takes text is listed
 // in testdata/flags.txt, so that a new one cannot go unnoticed.
-func (r *run) locator(cmd *cobra.Command, flag string) func(string) ([]string, error) {
+func (f flagFiles) locator(cmd *cobra.Command, flag string) func(string) ([]string, error) {
 	switch format, _, inline := strings.Cut(textFlag(cmd, "output"), "="); flag {
 	case "filename":
 		if textFlag(cmd, "raw") != "" {
-			return r.locateRawBody
+			return f.locateRawBody
 		}
-		return func(name string) ([]string, error) { return r.locateManifests(name, isOn(cmd, "recursive")) }
+		return func(name string) ([]string, error) { return f.locateManifests(name, isOn(cmd, "recursive")) }
 	case "patch-file":
 		return func(name string) ([]string, error) {
-			paths, err := r.locateFile(name)
+			paths, err := f.locateFile(name)
 			if err != nil {
 				return nil, err
 			}
 			return paths, checkSize(paths[0])
 		}
 	case "from-file":
-		return r.locateKeyed
+		return f.locateKeyed
 	case "output":
 		if inline && strings.HasSuffix(format, "file") {
-			return r.locateKeyed
+			return f.locateKeyed
 		}
 	case "template":
 		if !inline && strings.HasSuffix(format, "file") {
-			return r.locateFile
+			return f.locateFile
 		}
 	case "from-env-file":
-		return r.locateEnvFile
+		return f.locateEnvFile
 	case "output-directory":
-		return r.locateOutputFolder
+		return f.locateOutputFolder
 	case "cert", "key", "custom", "certificate-authority", "client-certificate", "client-key":
-		return r.locateFile
+		return f.locateFile
 	}
 	return nil
 }
 
-func (r *run) locateFile(name string) ([]string, error) {
+func (f flagFiles) locateFile(name string) ([]string, error) {
 	if name == "" {
 		return []string{""}, nil
 	}
 	if name == "/dev/stdin" {
-		return r.spoolStdin(name)
+		return f.spoolStdin(name)
 	}
-	path, err := r.hostPath(name)
+	path, err := f.files.hostPath(name)
 	return []string{path}, err
 }
 
-func (r *run) locateOutputFolder(name string) ([]string, error) {
+func (f flagFiles) locateOutputFolder(name string) ([]string, error) {
 	if name == "" || name == "-" {
 		return []string{name}, nil
 	}
-	path, err := files.Through(r.hostPath).HostTree(name)
+	path, err := files.Through(f.files.hostPath).HostTree(name)
 	return []string{path}, err
 }
 
 // locateEnvFile fills in the lines that have only a name, which the library would look up among the process's variables.
-func (r *run) locateEnvFile(name string) ([]string, error) {
-	paths, err := r.locateFile(name)
+func (f flagFiles) locateEnvFile(name string) ([]string, error) {
+	paths, err := f.locateFile(name)
 	if err != nil {
 		return nil, err
 	}
@@ -126,31 +139,31 @@ func (r *run) locateEnvFile(name string) ([]string, error) {
 		key := strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 		key = strings.TrimLeftFunc(strings.TrimPrefix(key, "\ufeff"), unicode.IsSpace)
 		if key != "" && key[0] != '#' && !strings.Contains(key, "=") {
-			if strings.Contains(r.getenv(key), "\n") {
+			if strings.Contains(getenv(f.command, key), "\n") {
 				return nil, fmt.Errorf("%s: starkube cannot pass on $%s, which has several lines; use --from-literal", name, key)
 			}
-			line = key + "=" + r.getenv(key) + "\n"
+			line = key + "=" + getenv(f.command, key) + "\n"
 		}
 		filled.WriteString(line)
 	}
-	path, err := r.tempFile(name, []byte(filled.String()))
+	path, err := f.files.tempFile(name, []byte(filled.String()))
 	return []string{path}, err
 }
 
-func (r *run) locateRawBody(name string) ([]string, error) {
+func (f flagFiles) locateRawBody(name string) ([]string, error) {
 	if name == "-" || isURL(name) {
 		return []string{name}, nil
 	}
-	return r.locateFile(name)
+	return f.locateFile(name)
 }
 
 // locateKeyed handles [KEY=]PATH, where the path may be a folder whose files are all read.
-func (r *run) locateKeyed(value string) ([]string, error) {
+func (f flagFiles) locateKeyed(value string) ([]string, error) {
 	key, name := "", value
 	if i := strings.Index(value, "="); i >= 0 {
 		key, name = value[:i+1], value[i+1:]
 	}
-	paths, err := r.locateFile(name)
+	paths, err := f.locateFile(name)
 	if err != nil {
 		return nil, err
 	}
@@ -163,12 +176,12 @@ func (r *run) locateKeyed(value string) ([]string, error) {
 	return []string{key + paths[0]}, nil
 }
 
-func (r *run) spoolStdin(name string) ([]string, error) {
-	data, err := readBounded(r.streams.In, name)
+func (f flagFiles) spoolStdin(name string) ([]string, error) {
+	data, err := readBounded(f.streams.In, name)
 	if err != nil {
 		return nil, err
 	}
-	path, err := r.tempFile(name, data)
+	path, err := f.files.tempFile(name, data)
 	return []string{path}, err
 }
 
@@ -187,40 +200,40 @@ func readBounded(source io.Reader, name string) ([]byte, error) {
 }
 
 // asStream adds an empty file to the data's, so that even a single object is printed as a List, as a stream's is.
-func (r *run) asStream(name string, data []byte) ([]string, error) {
-	path, err := r.tempFile(name, data)
+func (h hostFiles) asStream(name string, data []byte) ([]string, error) {
+	path, err := h.tempFile(name, data)
 	if err != nil {
 		return nil, err
 	}
-	empty, err := r.tempFile(name, nil)
+	empty, err := h.tempFile(name, nil)
 	return []string{path, empty}, err
 }
 
 // locateManifests handles a value of --filename: stdin, a URL, a file, a folder or a pattern.
-func (r *run) locateManifests(name string, recursive bool) ([]string, error) {
+func (f flagFiles) locateManifests(name string, recursive bool) ([]string, error) {
 	switch {
 	case name == "-":
-		data, err := readBounded(r.streams.In, "STDIN")
+		data, err := readBounded(f.streams.In, "STDIN")
 		if err != nil {
 			return nil, err
 		}
-		return r.asStream("STDIN", data)
+		return f.files.asStream("STDIN", data)
 	case isURL(name):
-		return r.download(name)
+		return f.files.download(name)
 	}
-	paths, err := r.locateFile(name)
+	paths, err := f.locateFile(name)
 	if err != nil || name == "/dev/stdin" {
 		return paths, err
 	}
 	matches := paths
 	if _, err := os.Stat(paths[0]); err != nil {
 		matches, _ = filepath.Glob(paths[0])
-		if _, err := r.hostPath(filepath.Dir(name)); err != nil {
+		if _, err := f.files.hostPath(filepath.Dir(name)); err != nil {
 			return nil, err
 		}
 	}
 	for _, match := range matches {
-		if err := r.checkManifests(match, recursive); err != nil {
+		if err := f.checkManifests(match, recursive); err != nil {
 			return nil, err
 		}
 	}
@@ -228,7 +241,7 @@ func (r *run) locateManifests(name string, recursive bool) ([]string, error) {
 }
 
 // checkManifests refuses a file, or a folder's files, that are too large or are links to what the shell may not read.
-func (r *run) checkManifests(root string, recursive bool) error {
+func (f flagFiles) checkManifests(root string, recursive bool) error {
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -237,8 +250,8 @@ func (r *run) checkManifests(root string, recursive bool) error {
 			return fs.SkipDir
 		case path != root && !slices.Contains(resource.FileExtensions, filepath.Ext(path)):
 			return nil
-		case r.Resolve != nil && (path == root || entry.Type()&fs.ModeSymlink != 0):
-			if _, err := r.Resolve(path); err != nil {
+		case f.command.Resolve != nil && (path == root || entry.Type()&fs.ModeSymlink != 0):
+			if _, err := f.command.Resolve(path); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package kubectl
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -13,42 +14,66 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/kubectl/pkg/cmd/get"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/util/completion"
 
+	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
 )
 
-func (r *run) getCommand() *cobra.Command {
+func getCommand(r *run) *cobra.Command {
 	cmd := get.NewCmdGet("kubectl", r.factory, r.streams)
 	cmd.ValidArgsFunction = completion.ResourceTypeAndNameCompletionFunc(r.factory)
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if !isOn(cmd, "server-print") {
-			r.intercept = r.plainTables
+			r.client.intercept = newGetter(r).plainTables
 		}
-		if err := r.prepareRaw(textFlag(cmd, "raw")); err != nil {
+		if err := newGetter(r).prepareRaw(textFlag(cmd, "raw")); err != nil {
 			return err
 		}
 		return cmd.Flags().Set("server-print", "true")
 	}
-	return takeOverWith(cmd, r.getAndWatch, "watch", "watch-only")
+	return takeOverWith(cmd, newGetter(r).getAndWatch, "watch", "watch-only")
 }
 
-func (r *run) getAndWatch(cmd *cobra.Command, args []string) error {
-	o := get.NewGetOptions("kubectl", r.streams)
+// getter does the parts of kubectl get that depend on the clock.
+type getter struct {
+	ctx     context.Context
+	cluster kube.Client
+	factory cmdutil.Factory
+	streams genericiooptions.IOStreams
+	client  *client
+	waiter  waiter
+}
+
+func newGetter(r *run) getter {
+	return getter{
+		ctx:     r.ctx,
+		cluster: r.cluster,
+		factory: r.factory,
+		streams: r.streams,
+		client:  r.client,
+		waiter:  r.waiter,
+	}
+}
+
+func (g getter) getAndWatch(cmd *cobra.Command, args []string) error {
+	o := get.NewGetOptions("kubectl", g.streams)
 	copyFlags(cmd, o.PrintFlags.AddFlags)
 	o.Watch, o.WatchOnly, o.OutputWatchEvents = isOn(cmd, "watch"), isOn(cmd, "watch-only"), isOn(cmd, "output-watch-events")
 	o.Raw, o.AllNamespaces, o.FilenameOptions = textFlag(cmd, "raw"), isOn(cmd, "all-namespaces"), fileOptions(cmd)
 	o.LabelSelector, o.FieldSelector = textFlag(cmd, "selector"), textFlag(cmd, "field-selector")
-	if err := o.Complete(r.factory, cmd, args); err != nil {
+	if err := o.Complete(g.factory, cmd, args); err != nil {
 		return err
 	}
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	infos, err := r.factory.NewBuilder().Unstructured().
+	infos, err := g.factory.NewBuilder().Unstructured().
 		NamespaceParam(o.Namespace).DefaultNamespace().AllNamespaces(o.AllNamespaces).
 		FilenameParam(o.ExplicitNamespace, &o.FilenameOptions).LabelSelectorParam(o.LabelSelector).FieldSelectorParam(o.FieldSelector).
 		ResourceTypeOrNameArgs(true, args...).SingleResourceType().Latest().Do().Infos()
@@ -60,21 +85,21 @@ func (r *run) getAndWatch(cmd *cobra.Command, args []string) error {
 	case len(infos) != 1:
 		return fmt.Errorf("watch is only supported on individual resources and resource collections - %d resources were found", len(infos))
 	}
-	return r.printChanges(o, infos[0])
+	return g.printChanges(o, infos[0])
 }
 
 // printChanges prints an object or a list, and then what happens to it.
-func (r *run) printChanges(o *get.GetOptions, info *resource.Info) error {
+func (g getter) printChanges(o *get.GetOptions, info *resource.Info) error {
 	kind := info.Mapping.GroupVersionKind
 	selection := metav1.ListOptions{LabelSelector: o.LabelSelector, FieldSelector: o.FieldSelector}
 	if !meta.IsListType(info.Object) {
 		selection = metav1.SingleObject(metav1.ObjectMeta{Name: info.Name})
 	}
-	w, err := r.watch(kind, info.Namespace, selection)
+	w, err := g.waiter.watch(kind, info.Namespace, selection)
 	if err != nil {
 		return err
 	}
-	existing, err := r.cluster.List(r.ctx, kind, info.Namespace, selection)
+	existing, err := g.cluster.List(g.ctx, kind, info.Namespace, selection)
 	if err != nil {
 		return err
 	}
@@ -84,7 +109,7 @@ func (r *run) printChanges(o *get.GetOptions, info *resource.Info) error {
 	}
 	columns := printers.GetNewTabWriter(o.Out)
 	show := func(eventType watch.EventType, objects []cluster.Object, at time.Time) error {
-		shown, err := r.printable(o, kind, objects, at)
+		shown, err := g.printable(o, kind, objects, at)
 		for _, obj := range shown {
 			if o.OutputWatchEvents {
 				obj = &metav1.WatchEvent{Type: string(eventType), Object: runtime.RawExtension{Object: obj}}
@@ -94,19 +119,19 @@ func (r *run) printChanges(o *get.GetOptions, info *resource.Info) error {
 		return errors.Join(err, columns.Flush())
 	}
 	if !o.WatchOnly {
-		if err := show(watch.Added, existing, r.cluster.Now()); err != nil {
+		if err := show(watch.Added, existing, g.cluster.Now()); err != nil {
 			return fmt.Errorf("unable to output the provided object: %w", err)
 		}
 	}
-	return r.followChanges(w, func(change cluster.Change) error {
+	return g.waiter.followChanges(w, func(change cluster.Change) error {
 		return show(change.Type, []cluster.Object{change.Object}, change.Time)
 	})
 }
 
 // printable returns what the server would have sent for objects: one table, or each of them.
-func (r *run) printable(o *get.GetOptions, kind schema.GroupVersionKind, objects []cluster.Object, at time.Time) (shown []runtime.Object, err error) {
+func (g getter) printable(o *get.GetOptions, kind schema.GroupVersionKind, objects []cluster.Object, at time.Time) (shown []runtime.Object, err error) {
 	if o.IsHumanReadablePrinter {
-		table, err := r.cluster.Table(kind, objects, at)
+		table, err := g.cluster.Table(kind, objects, at)
 		if err != nil {
 			return nil, err
 		}

@@ -13,11 +13,13 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/util/jsonpath"
+
+	"github.com/starkube/starkube/cluster"
 )
 
 // orderJSONPath takes over a template that walks maps, such as {..image} or {.data.*}, which the library does in Go's
 // order. The command prints JSON instead, and the template is applied to that.
-func (r *run) orderJSONPath(cmd *cobra.Command) {
+func orderJSONPath(command *cluster.Command, client *client, cmd *cobra.Command) {
 	format, template, _ := strings.Cut(textFlag(cmd, "output"), "=")
 	template = cmp.Or(template, textFlag(cmd, "template"))
 	walksMaps := strings.Contains(template, "..") || strings.Contains(template, ".*")
@@ -30,12 +32,13 @@ func (r *run) orderJSONPath(cmd *cobra.Command) {
 	for name, value := range map[string]string{"output": "json", "template": "", "show-managed-fields": "true"} {
 		_ = cmd.Flags().Set(name, value) // a command that prints templates has all three
 	}
-	r.Stdout = &query{run: r, out: r.Stdout, template: template, asJSON: format == "jsonpath-as-json"}
+	command.Stdout = &query{client: client, out: command.Stdout, template: template, asJSON: format == "jsonpath-as-json"}
 }
 
 // query applies a template to each indented JSON document that is written to it.
 type query struct {
-	run      *run
+	client *client
+
 	out      io.Writer
 	template string
 	asJSON   bool
@@ -53,7 +56,7 @@ func (q *query) Write(data []byte) (int, error) {
 		text, err := q.apply(q.pending[:end])
 		q.pending = q.pending[end:]
 		if err != nil {
-			q.run.stopped = fmt.Errorf("error executing jsonpath %q: Error executing template: %w", q.template, err)
+			q.client.stopped = fmt.Errorf("error executing jsonpath %q: Error executing template: %w", q.template, err)
 			return len(data), nil
 		}
 		if _, err := q.out.Write(text); err != nil {

@@ -44,15 +44,15 @@ func (t *Tool) config() *clientcmdapi.Config {
 
 // kubeconfigFile returns the file that the command line or the script asks for, or nothing for the lab's own.
 // A KUBECONFIG that the process inherited is the user's real one, and an empty file is the shell's stand-in for it.
-func (r *run) kubeconfigFile(flag string) (string, error) {
+func (h hostFiles) kubeconfigFile(flag string) (string, error) {
 	if flag != "" {
-		return r.hostPath(flag)
+		return h.hostPath(flag)
 	}
-	name := r.getenv(clientcmd.RecommendedConfigPathEnvVar)
+	name := getenv(h.command, clientcmd.RecommendedConfigPathEnvVar)
 	if name == "" || name == os.DevNull || name == os.Getenv(clientcmd.RecommendedConfigPathEnvVar) {
 		return "", nil
 	}
-	path, err := r.hostPath(name)
+	path, err := h.hostPath(name)
 	if err != nil {
 		return "", err
 	}
@@ -64,14 +64,14 @@ func (r *run) kubeconfigFile(flag string) (string, error) {
 
 func (c *client) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 	if c.loader == nil {
-		file, err := c.kubeconfigFile(*c.flags.KubeConfig)
+		file, err := c.files.kubeconfigFile(*c.flags.KubeConfig)
 		cmdutil.CheckErr(err)
 		config := c.tool.config()
 		if file != "" {
 			config, err = (&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}).Load()
 			cmdutil.CheckErr(err)
 		}
-		config, err = c.locateReferences(config, c.inUse(config))
+		config, err = c.files.locateReferences(config, c.inUse(config))
 		cmdutil.CheckErr(err)
 		c.loader = clientcmd.NewNonInteractiveClientConfig(*config, *c.flags.Context, &clientcmd.ConfigOverrides{
 			ClusterDefaults: clientcmdapi.Cluster{Server: noServer},
@@ -111,7 +111,7 @@ func (c *client) identity() (as credentials, err error) {
 	user := cmp.Or(config.AuthInfos[userName], &clientcmdapi.AuthInfo{})
 	token := cmp.Or(*c.flags.BearerToken, user.Token)
 	if token == "" && user.TokenFile != "" {
-		text, err := files.Through(c.resolve).ReadFile(user.TokenFile)
+		text, err := files.Through(c.files.resolve).ReadFile(user.TokenFile)
 		if err != nil {
 			return as, err
 		}
@@ -134,7 +134,7 @@ func (c *client) identity() (as credentials, err error) {
 }
 
 // configCommand lends the lab's kubeconfig to the library as a file, which is all that it can edit.
-func (r *run) configCommand() *cobra.Command {
+func configCommand(r *run) *cobra.Command {
 	paths := &clientcmd.PathOptions{EnvVar: "KUBECONFIG", GlobalFileSubpath: ".kube/config", LoadingRules: &clientcmd.ClientConfigLoadingRules{DoNotResolvePaths: true}}
 	cmd := cmdconfig.NewCmdConfig(r.factory, paths, r.streams)
 	paths.EnvVar = "" // it was set for the help alone
@@ -143,11 +143,11 @@ func (r *run) configCommand() *cobra.Command {
 		if err := r.prepare(cmd); err != nil {
 			return err
 		}
-		if *file, err = r.kubeconfigFile(*file); err != nil {
+		if *file, err = r.files.kubeconfigFile(*file); err != nil {
 			return err
 		}
 		if isOn(cmd, "flatten") {
-			*file, err = r.fileToFlatten(cmd, *file)
+			*file, err = fileToFlatten(r.tool, r.files, cmd, *file)
 		}
 		if err != nil || *file != "" {
 			return err
@@ -156,8 +156,8 @@ func (r *run) configCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		*file, err = r.tempFile("the lab's kubeconfig", text)
-		r.files.inOutput = cmd.Name() != "view"
+		*file, err = r.files.tempFile("the lab's kubeconfig", text)
+		r.names.inOutput = cmd.Name() != "view"
 		cmd.PostRunE = func(*cobra.Command, []string) error { return r.tool.loadKubeconfig(*file) }
 		return err
 	}

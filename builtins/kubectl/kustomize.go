@@ -13,26 +13,26 @@ import (
 )
 
 // kustomize builds a folder from no more files and addresses than the shell may read.
-func (r *run) kustomize(dir string, restrictions types.LoadRestrictions) ([]byte, error) {
-	return manifest.Reader{Files: files.Through(r.resolve), Network: r.Network, Warnings: r.streams.ErrOut}.Kustomize(dir, restrictions)
+func (h hostFiles) kustomize(dir string, restrictions types.LoadRestrictions) ([]byte, error) {
+	return manifest.Reader{Files: files.Through(h.resolve), Network: h.command.Network, Warnings: h.streams.ErrOut}.Kustomize(dir, restrictions)
 }
 
 // buildKustomization turns -k into -f.
-func (r *run) buildKustomization(cmd *cobra.Command) error {
+func (f flagFiles) buildKustomization(cmd *cobra.Command) error {
 	dir := textFlag(cmd, "kustomize")
 	if dir == "" || len(listFlag(cmd, "filename")) > 0 || isOn(cmd, "recursive") {
 		return nil // the library refuses those together
 	}
-	built, err := r.kustomize(dir, types.LoadRestrictionsRootOnly)
+	built, err := f.files.kustomize(dir, types.LoadRestrictionsRootOnly)
 	if err != nil {
 		return err
 	}
-	paths, err := r.asStream(dir, built)
+	paths, err := f.files.asStream(dir, built)
 	return errors.Join(err, cmd.Flags().Lookup("filename").Value.(pflag.SliceValue).Replace(paths), cmd.Flags().Set("kustomize", ""))
 }
 
 // kustomizeCommand is not the library's, which keeps its flags in process-wide variables and can run plugins.
-func (r *run) kustomizeCommand() *cobra.Command {
+func kustomizeCommand(r *run) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "kustomize DIR", Short: "Build a kustomization target from a directory or URL", Args: cobra.MaximumNArgs(1),
 		Long: "Build a set of KRM resources using a 'kustomization.yaml' file. If DIR is omitted, '.' is assumed.",
@@ -44,7 +44,7 @@ func (r *run) kustomizeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		built, err := r.kustomize(append(args, ".")[0], restrictions)
+		built, err := r.files.kustomize(append(args, ".")[0], restrictions)
 		if err != nil {
 			return err
 		}
@@ -52,7 +52,7 @@ func (r *run) kustomizeCommand() *cobra.Command {
 			_, err = r.streams.Out.Write(built)
 			return err
 		}
-		path, err := r.hostPath(*output)
+		path, err := r.files.hostPath(*output)
 		if err != nil {
 			return err
 		}

@@ -16,27 +16,55 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/kubectl/pkg/cmd/logs"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/cmd/util/podcmd"
 	"k8s.io/kubectl/pkg/polymorphichelpers"
 	"k8s.io/kubectl/pkg/util/podutils"
+
+	"github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/cluster"
 )
 
-func (r *run) logsCommand() *cobra.Command {
-	return takeOver(logs.NewCmdLogs(r.factory, r.streams), r.logs)
+func logsCommand(r *run) *cobra.Command {
+	return takeOver(logs.NewCmdLogs(r.factory, r.streams), newLogReader(r).logs)
+}
+
+// logReader is kubectl logs.
+type logReader struct {
+	ctx        context.Context
+	command    *cluster.Command
+	cluster    kube.Client
+	factory    cmdutil.Factory
+	streams    genericiooptions.IOStreams
+	waiter     waiter
+	containers containers
+}
+
+func newLogReader(r *run) logReader {
+	return logReader{
+		ctx:        r.ctx,
+		command:    r.command,
+		cluster:    r.cluster,
+		factory:    r.factory,
+		streams:    r.streams,
+		waiter:     r.waiter,
+		containers: r.containers,
+	}
 }
 
 // logs reads the containers in the order of their pods, where the library's order is random.
-func (r *run) logs(cmd *cobra.Command, args []string) error {
-	o := logs.NewLogsOptions(r.streams)
+func (l logReader) logs(cmd *cobra.Command, args []string) error {
+	o := logs.NewLogsOptions(l.streams)
 	copyFlags(cmd, o.AddFlags)
-	if err := o.Complete(r.factory, cmd, args); err != nil {
+	if err := o.Complete(l.factory, cmd, args); err != nil {
 		return err
 	}
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	pods, err := r.loggedPods(o)
+	pods, err := l.loggedPods(o)
 	if err != nil {
 		return err
 	}
@@ -46,11 +74,11 @@ func (r *run) logs(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		if err := r.mayUse(http.MethodGet, pod, "log"); err != nil {
+		if err := l.containers.authorize(http.MethodGet, pod, "log"); err != nil {
 			return err
 		}
 		for _, container := range containers {
-			source := &logSource{run: r, pod: pod, options: *o.Options.(*corev1.PodLogOptions)}
+			source := &logSource{ctx: l.ctx, command: l.command, cluster: l.cluster, streams: l.streams, pod: pod, options: *o.Options.(*corev1.PodLogOptions)}
 			if source.options.Container = container; o.Prefix {
 				source.prefix = fmt.Sprintf("[pod/%s/%s] ", pod.Name, container)
 			}
@@ -61,13 +89,13 @@ func (r *run) logs(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("you are attempting to follow %d log streams, but maximum allowed concurrency is %d, use --max-log-requests to increase the limit",
 			len(sources), o.MaxFollowConcurrency)
 	}
-	polled := o.Follow && (len(sources) > 1 || r.Background && !r.Terminal)
+	polled := o.Follow && (len(sources) > 1 || l.command.Background && !l.command.Terminal)
 	for i, source := range sources {
 		read := source.print
 		if polled {
 			read = source.printNew
 		}
-		if err := r.retryLog(o, read); err != nil && o.IgnoreLogErrors {
+		if err := l.retryLog(o, read); err != nil && o.IgnoreLogErrors {
 			fmt.Fprintf(o.Out, "error: %v\n", err)
 			sources[i] = nil
 		} else if err != nil {
@@ -77,7 +105,7 @@ func (r *run) logs(cmd *cobra.Command, args []string) error {
 	if !polled {
 		return nil
 	}
-	return r.follow(time.Second, func() (bool, error) {
+	return l.waiter.follow(time.Second, func() (bool, error) {
 		for i, source := range sources {
 			if source != nil && (source.printNew() != nil || !source.isRunning()) {
 				sources[i] = nil
@@ -88,23 +116,23 @@ func (r *run) logs(cmd *cobra.Command, args []string) error {
 }
 
 // retryLog asks every second for a log that is to be followed, until its container has started.
-func (r *run) retryLog(o *logs.LogsOptions, read func() error) error {
-	for end := r.after(o.GetPodTimeout); ; {
+func (l logReader) retryLog(o *logs.LogsOptions, read func() error) error {
+	for end := l.waiter.after(o.GetPodTimeout); ; {
 		err := read()
 		if _, refused := errors.AsType[*apierrors.StatusError](err); !refused || !o.Follow || o.IgnoreLogErrors {
 			return err
 		}
 		fmt.Fprintln(o.ErrOut, err)
-		if err := r.cluster.Advance(r.ctx, time.Second); err != nil {
+		if err := l.cluster.Advance(l.ctx, time.Second); err != nil {
 			return err
 		}
-		if !r.cluster.Now().Before(end.at) {
+		if !l.cluster.Now().Before(end.at) {
 			return context.DeadlineExceeded
 		}
 	}
 }
 
-func (r *run) loggedPods(o *logs.LogsOptions) (pods []*corev1.Pod, err error) {
+func (l logReader) loggedPods(o *logs.LogsOptions) (pods []*corev1.Pod, err error) {
 	switch obj := o.Object.(type) {
 	case *corev1.Pod:
 		return []*corev1.Pod{obj}, nil
@@ -117,7 +145,7 @@ func (r *run) loggedPods(o *logs.LogsOptions) (pods []*corev1.Pod, err error) {
 	if _, _, err := polymorphichelpers.SelectorsForObject(o.Object); err != nil {
 		return nil, fmt.Errorf("cannot get the logs from %T: %w", o.Object, err)
 	}
-	if pods, err = r.awaitPods(o.Object, o.GetPodTimeout); err != nil || o.AllPods || len(pods) == 1 {
+	if pods, err = l.waiter.awaitPods(o.Object, o.GetPodTimeout); err != nil || o.AllPods || len(pods) == 1 {
 		return pods, err
 	}
 	sort.Stable(podutils.ByLogging(pods))
@@ -147,7 +175,11 @@ func loggedContainers(o *logs.LogsOptions, pod *corev1.Pod) (names []string, err
 
 // logSource is one container's log, and a writer that puts the prefix before each of its lines.
 type logSource struct {
-	*run
+	ctx     context.Context
+	command *cluster.Command
+	cluster kube.Client
+	streams genericiooptions.IOStreams
+
 	pod     *corev1.Pod
 	options corev1.PodLogOptions
 	prefix  string
@@ -157,7 +189,7 @@ type logSource struct {
 }
 
 func (s *logSource) print() error {
-	return s.cluster.Logs(s.paced(), s.pod.Namespace, s.pod.Name, s.options, s)
+	return s.cluster.Logs(containerContext(s.ctx, s.command), s.pod.Namespace, s.pod.Name, s.options, s)
 }
 
 func (s *logSource) Write(data []byte) (int, error) {

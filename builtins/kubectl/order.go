@@ -10,16 +10,18 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/starkube/starkube/cluster"
 )
 
 // orderOutput puts a filter before the standard output of the commands that need one.
-func (r *run) orderOutput(cmd *cobra.Command) {
+func orderOutput(command *cluster.Command, cleanups *cleanups, client *client, cmd *cobra.Command) {
 	if (cmd.Name() == "label" || cmd.Name() == "annotate") && isOn(cmd, "list") {
-		out, listed := r.Stdout, &bytes.Buffer{}
-		r.Stdout = listed
-		r.cleanups = append(r.cleanups, func() { io.WriteString(out, sortPairs(listed.String())) })
+		out, listed := command.Stdout, &bytes.Buffer{}
+		command.Stdout = listed
+		cleanups.add(func() { io.WriteString(out, sortPairs(listed.String())) })
 	}
-	r.orderJSONPath(cmd)
+	orderJSONPath(command, client, cmd)
 }
 
 // sortPairs sorts the lines below each object's heading. One that does not start with a key continues a value.

@@ -2,11 +2,16 @@ package kubectl
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/starkube/starkube/cluster"
 )
 
 // fileNames pairs the host's paths that the library was given with the names that the user typed.
@@ -15,6 +20,10 @@ type fileNames struct {
 	tempDir string
 	// inOutput says that standard output has messages too, and no data.
 	inOutput bool
+}
+
+func (f *fileNames) add(inMessage, typed string) {
+	f.pairs = append(f.pairs, [2]string{inMessage, typed})
 }
 
 // asTyped puts the user's names back into a message.
@@ -30,40 +39,60 @@ func (f *fileNames) asTyped(message string) string {
 	return strings.NewReplacer(flat...).Replace(message)
 }
 
+// hostFiles finds the files and URLs that a command names, and keeps its temporary files.
+type hostFiles struct {
+	ctx      context.Context
+	command  *cluster.Command
+	streams  genericiooptions.IOStreams
+	names    *fileNames
+	cleanups *cleanups
+}
+
+func newHostFiles(r *run) hostFiles {
+	return hostFiles{
+		ctx:      r.ctx,
+		command:  r.command,
+		streams:  r.streams,
+		names:    r.names,
+		cleanups: r.cleanups,
+	}
+}
+
 // resolve returns the absolute path for a name, if the shell may read it.
-func (r *run) resolve(name string) (string, error) {
+func (h hostFiles) resolve(name string) (string, error) {
 	switch {
-	case r.Resolve != nil:
-		return r.Resolve(name)
+	case h.command.Resolve != nil:
+		return h.command.Resolve(name)
 	case filepath.IsAbs(name):
 		return name, nil
 	}
-	return filepath.Abs(filepath.Join(r.Dir, name))
+	return filepath.Abs(filepath.Join(h.command.Dir, name))
 }
 
 // hostPath is resolve for a path that may appear in the library's messages.
-func (r *run) hostPath(name string) (string, error) {
-	path, err := r.resolve(name)
+func (h hostFiles) hostPath(name string) (string, error) {
+	path, err := h.resolve(name)
 	if err != nil {
 		return "", err
 	}
 	const separator = string(filepath.Separator)
 	inside := strings.TrimPrefix(filepath.Clean(name)+separator, "."+separator)
-	r.files.pairs = append(r.files.pairs, [2]string{path + separator, inside}, [2]string{path, name})
+	h.names.add(path+separator, inside)
+	h.names.add(path, name)
 	return path, nil
 }
 
 // tempFile stores data until the run ends, in a file that messages call by the given name.
-func (r *run) tempFile(name string, data []byte) (path string, err error) {
-	if r.files.tempDir == "" {
+func (h hostFiles) tempFile(name string, data []byte) (path string, err error) {
+	if h.names.tempDir == "" {
 		dir, err := os.MkdirTemp("", "kubectl-")
 		if err != nil {
 			return "", err
 		}
-		r.files.tempDir = dir
-		r.cleanups = append(r.cleanups, func() { _ = os.RemoveAll(dir) })
+		h.names.tempDir = dir
+		h.cleanups.add(func() { _ = os.RemoveAll(dir) })
 	}
-	path = filepath.Join(r.files.tempDir, fmt.Sprintf("%d.input", len(r.files.pairs)))
-	r.files.pairs = append(r.files.pairs, [2]string{path, name})
+	path = filepath.Join(h.names.tempDir, fmt.Sprintf("%d.input", len(h.names.pairs)))
+	h.names.add(path, name)
 	return path, os.WriteFile(path, data, 0o600)
 }

@@ -2,6 +2,7 @@ package kubectl
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,34 +10,40 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/rest"
+
+	"github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/cluster"
 )
 
-func (r *run) proxyCommand() *cobra.Command {
+func proxyCommand(r *run) *cobra.Command {
 	cmd := &cobra.Command{Use: "proxy [--port=PORT] &", Short: "Run a proxy to the Kubernetes API server"}
 	port := cmd.Flags().Uint16P("port", "p", 8001, "The port of the simulated localhost, which only the lab's own curl reaches")
-	return takeOver(cmd, func(*cobra.Command, []string) error { return r.proxy(cmp.Or(*port, firstFreePort)) })
+	return takeOver(cmd, func(*cobra.Command, []string) error {
+		return serveProxy(r.ctx, r.command, r.cluster, r.streams, r.client, cmp.Or(*port, firstFreePort))
+	})
 }
 
-// proxy offers the API, with the user's credentials, on the simulated localhost. It opens none of the host's ports.
-func (r *run) proxy(port uint16) error {
-	if !r.Background || r.Listen == nil {
+// serveProxy offers the API, with the user's credentials, on the simulated localhost. It opens none of the host's ports.
+func serveProxy(ctx context.Context, command *cluster.Command, lab kube.Client, streams genericiooptions.IOStreams, client *client, port uint16) error {
+	if !command.Background || command.Listen == nil {
 		return errors.New("only the lab's own curl reaches this proxy, so run it with &; `starkube serve` offers the API to other programs")
 	}
-	api, err := r.lastingTransport()
+	api, err := client.detachedTransport()
 	if err != nil {
 		return err
 	}
-	if r.Listen(port, func(request *http.Request) *http.Response { return relay(api, request) }) != nil {
+	if command.Listen(port, func(request *http.Request) *http.Response { return relay(api, request) }) != nil {
 		return fmt.Errorf("listen tcp 127.0.0.1:%d: bind: address already in use", port)
 	}
-	fmt.Fprintf(r.streams.Out, "Starting to serve on 127.0.0.1:%d\n", port)
-	return r.cluster.Advance(r.ctx, longestUnattended)
+	fmt.Fprintf(streams.Out, "Starting to serve on 127.0.0.1:%d\n", port)
+	return lab.Advance(ctx, longestUnattended)
 }
 
-// lastingTransport does not depend on the run, since a slow request can outlive it.
-func (r *run) lastingTransport() (http.RoundTripper, error) {
-	config, err := r.client.ToRESTConfig()
+// detachedTransport does not depend on the run, since a slow request can outlive it.
+func (c *client) detachedTransport() (http.RoundTripper, error) {
+	config, err := c.ToRESTConfig()
 	if err != nil {
 		return nil, err
 	}

@@ -18,15 +18,15 @@ const pruneDeprecation = "Deprecated: kubectl apply will no longer prune non-nam
 	"--namespace flag in a future release. To preserve the current behaviour, list the resources you want to target explicitly " +
 	"in the --prune-allowlist flag."
 
-// spellOutPruning names the kinds that --prune covers by default. Left to itself, the library would warn of them on
+// listPrunedKinds names the kinds that --prune covers by default. Left to itself, the library would warn of them on
 // the process's own stderr and with the host's time. The warning still comes when the pruning starts.
-func (r *run) spellOutPruning(cmd *cobra.Command) {
+func listPrunedKinds(stdio *stdio, client *client, cmd *cobra.Command) {
 	if !isOn(cmd, "prune") || len(listFlag(cmd, "prune-allowlist")) > 0 {
 		return
 	}
 	_ = cmd.Flags().Lookup("prune-allowlist").Value.(pflag.SliceValue).Replace(strings.Fields(prunedByDefault))
-	warn := sync.OnceFunc(func() { r.logFrom("prune.go:71", 'W', pruneDeprecation) })
-	r.intercept = chain(r.intercept, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	warn := sync.OnceFunc(func() { stdio.logFrom("prune.go:71", 'W', pruneDeprecation) })
+	client.intercept = chain(client.intercept, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		if request.Method == http.MethodGet && strings.HasSuffix(request.URL.Path, "/configmaps") {
 			warn()
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 // prepareRaw readies `get --raw` for a path whose answer is a stream, which needs an end.
-func (r *run) prepareRaw(raw string) error {
+func (g getter) prepareRaw(raw string) error {
 	if !regexp.MustCompile(`/watch/|[?&](watch|follow)\b`).MatchString(raw) {
 		return nil
 	}
@@ -26,14 +26,14 @@ func (r *run) prepareRaw(raw string) error {
 		return errors.New("--raw cannot follow a stream here, except a watch with timeoutSeconds; " +
 			"use --watch, or a stock kubectl under `starkube serve`")
 	}
-	r.intercept = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
-		return r.watchFor(time.Duration(seconds)*time.Second, request, next)
+	g.client.intercept = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		return g.watchFor(time.Duration(seconds)*time.Second, request, next)
 	}
 	return nil
 }
 
 // watchFor answers a watch with all that happens in some of the cluster's time.
-func (r *run) watchFor(timeout time.Duration, request *http.Request, next http.RoundTripper) (*http.Response, error) {
+func (g getter) watchFor(timeout time.Duration, request *http.Request, next http.RoundTripper) (*http.Response, error) {
 	ctx, hangUp := context.WithCancel(request.Context())
 	defer hangUp()
 	response, err := next.RoundTrip(request.WithContext(ctx))
@@ -41,7 +41,7 @@ func (r *run) watchFor(timeout time.Duration, request *http.Request, next http.R
 		return response, err
 	}
 	defer response.Body.Close() //nolint:errcheck // it is in memory
-	if err := r.cluster.Advance(r.ctx, timeout); err != nil {
+	if err := g.cluster.Advance(g.ctx, timeout); err != nil {
 		return nil, err
 	}
 	hangUp() // the server still gives what it has queued

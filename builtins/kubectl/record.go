@@ -19,9 +19,12 @@ func processName() string {
 	return filepath.Base(append(slices.Clip(os.Args), "kubectl")[0])
 }
 
-// borrowArgs makes the command line the process's own, which is the only place where --record looks for it. A command
+// borrowedArgs is a run's hold on os.Args.
+type borrowedArgs struct{ release func() }
+
+// borrow makes the command line the process's own, which is the only place where --record looks for it. A command
 // that has the flag reads os.Args before it does anything else, so they are given back at its first request or I/O.
-func (r *run) borrowArgs(cmd *cobra.Command) {
+func (b *borrowedArgs) borrow(cmd *cobra.Command, args []string) {
 	if cmd.Flags().Lookup("record") == nil {
 		return
 	}
@@ -29,12 +32,19 @@ func (r *run) borrowArgs(cmd *cobra.Command) {
 	own := os.Args
 	// Even without --record the library parses os.Args again, and a "--" in them would displace the command's.
 	if !isOn(cmd, "record") && !slices.Contains(own, "--") {
-		r.returnArgs = sync.OnceFunc(processArgs.Unlock)
+		b.release = sync.OnceFunc(processArgs.Unlock)
 		return
 	}
-	os.Args = append([]string{"kubectl"}, r.Args[1:]...)
-	r.returnArgs = sync.OnceFunc(func() {
+	os.Args = append([]string{"kubectl"}, args[1:]...)
+	b.release = sync.OnceFunc(func() {
 		os.Args = own
 		processArgs.Unlock()
 	})
+}
+
+// giveBack does nothing unless they are borrowed.
+func (b *borrowedArgs) giveBack() {
+	if b.release != nil {
+		b.release()
+	}
 }

@@ -13,7 +13,7 @@ import (
 
 // locateReferences returns a copy of a kubeconfig in which the files that the given contexts' clusters and users refer
 // to are host paths that the shell may read. The library opens them by itself, to validate or to flatten.
-func (r *run) locateReferences(config *clientcmdapi.Config, used ...clientcmdapi.Context) (*clientcmdapi.Config, error) {
+func (h hostFiles) locateReferences(config *clientcmdapi.Config, used ...clientcmdapi.Context) (*clientcmdapi.Config, error) {
 	config = config.DeepCopy()
 	var references []*string
 	for _, context := range used {
@@ -28,7 +28,7 @@ func (r *run) locateReferences(config *clientcmdapi.Config, used ...clientcmdapi
 		if *reference == "" {
 			continue
 		}
-		path, err := r.hostPath(*reference)
+		path, err := h.hostPath(*reference)
 		if err != nil {
 			return nil, err
 		}
@@ -47,8 +47,8 @@ func (c *client) inUse(config *clientcmdapi.Config) clientcmdapi.Context {
 }
 
 // fileToFlatten returns a copy of a kubeconfig file, or of the lab's own, whose references `config view` may follow.
-func (r *run) fileToFlatten(cmd *cobra.Command, file string) (_ string, err error) {
-	config := r.tool.config().DeepCopy()
+func fileToFlatten(tool *Tool, files hostFiles, cmd *cobra.Command, file string) (_ string, err error) {
+	config := tool.config().DeepCopy()
 	if file != "" {
 		config, err = clientcmd.LoadFromFile(file)
 		if err != nil {
@@ -73,7 +73,7 @@ func (r *run) fileToFlatten(cmd *cobra.Command, file string) (_ string, err erro
 		user.ClientKey = besideKubeconfig(file, user.ClientKey)
 		all = append(all, clientcmdapi.Context{AuthInfo: name})
 	}
-	config, err = r.locateReferences(config, all...)
+	config, err = files.locateReferences(config, all...)
 	if err != nil {
 		return "", err
 	}
@@ -81,7 +81,7 @@ func (r *run) fileToFlatten(cmd *cobra.Command, file string) (_ string, err erro
 	if err != nil {
 		return "", err
 	}
-	return r.tempFile("the kubeconfig", text)
+	return files.tempFile("the kubeconfig", text)
 }
 
 // besideKubeconfig reads a reference as the library does. Those of the lab's own are relative to the working folder.

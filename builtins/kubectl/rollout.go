@@ -1,6 +1,7 @@
 package kubectl
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,26 +11,49 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/kubectl/pkg/cmd/rollout"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/polymorphichelpers"
 
+	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
 )
 
-func (r *run) rolloutCommand() *cobra.Command {
+func rolloutCommand(r *run) *cobra.Command {
 	cmd := rollout.NewCmdRollout("kubectl", r.factory, r.streams)
-	takeOver(child(cmd, "status"), r.rolloutStatus)
-	takeOver(child(cmd, "restart"), r.rolloutRestart)
+	takeOver(child(cmd, "status"), newRollouts(r).rolloutStatus)
+	takeOver(child(cmd, "restart"), newRollouts(r).rolloutRestart)
 	return cmd
 }
 
-func (r *run) rolloutStatus(cmd *cobra.Command, args []string) error {
-	o := rollout.NewRolloutStatusOptions(r.streams)
+// rollouts is kubectl rollout status and restart.
+type rollouts struct {
+	ctx     context.Context
+	cluster kube.Client
+	factory cmdutil.Factory
+	streams genericiooptions.IOStreams
+	client  *client
+	waiter  waiter
+}
+
+func newRollouts(r *run) rollouts {
+	return rollouts{
+		ctx:     r.ctx,
+		cluster: r.cluster,
+		factory: r.factory,
+		streams: r.streams,
+		client:  r.client,
+		waiter:  r.waiter,
+	}
+}
+
+func (ro rollouts) rolloutStatus(cmd *cobra.Command, args []string) error {
+	o := rollout.NewRolloutStatusOptions(ro.streams)
 	*o.FilenameOptions, o.Watch, o.Timeout = fileOptions(cmd), isOn(cmd, "watch"), cmdutil.GetFlagDuration(cmd, "timeout")
 	o.Revision = cmdutil.GetFlagInt64(cmd, "revision")
-	if err := errors.Join(o.Complete(r.factory, args), o.Validate()); err != nil {
+	if err := errors.Join(o.Complete(ro.factory, args), o.Validate()); err != nil {
 		return err
 	}
 	found := false
@@ -38,7 +62,7 @@ func (r *run) rolloutStatus(cmd *cobra.Command, args []string) error {
 		ResourceTypeOrNameArgs(true, args...).ContinueOnError().Latest().Flatten().Do().
 		Visit(func(info *resource.Info, _ error) error {
 			found = true
-			return r.reportRollout(o, info)
+			return ro.reportRollout(o, info)
 		})
 	if err == nil && !found {
 		fmt.Fprintf(o.ErrOut, "No resources found in %s namespace.\n", o.Namespace)
@@ -46,20 +70,20 @@ func (r *run) rolloutStatus(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (r *run) reportRollout(o *rollout.RolloutStatusOptions, info *resource.Info) error {
+func (ro rollouts) reportRollout(o *rollout.RolloutStatusOptions, info *resource.Info) error {
 	viewer, err := polymorphichelpers.StatusViewerFn(info.Mapping)
 	if err != nil {
 		return err
 	}
-	w, err := r.watchObject(refOf(info))
+	w, err := ro.waiter.watchObject(refOf(info))
 	if err != nil {
 		return err
 	}
-	current, err := r.cluster.Get(r.ctx, refOf(info))
+	current, err := ro.cluster.Get(ro.ctx, refOf(info))
 	if err != nil {
 		return err
 	}
-	return r.await(w, r.after(o.Timeout), func(changes []cluster.Change) (bool, error) {
+	return ro.waiter.await(w, ro.waiter.after(o.Timeout), func(changes []cluster.Change) (bool, error) {
 		if changes == nil {
 			changes = []cluster.Change{{Type: watch.Added, Object: current}}
 		}
@@ -81,18 +105,18 @@ func (r *run) reportRollout(o *rollout.RolloutStatusOptions, info *resource.Info
 	})
 }
 
-func (r *run) rolloutRestart(cmd *cobra.Command, args []string) error {
-	o := rollout.NewRolloutRestartOptions(r.streams)
+func (ro rollouts) rolloutRestart(cmd *cobra.Command, args []string) error {
+	o := rollout.NewRolloutRestartOptions(ro.streams)
 	copyFlags(cmd, o.PrintFlags.AddFlags)
 	o.FilenameOptions, o.LabelSelector = fileOptions(cmd), textFlag(cmd, "selector")
-	if err := errors.Join(o.Complete(r.factory, cmd, args), o.Validate()); err != nil {
+	if err := errors.Join(o.Complete(ro.factory, cmd, args), o.Validate()); err != nil {
 		return err
 	}
-	r.intercept = asManager(textFlag(cmd, "field-manager"))
+	ro.client.intercept = asManager(textFlag(cmd, "field-manager"))
 	stamp := regexp.MustCompile(`("kubectl\.kubernetes\.io/restartedAt":")[^"]*`)
 	o.Restarter = func(obj runtime.Object) ([]byte, error) {
 		data, err := polymorphichelpers.ObjectRestarterFn(obj)
-		return stamp.ReplaceAll(data, []byte("${1}"+r.cluster.Now().Format(time.RFC3339))), err
+		return stamp.ReplaceAll(data, []byte("${1}"+ro.cluster.Now().Format(time.RFC3339))), err
 	}
 	return o.RunRestart()
 }

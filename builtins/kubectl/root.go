@@ -11,7 +11,7 @@ import (
 )
 
 func (r *run) execute() error {
-	args := append([]string{}, r.Args[min(1, len(r.Args)):]...) // given nil, cobra would read the process's
+	args := append([]string{}, r.command.Args[min(1, len(r.command.Args)):]...) // given nil, cobra would read the process's
 	root := r.rootFor(args)
 	root.SetArgs(args)
 	if err := root.ExecuteContext(r.ctx); err != nil {
@@ -59,7 +59,7 @@ func (r *run) rootFor(args []string) *cobra.Command {
 	templates.ActsAsRootCommand(root, []string{"options"}, headings...)
 	root.SetGlobalNormalizationFunc(cliflag.WordSepNormalizeFunc)
 	r.connectStreams(root)
-	r.cleanups = append(r.cleanups, func() { forgetFlags(root) })
+	r.cleanups.add(func() { forgetFlags(root) })
 	return root
 }
 
@@ -92,47 +92,38 @@ func (r *run) connectStreams(root *cobra.Command) {
 func (r *run) prepare(cmd *cobra.Command) error {
 	if cmd.Name() == cobra.ShellCompRequestCmd {
 		cmd.Root().SetOut(r.streams.Out)
-		r.completeGlobalFlags(cmd.Root())
+		completeGlobalFlags(r.tool, r.factory, cmd.Root())
 		return nil
 	}
-	r.files.pairs = append(r.files.pairs, [2]string{"'" + processName() + " get resource", "'kubectl get resource"})
-	r.modernizeDryRun(cmd)
-	if err := r.locateFiles(cmd); err != nil {
+	r.names.add("'"+processName()+" get resource", "'kubectl get resource")
+	modernizeDryRun(r.stdio, cmd)
+	if err := newFlagFiles(r).locateFiles(cmd); err != nil {
 		return err
 	}
 	r.client.wantsManagedFields = needsManagedFields(cmd)
 	if textFlag(cmd, "sort-by") != "" {
-		r.cleanups = append(r.cleanups, catchSortExit.Hold())
+		r.cleanups.add(catchSortExit.Hold())
 	}
-	r.orderOutput(cmd)
-	r.borrowArgs(cmd)
+	orderOutput(r.command, r.cleanups, r.client, cmd)
+	r.args.borrow(cmd, r.command.Args)
 	return nil
 }
 
 // modernizeDryRun gives the warning that the library would send to the process's own stderr.
-func (r *run) modernizeDryRun(cmd *cobra.Command) {
+func modernizeDryRun(stdio *stdio, cmd *cobra.Command) {
 	flag := cmd.Flags().Lookup("dry-run")
 	if flag == nil {
 		return
 	}
 	switch value := flag.Value.String(); value {
 	case flag.NoOptDefVal:
-		r.log('W', "--dry-run is deprecated and can be replaced with --dry-run=client.")
+		stdio.log('W', "--dry-run is deprecated and can be replaced with --dry-run=client.")
 		_ = flag.Value.Set("client")
 	case "true", "false":
 		modern := map[string]string{"true": "client", "false": "none"}[value]
-		r.log('W', "--dry-run=%s is deprecated (boolean value) and can be replaced with --dry-run=%s.", value, modern)
+		stdio.log('W', "--dry-run=%s is deprecated (boolean value) and can be replaced with --dry-run=%s.", value, modern)
 		_ = flag.Value.Set(modern)
 	}
-}
-
-// log writes a line in klog's format.
-func (r *run) log(severity rune, format string, args ...any) {
-	r.logFrom("kubectl", severity, fmt.Sprintf(format, args...))
-}
-
-func (r *run) logFrom(source string, severity rune, message string) {
-	fmt.Fprintf(r.streams.ErrOut, "%c%s       1 %s] %s\n", severity, r.cluster.Now().Format("0102 15:04:05.000000"), source, message)
 }
 
 // forgetFlags cuts what cobra's process-wide table of completions would keep alive.

@@ -1,6 +1,7 @@
 package kubectl
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -14,14 +15,14 @@ import (
 )
 
 // scaleCommand holds back the request with which --timeout starts to poll, until the replicas exist.
-func (r *run) scaleCommand() *cobra.Command {
+func scaleCommand(r *run) *cobra.Command {
 	cmd := scale.NewCmdScale(r.factory, r.streams)
 	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
 		written := map[string]bool{}
-		r.intercept = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		r.client.intercept = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 			path, isScale := strings.CutSuffix(request.URL.Path, "/scale")
-			if ref, ok := r.objectAt(path); ok && isScale && request.Method == http.MethodGet && written[path] {
-				if err := r.awaitReplicas(ref, path, r.after(cmdutil.GetFlagDuration(cmd, "timeout")), next); err != nil {
+			if ref, ok := r.client.objectAt(path); ok && isScale && request.Method == http.MethodGet && written[path] {
+				if err := awaitReplicas(r.ctx, r.waiter, ref, path, r.waiter.after(cmdutil.GetFlagDuration(cmd, "timeout")), next); err != nil {
 					return nil, err
 				}
 			}
@@ -33,13 +34,13 @@ func (r *run) scaleCommand() *cobra.Command {
 	return cmd
 }
 
-func (r *run) awaitReplicas(ref cluster.Ref, path string, end deadline, server http.RoundTripper) error {
-	w, err := r.watchObject(ref)
+func awaitReplicas(ctx context.Context, waiter waiter, ref cluster.Ref, path string, end deadline, server http.RoundTripper) error {
+	w, err := waiter.watchObject(ref)
 	if err != nil {
 		return err
 	}
-	return r.await(w, end, func([]cluster.Change) (bool, error) {
-		request, err := http.NewRequestWithContext(r.ctx, http.MethodGet, labServer+path+"/scale", nil)
+	return waiter.await(w, end, func([]cluster.Change) (bool, error) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, labServer+path+"/scale", nil)
 		if err != nil {
 			return false, err
 		}

@@ -46,11 +46,11 @@ func sortImported(env, before []corev1.EnvVar) {
 	slices.SortFunc(env[first:], func(a, b corev1.EnvVar) int { return cmp.Compare(a.Name, b.Name) })
 }
 
-func (r *run) setCommand() *cobra.Command {
+func setCommand(r *run) *cobra.Command {
 	streams, warnings := r.streams, &sortedWarnings{to: r.streams.ErrOut}
 	streams.ErrOut, streams.Out = warnings, afterWarnings{r.streams.Out, warnings}
-	r.cleanups = append(r.cleanups, warnings.flush)
-	r.cleanups = append(r.cleanups, sortEnv.Hold()) // every subcommand reads the variable
+	r.cleanups.add(warnings.flush)
+	r.cleanups.add(sortEnv.Hold()) // every subcommand reads the variable
 	return set.NewCmdSet(r.factory, streams)
 }
 

@@ -11,13 +11,13 @@ import (
 )
 
 // topCommand shows `top pod` every pod as new. When none has metrics, it would otherwise print an age by the wall clock.
-func (r *run) topCommand() *cobra.Command {
+func topCommand(r *run) *cobra.Command {
 	cmd := top.NewCmdTop(r.factory, r.streams)
-	child(cmd, "pod").PreRun = func(*cobra.Command, []string) { r.intercept = rejuvenatePods }
+	child(cmd, "pod").PreRun = func(*cobra.Command, []string) { r.client.intercept = datePodsNow }
 	return cmd
 }
 
-func rejuvenatePods(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+func datePodsNow(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 	if path := request.URL.Path; !strings.HasPrefix(path, "/api/v1/") || !strings.HasSuffix(path, "/pods") {
 		return next.RoundTrip(request)
 	}

@@ -3,6 +3,7 @@ package kubectl
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/tls"
 	"encoding/json"
 	"io"
@@ -17,7 +18,11 @@ import (
 type interceptor func(request *http.Request, next http.RoundTripper) (*http.Response, error)
 
 type transport struct {
-	*run
+	ctx    context.Context
+	args   *borrowedArgs
+	stdio  *stdio
+	client *client
+
 	server    http.RoundTripper
 	handshake *tls.ConnectionState
 }
@@ -26,7 +31,7 @@ type transport struct {
 const logsRequests = 6
 
 func (t transport) RoundTrip(request *http.Request) (response *http.Response, err error) {
-	t.returnArgs()
+	t.args.giveBack()
 	if err := t.ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -37,9 +42,9 @@ func (t transport) RoundTrip(request *http.Request) (response *http.Response, er
 	if strings.Contains(request.URL.Path, "/proxy") || request.Method != http.MethodGet {
 		request = request.WithContext(t.ctx) // a pod or a webhook may have to answer, and the command's task waits for it
 	}
-	if t.intercept != nil {
-		response, err = t.intercept(request, t.server)
-		t.stopped = cmp.Or(t.stopped, err)
+	if t.client.intercept != nil {
+		response, err = t.client.intercept(request, t.server)
+		t.client.stopped = cmp.Or(t.client.stopped, err)
 	} else {
 		response, err = t.server.RoundTrip(request)
 	}
@@ -47,7 +52,7 @@ func (t transport) RoundTrip(request *http.Request) (response *http.Response, er
 		return nil, err
 	}
 	if t.client.verbosity >= logsRequests {
-		t.log('I', `"Response" verb=%q url=%q status=%q milliseconds=0`, request.Method, request.URL, response.Status)
+		t.stdio.log('I', `"Response" verb=%q url=%q status=%q milliseconds=0`, request.Method, request.URL, response.Status)
 	}
 	response.Header.Del("Retry-After") // client-go would sleep in real time, for an answer that cannot change
 	return response, nil

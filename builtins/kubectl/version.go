@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	cmdversion "k8s.io/kubectl/pkg/cmd/version"
 	"sigs.k8s.io/yaml"
 )
@@ -17,11 +19,13 @@ const (
 	kustomizeVersion = "v5.8.1"
 )
 
-func (r *run) versionCommand() *cobra.Command {
-	return takeOver(cmdversion.NewCmdVersion(r.factory, r.streams), r.version)
+func versionCommand(r *run) *cobra.Command {
+	return takeOver(cmdversion.NewCmdVersion(r.factory, r.streams), func(cmd *cobra.Command, args []string) error {
+		return printVersion(r.factory, r.streams, cmd, args)
+	})
 }
 
-func (r *run) version(cmd *cobra.Command, args []string) (err error) {
+func printVersion(factory cmdutil.Factory, streams genericiooptions.IOStreams, cmd *cobra.Command, args []string) (err error) {
 	if len(args) > 0 {
 		return fmt.Errorf("extra arguments: %v", args)
 	}
@@ -31,7 +35,7 @@ func (r *run) version(cmd *cobra.Command, args []string) (err error) {
 	}
 	text := fmt.Appendf(nil, "Client Version: %s\nKustomize Version: %s", clientVersion, kustomizeVersion)
 	if !isOn(cmd, "client") {
-		server, err := r.factory.ToDiscoveryClient()
+		server, err := factory.ToDiscoveryClient()
 		if err != nil {
 			return err
 		}
@@ -49,6 +53,6 @@ func (r *run) version(cmd *cobra.Command, args []string) (err error) {
 	default:
 		return errors.New("--output must be 'yaml' or 'json'")
 	}
-	fmt.Fprintf(r.streams.Out, "%s\n", text)
+	fmt.Fprintf(streams.Out, "%s\n", text)
 	return err
 }

@@ -8,19 +8,40 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/resource"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/cmd/wait"
 
 	"github.com/starkube/starkube/cluster"
 )
 
-func (r *run) waitCommand() *cobra.Command {
-	return takeOver(wait.NewCmdWait(r.factory, r.streams), r.wait)
+func waitCommand(r *run) *cobra.Command {
+	return takeOver(wait.NewCmdWait(r.factory, r.streams), newConditionWaiter(r).wait)
+}
+
+// conditionWaiter is kubectl wait.
+type conditionWaiter struct {
+	ctx     context.Context
+	factory cmdutil.Factory
+	streams genericiooptions.IOStreams
+	client  *client
+	waiter  waiter
+}
+
+func newConditionWaiter(r *run) conditionWaiter {
+	return conditionWaiter{
+		ctx:     r.ctx,
+		factory: r.factory,
+		streams: r.streams,
+		client:  r.client,
+		waiter:  r.waiter,
+	}
 }
 
 // wait has the library check each condition once, with no timeout, whenever the object has changed.
-func (r *run) wait(cmd *cobra.Command, args []string) error {
-	flags := wait.NewWaitFlags(r.factory, r.streams)
+func (c conditionWaiter) wait(cmd *cobra.Command, args []string) error {
+	flags := wait.NewWaitFlags(c.factory, c.streams)
 	copyFlags(cmd, flags.AddFlags)
 	o, err := flags.ToOptions(args)
 	if err != nil {
@@ -28,25 +49,25 @@ func (r *run) wait(cmd *cobra.Command, args []string) error {
 	}
 	if o.Timeout == 0 {
 		o.ForCondition = slices.DeleteFunc(o.ForCondition, isCreate)
-		return o.RunWaitContext(r.ctx)
+		return o.RunWaitContext(c.ctx)
 	}
-	end := r.after(o.Timeout)
+	end := c.waiter.after(o.Timeout)
 	if slices.ContainsFunc(o.ForCondition, isCreate) {
-		if err := r.awaitCreation(o, end); err != nil {
+		if err := c.awaitCreation(o, end); err != nil {
 			return err
 		}
 	}
 	for i, check := range o.ConditionFn {
-		o.ConditionFn[i] = r.repeated(check, strings.EqualFold(o.ForCondition[i], "delete"), end)
+		o.ConditionFn[i] = c.untilMet(check, strings.EqualFold(o.ForCondition[i], "delete"), end)
 	}
 	o.Timeout, o.ForCondition = 0, slices.DeleteFunc(o.ForCondition, isCreate)
-	return o.RunWaitContext(r.ctx)
+	return o.RunWaitContext(c.ctx)
 }
 
 func isCreate(condition string) bool { return strings.EqualFold(condition, "create") }
 
-func (r *run) awaitCreation(o *wait.WaitOptions, end deadline) error {
-	created, err := r.until(end).Until(func() (found bool, err error) {
+func (c conditionWaiter) awaitCreation(o *wait.WaitOptions, end deadline) error {
+	created, err := c.waiter.until(end).Until(func() (found bool, err error) {
 		err = o.ResourceFinder.Do().Visit(func(*resource.Info, error) error {
 			found = true
 			return nil
@@ -62,14 +83,14 @@ func (r *run) awaitCreation(o *wait.WaitOptions, end deadline) error {
 	return err
 }
 
-func (r *run) repeated(check wait.ConditionFunc, forDeletion bool, end deadline) wait.ConditionFunc {
+func (c conditionWaiter) untilMet(check wait.ConditionFunc, forDeletion bool, end deadline) wait.ConditionFunc {
 	return func(ctx context.Context, info *resource.Info, o *wait.WaitOptions) (last runtime.Object, met bool, err error) {
-		w, err := r.watchObject(refOf(info))
+		w, err := c.waiter.watchObject(refOf(info))
 		if err != nil {
 			return nil, false, err
 		}
 		defer w.Stop()
-		err = r.await(w, end, func(changes []cluster.Change) (bool, error) {
+		err = c.waiter.await(w, end, func(changes []cluster.Change) (bool, error) {
 			if forDeletion && deleted(changes) {
 				return true, nil
 			}
@@ -80,7 +101,7 @@ func (r *run) repeated(check wait.ConditionFunc, forDeletion bool, end deadline)
 			}
 			return met, err
 		})
-		return last, err == nil, r.about(refOf(info), err)
+		return last, err == nil, c.client.withObjectName(refOf(info), err)
 	}
 }
 
