@@ -37,7 +37,12 @@ assert.eq(len(get("nodes")), 4)`,
 				capacity[name] = amount.Quantity
 			}
 		}
-		node, err := c.session.env.Cluster.AddNode(c.Context(), cluster.Node{Name: name, Labels: labels.toMap(), Taints: taints.add, Capacity: corev1.ResourceList(capacity)})
+		node, err := c.session.env.Cluster.AddNode(c.Context(), cluster.Node{
+			Name:     name,
+			Labels:   labels.toMap(),
+			Taints:   taints.add,
+			Capacity: corev1.ResourceList(capacity),
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -19,8 +19,8 @@ const (
 	maxJSONDepth   = 10_000
 )
 
-// bound replaces those of Starlark's own functions that need a look at their arguments.
-func bound(globals starlark.StringDict) {
+// addSizeChecks replaces those of Starlark's own functions that need a look at their arguments.
+func addSizeChecks(globals starlark.StringDict) {
 	for _, name := range []string{"str", "repr", "fail"} {
 		globals[name] = checked(starlark.Universe[name], value.CheckSize)
 	}

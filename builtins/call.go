@@ -155,9 +155,9 @@ func (s *session) afterChange(thread *starlark.Thread) error {
 	}
 	if err := s.handlerFailure; err != nil && isScript(thread) {
 		s.handlerFailure = nil
-		return sideFailure{err}
+		return backgroundFailure{err}
 	}
-	s.printNews(s.env.Stdout, s.env.Stderr)
+	s.printPending(s.env.Stdout, s.env.Stderr)
 	if !isScript(thread) || s.checking {
 		return nil
 	}

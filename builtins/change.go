@@ -152,7 +152,7 @@ func (w writer) send(obj cluster.Object, p *patch, options metav1.PatchOptions) 
 	}
 	ctx := w.ctx
 	if len(options.DryRun) > 0 {
-		ctx = warning.WithWarningRecorder(ctx, warner{io.Discard})
+		ctx = warning.WithWarningRecorder(ctx, warningPrinter{io.Discard})
 	}
 	options.FieldValidation = metav1.FieldValidationStrict
 	return w.client.Patch(ctx, kube.RefTo(obj), p.kind, body, options)

@@ -107,7 +107,7 @@ func containerOf(pod *corev1.Pod, name string) string {
 	return cmp.Or(name, pod.Annotations[podcmd.DefaultContainerAnnotationName], pod.Spec.Containers[0].Name)
 }
 
-// pods returns the pods of a target, in which an object that selects pods stands for the liveliest of them.
+// pods returns the pods of a target, in which an object that selects pods stands for its first ready pod, or else its first.
 func (f finder) pods(v starlark.Value) (pods []*corev1.Pod, _ error) {
 	t, err := f.target(f.namesOf("pod", v), "")
 	if err != nil {

@@ -80,7 +80,7 @@ func (m *controllerManager) takeFailure() error {
 	}
 	first := m.failures[0]
 	m.failures = m.failures[1:]
-	return sideFailure{first}
+	return backgroundFailure{first}
 }
 
 // reconcileAll works until no controller has work left at the present time, and returns when one next will.

@@ -81,7 +81,8 @@ rollout_status("deploy/web")`,
 		}
 		defer c.session.drop(inv)
 		c.session.assertions++
-		_, err := c.waiter().await(period.Duration, pollInterval(period.Duration), func() (bool, error) { return false, c.session.checkInvariants(c.thread) })
+		check := func() (bool, error) { return false, c.session.checkInvariants(c.thread) }
+		_, err := c.waiter().await(period.Duration, pollInterval(period.Duration), check)
 		return nil, err
 	},
 }
@@ -102,9 +103,9 @@ func (s *session) drop(inv *invariant) {
 	s.invariants = slices.DeleteFunc(s.invariants, func(other *invariant) bool { return other == inv })
 }
 
-// sideFailure is that of an invariant, a controller or a handler. The call that it interrupts is not at fault, so
+// backgroundFailure is that of an invariant, a controller or a handler. The call that it interrupts is not at fault, so
 // eventually and wait do not try that again.
-type sideFailure struct{ error }
+type backgroundFailure struct{ error }
 
 // checkInvariants reports a broken invariant once, and then drops it, so that the cluster can be inspected.
 func (s *session) checkInvariants(thread *starlark.Thread) error {
@@ -121,7 +122,7 @@ func (s *session) checkInvariants(thread *starlark.Thread) error {
 		}
 		if reason != nil {
 			s.drop(inv)
-			return sideFailure{fmt.Errorf("%v does not hold at %s\n%s", inv, s.client.Now().Format(time.TimeOnly), messageOf(reason))}
+			return backgroundFailure{fmt.Errorf("%v does not hold at %s\n%s", inv, s.client.Now().Format(time.TimeOnly), messageOf(reason))}
 		}
 	}
 	return nil
@@ -129,7 +130,7 @@ func (s *session) checkInvariants(thread *starlark.Thread) error {
 
 // fatal returns the errors after which a function is not tried again.
 func (w waiter) fatal(reason error) error {
-	if _, broken := errors.AsType[sideFailure](reason); broken {
+	if _, broken := errors.AsType[backgroundFailure](reason); broken {
 		return reason
 	}
 	return w.ctx.Err()

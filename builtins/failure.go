@@ -8,7 +8,7 @@ import (
 	"github.com/starkube/starkube/builtins/internal/kube"
 )
 
-// failure words an error for the user, and keeps its cause for the host program.
+// failure has a message for the user, and keeps its cause for the host program.
 type failure struct {
 	message string
 	cause   error
@@ -17,7 +17,7 @@ type failure struct {
 func (f failure) Error() string { return f.message }
 func (f failure) Unwrap() error { return f.cause }
 
-// explained words an error as kubectl does, unless that has been done.
+// explained gives an error kubectl's message, unless it has that already.
 func explained(err error) error {
 	if _, done := errors.AsType[failure](err); done {
 		return err

@@ -43,7 +43,9 @@ func (c *Call) manifests() manifestLoader {
 }
 
 // submitAll reads all the manifests in v before it writes any.
-func (l manifestLoader) submitAll(v starlark.Value, verb string, write func(manifest.Manifest, cluster.Ref) (*value.Object, error)) (starlark.Value, error) {
+func (l manifestLoader) submitAll(
+	v starlark.Value, verb string, write func(manifest.Manifest, cluster.Ref) (*value.Object, error),
+) (starlark.Value, error) {
 	var all []submission
 	items, isList := []starlark.Value{v}, false
 	switch v.(type) {

@@ -78,7 +78,9 @@ func rolloutHistory(ctx context.Context, client kube.Client, obj cluster.Object,
 }
 
 // changeCauses reads a Deployment's from its ReplicaSets, and the other workloads' from their ControllerRevisions.
-func changeCauses(ctx context.Context, client kube.Client, obj cluster.Object, revisions map[int64]runtime.Object) (map[int64]string, error) {
+func changeCauses(
+	ctx context.Context, client kube.Client, obj cluster.Object, revisions map[int64]runtime.Object,
+) (map[int64]string, error) {
 	causes := map[int64]string{}
 	if _, isDeployment := obj.(*appsv1.Deployment); isDeployment {
 		for number, set := range revisions {

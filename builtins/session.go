@@ -79,7 +79,7 @@ func newSession(env Env, tools []Tool) (*session, error) {
 	}
 	s.globals = modules()
 	s.globals["print"], s.globals["type"] = printer(), typeNamer()
-	bound(s.globals)
+	addSizeChecks(s.globals)
 	for i := range s.table {
 		if err := s.register(&s.table[i]); err != nil {
 			s.Close()
@@ -159,7 +159,7 @@ func (s *session) Globals() starlark.StringDict { return s.globals }
 // NewThread returns a thread on which the builtins work under ctx.
 func (s *session) NewThread(ctx context.Context) *starlark.Thread {
 	thread := &starlark.Thread{Print: func(_ *starlark.Thread, text string) { fmt.Fprintln(s.env.Stdout, text) }}
-	thread.SetLocal(contextKey, warning.WithWarningRecorder(ctx, warner{s.env.Stderr}))
+	thread.SetLocal(contextKey, warning.WithWarningRecorder(ctx, warningPrinter{s.env.Stderr}))
 	startime.SetNow(thread, s.now)
 	return thread
 }
@@ -173,9 +173,9 @@ func isScript(thread *starlark.Thread) bool {
 	return thread.Local(handlerKey) == nil && thread.Local(controllerKey) == nil
 }
 
-type warner struct{ to io.Writer }
+type warningPrinter struct{ to io.Writer }
 
-func (w warner) AddWarning(_, text string) { fmt.Fprintln(w.to, "Warning:", text) }
+func (w warningPrinter) AddWarning(_, text string) { fmt.Fprintln(w.to, "Warning:", text) }
 
 // Cluster returns the cluster that the builtins act on now. Any goroutine may call it.
 func (s *session) Cluster() *cluster.Cluster { return s.current.Load() }

@@ -119,7 +119,9 @@ func setUnschedulable(c *Call, verb string, wanted bool) (starlark.Value, error)
 	})
 }
 
-func (w writer) changeNodes(v starlark.Value, verb string, arguments []string, patchNode func(*corev1.Node) (*patch, string, error)) (starlark.Value, error) {
+func (w writer) changeNodes(
+	v starlark.Value, verb string, arguments []string, patchNode func(*corev1.Node) (*patch, string, error),
+) (starlark.Value, error) {
 	return w.change(w.finder.namesOf("node", v), change{verb, arguments, func(obj cluster.Object) (*patch, string, error) {
 		node, ok := obj.(*corev1.Node)
 		if !ok {

@@ -69,7 +69,8 @@ const settleLimit = 24 * time.Hour
 
 // observed says that something must see each change, so time cannot pass in one jump.
 func (s *session) observed() bool {
-	return len(s.invariants)+len(s.controllers.controllers) > 0 || slices.ContainsFunc(s.watches, func(w *watcher) bool { return w.following })
+	followed := slices.ContainsFunc(s.watches, func(w *watcher) bool { return w.following })
+	return followed || len(s.invariants) > 0 || len(s.controllers.controllers) > 0
 }
 
 // waiter lets time pass for a builtin, and explains a timeout.

@@ -168,14 +168,14 @@ func (w *watcher) events() (starlark.Value, error) {
 // Flush writes what has happened without a call to show it: the rows of followed watches, notices, and the failures
 // of controllers.
 func (s *session) Flush(stdout, stderr io.Writer) {
-	s.printNews(stdout, stderr)
+	s.printPending(stdout, stderr)
 	for _, failure := range s.controllers.failures {
 		fmt.Fprintln(stderr, "error:", failure)
 	}
 	s.controllers.failures = nil
 }
 
-func (s *session) printNews(stdout, stderr io.Writer) {
+func (s *session) printPending(stdout, stderr io.Writer) {
 	s.noteAssumedImages(stderr)
 	for _, w := range s.watches {
 		if w.following {

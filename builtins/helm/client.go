@@ -81,7 +81,15 @@ func (c connector) connect(config *action.Configuration, allNamespaces bool) (st
 	client.SetLogger(c.log.Handler())
 	config.SetLogger(c.log.Handler())
 	config.RESTClientGetter = sortingGetter{RESTClientGetter: factory, config: config}
-	config.KubeClient = orderedClient{Interface: client, ctx: c.ctx, cluster: c.cluster, releases: c.releases, pauser: c.pauser, factory: factory, clients: clients}
+	config.KubeClient = orderedClient{
+		Interface: client,
+		ctx:       c.ctx,
+		cluster:   c.cluster,
+		releases:  c.releases,
+		pauser:    c.pauser,
+		factory:   factory,
+		clients:   clients,
+	}
 	config.CustomTemplateFuncs = c.functions.templateFunctions()
 	config.HookOutputFunc = func(_, _, _ string) io.Writer { return slog.NewLogLogger(c.log.Handler(), slog.LevelInfo).Writer() }
 	if allNamespaces {

@@ -156,7 +156,11 @@ func (f fetcher) download(name string, from source) (string, error) {
 		}
 	}
 	d := downloader.ChartDownloader{
-		Out: f.command.Stderr, Getters: f.getters(), RepositoryConfig: f.home.repositoryFile(), RepositoryCache: f.home.dir, ContentCache: f.home.dir,
+		Out:              f.command.Stderr,
+		Getters:          f.getters(),
+		RepositoryConfig: f.home.repositoryFile(),
+		RepositoryCache:  f.home.dir,
+		ContentCache:     f.home.dir,
 		Options: []getter.Option{
 			getter.WithBasicAuth(from.Username, from.Password), getter.WithPassCredentialsAll(from.PassCredentialsAll),
 			getter.WithTLSClientConfig(from.CertFile, from.KeyFile, from.CAFile), getter.WithInsecureSkipVerifyTLS(from.InsecureSkipTLSVerify),

@@ -82,7 +82,9 @@ func getCommand(r *run) *cobra.Command {
 	)
 }
 
-func (p releasePrinter) getValues(config *action.Configuration, name string, revision int, computed bool, format output.Format) error {
+func (p releasePrinter) getValues(
+	config *action.Configuration, name string, revision int, computed bool, format output.Format,
+) error {
 	get := action.NewGetValues(config)
 	get.Version, get.AllValues = revision, computed
 	values, err := get.Run(name)

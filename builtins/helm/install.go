@@ -46,7 +46,21 @@ type installation struct {
 
 func newInstallation(r *run) *installation {
 	config := &action.Configuration{}
-	return &installation{Install: action.NewInstall(config), command: r.command, out: r.command.Stdout, cluster: r.cluster, options: r.options, log: r.log, files: r.files, pauser: r.pauser, fetcher: r.fetcher, valuesReader: newValuesReader(r), connector: r.connector, printer: r.printer, config: config}
+	return &installation{
+		Install:      action.NewInstall(config),
+		command:      r.command,
+		out:          r.command.Stdout,
+		cluster:      r.cluster,
+		options:      r.options,
+		log:          r.log,
+		files:        r.files,
+		pauser:       r.pauser,
+		fetcher:      r.fetcher,
+		valuesReader: newValuesReader(r),
+		connector:    r.connector,
+		printer:      r.printer,
+		config:       config,
+	}
 }
 
 func (in *installation) addFlags(cmd *cobra.Command) {

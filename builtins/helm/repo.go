@@ -74,7 +74,7 @@ func newTempHome(r *run) *tempHome {
 	return &tempHome{repositories: &r.repositories}
 }
 
-// create lends the repositories to the library as files, which is all that it can read.
+// create writes the repositories into the folder, because the library reads them only from files.
 func (h *tempHome) create() (err error) {
 	if h.dir != "" {
 		return nil

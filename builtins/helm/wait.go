@@ -25,8 +25,8 @@ type waiter struct {
 	strategy kube.WaitStrategy
 }
 
-// A judge says how far an object has come.
-type judge func(*unstructured.Unstructured) (*status.Result, error)
+// A statusFunc computes how far an object has come.
+type statusFunc func(*unstructured.Unstructured) (*status.Result, error)
 
 func (w waiter) Wait(resources kube.ResourceList, timeout time.Duration) error {
 	return w.awaitReady(resources, timeout, false)
@@ -73,10 +73,10 @@ func (w waiter) awaitReady(resources kube.ResourceList, timeout time.Duration, j
 }
 
 // await ends when every object has the wanted status or has failed.
-func (w waiter) await(resources kube.ResourceList, timeout time.Duration, want status.Status, judge judge) error {
-	complaint := "not ready"
+func (w waiter) await(resources kube.ResourceList, timeout time.Duration, want status.Status, statusOf statusFunc) error {
+	problem := "not ready"
 	if want == status.NotFoundStatus {
-		complaint = "still exists"
+		problem = "still exists"
 	}
 	jobs, err := w.watchJobs(resources)
 	if err != nil {
@@ -88,18 +88,18 @@ func (w waiter) await(resources kube.ResourceList, timeout time.Duration, want s
 		deleted := jobs.justDeleted()
 		for _, info := range resources {
 			ref := refOf(info)
-			result := w.examine(ref, judge)
+			result := w.examine(ref, statusOf)
 			if last := deleted[ref]; last != nil && want == status.CurrentStatus {
-				result = w.judgeObject(last, ref, judge)
+				result = w.statusOfObject(last, ref, statusOf)
 			}
 			if result.Status == want {
 				continue
 			}
-			if hopeless := result.Status == status.FailedStatus && want == status.CurrentStatus; !hopeless && !thorough {
+			if failed := result.Status == status.FailedStatus && want == status.CurrentStatus; !failed && !thorough {
 				return false, nil
 			}
 			faults = append(faults, fmt.Errorf("resource %s/%s/%s %s. status: %s, message: %s",
-				ref.Kind.Kind, ref.Namespace, ref.Name, complaint, result.Status, result.Message))
+				ref.Kind.Kind, ref.Namespace, ref.Name, problem, result.Status, result.Message))
 		}
 		return true, faults
 	}
@@ -118,22 +118,22 @@ func refOf(info *resource.Info) cluster.Ref {
 	return cluster.Ref{Kind: info.Mapping.GroupVersionKind, Namespace: info.Namespace, Name: info.Name}
 }
 
-func (w waiter) examine(ref cluster.Ref, judge judge) *status.Result {
+func (w waiter) examine(ref cluster.Ref, statusOf statusFunc) *status.Result {
 	obj, err := w.cluster.Get(w.ctx, ref)
 	if apierrors.IsNotFound(err) {
 		return &status.Result{Status: status.NotFoundStatus, Message: "Resource not found"}
 	} else if err != nil {
 		return unknown(err)
 	}
-	return w.judgeObject(obj, ref, judge)
+	return w.statusOfObject(obj, ref, statusOf)
 }
 
-func (w waiter) judgeObject(obj cluster.Object, ref cluster.Ref, judge judge) *status.Result {
+func (w waiter) statusOfObject(obj cluster.Object, ref cluster.Ref, statusOf statusFunc) *status.Result {
 	converted, err := objects{w.cluster}.convert(obj, ref.Kind)
 	if err != nil {
 		return unknown(err)
 	}
-	result, err := judge(converted)
+	result, err := statusOf(converted)
 	if err != nil {
 		return unknown(err)
 	}

@@ -28,7 +28,7 @@ func applyCommand(r *run) *cobra.Command {
 }
 
 // hideConflicts hides a conflict from the library, which would retry for four real seconds. Nothing else writes
-// meanwhile, so the cause can only be a stale resourceVersion in the file. --force still sees a failure that it mends.
+// meanwhile, so the cause can only be a stale resourceVersion in the file. --force still sees a failure that it can handle.
 func hideConflicts(names *fileNames, request *http.Request, next http.RoundTripper) (*http.Response, error) {
 	const alias = "FinalConflict"
 	response, err := next.RoundTrip(request)

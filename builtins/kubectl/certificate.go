@@ -7,32 +7,31 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/kubectl/pkg/cmd/certificates"
-
-	"github.com/starkube/starkube/builtins/internal/kube"
 )
 
 // certificateCommand dates an approval or a denial by the cluster's clock.
 func certificateCommand(r *run) *cobra.Command {
 	cmd := certificates.NewCmdCertificate(r.factory, r.streams)
-	for _, verdict := range cmd.Commands() {
-		verdict.PreRun = func(*cobra.Command, []string) {
+	for _, subcommand := range cmd.Commands() {
+		subcommand.PreRun = func(*cobra.Command, []string) {
 			r.client.intercept = amend(http.MethodPut, func(signing *certificatesv1.CertificateSigningRequest) {
-				dateVerdict(r.cluster, signing)
+				dateDecision(signing, r.cluster.Now())
 			})
 		}
 	}
 	return cmd
 }
 
-func dateVerdict(lab kube.Client, signing *certificatesv1.CertificateSigningRequest) {
+func dateDecision(signing *certificatesv1.CertificateSigningRequest, now time.Time) {
 	if conditions := signing.Status.Conditions; len(conditions) > 0 && conditions[len(conditions)-1].LastTransitionTime.IsZero() {
-		conditions[len(conditions)-1].LastUpdateTime = metav1.NewTime(lab.Now())
+		conditions[len(conditions)-1].LastUpdateTime = metav1.NewTime(now)
 	}
 }
 

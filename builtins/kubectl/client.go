@@ -97,7 +97,14 @@ func (c *client) ToRESTConfig() (*rest.Config, error) {
 	}
 	config := c.cluster.Config()
 	config.GroupVersion, config.APIPath, config.NegotiatedSerializer = new(corev1.SchemeGroupVersion), "/api", scheme.Codecs.WithoutConversion()
-	config.Transport = transport{ctx: c.ctx, args: c.args, stdio: c.stdio, client: c, server: config.Transport, handshake: user.handshake}
+	config.Transport = transport{
+		ctx:       c.ctx,
+		args:      c.args,
+		stdio:     c.stdio,
+		client:    c,
+		server:    config.Transport,
+		handshake: user.handshake,
+	}
 	config.UserAgent, config.WarningHandler, config.Impersonate, config.BearerToken = userAgent, c.warnings, user.ImpersonationConfig, user.token
 	return config, nil
 }

@@ -35,7 +35,12 @@ func diffCommand(r *run) *cobra.Command {
 		cmdutil.CheckDiffErr(o.Complete(r.factory, cmd, args))
 		cmdutil.CheckDiffErr(o.Validate())
 		o.OpenAPIGetter, o.OpenAPIV3Root = nil, nil // the compiled-in types give the same patch, sooner
-		o.Diff.Exec = differ{comparison: comparison{command: r.command, cluster: r.cluster, streams: r.streams, editor: newExternalEditor(r)}}
+		o.Diff.Exec = differ{comparison: comparison{
+			command: r.command,
+			cluster: r.cluster,
+			streams: r.streams,
+			editor:  newExternalEditor(r),
+		}}
 		var conflict error
 		r.client.intercept = chain(r.client.intercept, reportConflict(r.stdio, &conflict))
 		err := o.Run()

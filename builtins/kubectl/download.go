@@ -13,7 +13,7 @@ func isURL(name string) bool {
 	return strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://")
 }
 
-// download fetches a manifest in the library's stead, whose request has no timeout and cannot be interrupted.
+// download fetches a manifest instead of the library, whose request has no timeout and cannot be interrupted.
 func (h hostFiles) download(url string) ([]string, error) {
 	if !h.command.Network {
 		return nil, fmt.Errorf("reading %s needs the network, which a script may use only with --allow-host", url)

@@ -43,13 +43,21 @@ func drainNodes(r *run, cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	d := draining{ctx: r.ctx, cluster: r.cluster, streams: r.streams, stdio: r.stdio, waiter: r.waiter, skipAfter: time.Duration(cmdutil.GetFlagInt(cmd, "skip-wait-for-delete-timeout")) * time.Second, helper: &drain.Helper{
-		Ctx: r.ctx, Out: r.streams.Out, ErrOut: r.streams.ErrOut,
-		Force: isOn(cmd, "force"), IgnoreAllDaemonSets: isOn(cmd, "ignore-daemonsets"), DeleteEmptyDirData: isOn(cmd, "delete-emptydir-data"),
-		GracePeriodSeconds: cmdutil.GetFlagInt(cmd, "grace-period"), Timeout: cmdutil.GetFlagDuration(cmd, "timeout"),
-		PodSelector: textFlag(cmd, "pod-selector"), DisableEviction: isOn(cmd, "disable-eviction"),
-	}}
-	d.helper.DryRunStrategy, _ = cmdutil.GetDryRunStrategy(cmd) // cordon has checked it
+	d := draining{ctx: r.ctx, cluster: r.cluster, streams: r.streams, stdio: r.stdio, waiter: r.waiter}
+	d.skipAfter = time.Duration(cmdutil.GetFlagInt(cmd, "skip-wait-for-delete-timeout")) * time.Second
+	d.helper = &drain.Helper{
+		Ctx:                 r.ctx,
+		Out:                 r.streams.Out,
+		ErrOut:              r.streams.ErrOut,
+		Force:               isOn(cmd, "force"),
+		IgnoreAllDaemonSets: isOn(cmd, "ignore-daemonsets"),
+		DeleteEmptyDirData:  isOn(cmd, "delete-emptydir-data"),
+		GracePeriodSeconds:  cmdutil.GetFlagInt(cmd, "grace-period"),
+		Timeout:             cmdutil.GetFlagDuration(cmd, "timeout"),
+		PodSelector:         textFlag(cmd, "pod-selector"),
+		DisableEviction:     isOn(cmd, "disable-eviction"),
+	}
+	d.helper.DryRunStrategy, _ = cmdutil.GetDryRunStrategy(cmd) // cordonNodes has checked it
 	if d.helper.Client, err = r.factory.KubernetesClientSet(); err != nil {
 		return err
 	}
@@ -70,7 +78,9 @@ func drainNodes(r *run, cmd *cobra.Command, args []string) error {
 }
 
 // cordonNodes runs `kubectl cordon` on the nodes that a drain names, and returns their names.
-func cordonNodes(factory cmdutil.Factory, streams genericiooptions.IOStreams, cmd *cobra.Command, args []string) (nodes []string, err error) {
+func cordonNodes(
+	factory cmdutil.Factory, streams genericiooptions.IOStreams, cmd *cobra.Command, args []string,
+) (nodes []string, err error) {
 	if len(args) == 0 && !cmd.Flags().Changed("selector") {
 		return nil, cmdutil.UsageErrorf(cmd, "USAGE: %s [flags]", cmd.Use)
 	}

@@ -146,7 +146,7 @@ func (e *editing) abandon(text []byte, format string, cause error) error {
 	return cause
 }
 
-// saveAll returns, as comments, the mistakes that the user can mend in another round.
+// saveAll returns, as comments, the mistakes that the user can correct in another round.
 func (e *editing) saveAll(text []byte) (complaints string, failure error) {
 	comment := func(text string) string {
 		return "# " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n# ") + "\n#\n"

@@ -79,7 +79,7 @@ func (e executor) Execute(address *url.URL, _ *rest.Config, stdin io.Reader, std
 		return err
 	}
 	if _, own := stderr.(errorOutput); own {
-		stderr = e.command.Stderr // a container's words are not kubectl's messages
+		stderr = e.command.Stderr // a container's output is not kubectl's messages
 	}
 	if _, own := stdin.(input); own {
 		stdin = e.containers.containerInput()
@@ -106,7 +106,7 @@ func (c containers) containerInput() io.Reader {
 	return c.command.Stdin
 }
 
-// enter runs a session in a container. Its errors are worded as those that come over an upgraded connection.
+// enter runs a session in a container. Its errors read like those that come over an upgraded connection.
 func (c containers) enter(session cluster.Exec) (status int, err error) {
 	status, err = c.cluster.Exec(containerContext(c.ctx, c.command), session)
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsInternalError(refusal) {

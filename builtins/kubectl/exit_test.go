@@ -39,7 +39,8 @@ func TestTheHostProgramsExitsAreItsOwn(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		command := &cluster.Command{Args: strings.Fields("kubectl get ns --sort-by=.metadata.name"), Stdout: io.Discard, Stderr: io.Discard}
+		args := strings.Fields("kubectl get ns --sort-by=.metadata.name")
+		command := &cluster.Command{Args: args, Stdout: io.Discard, Stderr: io.Discard}
 		if when == "during" {
 			command.Stdout = onWrite(exits[name])
 		}

@@ -129,7 +129,9 @@ func (g getter) printChanges(o *get.GetOptions, info *resource.Info) error {
 }
 
 // printable returns what the server would have sent for objects: one table, or each of them.
-func (g getter) printable(o *get.GetOptions, kind schema.GroupVersionKind, objects []cluster.Object, at time.Time) (shown []runtime.Object, err error) {
+func (g getter) printable(
+	o *get.GetOptions, kind schema.GroupVersionKind, objects []cluster.Object, at time.Time,
+) (shown []runtime.Object, err error) {
 	if o.IsHumanReadablePrinter {
 		table, err := g.cluster.Table(kind, objects, at)
 		if err != nil {

@@ -133,7 +133,7 @@ func (c *client) identity() (as credentials, err error) {
 	return as, nil
 }
 
-// configCommand lends the lab's kubeconfig to the library as a file, which is all that it can edit.
+// configCommand writes the lab's kubeconfig to a temporary file, because the library can edit only files.
 func configCommand(r *run) *cobra.Command {
 	paths := &clientcmd.PathOptions{EnvVar: "KUBECONFIG", GlobalFileSubpath: ".kube/config", LoadingRules: &clientcmd.ClientConfigLoadingRules{DoNotResolvePaths: true}}
 	cmd := cmdconfig.NewCmdConfig(r.factory, paths, r.streams)

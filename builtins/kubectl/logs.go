@@ -78,7 +78,14 @@ func (l logReader) logs(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		for _, container := range containers {
-			source := &logSource{ctx: l.ctx, command: l.command, cluster: l.cluster, streams: l.streams, pod: pod, options: *o.Options.(*corev1.PodLogOptions)}
+			source := &logSource{
+				ctx:     l.ctx,
+				command: l.command,
+				cluster: l.cluster,
+				streams: l.streams,
+				pod:     pod,
+				options: *o.Options.(*corev1.PodLogOptions),
+			}
 			if source.options.Container = container; o.Prefix {
 				source.prefix = fmt.Sprintf("[pod/%s/%s] ", pod.Name, container)
 			}

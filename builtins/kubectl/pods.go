@@ -63,7 +63,9 @@ func (wt waiter) awaitPods(owner runtime.Object, timeout time.Duration) (pods []
 }
 
 // bestPod is the library's choice among an object's pods.
-func (wt waiter) bestPod(getter genericclioptions.RESTClientGetter, owner runtime.Object, timeout time.Duration) (*corev1.Pod, error) {
+func (wt waiter) bestPod(
+	getter genericclioptions.RESTClientGetter, owner runtime.Object, timeout time.Duration,
+) (*corev1.Pod, error) {
 	if _, err := wt.awaitPods(owner, timeout); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package kubectl
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,35 +9,31 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/rest"
-
-	"github.com/starkube/starkube/builtins/internal/kube"
-	"github.com/starkube/starkube/cluster"
 )
 
 func proxyCommand(r *run) *cobra.Command {
 	cmd := &cobra.Command{Use: "proxy [--port=PORT] &", Short: "Run a proxy to the Kubernetes API server"}
 	port := cmd.Flags().Uint16P("port", "p", 8001, "The port of the simulated localhost, which only the lab's own curl reaches")
 	return takeOver(cmd, func(*cobra.Command, []string) error {
-		return serveProxy(r.ctx, r.command, r.cluster, r.streams, r.client, cmp.Or(*port, firstFreePort))
+		return serveProxy(r, cmp.Or(*port, firstFreePort))
 	})
 }
 
 // serveProxy offers the API, with the user's credentials, on the simulated localhost. It opens none of the host's ports.
-func serveProxy(ctx context.Context, command *cluster.Command, lab kube.Client, streams genericiooptions.IOStreams, client *client, port uint16) error {
-	if !command.Background || command.Listen == nil {
+func serveProxy(r *run, port uint16) error {
+	if !r.command.Background || r.command.Listen == nil {
 		return errors.New("only the lab's own curl reaches this proxy, so run it with &; `starkube serve` offers the API to other programs")
 	}
-	api, err := client.detachedTransport()
+	api, err := r.client.detachedTransport()
 	if err != nil {
 		return err
 	}
-	if command.Listen(port, func(request *http.Request) *http.Response { return relay(api, request) }) != nil {
+	if r.command.Listen(port, func(request *http.Request) *http.Response { return relay(api, request) }) != nil {
 		return fmt.Errorf("listen tcp 127.0.0.1:%d: bind: address already in use", port)
 	}
-	fmt.Fprintf(streams.Out, "Starting to serve on 127.0.0.1:%d\n", port)
-	return lab.Advance(ctx, longestUnattended)
+	fmt.Fprintf(r.streams.Out, "Starting to serve on 127.0.0.1:%d\n", port)
+	return r.cluster.Advance(r.ctx, longestUnattended)
 }
 
 // detachedTransport does not depend on the run, since a slow request can outlive it.

@@ -10,7 +10,7 @@ import (
 	"k8s.io/kubectl/pkg/cmd/top"
 )
 
-// topCommand shows `top pod` every pod as new. When none has metrics, it would otherwise print an age by the wall clock.
+// topCommand makes every pod look new to `top pod`. When none has metrics, it would otherwise print an age by the wall clock.
 func topCommand(r *run) *cobra.Command {
 	cmd := top.NewCmdTop(r.factory, r.streams)
 	child(cmd, "pod").PreRun = func(*cobra.Command, []string) { r.client.intercept = datePodsNow }
