@@ -1,8 +1,15 @@
 // Package cluster is a Kubernetes cluster in memory: an API server, controllers, a scheduler and kubelets, on a
 // virtual clock.
 //
-// A write runs the controllers until no immediate work is left, and does not move the clock. Only [Cluster.Advance],
-// [Cluster.Settle] and [Cluster.AwaitChange] do. The same calls with the same seed give the same cluster.
+// [New] returns a cluster whose nodes are ready. [Cluster.Create] and the other verbs take the types of k8s.io/api, and
+// pass through the same defaulting, admission and validation as a request to a real API server. Containers are
+// simulated: no image is pulled and none of its code runs.
+//
+// A cluster has no background goroutine. A write runs the controllers until no immediate work is left, and does not
+// move the clock. Time passes only in the calls that wait: [Cluster.Advance], [Cluster.Settle] and [Cluster.AwaitChange],
+// and those that run something, such as [Cluster.Exec]. The same calls with the same seed give the same cluster.
+//
+// Package httpapi serves a cluster to client-go and kubectl, and package clustertest sets one up for a Go test.
 package cluster
 
 import (
@@ -36,12 +43,15 @@ type config struct {
 	version string
 }
 
-// WithSeed sets the seed that decides generated names, start-up times and ties. The default is 1.
+// WithSeed sets the seed that decides generated names, start-up times and ties in scheduling. The default is 1.
 func WithSeed(seed int64) Option { return func(c *config) { c.Seed = seed } }
 
 // WithWorkers sets the number of worker nodes. The default is 2. With none, pods run on the control plane's node.
 func WithWorkers(count int) Option {
-	return func(c *config) { c.workers, c.names = &count, nil }
+	return func(c *config) {
+		c.workers = &count
+		c.names = nil
+	}
 }
 
 // WithNodes names the nodes. The first is the control plane.
@@ -53,23 +63,23 @@ func WithNodes(names ...string) Option {
 // "kind", "minikube" or "killercoda". Other options can still choose the nodes.
 func WithPreset(name string) Option { return func(c *config) { c.preset = name } }
 
-// WithStartTime sets the clock's first reading. The default is the start of 2026, UTC.
+// WithStartTime sets the time at which the clock starts. The default is the start of 2026, UTC.
 func WithStartTime(start time.Time) Option { return func(c *config) { c.Start = start } }
 
 // WithStrictImages makes an image that has no model fail to pull. By default such an image is assumed to work.
 func WithStrictImages() Option { return func(c *config) { c.StrictImages = true } }
 
-// WithKindConfig shapes the cluster as `kind create cluster --config` would: its name, and its nodes with their
+// WithKindConfig configures the cluster as `kind create cluster --config` would: its name, and its nodes with their
 // roles, labels and port mappings.
 func WithKindConfig(yaml []byte) Option {
 	return func(c *config) { c.kind = append([]byte{}, yaml...) }
 }
 
 // WithKubernetesVersion sets the version that the cluster reports, and with it the APIs that it serves, from "1.19" to
-// "1.37". It overrides the node images of a kind config. The default is 1.34, whose behaviour every version has.
+// "1.37". It overrides the node images of a kind config. The default is 1.34, and other versions behave as it does.
 func WithKubernetesVersion(version string) Option { return func(c *config) { c.version = version } }
 
-// New returns a cluster shaped like kind's, whose nodes are ready.
+// New returns a cluster like the ones that kind creates, whose nodes are ready.
 func New(options ...Option) (*Cluster, error) {
 	c, err := configure(options)
 	if err != nil {
@@ -87,10 +97,12 @@ func configure(options []Option) (c *config, err error) {
 	for _, option := range options {
 		option(c)
 	}
-	if c.Preset, err = system.ParsePreset(c.preset); err != nil {
+	c.Preset, err = system.ParsePreset(c.preset)
+	if err != nil {
 		return nil, err
 	}
-	if c.Nodes, err = c.describeNodes(); err != nil {
+	c.Nodes, err = c.describeNodes()
+	if err != nil {
 		return nil, err
 	}
 	return c, c.applyVersion()

@@ -18,7 +18,7 @@ type Command struct {
 	Args []string
 	// Env holds the exported variables, as NAME=value.
 	Env []string
-	// Dir is the absolute path of the working folder, which need not be the process's own.
+	// Dir is the absolute path of the working folder of the shell, which need not be that of the Go process.
 	Dir string
 
 	Stdin          io.Reader

@@ -37,7 +37,8 @@ type Exec struct {
 
 // Exec runs a command in a running container, lets time pass until it has ended, and returns its exit status.
 func (c *Cluster) Exec(ctx context.Context, exec Exec) (status int, err error) {
-	session, err := c.core().StartExec(podKey(exec.Namespace, exec.Pod), exec.Container, exec.Command, exec.Stdin != nil, exec.TTY)
+	pod := podKey(exec.Namespace, exec.Pod)
+	session, err := c.core().StartExec(pod, exec.Container, exec.Command, exec.Stdin != nil, exec.TTY)
 	if err != nil {
 		return 0, err
 	}
@@ -48,6 +49,6 @@ func (c *Cluster) Exec(ctx context.Context, exec Exec) (status int, err error) {
 	return c.core().Converse(ctx, session, exec.Stdin, exec.Stdout, exec.Stderr)
 }
 
-// Live marks a context as that of someone who is watching in real time. [Cluster.Logs], [Cluster.Exec] and
+// Live returns a context for a caller who is watching in real time. [Cluster.Logs], [Cluster.Exec] and
 // [Cluster.Fetch] then keep to the pace of the wall clock, and a followed log goes on until ctx ends.
 func Live(ctx context.Context) context.Context { return core.Live(ctx) }

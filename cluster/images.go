@@ -15,7 +15,7 @@ import (
 
 // Image is a model of a container image, for [Cluster.DefineImage]. Only Name is required.
 type Image struct {
-	// Name covers every tag if it has none.
+	// Name is the image's name. Without a tag, it covers every tag.
 	Name string
 	// Like names a built-in image, such as "nginx", whose files and command this one has.
 	Like string
@@ -48,7 +48,11 @@ func (c *Cluster) DefineImage(image Image) error {
 		return fmt.Errorf("a port is between 1 and 65535, not as in %v", image.Ports)
 	}
 	behaviour := images.Behaviour{
-		StartupTime: image.StartupTime, RunTime: image.RunTime, Ports: slices.Clone(image.Ports), MilliCPU: image.MilliCPU, Memory: image.Memory,
+		StartupTime: image.StartupTime,
+		RunTime:     image.RunTime,
+		Ports:       slices.Clone(image.Ports),
+		MilliCPU:    image.MilliCPU,
+		Memory:      image.Memory,
 	}
 	if image.ExitCode != nil || image.RunTime > 0 {
 		behaviour.ExitCode = new(int)
@@ -60,7 +64,12 @@ func (c *Cluster) DefineImage(image Image) error {
 		behaviour.Handler = outsideHandler(image.Handler)
 	}
 	return c.core().Do(func(p *core.Parts) error {
-		return p.Kubelets.Images.Declare(image.Name, images.Declaration{Like: image.Like, Command: slices.Clone(image.Command), Missing: image.Missing, Behaviour: behaviour})
+		return p.Kubelets.Images.Declare(image.Name, images.Declaration{
+			Like:      image.Like,
+			Command:   slices.Clone(image.Command),
+			Missing:   image.Missing,
+			Behaviour: behaviour,
+		})
 	})
 }
 
@@ -79,8 +88,10 @@ func outsideHandler(handler func(context.Context, Ref, *Request) *Response) proc
 }
 
 // AssumedImages lists the images that have run without a model, in the order of their first use.
-// Whatever depended on them was assumed rather than simulated.
+// Each was assumed to work, so results that depend on them were not simulated.
 func (c *Cluster) AssumedImages() []string {
-	assumed, _ := core.Get(c.core(), func(p *core.Parts) ([]string, error) { return slices.Clone(p.Kubelets.Images.Assumed), nil })
+	assumed, _ := core.Get(c.core(), func(p *core.Parts) ([]string, error) {
+		return slices.Clone(p.Kubelets.Images.Assumed), nil
+	})
 	return assumed
 }

@@ -21,23 +21,27 @@ func (c *Cluster) History(_ context.Context, gvk schema.GroupVersionKind, namesp
 		add := func(change Change) {
 			if obj := change.Object; namespace == "" || obj.GetNamespace() == namespace {
 				change.Object = obj.DeepCopyObject().(Object)
-				changes, seen[obj.GetUID()] = append(changes, change), true
+				changes = append(changes, change)
+				seen[obj.GetUID()] = true
 			}
 		}
 		addEarlier := func(obj Object) {
 			if !seen[obj.GetUID()] {
-				add(Change{watch.Added, obj, obj.GetCreationTimestamp().UTC()})
+				add(Change{Type: watch.Added, Object: obj, Time: obj.GetCreationTimestamp().UTC()})
 			}
 		}
 		revisions, _ := table.Since(table.Oldest())
 		for _, revision := range revisions {
 			old, obj := revision.Old.Object(), revision.New.Object()
 			if old == nil {
-				add(Change{watch.Added, obj, revision.Time})
-			} else if addEarlier(old); obj == nil {
-				add(Change{watch.Deleted, old, revision.Time})
+				add(Change{Type: watch.Added, Object: obj, Time: revision.Time})
+				continue
+			}
+			addEarlier(old)
+			if obj == nil {
+				add(Change{Type: watch.Deleted, Object: old, Time: revision.Time})
 			} else {
-				add(Change{watch.Modified, obj, revision.Time})
+				add(Change{Type: watch.Modified, Object: obj, Time: revision.Time})
 			}
 		}
 		for _, obj := range table.List(namespace) {
@@ -48,8 +52,8 @@ func (c *Cluster) History(_ context.Context, gvk schema.GroupVersionKind, namesp
 	})
 }
 
-// Listening returns the TCP addresses that a pod's processes listen on, as netstat would. One that stands for every
-// address has only a port.
+// Listening returns the TCP addresses that a pod's processes listen on, as netstat would. A listener on all
+// addresses has only a port.
 func (c *Cluster) Listening(_ context.Context, namespace, pod string) ([]netip.AddrPort, error) {
 	return core.Get(c.core(), func(p *core.Parts) ([]netip.AddrPort, error) {
 		host, _, err := p.Kubelets.Inside(podKey(namespace, pod))

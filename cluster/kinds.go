@@ -34,7 +34,10 @@ func (c *Cluster) Table(gvk schema.GroupVersionKind, objects []Object, at time.T
 	return withKind(c, gvk, func(_ *core.Parts, kind *kinds.Kind) (*metav1.Table, error) {
 		table := &metav1.Table{ColumnDefinitions: slices.Clone(kind.Columns)}
 		for _, obj := range objects {
-			table.Rows = append(table.Rows, metav1.TableRow{Cells: kind.Cells(obj, at), Object: runtime.RawExtension{Object: obj}})
+			table.Rows = append(table.Rows, metav1.TableRow{
+				Cells:  kind.Cells(obj, at),
+				Object: runtime.RawExtension{Object: obj},
+			})
 		}
 		return table, nil
 	})

@@ -19,7 +19,7 @@ type Node struct {
 }
 
 // Recreate replaces the cluster by a new one, as `kind create cluster` would make it from a config, or with nil by the
-// default cluster. The clock, open shells and the models of images carry over; watches see nothing more.
+// default cluster. The clock, open shells and the models of images carry over; open watches get no more changes.
 func (c *Cluster) Recreate(ctx context.Context, kindConfig []byte) error {
 	if kindConfig == nil {
 		return c.Reset(ctx)
@@ -37,7 +37,7 @@ func (c *Cluster) Reset(ctx context.Context, options ...Option) error {
 	return c.core().Reset(ctx, wanted.Preset, wanted.Nodes)
 }
 
-// Preset is the name that was given to [WithPreset], or nothing.
+// Preset is the name that was given to [WithPreset], or the empty string.
 func (c *Cluster) Preset() string {
 	preset, _ := core.Get(c.core(), func(p *core.Parts) (system.Preset, error) { return p.Preset, nil })
 	return string(preset)
@@ -46,11 +46,16 @@ func (c *Cluster) Preset() string {
 // AddNode adds a node that is ready at once. A Node made with [Cluster.Create] has no kubelet, and runs nothing.
 func (c *Cluster) AddNode(_ context.Context, node Node) (Object, error) {
 	return copied(core.Get(c.core(), func(p *core.Parts) (Object, error) {
-		return system.AddNode(p.Env, p.Kubelets, system.Node{Name: node.Name, Labels: node.Labels, Taints: node.Taints, Capacity: node.Capacity.DeepCopy()})
+		return system.AddNode(p.Env, p.Kubelets, system.Node{
+			Name:     node.Name,
+			Labels:   node.Labels,
+			Taints:   node.Taints,
+			Capacity: node.Capacity.DeepCopy(),
+		})
 	}))
 }
 
-// StopNode cuts a node's power. Its containers die at once, but the cluster notices only after 50 seconds, and evicts
+// StopNode powers a node off. Its containers die at once, but the cluster notices only after 50 seconds, and evicts
 // its pods 300 seconds after that. The last running node of the control plane cannot be stopped.
 func (c *Cluster) StopNode(_ context.Context, name string) error {
 	return c.core().Do(func(p *core.Parts) error { return p.Nodes.SetPower(name, false) })

@@ -43,8 +43,10 @@ func (c *Cluster) Get(_ context.Context, ref Ref) (Object, error) {
 	}))
 }
 
-// List returns the objects that the options' selectors pick, in one namespace or, if it is empty, in all.
-func (c *Cluster) List(_ context.Context, gvk schema.GroupVersionKind, namespace string, options metav1.ListOptions) ([]Object, error) {
+// List returns the objects that match the options' label and field selectors, in one namespace or, if it is empty, in all.
+func (c *Cluster) List(
+	_ context.Context, gvk schema.GroupVersionKind, namespace string, options metav1.ListOptions,
+) ([]Object, error) {
 	objects, err := withKind(c, gvk, func(p *core.Parts, kind *kinds.Kind) ([]Object, error) {
 		query, err := apiserver.ParseQuery(kind, namespace, options.LabelSelector, options.FieldSelector)
 		if err != nil {
@@ -61,16 +63,20 @@ func (c *Cluster) List(_ context.Context, gvk schema.GroupVersionKind, namespace
 // Create stores a new object, in the namespace "default" if it names none. The warnings of this and the other writes
 // go to the recorder that k8s.io/apiserver/pkg/warning has put in ctx.
 func (c *Cluster) Create(ctx context.Context, obj Object, options metav1.CreateOptions) (Object, error) {
-	return c.put(ctx, obj, writeOptions(options.DryRun, options.FieldManager, options.FieldValidation), (*apiserver.Server).Create)
+	return c.put(ctx, obj, writeOptions(options.DryRun, options.FieldManager, options.FieldValidation),
+		(*apiserver.Server).Create)
 }
 
 // Update replaces an object.
 func (c *Cluster) Update(ctx context.Context, obj Object, options metav1.UpdateOptions) (Object, error) {
-	return c.put(ctx, obj, writeOptions(options.DryRun, options.FieldManager, options.FieldValidation), (*apiserver.Server).Update)
+	return c.put(ctx, obj, writeOptions(options.DryRun, options.FieldManager, options.FieldValidation),
+		(*apiserver.Server).Update)
 }
 
 // Patch changes part of an object. An apply patch creates the object if there is none.
-func (c *Cluster) Patch(ctx context.Context, ref Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions) (Object, error) {
+func (c *Cluster) Patch(
+	ctx context.Context, ref Ref, patchType types.PatchType, patch []byte, options metav1.PatchOptions,
+) (Object, error) {
 	force := options.Force != nil && *options.Force
 	return c.write(ctx, ref.Kind, writeOptions(options.DryRun, options.FieldManager, options.FieldValidation),
 		func(api *apiserver.Server, kind *kinds.Kind, options apiserver.Options) (Object, error) {
@@ -91,7 +97,8 @@ func (c *Cluster) Delete(ctx context.Context, ref Ref, options metav1.DeleteOpti
 type putVerb func(*apiserver.Server, *kinds.Kind, Object, apiserver.Options) (Object, error)
 
 func (c *Cluster) put(ctx context.Context, obj Object, options apiserver.Options, verb putVerb) (Object, error) {
-	return c.write(ctx, kindOf(obj), options, func(api *apiserver.Server, kind *kinds.Kind, options apiserver.Options) (Object, error) {
+	return c.write(ctx, kindOf(obj), options, func(api *apiserver.Server, kind *kinds.Kind,
+		options apiserver.Options) (Object, error) {
 		own, err := privateCopy(api, kind, obj, options)
 		if err != nil {
 			return nil, err
@@ -121,10 +128,15 @@ func (c *Cluster) write(ctx context.Context, gvk schema.GroupVersionKind, option
 }
 
 func writeOptions(dryRun []string, manager, validation string) apiserver.Options {
-	return apiserver.Options{DryRun: len(dryRun) > 0, FieldManager: cmp.Or(manager, "starkube"), FieldValidation: validation, User: access.Administrator()}
+	return apiserver.Options{
+		DryRun:          len(dryRun) > 0,
+		FieldManager:    cmp.Or(manager, "starkube"),
+		FieldValidation: validation,
+		User:            access.Administrator(),
+	}
 }
 
-// kindOf spares Go callers from filling in the TypeMeta of a typed object.
+// kindOf returns an object's kind, from its Go type if its TypeMeta is empty.
 func kindOf(obj Object) schema.GroupVersionKind {
 	if gvk := obj.GetObjectKind().GroupVersionKind(); !gvk.Empty() {
 		return gvk

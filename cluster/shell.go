@@ -32,8 +32,8 @@ type ShellConfig struct {
 	Resolve func(path string) (string, error)
 }
 
-// Shell is the user's own shell, like bash, in which waiting is virtual and curl reaches the cluster's nodes.
-// It keeps its variables, folder and background jobs from one run to the next, and does one run at a time.
+// Shell is a bash-like shell on the user's machine, in which waiting is virtual and curl reaches the cluster's nodes.
+// It keeps its variables, folder and background jobs from one run to the next, and runs one script at a time.
 type Shell struct {
 	cluster *core.Cluster
 	machine *usershell.Machine
@@ -41,7 +41,7 @@ type Shell struct {
 	args    []string
 }
 
-// Streams are those of one run of a [Shell]. Stdin may be nil. The writers must not call the cluster.
+// Streams are the input and output of one run of a [Shell]. Stdin may be nil. The writers must not call the cluster.
 type Streams struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -167,7 +167,8 @@ func (s *Shell) tool(program Program) proc.Program {
 
 func listen(p *proc.Process, port uint16, serve func(*http.Request) *http.Response) error {
 	at := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), port)
-	_, err := p.Machine.Network.Listen(p, at, func(client *proc.Process, _ *proc.Connection, request *proc.Request) *proc.Response {
+	_, err := p.Machine.Network.Listen(p, at, func(client *proc.Process, _ *proc.Connection,
+		request *proc.Request) *proc.Response {
 		if request.TLS {
 			return proc.PlainServer
 		}

@@ -22,7 +22,7 @@ type savedState struct {
 	Cluster  json.RawMessage
 }
 
-// isIntact allows for a change of layout, and for a state that has no checksum.
+// isIntact checks the checksum, if there is one. Reformatting the JSON does not count as damage.
 func (s *savedState) isIntact() bool {
 	if s.Checksum == nil || *s.Checksum == crc32.ChecksumIEEE(s.Cluster) {
 		return true
@@ -41,7 +41,11 @@ func (c *Cluster) Save(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(w).Encode(savedState{stateFormat, new(crc32.ChecksumIEEE(data)), data})
+	return json.NewEncoder(w).Encode(savedState{
+		StarkubeState: stateFormat,
+		Checksum:      new(crc32.ChecksumIEEE(data)),
+		Cluster:       data,
+	})
 }
 
 // Load returns a cluster that goes on as the saved one would have, with two exceptions: a container's command starts
@@ -54,7 +58,8 @@ func Load(r io.Reader) (c *Cluster, err error) {
 	case saved.StarkubeState < 1:
 		return nil, errors.New("this is not a state that starkube saved")
 	case saved.StarkubeState > stateFormat:
-		return nil, fmt.Errorf("the saved state has format %d, and this version of starkube reads up to %d", saved.StarkubeState, stateFormat)
+		return nil, fmt.Errorf("the saved state has format %d, and this version of starkube reads up to %d",
+			saved.StarkubeState, stateFormat)
 	case !saved.isIntact():
 		return nil, errors.New(`the saved state is damaged: it has changed since it was saved; to load it anyway, remove its "Checksum"`)
 	}
@@ -66,7 +71,8 @@ func Load(r io.Reader) (c *Cluster, err error) {
 	}()
 	var state core.State
 	var inner *core.Cluster
-	if err = json.Unmarshal(saved.Cluster, &state); err == nil {
+	err = json.Unmarshal(saved.Cluster, &state)
+	if err == nil {
 		inner, err = core.Load(&state, restapi.ServeContainer)
 	}
 	if err != nil {

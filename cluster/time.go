@@ -20,8 +20,8 @@ func (c *Cluster) Now() time.Time {
 	return now
 }
 
-// Advance lets d pass, and everything happen that is due in that time. It stops early, with an error, if that would
-// take minutes of real time, as years beside a crash loop do.
+// Advance moves the clock forward by d, and runs everything that is due in that time. It stops early, with an error,
+// if that would take minutes of real time, as simulating years of a crash loop would.
 func (c *Cluster) Advance(ctx context.Context, d time.Duration) error {
 	_, err := c.core().Wait(c.core().AsOneWait(ctx, d, d), min(d, core.Forever-1), func(*core.Parts) bool { return false })
 	return err
@@ -44,7 +44,7 @@ func (c *Cluster) Settled() bool {
 }
 
 // AwaitChange lets time pass until some object has been written, or for timeout, and reports whether one was.
-// It is the step of every loop that waits for a condition.
+// To wait for a condition, check it and call AwaitChange in a loop.
 func (c *Cluster) AwaitChange(ctx context.Context, timeout time.Duration) (changed bool, err error) {
 	before, _ := core.Get(c.core(), func(p *core.Parts) (uint64, error) { return p.Store.Version(), nil })
 	return c.core().Wait(ctx, min(timeout, core.Forever-1), func(p *core.Parts) bool { return p.Store.Version() != before })

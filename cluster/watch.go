@@ -17,7 +17,7 @@ import (
 // maxUnread bounds the memory of a watch that nobody reads.
 const maxUnread = 100_000
 
-// Change is one write that a [Watch] saw.
+// Change is one watch event: an object that was added, modified or deleted, and when.
 type Change struct {
 	Type   watch.EventType
 	Object Object
@@ -33,7 +33,9 @@ type Watch struct {
 }
 
 // Watch starts to collect the changes, from now on, to the objects that [Cluster.List] would return.
-func (c *Cluster) Watch(_ context.Context, gvk schema.GroupVersionKind, namespace string, options metav1.ListOptions) (*Watch, error) {
+func (c *Cluster) Watch(
+	_ context.Context, gvk schema.GroupVersionKind, namespace string, options metav1.ListOptions,
+) (*Watch, error) {
 	return withKind(c, gvk, func(p *core.Parts, kind *kinds.Kind) (*Watch, error) {
 		query, err := apiserver.ParseQuery(kind, namespace, options.LabelSelector, options.FieldSelector)
 		if err != nil {

@@ -16,7 +16,9 @@ import (
 
 // openMappedPorts passes HTTP from real ports into the simulated network. One that leads to a node's 443 speaks TLS.
 func (l *Listener) openMappedPorts(c *cluster.Cluster) error {
-	mappings, _ := core.Get(core.Of(c), func(p *core.Parts) ([]network.Mapping, error) { return p.Kubelets.Network.Mappings(), nil })
+	mappings, _ := core.Get(core.Of(c), func(p *core.Parts) ([]network.Mapping, error) {
+		return p.Kubelets.Network.Mappings(), nil
+	})
 	for _, mapping := range mappings {
 		socket, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", mapping.HostPort))
 		if err != nil {

@@ -46,6 +46,8 @@ func layerFault(pkg, imported string) string {
 		return "a layer imports only those below it"
 	case from == "guest" && (strings.Contains(imported, "k8s.io/") || imported == module+"internal/podstate"):
 		return "the guest operating system knows nothing of Kubernetes"
+	case strings.HasSuffix(imported, "/addons/ingressnginx") && pkg != "cluster/internal/addons":
+		return "only the table of add-ons knows one by name"
 	case from == "api" && isLayer && to == "guest":
 		return "the API server knows nothing of containers' insides"
 	}

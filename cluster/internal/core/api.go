@@ -24,7 +24,8 @@ func (c *Cluster) answerContainer(client *proc.Process, _ *proc.Connection, requ
 
 // Relay answers a simulated request with code that is not the cluster's own, and so runs with the lock released.
 func Relay(client *proc.Process, request *proc.Request, serve func(*http.Request) *http.Response) (response *proc.Response) {
-	call, err := http.NewRequestWithContext(client.Task.Context(context.Background()), request.Method, request.URL(), bytes.NewReader(request.Body))
+	call, err := http.NewRequestWithContext(client.Task.Context(context.Background()), request.Method, request.URL(),
+		bytes.NewReader(request.Body))
 	if err != nil {
 		return textResponse(client, http.StatusBadRequest, "400 Bad Request")
 	}

@@ -74,7 +74,9 @@ func formatLog(lines []containers.Line, options *corev1.PodLogOptions) (text []b
 
 // StartExec starts a command in a running container, or without one attaches to its first process.
 // The caller passes the session to [Cluster.Converse].
-func (c *Cluster) StartExec(pod store.Key, containerName string, command []string, stdin, tty bool) (*containers.Session, error) {
+func (c *Cluster) StartExec(
+	pod store.Key, containerName string, command []string, stdin, tty bool,
+) (*containers.Session, error) {
 	return Get(c, func(p *Parts) (*containers.Session, error) {
 		container, err := p.Kubelets.Running(pod, containerName)
 		switch {

@@ -38,7 +38,13 @@ func (c *Cluster) Fetch(ctx context.Context, request Request) (*Response, error)
 	var response *Response
 	var failure error
 	client, err := Get(c, func(p *Parts) (*proc.Process, error) {
-		machine := &proc.Machine{Tasks: p.Tasks, Clock: p.Clock, Network: p.Kubelets.Network.Outside, Table: &proc.Table{}, Interactive: true}
+		machine := &proc.Machine{
+			Tasks:       p.Tasks,
+			Clock:       p.Clock,
+			Network:     p.Kubelets.Network.Outside,
+			Table:       &proc.Table{},
+			Interactive: true,
+		}
 		if request.From.Name != "" {
 			host, container, err := p.Kubelets.Inside(request.From)
 			if err != nil {
@@ -81,7 +87,13 @@ func fetch(client *proc.Process, request *Request) (*Response, error) {
 		}
 		return nil, fmt.Errorf("%s: %w", request.URL, err)
 	}
-	response := &Response{Status: answer.Status, Header: answer.Header, Body: answer.Body, Pod: call.Connection.Pod, Route: call.Route()}
+	response := &Response{
+		Status: answer.Status,
+		Header: answer.Header,
+		Body:   answer.Body,
+		Pod:    call.Connection.Pod,
+		Route:  call.Route(),
+	}
 	if answer.Upstream != nil {
 		response.Pod = answer.Upstream.Pod
 		response.Route = append(response.Route, answer.Upstream.Route...)

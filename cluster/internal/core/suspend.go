@@ -7,7 +7,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
-var errCannotSuspend = errors.New("waiting for a webhook is not simulated for this write, which the cluster makes outside its controllers")
+var errCannotSuspend = errors.New("waiting for a webhook is not simulated for the cluster's own writes outside controllers")
 
 // allowSuspension lets writes wait for webhooks that block.
 func (c *Cluster) allowSuspension() {

@@ -94,7 +94,10 @@ func authenticateToken(c *core.Cluster, token string, overSocket bool) (user.Inf
 }
 
 func authorize(rbac access.RBAC, caller user.Info, r *http.Request) error {
-	parser := endpoints.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+	parser := endpoints.RequestInfoFactory{
+		APIPrefixes:          sets.NewString("api", "apis"),
+		GrouplessAPIPrefixes: sets.NewString("api"),
+	}
 	info, err := parser.NewRequestInfo(r)
 	if err != nil {
 		return apierrors.NewBadRequest(err.Error())
@@ -105,7 +108,11 @@ func authorize(rbac access.RBAC, caller user.Info, r *http.Request) error {
 	}
 	return rbac.Require(authorizer.AttributesRecord{
 		User: caller, Verb: info.Verb, ResourceRequest: info.IsResourceRequest, Path: info.Path, Namespace: info.Namespace,
-		APIGroup: info.APIGroup, APIVersion: info.APIVersion, Resource: info.Resource, Subresource: info.Subresource, Name: info.Name,
+		APIGroup:    info.APIGroup,
+		APIVersion:  info.APIVersion,
+		Resource:    info.Resource,
+		Subresource: info.Subresource,
+		Name:        info.Name,
 	})
 }
 
@@ -123,7 +130,11 @@ func impersonate(rbac access.RBAC, caller user.Info, header http.Header) (user.I
 		needed = append(needed, authorizer.AttributesRecord{Resource: "groups", Name: group})
 	}
 	if as.UID != "" {
-		needed = append(needed, authorizer.AttributesRecord{APIGroup: authenticationv1.GroupName, Resource: "uids", Name: as.UID})
+		needed = append(needed, authorizer.AttributesRecord{
+			APIGroup: authenticationv1.GroupName,
+			Resource: "uids",
+			Name:     as.UID,
+		})
 	}
 	if namespace, name, err := serviceaccount.SplitUsername(as.Name); err == nil {
 		needed[0] = authorizer.AttributesRecord{Resource: "serviceaccounts", Namespace: namespace, Name: name}

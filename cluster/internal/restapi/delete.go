@@ -28,7 +28,12 @@ func deleteObject(c *core.Cluster, r *request, w *responder) (*http.Response, er
 	case err != nil:
 		return nil, err
 	case gone && !returnsDeleted(r.kind):
-		return w.reply(http.StatusOK, success(&metav1.StatusDetails{Name: r.key.Name, Group: r.kind.Group, Kind: r.kind.Plural, UID: last.GetUID()}, 0))
+		return w.reply(http.StatusOK, success(&metav1.StatusDetails{
+			Name:  r.key.Name,
+			Group: r.kind.Group,
+			Kind:  r.kind.Plural,
+			UID:   last.GetUID(),
+		}, 0))
 	}
 	return w.reply(http.StatusOK, newPresenter(c, r, w.format).object(last))
 }
@@ -36,7 +41,8 @@ func deleteObject(c *core.Cluster, r *request, w *responder) (*http.Response, er
 // returnsDeleted holds for the kinds whose deletion is answered with the object, not with a Status.
 func returnsDeleted(kind *kinds.Kind) bool {
 	switch kind.Resource().String() {
-	case "pods", "podtemplates", "services", "serviceaccounts", "namespaces", "resourcequotas", "persistentvolumes", "persistentvolumeclaims":
+	case "pods", "podtemplates", "services", "serviceaccounts", "namespaces",
+		"resourcequotas", "persistentvolumes", "persistentvolumeclaims":
 		return true
 	}
 	return kind.Group == "storage.k8s.io" && kind.Kind != "CSIStorageCapacity"

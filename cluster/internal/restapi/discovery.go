@@ -21,7 +21,9 @@ const aggregatedDiscovery = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIG
 // discover serves /api and /apis, and the groups and versions below them.
 func discover(apis servedAPIs, w *responder, path []string, accept string) (*http.Response, error) {
 	legacy := path[0] == "api"
-	groups := slices.DeleteFunc(apis.groups(), func(group discoveryv2.APIGroupDiscovery) bool { return legacy != (group.Name == "") })
+	groups := slices.DeleteFunc(apis.groups(), func(group discoveryv2.APIGroupDiscovery) bool {
+		return legacy != (group.Name == "")
+	})
 	switch {
 	case len(path) == 1 && strings.Contains(accept, aggregatedDiscovery):
 		list := discoveryv2.APIGroupDiscoveryList{Items: groups}
@@ -34,7 +36,10 @@ func discover(apis servedAPIs, w *responder, path []string, accept string) (*htt
 	case len(path) == 1 && legacy:
 		return w.reply(http.StatusOK, metav1.APIVersions{
 			TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"},
-			ServerAddressByClientCIDRs: []metav1.ServerAddressByClientCIDR{{ClientCIDR: "0.0.0.0/0", ServerAddress: "172.18.0.2:6443"}},
+			ServerAddressByClientCIDRs: []metav1.ServerAddressByClientCIDR{{
+				ClientCIDR:    "0.0.0.0/0",
+				ServerAddress: "172.18.0.2:6443",
+			}},
 		})
 	case len(path) == 1:
 		list := metav1.APIGroupList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroupList"}}
@@ -111,7 +116,11 @@ func describeResource(kind *kinds.Kind) discoveryv2.APIResourceDiscovery {
 			body = s.body
 		}
 		resource.Subresources = append(resource.Subresources,
-			discoveryv2.APISubresourceDiscovery{Subresource: s.name, ResponseKind: (*metav1.GroupVersionKind)(&body), Verbs: s.verbNames()})
+			discoveryv2.APISubresourceDiscovery{
+				Subresource:  s.name,
+				ResponseKind: (*metav1.GroupVersionKind)(&body),
+				Verbs:        s.verbNames(),
+			})
 	}
 	return resource
 }
@@ -119,14 +128,20 @@ func describeResource(kind *kinds.Kind) discoveryv2.APIResourceDiscovery {
 func apiGroup(group discoveryv2.APIGroupDiscovery) metav1.APIGroup {
 	plain := metav1.APIGroup{Name: group.Name}
 	for _, v := range group.Versions {
-		plain.Versions = append(plain.Versions, metav1.GroupVersionForDiscovery{GroupVersion: group.Name + "/" + v.Version, Version: v.Version})
+		plain.Versions = append(plain.Versions, metav1.GroupVersionForDiscovery{
+			GroupVersion: group.Name + "/" + v.Version,
+			Version:      v.Version,
+		})
 	}
 	plain.PreferredVersion = plain.Versions[0]
 	return plain
 }
 
 func apiResourceList(gv schema.GroupVersion, resources []discoveryv2.APIResourceDiscovery) metav1.APIResourceList {
-	list := metav1.APIResourceList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"}, GroupVersion: gv.String()}
+	list := metav1.APIResourceList{
+		TypeMeta:     metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"},
+		GroupVersion: gv.String(),
+	}
 	for _, r := range resources {
 		namespaced := r.Scope == discoveryv2.ScopeNamespace
 		list.APIResources = append(list.APIResources, metav1.APIResource{
@@ -134,7 +149,12 @@ func apiResourceList(gv schema.GroupVersion, resources []discoveryv2.APIResource
 			Verbs: r.Verbs, ShortNames: r.ShortNames, Categories: r.Categories,
 		})
 		for _, s := range r.Subresources {
-			plain := metav1.APIResource{Name: r.Resource + "/" + s.Subresource, Namespaced: namespaced, Kind: s.ResponseKind.Kind, Verbs: s.Verbs}
+			plain := metav1.APIResource{
+				Name:       r.Resource + "/" + s.Subresource,
+				Namespaced: namespaced,
+				Kind:       s.ResponseKind.Kind,
+				Verbs:      s.Verbs,
+			}
 			if s.ResponseKind.Group != gv.Group {
 				plain.Group, plain.Version = s.ResponseKind.Group, s.ResponseKind.Version
 			}

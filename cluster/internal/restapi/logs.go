@@ -52,7 +52,12 @@ func (l followedLog) Close() error {
 }
 
 func logOptions(r *request) (corev1.PodLogOptions, error) {
-	options := corev1.PodLogOptions{Container: r.query.Get("container"), Follow: r.isSet("follow"), Previous: r.isSet("previous"), Timestamps: r.isSet("timestamps")}
+	options := corev1.PodLogOptions{
+		Container:  r.query.Get("container"),
+		Follow:     r.isSet("follow"),
+		Previous:   r.isSet("previous"),
+		Timestamps: r.isSet("timestamps"),
+	}
 	var errs field.ErrorList
 	number := func(name string, least int64, rule string) *int64 {
 		if !r.query.Has(name) {

@@ -33,7 +33,9 @@ func serveOpenAPI(apis servedAPIs, r *request, w *responder, path []string) (*ht
 		return nil, noSuchPath()
 	}
 	prefix := strings.Join(path[1:], "/")
-	served = slices.DeleteFunc(slices.Clone(served), func(kind *kinds.Kind) bool { return prefixOf(kind.GroupVersion()) != prefix })
+	served = slices.DeleteFunc(slices.Clone(served), func(kind *kinds.Kind) bool {
+		return prefixOf(kind.GroupVersion()) != prefix
+	})
 	if len(served) == 0 {
 		return nil, noSuchPath()
 	}
@@ -48,7 +50,9 @@ func serveOpenAPIV2(apis servedAPIs, r *request, w *responder) (*http.Response, 
 	only := r.query.Get("kind")
 	contentType := runtime.ContentTypeJSON
 	if only != "" {
-		served = slices.DeleteFunc(slices.Clone(served), func(kind *kinds.Kind) bool { return kind.GroupVersion().String()+"/"+kind.Kind != only })
+		served = slices.DeleteFunc(slices.Clone(served), func(kind *kinds.Kind) bool {
+			return kind.GroupVersion().String()+"/"+kind.Kind != only
+		})
 	}
 	if strings.Contains(r.Header.Get("Accept"), openAPIProtobuf) {
 		contentType = openAPIProtobuf + ".v1.0+protobuf"
@@ -70,7 +74,9 @@ func serveOpenAPIV2(apis servedAPIs, r *request, w *responder) (*http.Response, 
 // builtinDocuments holds those that describe built-in kinds only, which are the same for every cluster of a version.
 var builtinDocuments sync.Map
 
-func replyDocument(w *responder, key, contentType string, described []*kinds.Kind, build func() ([]byte, error)) (*http.Response, error) {
+func replyDocument(
+	w *responder, key, contentType string, described []*kinds.Kind, build func() ([]byte, error),
+) (*http.Response, error) {
 	if len(described) > 0 && !slices.ContainsFunc(described, isCustom) {
 		once, _ := builtinDocuments.LoadOrStore(key, sync.OnceValues(build))
 		build = once.(func() ([]byte, error))

@@ -24,7 +24,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
 
-// proxyTimeout is virtual, and ends the wait for a pod that a policy hides.
+// proxyTimeout is virtual, and ends the wait for a pod that a NetworkPolicy isolates.
 const proxyTimeout = 30 * time.Second
 
 func proxySubresource(kind string) subresource {
@@ -90,11 +90,14 @@ func addressOfService(p *core.Parts, service *corev1.Service, port string) (stri
 		found := false
 		for _, each := range service.Spec.Ports {
 			if int(each.Port) == number {
-				name, subject, found = each.Name, service.Name, true
+				name = each.Name
+				subject = service.Name
+				found = true
 			}
 		}
 		if !found {
-			return "", apierrors.NewServiceUnavailable(fmt.Sprintf("no service port %d found for service %q", number, service.Name))
+			return "", apierrors.NewServiceUnavailable(fmt.Sprintf("no service port %d found for service %q",
+				number, service.Name))
 		}
 	}
 	endpoints := p.Kubelets.Network.Endpoints(service, name, "")
@@ -110,7 +113,13 @@ func relay(c *core.Cluster, r *request, w *responder, scheme, address, target st
 	if err != nil {
 		return nil, err
 	}
-	call := core.Request{Method: r.Method, URL: scheme + "://" + address + target, Header: http.Header{}, Body: body, Timeout: proxyTimeout}
+	call := core.Request{
+		Method:  r.Method,
+		URL:     scheme + "://" + address + target,
+		Header:  http.Header{},
+		Body:    body,
+		Timeout: proxyTimeout,
+	}
 	for name, values := range r.Header {
 		if name != "Authorization" && !strings.HasPrefix(name, "Impersonate-") {
 			call.Header[name] = values
@@ -149,13 +158,13 @@ func apiServerPod(p *core.Parts) (store.Key, error) {
 }
 
 func dialFailure(address string, err error) string {
-	route, lost := errors.AsType[*proc.RouteError](err)
+	route, isRouteError := errors.AsType[*proc.RouteError](err)
 	switch {
 	case errors.Is(err, proc.ErrPlainServer):
 		return "tls: first record does not look like a TLS handshake"
 	case errors.Is(err, proc.ErrTimedOut):
 		return "dial tcp " + address + ": i/o timeout"
-	case lost:
+	case isRouteError:
 		return "dial tcp " + address + ": connect: " + strings.ToLower(route.Error())
 	}
 	return "EOF"

@@ -30,7 +30,8 @@ func read(c *core.Cluster, kind *kinds.Kind, key store.Key) (kinds.Object, error
 	return core.Get(c, func(p *core.Parts) (kinds.Object, error) { return p.API.Read(kind, key) })
 }
 
-// position is where a page starts: in the cluster as it was at a version, after a key. A zero version is now.
+// position is what a continue token holds. It says where a page starts: in the cluster as it was at a
+// version, after a key. A zero version is now.
 type position struct {
 	Version uint64    `json:"rv"`
 	After   store.Key `json:"after"`
@@ -116,7 +117,8 @@ func parseVersion(text string) (uint64, error) {
 	}
 	version, err := strconv.ParseUint(text, 10, 64)
 	if err != nil {
-		return 0, apierrors.NewBadRequest("invalid resource version: " + field.Invalid(field.NewPath("resourceVersion"), text, err.Error()).Error())
+		invalid := field.Invalid(field.NewPath("resourceVersion"), text, err.Error())
+		return 0, apierrors.NewBadRequest("invalid resource version: " + invalid.Error())
 	}
 	return version, nil
 }
@@ -128,7 +130,8 @@ func (p position) token() string {
 
 func expiredPage(start position) error {
 	err := apierrors.NewResourceExpired("The provided continue parameter is too old to display a consistent list result. " +
-		"You can start a new list without the continue parameter, or use the continue token in this response to retrieve the remainder of the results.")
+		"You can start a new list without the continue parameter, or use the continue token in this response " +
+		"to retrieve the remainder of the results.")
 	err.ErrStatus.Continue = position{After: start.After}.token()
 	return err
 }

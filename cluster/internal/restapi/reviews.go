@@ -25,7 +25,12 @@ type reviewer struct {
 }
 
 func userInfo(u user.Info) authenticationv1.UserInfo {
-	info := authenticationv1.UserInfo{Username: u.GetName(), UID: u.GetUID(), Groups: u.GetGroups(), Extra: map[string]authenticationv1.ExtraValue{}}
+	info := authenticationv1.UserInfo{
+		Username: u.GetName(),
+		UID:      u.GetUID(),
+		Groups:   u.GetGroups(),
+		Extra:    map[string]authenticationv1.ExtraValue{},
+	}
 	for key, values := range u.GetExtra() {
 		info.Extra[key] = values
 	}
@@ -61,7 +66,10 @@ func (rv reviewer) reviewOwnAccess(review *authorizationv1.SelfSubjectAccessRevi
 
 func (rv reviewer) reviewAccess(review *authorizationv1.SubjectAccessReview) (err error) {
 	spec := &review.Spec
-	review.Status, err = rv.decide(&user.DefaultInfo{Name: spec.User, Groups: spec.Groups}, spec.ResourceAttributes, spec.NonResourceAttributes)
+	review.Status, err = rv.decide(&user.DefaultInfo{
+		Name:   spec.User,
+		Groups: spec.Groups,
+	}, spec.ResourceAttributes, spec.NonResourceAttributes)
 	return err
 }
 
@@ -72,12 +80,15 @@ func (rv reviewer) reviewLocalAccess(review *authorizationv1.LocalSubjectAccessR
 	return rv.reviewAccess((*authorizationv1.SubjectAccessReview)(review))
 }
 
-func (rv reviewer) decide(u user.Info, resource *authorizationv1.ResourceAttributes, url *authorizationv1.NonResourceAttributes) (authorizationv1.SubjectAccessReviewStatus, error) {
+func (rv reviewer) decide(
+	u user.Info, resource *authorizationv1.ResourceAttributes, url *authorizationv1.NonResourceAttributes,
+) (authorizationv1.SubjectAccessReviewStatus, error) {
 	var asked authorizer.AttributesRecord
 	switch {
 	case (resource == nil) == (url == nil):
 		return authorizationv1.SubjectAccessReviewStatus{}, apierrors.NewInvalid(rv.kind, "", field.ErrorList{
-			field.Invalid(field.NewPath("spec", "resourceAttributes"), nil, "exactly one of nonResourceAttributes or resourceAttributes must be specified"),
+			field.Invalid(field.NewPath("spec", "resourceAttributes"), nil,
+				"exactly one of nonResourceAttributes or resourceAttributes must be specified"),
 		})
 	case url != nil:
 		asked = authorizer.AttributesRecord{User: u, Verb: url.Verb, Path: url.Path}
@@ -102,7 +113,10 @@ func (rv reviewer) reviewOwnRules(review *authorizationv1.SelfSubjectRulesReview
 	}
 	for _, rule := range rules {
 		if len(rule.NonResourceURLs) > 0 {
-			status.NonResourceRules = append(status.NonResourceRules, authorizationv1.NonResourceRule{Verbs: rule.Verbs, NonResourceURLs: rule.NonResourceURLs})
+			status.NonResourceRules = append(status.NonResourceRules, authorizationv1.NonResourceRule{
+				Verbs:           rule.Verbs,
+				NonResourceURLs: rule.NonResourceURLs,
+			})
 		} else {
 			status.ResourceRules = append(status.ResourceRules, authorizationv1.ResourceRule{
 				Verbs: rule.Verbs, APIGroups: rule.APIGroups, Resources: rule.Resources, ResourceNames: rule.ResourceNames,

@@ -39,13 +39,16 @@ func route(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
 }
 
 // routeResource serves [watch/][namespaces/NAMESPACE/]RESOURCE[/NAME[/SUBRESOURCE]].
-func routeResource(c *core.Cluster, r *request, w *responder, version schema.GroupVersion, path []string) (*http.Response, error) {
+func routeResource(
+	c *core.Cluster, r *request, w *responder, version schema.GroupVersion, path []string,
+) (*http.Response, error) {
 	if path[0] == "watch" && len(path) > 1 {
 		r.query.Set("watch", "true")
 		path = path[1:]
 	}
 	if path[0] == "namespaces" && len(path) > 2 && path[2] != "status" && path[2] != "finalize" {
-		r.key.Namespace, path = path[1], path[2:]
+		r.key.Namespace = path[1]
+		path = path[2:]
 	}
 	if len(path) > 1 {
 		r.key.Name = path[1]

@@ -10,7 +10,12 @@ import (
 )
 
 func statusError(code int32, reason metav1.StatusReason, message string) error {
-	return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: code, Reason: reason, Message: message}}
+	return &apierrors.StatusError{ErrStatus: metav1.Status{
+		Status:  metav1.StatusFailure,
+		Code:    code,
+		Reason:  reason,
+		Message: message,
+	}}
 }
 
 func noSuchPath() error {
@@ -21,7 +26,8 @@ func noSuchPath() error {
 }
 
 func wrongMethod() error {
-	return statusError(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "the server does not allow this method on the requested resource")
+	return statusError(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed,
+		"the server does not allow this method on the requested resource")
 }
 
 func notSimulated(what string) error {
@@ -35,10 +41,16 @@ func statusOf(err error) *metav1.Status {
 		status = known.Status()
 	}
 	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
-	status.Status, status.Code = metav1.StatusFailure, cmp.Or(status.Code, http.StatusInternalServerError)
+	status.Status = metav1.StatusFailure
+	status.Code = cmp.Or(status.Code, http.StatusInternalServerError)
 	return &status
 }
 
 func success(details *metav1.StatusDetails, code int32) *metav1.Status {
-	return &metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusSuccess, Details: details, Code: code}
+	return &metav1.Status{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
+		Status:   metav1.StatusSuccess,
+		Details:  details,
+		Code:     code,
+	}
 }

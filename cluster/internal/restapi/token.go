@@ -22,28 +22,28 @@ import (
 var tokenRequestKind = authenticationv1.SchemeGroupVersion.WithKind("TokenRequest")
 
 func issueToken(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
-	var asked authenticationv1.TokenRequest
-	if err := r.readInto(&asked); err != nil {
+	var tokenRequest authenticationv1.TokenRequest
+	if err := r.readInto(&tokenRequest); err != nil {
 		return nil, err
 	}
-	asked.SetGroupVersionKind(tokenRequestKind)
-	asked.Namespace, asked.Name = r.key.Namespace, r.key.Name
-	if len(asked.Spec.Audiences) == 0 {
-		asked.Spec.Audiences = []string{access.Issuer}
+	tokenRequest.SetGroupVersionKind(tokenRequestKind)
+	tokenRequest.Namespace, tokenRequest.Name = r.key.Namespace, r.key.Name
+	if len(tokenRequest.Spec.Audiences) == 0 {
+		tokenRequest.Spec.Audiences = []string{access.Issuer}
 	}
-	check.Default(&asked.Spec.ExpirationSeconds, 3600)
-	if err := c.Do(func(p *core.Parts) error { return fillToken(p, r.key, &asked) }); err != nil {
+	check.Default(&tokenRequest.Spec.ExpirationSeconds, 3600)
+	if err := c.Do(func(p *core.Parts) error { return fillToken(p, r.key, &tokenRequest) }); err != nil {
 		return nil, err
 	}
-	return w.reply(http.StatusCreated, &asked)
+	return w.reply(http.StatusCreated, &tokenRequest)
 }
 
-func fillToken(p *core.Parts, key store.Key, asked *authenticationv1.TokenRequest) error {
+func fillToken(p *core.Parts, key store.Key, tokenRequest *authenticationv1.TokenRequest) error {
 	account, err := p.API.Get(kinds.ServiceAccount, key)
 	if err != nil {
 		return err
 	}
-	seconds := *asked.Spec.ExpirationSeconds
+	seconds := *tokenRequest.Spec.ExpirationSeconds
 	var fault string
 	if seconds < 600 {
 		fault = "may not specify a duration less than 10 minutes"
@@ -51,16 +51,17 @@ func fillToken(p *core.Parts, key store.Key, asked *authenticationv1.TokenReques
 		fault = "may not specify a duration larger than 2^32 seconds"
 	}
 	if fault != "" {
-		return apierrors.NewInvalid(tokenRequestKind.GroupKind(), "", field.ErrorList{field.Invalid(field.NewPath("spec", "expirationSeconds"), seconds, fault)})
+		return apierrors.NewInvalid(tokenRequestKind.GroupKind(), "",
+			field.ErrorList{field.Invalid(field.NewPath("spec", "expirationSeconds"), seconds, fault)})
 	}
-	bound, err := boundObject(p, key, asked.Spec.BoundObjectRef)
+	bound, err := boundObject(p, key, tokenRequest.Spec.BoundObjectRef)
 	if err != nil {
 		return err
 	}
-	asked.CreationTimestamp = p.Clock.Stamp()
-	expiry := asked.CreationTimestamp.Add(time.Duration(seconds) * time.Second)
-	asked.Status.ExpirationTimestamp = metav1.NewTime(expiry)
-	asked.Status.Token = p.API.Tokens.Issue(account.(*corev1.ServiceAccount), bound, asked.Spec.Audiences, expiry)
+	tokenRequest.CreationTimestamp = p.Clock.Stamp()
+	expiry := tokenRequest.CreationTimestamp.Add(time.Duration(seconds) * time.Second)
+	tokenRequest.Status.ExpirationTimestamp = metav1.NewTime(expiry)
+	tokenRequest.Status.Token = p.API.Tokens.Issue(account.(*corev1.ServiceAccount), bound, tokenRequest.Spec.Audiences, expiry)
 	return nil
 }
 
@@ -76,7 +77,9 @@ func boundObject(p *core.Parts, account store.Key, ref *authenticationv1.BoundOb
 	}
 	bound, err := p.API.Get(kind, store.Key{Namespace: account.Namespace, Name: ref.Name})
 	if pod, ok := bound.(*corev1.Pod); ok && pod.Spec.ServiceAccountName != account.Name {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("cannot bind token for serviceaccount %q to pod running with different serviceaccount name.", account.Name))
+		return nil, apierrors.NewBadRequest(fmt.Sprintf(
+			"cannot bind token for serviceaccount %q to pod running with different serviceaccount name.",
+			account.Name))
 	}
 	return bound, err
 }

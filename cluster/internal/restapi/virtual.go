@@ -52,7 +52,9 @@ func creatableKind[T any, P objectPointer[T]](gvk schema.GroupVersionKind, names
 }
 
 // reviewKind returns a kind whose objects are sent back with the status that fill gives them.
-func reviewKind[T any, P objectPointer[T]](gvk schema.GroupVersionKind, namespaced bool, fill func(reviewer, P) error) virtualKind {
+func reviewKind[
+	T any, P objectPointer[T],
+](gvk schema.GroupVersionKind, namespaced bool, fill func(reviewer, P) error) virtualKind {
 	create := func(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
 		obj := P(new(T))
 		if err := r.readInto(obj); err != nil {

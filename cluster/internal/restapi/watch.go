@@ -98,7 +98,11 @@ func (w *watcher) start(p *core.Parts, query apiserver.Query, since uint64, opti
 			return err
 		}
 		for _, obj := range objects {
-			w.queue = append(w.queue, event{eventType: watch.Added, value: obj, record: p.API.ManagedFields.Records[obj.GetUID()]})
+			w.queue = append(w.queue, event{
+				eventType: watch.Added,
+				value:     obj,
+				record:    p.API.ManagedFields.Records[obj.GetUID()],
+			})
 		}
 		w.limit += len(w.queue)
 		if options.SendInitialEvents != nil && options.AllowWatchBookmarks {
@@ -131,7 +135,8 @@ func (w *watcher) add(e event) {
 	switch {
 	case w.ended:
 	case len(w.queue) >= w.limit:
-		w.queue, w.ended = nil, true
+		w.queue = nil
+		w.ended = true
 	default:
 		w.queue = append(w.queue, e)
 	}
@@ -165,7 +170,8 @@ func (w *watcher) take() (e event, ok, ended bool) {
 	if len(w.queue) == 0 {
 		return e, false, w.ended
 	}
-	e, w.queue[0] = w.queue[0], event{}
+	e = w.queue[0]
+	w.queue[0] = event{}
 	w.queue = w.queue[1:]
 	return e, true, false
 }

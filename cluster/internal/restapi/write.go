@@ -135,7 +135,8 @@ func readObject(r *request, version profile.Profile, options apiserver.Options) 
 func (r *request) checkIdentity(obj metav1.Object) error {
 	switch namespace := obj.GetNamespace(); {
 	case r.key.Name != "" && obj.GetName() != r.key.Name:
-		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", obj.GetName(), r.key.Name))
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)",
+			obj.GetName(), r.key.Name))
 	case r.kind.Namespaced && namespace != "" && namespace != r.key.Namespace:
 		return apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request")
 	}

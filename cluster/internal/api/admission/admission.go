@@ -59,7 +59,7 @@ type Chain struct {
 	kindOf  func(schema.GroupVersionKind) *kinds.Kind
 	callers []WebhookCaller
 
-	serviceHoldings, defaultPriorities *store.Index
+	servicesByAllocation, defaultPriorities *store.Index
 	// programs holds compiled CEL, by the UID of the policy or configuration and the name of the webhook.
 	programs map[types.UID]map[string]*program
 }
@@ -70,11 +70,14 @@ type rule func(*Chain, *Request) error
 func New(s *store.Store, d *dice.Dice, kindOf func(schema.GroupVersionKind) *kinds.Kind) *Chain {
 	c := &Chain{
 		RBAC: access.RBAC{Store: s}, Quotas: quota.NewLedger(s), store: s, dice: d, kindOf: kindOf,
-		serviceHoldings:   s.Table(kinds.Service.Resource()).Index(heldByService),
-		defaultPriorities: s.Table(kinds.PriorityClass.Resource()).Index(isGlobalDefault),
-		programs:          map[types.UID]map[string]*program{},
+		servicesByAllocation: s.Table(kinds.Service.Resource()).Index(allocatedTo),
+		defaultPriorities:    s.Table(kinds.PriorityClass.Resource()).Index(isGlobalDefault),
+		programs:             map[types.UID]map[string]*program{},
 	}
-	for _, kind := range []*kinds.Kind{kinds.ValidatingAdmissionPolicy, kinds.ValidatingWebhookConfiguration, kinds.MutatingWebhookConfiguration} {
+	withCEL := []*kinds.Kind{
+		kinds.ValidatingAdmissionPolicy, kinds.ValidatingWebhookConfiguration, kinds.MutatingWebhookConfiguration,
+	}
+	for _, kind := range withCEL {
 		s.Table(kind.Resource()).Observe(func(old, _ store.Object) {
 			if old != nil {
 				delete(c.programs, old.GetUID())
@@ -88,18 +91,18 @@ func New(s *store.Store, d *dice.Dice, kindOf func(schema.GroupVersionKind) *kin
 func (c *Chain) Mutate(r *Request) error {
 	return c.run(r,
 		(*Chain).authorizeCreation,
-		(*Chain).requireLiveDefinition,
-		(*Chain).requireLiveNamespace,
+		(*Chain).requireActiveDefinition,
+		(*Chain).requireActiveNamespace,
 		(*Chain).applyDefaultLimits,
 		(*Chain).mountServiceAccount,
 		(*Chain).taintNewNode,
 		(*Chain).resolvePriority,
-		(*Chain).tolerateNodeFailure,
+		(*Chain).addDefaultTolerations,
 		(*Chain).defaultStorageClass,
 		(*Chain).protectStorage,
 		(*Chain).applyRuntimeClass,
 		(*Chain).defaultIngressClass,
-		(*Chain).noteRequester,
+		(*Chain).setRequester,
 		(*Chain).callMutatingWebhooks,
 		(*Chain).preventEscalation,
 		(*Chain).allocateService,
@@ -118,7 +121,7 @@ func (c *Chain) Validate(r *Request) error {
 		(*Chain).enforcePodSecurity,
 		(*Chain).allowOneDefaultPriority,
 		(*Chain).requireExpandableClass,
-		(*Chain).guardSigners,
+		(*Chain).checkSigningRequest,
 		(*Chain).enforcePolicies,
 		(*Chain).callValidatingWebhooks,
 		(*Chain).recheckAfterSuspension,
@@ -130,12 +133,12 @@ func (c *Chain) Validate(r *Request) error {
 func (c *Chain) Delete(r *Request) error {
 	r.deletion = true
 	return c.run(r,
-		(*Chain).keepSystemNamespaces,
-		(*Chain).keepSystemPriorities,
+		(*Chain).protectSystemNamespaces,
+		(*Chain).protectSystemPriorityClasses,
 		(*Chain).callMutatingWebhooks,
 		(*Chain).enforcePolicies,
 		(*Chain).callValidatingWebhooks,
-		(*Chain).holdDefinition,
+		(*Chain).addDefinitionFinalizer,
 	)
 }
 

@@ -95,5 +95,5 @@ func (c *Chain) recheckAfterSuspension(r *Request) error {
 	if !r.suspended {
 		return nil
 	}
-	return c.run(r, (*Chain).requireLiveDefinition, (*Chain).requireLiveNamespace, (*Chain).recheckAllocation)
+	return c.run(r, (*Chain).requireActiveDefinition, (*Chain).requireActiveNamespace, (*Chain).recheckAllocation)
 }

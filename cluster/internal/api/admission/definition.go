@@ -9,8 +9,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 )
 
-// holdDefinition keeps a deleted CustomResourceDefinition until its objects are gone.
-func (c *Chain) holdDefinition(r *Request) error {
+// addDefinitionFinalizer keeps a deleted CustomResourceDefinition until its objects are gone.
+func (c *Chain) addDefinitionFinalizer(r *Request) error {
 	if crd, ok := r.Object.(*apiextensionsv1.CustomResourceDefinition); ok && crd.DeletionTimestamp == nil &&
 		!slices.Contains(crd.Finalizers, apiextensionsv1.CustomResourceCleanupFinalizer) {
 		crd.Finalizers = append(crd.Finalizers, apiextensionsv1.CustomResourceCleanupFinalizer)
@@ -18,7 +18,7 @@ func (c *Chain) holdDefinition(r *Request) error {
 	return nil
 }
 
-func (c *Chain) requireLiveDefinition(r *Request) error {
+func (c *Chain) requireActiveDefinition(r *Request) error {
 	if r.Kind.Schema == nil || r.Old != nil {
 		return nil
 	}

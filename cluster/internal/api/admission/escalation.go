@@ -15,7 +15,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 )
 
-// authorizeCreation keeps the right to update or apply an object from serving to create it.
+// authorizeCreation requires the create permission, which an update or apply that creates the object has not been checked for.
 func (c *Chain) authorizeCreation(r *Request) error {
 	if r.User == nil || r.Old != nil {
 		return nil
@@ -31,7 +31,7 @@ func (c *Chain) preventEscalation(r *Request) (err error) {
 	if r.Kind.Group != rbacv1.GroupName || r.User == nil || access.IsPrivileged(r.User) {
 		return nil
 	}
-	waiver := authorizer.AttributesRecord{
+	permission := authorizer.AttributesRecord{
 		User: r.User, Verb: "escalate", ResourceRequest: true, Namespace: r.Object.GetNamespace(),
 		APIGroup: rbacv1.GroupName, Resource: r.Kind.Plural, Name: r.Object.GetName(),
 	}
@@ -40,18 +40,22 @@ func (c *Chain) preventEscalation(r *Request) (err error) {
 	case *rbacv1.Role:
 		granted = role.Rules
 	case *rbacv1.ClusterRole:
-		if granted = role.Rules; role.AggregationRule != nil { // it could come to hold anything
+		granted = role.Rules
+		if role.AggregationRule != nil { // it could come to hold anything
 			all := []string{"*"}
 			granted = []rbacv1.PolicyRule{{Verbs: all, APIGroups: all, Resources: all}, {Verbs: all, NonResourceURLs: all}}
 		}
 	default:
 		binding := access.AsBinding(r.Object)
-		waiver.Verb, waiver.Resource, waiver.Name = "bind", strings.ToLower(binding.RoleRef.Kind)+"s", binding.RoleRef.Name
-		if granted, err = c.RBAC.RulesOf(binding); err != nil {
+		permission.Verb = "bind"
+		permission.Resource = strings.ToLower(binding.RoleRef.Kind) + "s"
+		permission.Name = binding.RoleRef.Name
+		granted, err = c.RBAC.RulesOf(binding)
+		if err != nil {
 			err = apierrors.NewNotFound(r.Kind.Resource(), binding.RoleRef.Name)
 		}
 	}
-	if c.RBAC.Require(waiver) == nil {
+	if c.RBAC.Require(permission) == nil {
 		return nil
 	}
 	if err != nil {
@@ -63,9 +67,11 @@ func (c *Chain) preventEscalation(r *Request) (err error) {
 		return nil
 	}
 	if role, ok := r.Object.(*rbacv1.ClusterRole); ok && role.AggregationRule != nil {
-		return apierrors.NewForbidden(kinds.ClusterRole.Resource(), role.Name, errors.New("must have cluster-admin privileges to use the aggregationRule"))
+		return apierrors.NewForbidden(kinds.ClusterRole.Resource(), role.Name,
+			errors.New("must have cluster-admin privileges to use the aggregationRule"))
 	}
-	message := fmt.Sprintf("user %q (groups=%q) is attempting to grant RBAC permissions not currently held:\n%s", r.User.GetName(), r.User.GetGroups(), describeRules(lacking))
+	message := fmt.Sprintf("user %q (groups=%q) is attempting to grant RBAC permissions not currently held:\n%s",
+		r.User.GetName(), r.User.GetGroups(), describeRules(lacking))
 	if missingRoles != nil {
 		message += fmt.Sprintf("; resolution errors: [%v]", missingRoles)
 	}

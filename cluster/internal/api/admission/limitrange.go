@@ -21,14 +21,18 @@ func (c *Chain) applyDefaultLimits(r *Request) error {
 		return nil
 	}
 	for _, limits := range list[*corev1.LimitRange](c, kinds.LimitRange, pod.Namespace) {
-		i := slices.IndexFunc(limits.Spec.Limits, func(item corev1.LimitRangeItem) bool { return item.Type == corev1.LimitTypeContainer })
+		i := slices.IndexFunc(limits.Spec.Limits, func(item corev1.LimitRangeItem) bool {
+			return item.Type == corev1.LimitTypeContainer
+		})
 		if i < 0 {
 			continue
 		}
 		item := &limits.Spec.Limits[i]
-		notes := slices.Concat(fillContainers(pod.Spec.Containers, "container", item), fillContainers(pod.Spec.InitContainers, "init container", item))
+		notes := slices.Concat(fillContainers(pod.Spec.Containers, "container", item),
+			fillContainers(pod.Spec.InitContainers, "init container", item))
 		if len(notes) > 0 {
-			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, "kubernetes.io/limit-ranger", "LimitRanger plugin set: "+strings.Join(notes, "; "))
+			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, "kubernetes.io/limit-ranger",
+				"LimitRanger plugin set: "+strings.Join(notes, "; "))
 		}
 	}
 	return nil
@@ -61,7 +65,7 @@ func fillAmounts(own *corev1.ResourceList, defaults corev1.ResourceList) string 
 	return strings.Join(added, ", ")
 }
 
-// enforceLimitRanges holds a new or resized pod, or any claim, to the bounds of its namespace.
+// enforceLimitRanges checks a new or resized pod, or any claim, against its namespace's LimitRanges.
 func (c *Chain) enforceLimitRanges(r *Request) error {
 	pod, isPod := r.Object.(*corev1.Pod)
 	isPod = isPod && (r.Old == nil || r.Subresource == "resize")
@@ -70,28 +74,30 @@ func (c *Chain) enforceLimitRanges(r *Request) error {
 		return nil
 	}
 	for _, limits := range list[*corev1.LimitRange](c, kinds.LimitRange, r.Object.GetNamespace()) {
-		var faults []error
+		var violations []error
 		for _, item := range limits.Spec.Limits {
 			switch {
 			case isClaim && item.Type == corev1.LimitTypePersistentVolumeClaim:
-				faults = append(faults, outOfBounds(item, claim.Spec.Resources.Requests, nil)...)
+				violations = append(violations, limitViolations(item, claim.Spec.Resources.Requests, nil)...)
 			case isPod && item.Type == corev1.LimitTypePod:
 				whole := resourcehelper.PodResourcesOptions{ExcludeOverhead: true}
-				faults = append(faults, outOfBounds(item, resourcehelper.PodRequests(pod, whole), resourcehelper.PodLimits(pod, whole))...)
+				violations = append(violations,
+					limitViolations(item, resourcehelper.PodRequests(pod, whole), resourcehelper.PodLimits(pod, whole))...)
 			case isPod && item.Type == corev1.LimitTypeContainer:
 				for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
-					faults = append(faults, outOfBounds(item, container.Resources.Requests, container.Resources.Limits)...)
+					violations = append(violations,
+						limitViolations(item, container.Resources.Requests, container.Resources.Limits)...)
 				}
 			}
 		}
-		if len(faults) > 0 {
-			return r.forbid(utilerrors.NewAggregate(faults))
+		if len(violations) > 0 {
+			return r.forbid(utilerrors.NewAggregate(violations))
 		}
 	}
 	return nil
 }
 
-func outOfBounds(item corev1.LimitRangeItem, requests, limits corev1.ResourceList) (faults []error) {
+func limitViolations(item corev1.LimitRangeItem, requests, limits corev1.ResourceList) (violations []error) {
 	own := map[string]corev1.ResourceList{"request": requests, "limit": limits}
 	// The first of the amounts must be given, and none may compare with the bound as wrong says.
 	hold := func(adjective string, bounds corev1.ResourceList, wrong int, amounts ...string) {
@@ -100,10 +106,10 @@ func outOfBounds(item corev1.LimitRangeItem, requests, limits corev1.ResourceLis
 			rule := fmt.Sprintf("%s %s usage per %s is %s", adjective, name, item.Type, bound.String())
 			for i, which := range amounts {
 				if amount, set := own[which][name]; !set && i == 0 {
-					faults = append(faults, fmt.Errorf("%s.  No %s is specified", rule, which))
+					violations = append(violations, fmt.Errorf("%s.  No %s is specified", rule, which))
 					break
 				} else if set && amount.Cmp(bound) == wrong {
-					faults = append(faults, fmt.Errorf("%s, but %s is %s", rule, which, amount.String()))
+					violations = append(violations, fmt.Errorf("%s, but %s is %s", rule, which, amount.String()))
 					break
 				}
 			}
@@ -112,7 +118,7 @@ func outOfBounds(item corev1.LimitRangeItem, requests, limits corev1.ResourceLis
 	hold("minimum", item.Min, -1, "request", "limit")
 	if item.Type == corev1.LimitTypePersistentVolumeClaim {
 		hold("maximum", item.Max, +1, "request")
-		return faults
+		return violations
 	}
 	hold("maximum", item.Max, +1, "limit", "request")
 	for _, name := range check.Keys(item.MaxLimitRequestRatio) {
@@ -120,12 +126,12 @@ func outOfBounds(item corev1.LimitRangeItem, requests, limits corev1.ResourceLis
 		rule := fmt.Sprintf("%s max limit to request ratio per %s is %s, but", name, item.Type, bound.String())
 		switch ratio := float64(limit.MilliValue()) / float64(request.MilliValue()); {
 		case request.IsZero():
-			faults = append(faults, fmt.Errorf("%s no request is specified or request is 0", rule))
+			violations = append(violations, fmt.Errorf("%s no request is specified or request is 0", rule))
 		case limit.IsZero():
-			faults = append(faults, fmt.Errorf("%s no limit is specified or limit is 0", rule))
+			violations = append(violations, fmt.Errorf("%s no limit is specified or limit is 0", rule))
 		case ratio*1000 > float64(bound.MilliValue()):
-			faults = append(faults, fmt.Errorf("%s provided ratio is %f", rule, ratio))
+			violations = append(violations, fmt.Errorf("%s provided ratio is %f", rule, ratio))
 		}
 	}
-	return faults
+	return violations
 }

@@ -52,13 +52,14 @@ func (c *Chain) newReview(r *Request) *review {
 	return v
 }
 
-// user takes a controller's write to come from the account of the controller that owns the object.
+// user attributes a controller's write to the service account of the controller that owns the object.
 func (r *Request) user() user.Info {
 	if r.User != nil {
 		return r.User
 	}
 	if owner := metav1.GetControllerOfNoCopy(r.Object); owner != nil {
-		name := strings.NewReplacer("daemonset", "daemon-set", "replicationcontroller", "replication").Replace(strings.ToLower(owner.Kind))
+		name := strings.NewReplacer("daemonset",
+			"daemon-set", "replicationcontroller", "replication").Replace(strings.ToLower(owner.Kind))
 		return serviceaccount.UserInfo(metav1.NamespaceSystem, name+"-controller", "")
 	}
 	return &user.DefaultInfo{Name: user.KubeControllerManager, Groups: []string{user.AllAuthenticated}}
@@ -82,23 +83,29 @@ func (v *review) selectedBy(namespaces, objects *metav1.LabelSelector) bool {
 
 func (v *review) matchesResources(match *registrationv1.MatchResources) bool {
 	named := func(rule registrationv1.NamedRuleWithOperations) bool {
-		return v.matchesRule(rule.RuleWithOperations) && (len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, v.Object.GetName()))
+		nameMatches := len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, v.Object.GetName())
+		return nameMatches && v.matchesRule(rule.RuleWithOperations)
 	}
 	return match == nil || (len(match.ResourceRules) == 0 || slices.ContainsFunc(match.ResourceRules, named)) &&
 		!slices.ContainsFunc(match.ExcludeResourceRules, named) && v.selectedBy(match.NamespaceSelector, match.ObjectSelector)
 }
 
 func (v *review) admissionRequest() *admissionv1.AdmissionRequest {
-	return cel.CreateAdmissionRequest(v.attributes, metav1.GroupVersionResource(v.attributes.GetResource()), metav1.GroupVersionKind(v.Kind.GroupVersionKind))
+	return cel.CreateAdmissionRequest(v.attributes, metav1.GroupVersionResource(v.attributes.GetResource()),
+		metav1.GroupVersionKind(v.Kind.GroupVersionKind))
 }
 
 func (v *review) evaluate(expressions cel.ConditionEvaluator, params runtime.Object) ([]cel.EvaluationResult, error) {
 	subject := &admission.VersionedAttributes{
 		Attributes: v.attributes, VersionedKind: v.Kind.GroupVersionKind,
-		VersionedObject: admission.NewLazyObject(v.attributes.GetObject()), VersionedOldObject: admission.NewLazyObject(v.attributes.GetOldObject()),
+		VersionedObject:    admission.NewLazyObject(v.attributes.GetObject()),
+		VersionedOldObject: admission.NewLazyObject(v.attributes.GetOldObject()),
 	}
 	results, _, err := expressions.ForInput(context.Background(), subject, v.admissionRequest(),
-		cel.OptionalVariableBindings{VersionedParams: params, Authorizer: v.RBAC}, cel.CreateNamespaceObject(v.namespace), celconfig.RuntimeCELCostBudget)
+		cel.OptionalVariableBindings{
+			VersionedParams: params,
+			Authorizer:      v.RBAC,
+		}, cel.CreateNamespaceObject(v.namespace), celconfig.RuntimeCELCostBudget)
 	return results, err
 }
 
@@ -110,8 +117,8 @@ func compileMatchConditions(scope *expression.Scope, conditions []registrationv1
 	return scope.Conditions(texts...)
 }
 
-// meets reports whether all the match conditions hold. One that is false outweighs another's error.
-func (v *review) meets(conditions cel.ConditionEvaluator, params runtime.Object) (bool, error) {
+// matchesConditions reports whether all the match conditions hold. One that is false outweighs another's error.
+func (v *review) matchesConditions(conditions cel.ConditionEvaluator, params runtime.Object) (bool, error) {
 	results, err := v.evaluate(conditions, params)
 	errs := []error{err}
 	for _, result := range results {

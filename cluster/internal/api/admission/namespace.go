@@ -11,7 +11,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 )
 
-func (c *Chain) requireLiveNamespace(r *Request) error {
+func (c *Chain) requireActiveNamespace(r *Request) error {
 	if !r.Kind.Namespaced || r.Old != nil {
 		return nil
 	}
@@ -25,12 +25,14 @@ func (c *Chain) requireLiveNamespace(r *Request) error {
 	}
 	err := r.forbid(fmt.Errorf("unable to create new content in namespace %s because it is being terminated", name))
 	err.ErrStatus.Details.Causes = []metav1.StatusCause{{
-		Type: corev1.NamespaceTerminatingCause, Message: fmt.Sprintf("namespace %s is being terminated", name), Field: "metadata.namespace",
+		Type:    corev1.NamespaceTerminatingCause,
+		Message: fmt.Sprintf("namespace %s is being terminated", name),
+		Field:   "metadata.namespace",
 	}}
 	return err
 }
 
-func (c *Chain) keepSystemNamespaces(r *Request) error {
+func (c *Chain) protectSystemNamespaces(r *Request) error {
 	switch r.Object.GetName() {
 	case metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic:
 		if r.Kind == kinds.Namespace {

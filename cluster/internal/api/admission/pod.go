@@ -22,7 +22,8 @@ func (c *Chain) mountServiceAccount(r *Request) error {
 	pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = name, name
 	account, ok := get[*corev1.ServiceAccount](c, kinds.ServiceAccount, pod.Namespace, name)
 	if !ok {
-		return r.forbid(fmt.Errorf("error looking up service account %s/%s: serviceaccount %q not found", pod.Namespace, name, name))
+		return r.forbid(fmt.Errorf("error looking up service account %s/%s: serviceaccount %q not found",
+			pod.Namespace, name, name))
 	}
 	if len(pod.Spec.ImagePullSecrets) == 0 {
 		pod.Spec.ImagePullSecrets = slices.Clone(account.ImagePullSecrets)
@@ -63,8 +64,8 @@ func tokenVolume(name string) corev1.Volume {
 	}}}
 }
 
-// tolerateNodeFailure gives a pod five minutes on a node that has stopped answering.
-func (c *Chain) tolerateNodeFailure(r *Request) error {
+// addDefaultTolerations gives a pod five minutes on a node that has stopped answering.
+func (c *Chain) addDefaultTolerations(r *Request) error {
 	pod, ok := r.Object.(*corev1.Pod)
 	if !ok || r.Subresource != "" {
 		return nil
@@ -74,7 +75,10 @@ func (c *Chain) tolerateNodeFailure(r *Request) error {
 			return (t.Key == taint || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
 		}) {
 			pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{
-				Key: taint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: ptr.To[int64](300),
+				Key:               taint,
+				Operator:          corev1.TolerationOpExists,
+				Effect:            corev1.TaintEffectNoExecute,
+				TolerationSeconds: ptr.To[int64](300),
 			})
 		}
 	}

@@ -26,12 +26,12 @@ var standards = sync.OnceValue(func() policy.Evaluator {
 	return evaluator
 })
 
-func levelsOf(namespace kinds.Object) (api.Policy, field.ErrorList) {
+func securityLevelsOf(namespace kinds.Object) (api.Policy, field.ErrorList) {
 	open := api.LevelVersion{Level: api.LevelPrivileged, Version: api.LatestVersion()}
 	return api.PolicyToEvaluate(namespace.GetLabels(), api.Policy{Enforce: open, Audit: open, Warn: open})
 }
 
-func judge(level api.LevelVersion, meta *metav1.ObjectMeta, spec *corev1.PodSpec) policy.AggregateCheckResult {
+func evaluatePod(level api.LevelVersion, meta *metav1.ObjectMeta, spec *corev1.PodSpec) policy.AggregateCheckResult {
 	if level.Level == api.LevelPrivileged {
 		return policy.AggregateCheckResult{Allowed: true}
 	}
@@ -45,9 +45,9 @@ func (c *Chain) enforcePodSecurity(r *Request) error {
 		return nil
 	}
 	if r.Kind == kinds.Namespace {
-		return c.reviewSecurityLabels(r)
+		return c.checkSecurityLabels(r)
 	}
-	meta, spec := podIn(r.Object)
+	meta, spec := podSpecOf(r.Object)
 	if spec == nil || r.Kind == kinds.Pod && r.Old != nil && sameImages(spec, &r.Old.(*corev1.Pod).Spec) {
 		return nil
 	}
@@ -55,14 +55,14 @@ func (c *Chain) enforcePodSecurity(r *Request) error {
 	if !ok {
 		return nil
 	}
-	levels, _ := levelsOf(namespace)
+	levels, _ := securityLevelsOf(namespace)
 	if r.Kind == kinds.Pod {
-		if result := judge(levels.Enforce, meta, spec); !result.Allowed {
+		if result := evaluatePod(levels.Enforce, meta, spec); !result.Allowed {
 			return r.forbid(fmt.Errorf("violates PodSecurity %q: %s", levels.Enforce, result.ForbiddenDetail()))
 		}
 	}
 	if r.Warn != nil {
-		if result := judge(levels.Warn, meta, spec); !result.Allowed {
+		if result := evaluatePod(levels.Warn, meta, spec); !result.Allowed {
 			r.Warn(fmt.Sprintf("would violate PodSecurity %q: %s", levels.Warn, result.ForbiddenDetail()))
 		}
 	}
@@ -75,8 +75,8 @@ func sameImages(a, b *corev1.PodSpec) bool {
 		slices.EqualFunc(a.Containers, b.Containers, same) && slices.EqualFunc(a.InitContainers, b.InitContainers, same)
 }
 
-// podIn finds the pod, or the template of one, in an object.
-func podIn(obj kinds.Object) (*metav1.ObjectMeta, *corev1.PodSpec) {
+// podSpecOf finds the pod, or the template of one, in an object.
+func podSpecOf(obj kinds.Object) (*metav1.ObjectMeta, *corev1.PodSpec) {
 	var template *corev1.PodTemplateSpec
 	switch obj := obj.(type) {
 	case *corev1.Pod:
@@ -103,23 +103,25 @@ func podIn(obj kinds.Object) (*metav1.ObjectMeta, *corev1.PodSpec) {
 	return &template.ObjectMeta, &template.Spec
 }
 
-// reviewSecurityLabels refuses an unknown level, and warns of the pods that a stricter one would not admit again.
-func (c *Chain) reviewSecurityLabels(r *Request) error {
+// checkSecurityLabels refuses an unknown level, and warns of the pods that a stricter one would not admit again.
+func (c *Chain) checkSecurityLabels(r *Request) error {
 	name := r.Object.GetName()
-	levels, errs := levelsOf(r.Object)
+	levels, errs := securityLevelsOf(r.Object)
 	if len(errs) > 0 {
 		return apierrors.NewInvalid(r.Kind.GroupKind(), name, errs)
 	}
 	if r.Old == nil || r.Warn == nil {
 		return nil
 	}
-	was, _ := levelsOf(r.Old)
-	if levels.Enforce.Version == was.Enforce.Version && api.CompareLevels(levels.Enforce.Level, was.Enforce.Level) <= 0 || levels.Enforce == was.Enforce {
+	was, _ := securityLevelsOf(r.Old)
+	noStricter := levels.Enforce.Version == was.Enforce.Version &&
+		api.CompareLevels(levels.Enforce.Level, was.Enforce.Level) <= 0
+	if noStricter || levels.Enforce == was.Enforce {
 		return nil
 	}
 	offenders := map[string][]string{}
 	for _, pod := range list[*corev1.Pod](c, kinds.Pod, name) {
-		if result := judge(levels.Enforce, &pod.ObjectMeta, &pod.Spec); !result.Allowed {
+		if result := evaluatePod(levels.Enforce, &pod.ObjectMeta, &pod.Spec); !result.Allowed {
 			offenders[result.ForbiddenReason()] = append(offenders[result.ForbiddenReason()], pod.Name)
 		}
 	}

@@ -30,13 +30,13 @@ type program struct {
 	messages                []cel.ConditionEvaluator
 }
 
-// objection is a policy's complaint about a request.
-type objection struct {
+// policyFailure is a validation of a policy that a request has failed.
+type policyFailure struct {
 	message string
 	reason  metav1.StatusReason
 }
 
-// enforcePolicies holds a request to each ValidatingAdmissionPolicy that a binding applies to it.
+// enforcePolicies checks a request against each ValidatingAdmissionPolicy that a binding applies to it.
 func (c *Chain) enforcePolicies(r *Request) (refusal error) {
 	bindings := list[*policyBinding](c, kinds.ValidatingAdmissionPolicyBinding, "")
 	if len(bindings) == 0 {
@@ -45,19 +45,24 @@ func (c *Chain) enforcePolicies(r *Request) (refusal error) {
 	v := c.newReview(r)
 	for _, binding := range bindings {
 		policy, ok := get[*admissionPolicy](c, kinds.ValidatingAdmissionPolicy, "", binding.Spec.PolicyName)
-		if v == nil || !ok || !v.matchesResources(policy.Spec.MatchConstraints) || !v.matchesResources(binding.Spec.MatchResources) {
+		if v == nil || !ok {
+			continue
+		}
+		if !v.matchesResources(policy.Spec.MatchConstraints) || !v.matchesResources(binding.Spec.MatchResources) {
 			continue
 		}
 		parameters, err := v.parameters(policy, binding)
 		if err != nil && *policy.Spec.FailurePolicy == registrationv1.Fail {
-			refusal = cmp.Or(refusal, r.deny(policy, binding, objection{message: "failed to configure binding: " + err.Error()}))
+			refusal = cmp.Or(refusal,
+				r.deny(policy, binding, policyFailure{message: "failed to configure binding: " + err.Error()}))
 		}
 		for _, params := range parameters {
-			for _, o := range v.objections(policy, params) {
+			for _, failure := range v.failures(policy, params) {
 				if slices.Contains(binding.Spec.ValidationActions, registrationv1.Deny) {
-					refusal = cmp.Or(refusal, r.deny(policy, binding, o))
+					refusal = cmp.Or(refusal, r.deny(policy, binding, failure))
 				} else if slices.Contains(binding.Spec.ValidationActions, registrationv1.Warn) && r.Warn != nil {
-					r.Warn(fmt.Sprintf("Validation failed for ValidatingAdmissionPolicy '%s' with binding '%s': %s", policy.Name, binding.Name, o.message))
+					r.Warn(fmt.Sprintf("Validation failed for ValidatingAdmissionPolicy '%s' with binding '%s': %s",
+						policy.Name, binding.Name, failure.message))
 				}
 			}
 		}
@@ -65,13 +70,16 @@ func (c *Chain) enforcePolicies(r *Request) (refusal error) {
 	return refusal
 }
 
-func (r *Request) deny(policy *admissionPolicy, binding *policyBinding, o objection) error {
-	message := fmt.Sprintf("ValidatingAdmissionPolicy '%s' with binding '%s' denied request: %s", policy.Name, binding.Name, o.message)
+func (r *Request) deny(policy *admissionPolicy, binding *policyBinding, failure policyFailure) error {
+	message := fmt.Sprintf("ValidatingAdmissionPolicy '%s' with binding '%s' denied request: %s",
+		policy.Name, binding.Name, failure.message)
 	err := r.forbid(errors.New(message))
 	codes := map[metav1.StatusReason]int32{
-		metav1.StatusReasonForbidden: http.StatusForbidden, metav1.StatusReasonRequestEntityTooLarge: http.StatusRequestEntityTooLarge,
+		metav1.StatusReasonForbidden:             http.StatusForbidden,
+		metav1.StatusReasonRequestEntityTooLarge: http.StatusRequestEntityTooLarge,
 	}
-	err.ErrStatus.Reason, err.ErrStatus.Code = cmp.Or(o.reason, metav1.StatusReasonInvalid), cmp.Or(codes[o.reason], http.StatusUnprocessableEntity)
+	err.ErrStatus.Reason = cmp.Or(failure.reason, metav1.StatusReasonInvalid)
+	err.ErrStatus.Code = cmp.Or(codes[failure.reason], http.StatusUnprocessableEntity)
 	err.ErrStatus.Details.Causes = []metav1.StatusCause{{Message: message}}
 	return err
 }
@@ -107,35 +115,38 @@ func (v *review) parameters(policy *admissionPolicy, binding *policyBinding) (fo
 	return found, nil
 }
 
-func (v *review) objections(policy *admissionPolicy, params runtime.Object) (objections []objection) {
+func (v *review) failures(policy *admissionPolicy, params runtime.Object) (failures []policyFailure) {
 	failed := func(err error) {
 		if err != nil && *policy.Spec.FailurePolicy == registrationv1.Fail {
-			objections = append(objections, objection{message: err.Error()})
+			failures = append(failures, policyFailure{message: err.Error()})
 		}
 	}
 	program := v.compile(policy)
-	applies, err := v.meets(program.conditions, params)
-	if failed(err); !applies {
-		return objections
+	applies, err := v.matchesConditions(program.conditions, params)
+	failed(err)
+	if !applies {
+		return failures
 	}
 	results, err := v.evaluate(program.validations, params)
 	failed(err)
 	for i, result := range results {
-		if failed(result.Error); result.Error != nil || result.EvalResult == types.True {
+		failed(result.Error)
+		if result.Error != nil || result.EvalResult == types.True {
 			continue
 		}
 		rule := policy.Spec.Validations[i]
-		o := objection{message: cmp.Or(v.word(program.messages[i], params), strings.TrimSpace(rule.Message), "failed expression: "+strings.TrimSpace(rule.Expression))}
+		failure := policyFailure{message: cmp.Or(v.evaluateMessage(program.messages[i], params), strings.TrimSpace(rule.Message),
+			"failed expression: "+strings.TrimSpace(rule.Expression))}
 		if rule.Reason != nil {
-			o.reason = *rule.Reason
+			failure.reason = *rule.Reason
 		}
-		objections = append(objections, o)
+		failures = append(failures, failure)
 	}
-	return objections
+	return failures
 }
 
-// word evaluates a message expression. One that is missing, fails or gives several lines says nothing.
-func (v *review) word(message cel.ConditionEvaluator, params runtime.Object) string {
+// evaluateMessage evaluates a message expression. One that is missing, fails or gives several lines yields "".
+func (v *review) evaluateMessage(message cel.ConditionEvaluator, params runtime.Object) string {
 	if message == nil {
 		return ""
 	}
@@ -144,7 +155,8 @@ func (v *review) word(message cel.ConditionEvaluator, params runtime.Object) str
 		return ""
 	}
 	text, _ := results[0].EvalResult.Value().(string)
-	if text = strings.TrimSpace(text); strings.Contains(text, "\n") {
+	text = strings.TrimSpace(text)
+	if strings.Contains(text, "\n") {
 		return ""
 	}
 	return text
@@ -158,10 +170,14 @@ func (c *Chain) compile(policy *admissionPolicy) *program {
 	for _, variable := range policy.Spec.Variables {
 		_ = scope.Define(variable) // validation has compiled it
 	}
-	p := &program{conditions: compileMatchConditions(scope, policy.Spec.MatchConditions), messages: make([]cel.ConditionEvaluator, len(policy.Spec.Validations))}
+	p := &program{
+		conditions: compileMatchConditions(scope, policy.Spec.MatchConditions),
+		messages:   make([]cel.ConditionEvaluator, len(policy.Spec.Validations)),
+	}
 	var texts []string
 	for i, rule := range policy.Spec.Validations {
-		if texts = append(texts, rule.Expression); rule.MessageExpression != "" {
+		texts = append(texts, rule.Expression)
+		if rule.MessageExpression != "" {
 			p.messages[i] = scope.Messages(rule.MessageExpression)
 		}
 	}

@@ -29,13 +29,16 @@ func (c *Chain) resolvePriority(r *Request) error {
 	}
 	class := c.defaultPriorityClass()
 	if name := spec.PriorityClassName; name != "" {
-		if class, ok = get[*schedulingv1.PriorityClass](c, kinds.PriorityClass, "", name); !ok {
+		class, ok = get[*schedulingv1.PriorityClass](c, kinds.PriorityClass, "", name)
+		if !ok {
 			return r.forbid(fmt.Errorf("no PriorityClass with name %v was found", name))
 		}
 	}
 	value, policy := int32(0), corev1.PreemptLowerPriority
 	if class != nil {
-		spec.PriorityClassName, value, policy = class.Name, class.Value, *class.PreemptionPolicy
+		spec.PriorityClassName = class.Name
+		value = class.Value
+		policy = *class.PreemptionPolicy
 	}
 	if given := ptr.Deref(spec.Priority, value); given != value {
 		return r.forbid(fmt.Errorf("the integer value of priority (%d) must not be provided in pod spec; "+
@@ -71,7 +74,7 @@ func (c *Chain) allowOneDefaultPriority(r *Request) error {
 	return nil
 }
 
-func (c *Chain) keepSystemPriorities(r *Request) error {
+func (c *Chain) protectSystemPriorityClasses(r *Request) error {
 	if r.Kind == kinds.PriorityClass && strings.HasPrefix(r.Object.GetName(), "system-") {
 		return r.forbid(errors.New("this is a system priority class and cannot be deleted"))
 	}

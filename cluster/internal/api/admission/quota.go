@@ -18,7 +18,7 @@ func (c *Chain) enforceQuotas(r *Request) error {
 	quotas := c.Quotas.In(r.Object.GetNamespace())
 	if pod, ok := created[*corev1.Pod](r); ok {
 		for _, q := range quotas {
-			if missing := unspecified(q, pod); missing != "" {
+			if missing := missingRequests(q, pod); missing != "" {
 				return r.forbid(fmt.Errorf("failed quota: %s: must specify %s", q.Name, missing))
 			}
 		}
@@ -48,30 +48,31 @@ func amounts(list corev1.ResourceList, names []corev1.ResourceName) string {
 	return strings.Join(parts, ",")
 }
 
-// unspecified names the containers that do not say how much CPU or memory they take, where a quota limits that.
-func unspecified(q *corev1.ResourceQuota, pod *corev1.Pod) string {
+// missingRequests names the containers that do not say how much CPU or memory they take, where a quota limits that.
+func missingRequests(q *corev1.ResourceQuota, pod *corev1.Pod) string {
 	if pod.Spec.Resources != nil || !quota.InScope(q, pod) {
 		return ""
 	}
-	var faults []string
+	var violations []string
 	for _, name := range check.Keys(q.Spec.Hard) {
 		bare, isLimit := strings.CutPrefix(strings.TrimPrefix(string(name), "requests."), "limits.")
 		if bare != "cpu" && bare != "memory" {
 			continue
 		}
-		var silent []string
+		var missing []string
 		for container := range podstate.Containers(&pod.Spec) {
 			list := container.Resources.Requests
 			if isLimit {
 				list = container.Resources.Limits
 			}
 			if _, set := list[corev1.ResourceName(bare)]; !set {
-				silent = append(silent, container.Name)
+				missing = append(missing, container.Name)
 			}
 		}
-		if slices.Sort(silent); len(silent) > 0 {
-			faults = append(faults, fmt.Sprintf("%s for: %s", name, strings.Join(silent, ",")))
+		slices.Sort(missing)
+		if len(missing) > 0 {
+			violations = append(violations, fmt.Sprintf("%s for: %s", name, strings.Join(missing, ",")))
 		}
 	}
-	return strings.Join(faults, "; ")
+	return strings.Join(violations, "; ")
 }

@@ -44,7 +44,9 @@ func (c *Chain) applyRuntimeClass(r *Request) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(scheduling.NodeSelector)) {
 		if own, set := spec.NodeSelector[key]; set && own != scheduling.NodeSelector[key] {
-			return r.forbid(fmt.Errorf("conflict: runtimeClass.scheduling.nodeSelector[%s] = %s; pod.spec.nodeSelector[%[1]s] = %[3]s", key, scheduling.NodeSelector[key], own))
+			return r.forbid(fmt.Errorf(
+				"conflict: runtimeClass.scheduling.nodeSelector[%s] = %s; pod.spec.nodeSelector[%[1]s] = %[3]s",
+				key, scheduling.NodeSelector[key], own))
 		}
 	}
 	if len(scheduling.NodeSelector) > 0 {

@@ -25,15 +25,17 @@ const (
 // beforeDryRunNodePorts is where a real server starts counting the ports that it makes up for a dry run.
 const beforeDryRunNodePorts = 32768
 
-// heldByService lists a service's address and node ports. What is free follows from the stored services, so there is
+// allocatedTo lists a service's address and node ports. What is free follows from the stored services, so there is
 // no allocator to save, or to roll back after a dry run or a refusal.
-func heldByService(obj store.Object) []string {
+func allocatedTo(obj store.Object) []string {
 	spec := &obj.(*corev1.Service).Spec
 	held := []string{spec.ClusterIP, strconv.Itoa(int(spec.HealthCheckNodePort))}
 	for _, port := range spec.Ports {
 		held = append(held, strconv.Itoa(int(port.NodePort)))
 	}
-	return slices.DeleteFunc(held, func(value string) bool { return value == "" || value == "0" || value == corev1.ClusterIPNone })
+	return slices.DeleteFunc(held, func(value string) bool {
+		return value == "" || value == "0" || value == corev1.ClusterIPNone
+	})
 }
 
 // allocation is the work of giving one service its address and node ports.
@@ -72,16 +74,18 @@ func (c *Chain) recheckAllocation(r *Request) error {
 	if !ok || r.DryRun {
 		return nil
 	}
-	for _, value := range heldByService(service) {
+	for _, value := range allocatedTo(service) {
 		if (allocation{Chain: c, service: service}).taken(value) {
-			err := fmt.Errorf("%s went to another service while a webhook was answering, since starkube does not reserve it; try again", value)
+			err := fmt.Errorf(
+				"%s went to another service while a webhook was answering, since starkube does not reserve it; try again",
+				value)
 			return apierrors.NewConflict(r.Kind.Resource(), service.Name, err)
 		}
 	}
 	return nil
 }
 
-// repeatedNodePort is what an update meets before validation.
+// repeatedNodePort refuses a node port that is used twice. On an update, a real server does that before validation.
 func repeatedNodePort(spec *corev1.ServiceSpec) error {
 	var seen check.Seen[corev1.ServicePort]
 	for _, port := range spec.Ports {
@@ -93,9 +97,9 @@ func repeatedNodePort(spec *corev1.ServiceSpec) error {
 	return nil
 }
 
-// taken reports whether another service holds a value. To a new service, its namesake is another.
+// taken reports whether another service holds a value. For a new service, so does one of the same name.
 func (a allocation) taken(value string) bool {
-	return slices.ContainsFunc(a.serviceHoldings.Lookup(value), func(holder store.Object) bool {
+	return slices.ContainsFunc(a.servicesByAllocation.Lookup(value), func(holder store.Object) bool {
 		return a.isNew || store.KeyOf(holder) != store.KeyOf(a.service)
 	})
 }
@@ -112,13 +116,14 @@ func (a allocation) pick(purpose string, first, last int, free func(int) bool) (
 	return 0, false
 }
 
-// chooseFamily settles on IPv4, the only family that the cluster has.
+// chooseFamily chooses IPv4, the only family that the cluster has.
 func (a allocation) chooseFamily() {
 	spec := &a.service.Spec
 	if spec.Type == corev1.ServiceTypeExternalName {
 		return
 	}
-	if kinds.CheckClusterIPs(a.spec, spec); a.spec.Count() > 0 {
+	kinds.CheckClusterIPs(a.spec, spec)
+	if a.spec.Count() > 0 {
 		return
 	}
 	// A headless service without a selector is only a name, and so may have any family.
@@ -129,7 +134,8 @@ func (a allocation) chooseFamily() {
 	check.Default(&spec.IPFamilyPolicy, corev1.IPFamilyPolicySingleStack)
 	single := *spec.IPFamilyPolicy == corev1.IPFamilyPolicySingleStack
 	if single && len(spec.IPFamilies) == 2 {
-		a.spec.In("ipFamilyPolicy").Invalid(spec.IPFamilyPolicy, "must be 'RequireDualStack' or 'PreferDualStack' when multiple IP families are specified")
+		a.spec.In("ipFamilyPolicy").Invalid(spec.IPFamilyPolicy,
+			"must be 'RequireDualStack' or 'PreferDualStack' when multiple IP families are specified")
 		return
 	}
 	if len(spec.IPFamilies) == 0 {
@@ -168,12 +174,14 @@ func (a allocation) assignAddress() {
 		spec.ClusterIP, spec.ClusterIPs = address(host), []string{address(host)}
 		return
 	}
-	if old, ok := get[*corev1.Service](a.Chain, kinds.Service, a.service.Namespace, a.service.Name); ok && !a.isNew && old.Spec.ClusterIP != "" {
+	old, ok := get[*corev1.Service](a.Chain, kinds.Service, a.service.Namespace, a.service.Name)
+	if ok && !a.isNew && old.Spec.ClusterIP != "" {
 		return // validation refuses any change
 	}
 	network := netip.MustParsePrefix(serviceRange)
 	if ip, _ := netip.ParseAddr(spec.ClusterIP); !network.Contains(ip) || ip == network.Addr() || !network.Contains(ip.Next()) {
-		at.Invalidf(spec.ClusterIPs, "failed to allocate IP %s: the provided network does not match the current range", spec.ClusterIP)
+		at.Invalidf(spec.ClusterIPs, "failed to allocate IP %s: the provided network does not match the current range",
+			spec.ClusterIP)
 	} else if a.taken(spec.ClusterIP) && !a.dryRun {
 		at.Invalidf(spec.ClusterIPs, "failed to allocate IP %s: provided IP is already allocated", spec.ClusterIP)
 	}
@@ -187,15 +195,18 @@ func (a allocation) assignNodePorts() {
 	for i := range spec.Ports {
 		port := &spec.Ports[i]
 		// In a new service, one port number under several protocols shares a node port.
-		twin := slices.IndexFunc(spec.Ports, func(p corev1.ServicePort) bool { return p.Port == port.Port && p.NodePort != 0 })
-		if a.isNew && twin >= 0 {
-			check.Fill(&port.NodePort, spec.Ports[twin].NodePort)
+		samePort := slices.IndexFunc(spec.Ports, func(p corev1.ServicePort) bool {
+			return p.Port == port.Port && p.NodePort != 0
+		})
+		if a.isNew && samePort >= 0 {
+			check.Fill(&port.NodePort, spec.Ports[samePort].NodePort)
 		}
 		if port.NodePort == 0 && !ptr.Deref(spec.AllocateLoadBalancerNodePorts, true) {
 			continue
 		}
 		at := a.spec.In("ports").Index(i).In("nodePort")
-		if a.isNew && port.NodePort != 0 && slices.ContainsFunc(spec.Ports[:i], func(p corev1.ServicePort) bool { return p.NodePort == port.NodePort && p.Port != port.Port }) {
+		clashes := func(p corev1.ServicePort) bool { return p.NodePort == port.NodePort && p.Port != port.Port }
+		if a.isNew && port.NodePort != 0 && slices.ContainsFunc(spec.Ports[:i], clashes) {
 			at.Invalid(port.NodePort, "provided port is already allocated")
 		}
 		if !a.claimNodePort(at, &port.NodePort) {
@@ -217,7 +228,7 @@ func (a allocation) claimNodePort(at check.At, port *int32) bool {
 		}
 		*port = last + 1
 	case *port == 0:
-		own := heldByService(a.service)
+		own := allocatedTo(a.service)
 		number, ok := a.pick(at.Path().String(), firstDynamicNodePort, lastNodePort, func(number int) bool {
 			return !a.taken(strconv.Itoa(number)) && !slices.Contains(own, strconv.Itoa(number))
 		})
@@ -226,7 +237,8 @@ func (a allocation) claimNodePort(at check.At, port *int32) bool {
 		}
 		*port = int32(number)
 	case (*port < firstNodePort || *port > lastNodePort) && !a.dryRun:
-		at.Invalidf(*port, "provided port is not in the valid range. The range of valid ports is %d-%d", firstNodePort, lastNodePort)
+		at.Invalidf(*port, "provided port is not in the valid range. The range of valid ports is %d-%d",
+			firstNodePort, lastNodePort)
 	case a.taken(strconv.Itoa(int(*port))):
 		at.Invalid(*port, "provided port is already allocated")
 	}

@@ -15,17 +15,21 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/access"
 )
 
-// noteRequester says in a new signing request who has made it.
-func (c *Chain) noteRequester(r *Request) error {
+// setRequester records in a new CertificateSigningRequest who has made it.
+func (c *Chain) setRequester(r *Request) error {
 	if csr, ok := created[*certificatesv1.CertificateSigningRequest](r); ok {
 		requester := cmp.Or(r.User, access.Administrator())
-		csr.Spec.Username, csr.Spec.UID, csr.Spec.Groups, csr.Spec.Extra = requester.GetName(), requester.GetUID(), requester.GetGroups(), nil
+		csr.Spec.Username = requester.GetName()
+		csr.Spec.UID = requester.GetUID()
+		csr.Spec.Groups = requester.GetGroups()
+		csr.Spec.Extra = nil
 	}
 	return nil
 }
 
-// guardSigners keeps a signing request from making an administrator, and its approval to those whom the signer trusts.
-func (c *Chain) guardSigners(r *Request) error {
+// checkSigningRequest refuses a client certificate for system:masters, and an approval by someone who may not approve
+// for the signer.
+func (c *Chain) checkSigningRequest(r *Request) error {
 	csr, ok := r.Object.(*certificatesv1.CertificateSigningRequest)
 	if !ok {
 		return nil
@@ -34,8 +38,10 @@ func (c *Chain) guardSigners(r *Request) error {
 	if r.Subresource == "approval" && r.User != nil && !c.mayApprove(r.User, signer) {
 		return r.forbid(fmt.Errorf("user not permitted to approve requests with signerName %q", signer))
 	}
-	if block, _ := pem.Decode(csr.Spec.Request); block != nil && r.Old == nil && signer == certificatesv1.KubeAPIServerClientSignerName {
-		if request, err := x509.ParseCertificateRequest(block.Bytes); err == nil && slices.Contains(request.Subject.Organization, user.SystemPrivilegedGroup) {
+	block, _ := pem.Decode(csr.Spec.Request)
+	if block != nil && r.Old == nil && signer == certificatesv1.KubeAPIServerClientSignerName {
+		request, err := x509.ParseCertificateRequest(block.Bytes)
+		if err == nil && slices.Contains(request.Subject.Organization, user.SystemPrivilegedGroup) {
 			return r.forbid(fmt.Errorf("use of %s signer with %s group is not allowed", signer, user.SystemPrivilegedGroup))
 		}
 	}
@@ -46,7 +52,12 @@ func (c *Chain) mayApprove(approver user.Info, signer string) bool {
 	domain, _, _ := strings.Cut(signer, "/")
 	return slices.ContainsFunc([]string{signer, domain + "/*"}, func(name string) bool {
 		return c.RBAC.Require(authorizer.AttributesRecord{
-			User: approver, Verb: "approve", ResourceRequest: true, APIGroup: certificatesv1.GroupName, Resource: "signers", Name: name,
+			User:            approver,
+			Verb:            "approve",
+			ResourceRequest: true,
+			APIGroup:        certificatesv1.GroupName,
+			Resource:        "signers",
+			Name:            name,
 		}) == nil
 	})
 }

@@ -56,7 +56,11 @@ func (c *Chain) protectStorage(r *Request) error {
 
 func (c *Chain) requireExpandableClass(r *Request) error {
 	old, ok := r.Old.(*corev1.PersistentVolumeClaim)
-	if !ok || r.Object.(*corev1.PersistentVolumeClaim).Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) <= 0 {
+	if !ok {
+		return nil
+	}
+	wanted := r.Object.(*corev1.PersistentVolumeClaim).Spec.Resources.Requests.Storage()
+	if wanted.Cmp(*old.Spec.Resources.Requests.Storage()) <= 0 {
 		return nil
 	}
 	if old.Status.Phase != corev1.ClaimBound {
@@ -64,7 +68,8 @@ func (c *Chain) requireExpandableClass(r *Request) error {
 	}
 	class, ok := get[*storagev1.StorageClass](c, kinds.StorageClass, "", ptr.Deref(old.Spec.StorageClassName, ""))
 	if !ok || !ptr.Deref(class.AllowVolumeExpansion, false) {
-		return r.forbid(errors.New("only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize"))
+		return r.forbid(errors.New("only dynamically provisioned pvc can be resized " +
+			"and the storageclass that provisions the pvc must support resize"))
 	}
 	return nil
 }

@@ -21,9 +21,10 @@ import (
 )
 
 func (c *Chain) callMutatingWebhooks(r *Request) error {
-	for _, configuration := range list[*registrationv1.MutatingWebhookConfiguration](c, kinds.MutatingWebhookConfiguration, "") {
+	configurations := list[*registrationv1.MutatingWebhookConfiguration](c, kinds.MutatingWebhookConfiguration, "")
+	for _, configuration := range configurations {
 		for _, hook := range configuration.Webhooks {
-			patch, err := c.consult(r, configuration.UID, kinds.CommonToWebhooks(hook))
+			patch, err := c.callIfMatching(r, configuration.UID, kinds.CommonToWebhooks(hook))
 			if err != nil {
 				return err
 			}
@@ -38,9 +39,10 @@ func (c *Chain) callMutatingWebhooks(r *Request) error {
 }
 
 func (c *Chain) callValidatingWebhooks(r *Request) error {
-	for _, configuration := range list[*registrationv1.ValidatingWebhookConfiguration](c, kinds.ValidatingWebhookConfiguration, "") {
+	configurations := list[*registrationv1.ValidatingWebhookConfiguration](c, kinds.ValidatingWebhookConfiguration, "")
+	for _, configuration := range configurations {
 		for _, hook := range configuration.Webhooks {
-			if _, err := c.consult(r, configuration.UID, hook); err != nil {
+			if _, err := c.callIfMatching(r, configuration.UID, hook); err != nil {
 				return err
 			}
 		}
@@ -48,25 +50,31 @@ func (c *Chain) callValidatingWebhooks(r *Request) error {
 	return nil
 }
 
-// consult calls a webhook if the request is one that it asks to see, and returns its patch or its refusal.
-func (c *Chain) consult(r *Request, configuration types.UID, hook registrationv1.ValidatingWebhook) (patch []byte, err error) {
+// callIfMatching calls a webhook if the request is one that it asks to see, and returns its patch or its refusal.
+func (c *Chain) callIfMatching(
+	r *Request, configuration types.UID, hook registrationv1.ValidatingWebhook,
+) (patch []byte, err error) {
 	v := c.newReview(r)
 	if v == nil || !slices.ContainsFunc(hook.Rules, v.matchesRule) || !v.selectedBy(hook.NamespaceSelector, hook.ObjectSelector) {
 		return nil, nil
 	}
-	required := *hook.FailurePolicy == registrationv1.Fail
-	if applies, err := v.meetsConditionsOf(configuration, hook); err != nil && required {
+	failClosed := *hook.FailurePolicy == registrationv1.Fail
+	applies, err := v.matchesConditionsOf(configuration, hook)
+	if err != nil && failClosed {
 		return nil, r.forbid(err)
-	} else if !applies {
+	}
+	if !applies {
 		return nil, nil
 	}
 	response, err := v.call(hook)
 	if r.suspended && r.Context != nil && r.Context.Err() != nil {
 		return nil, r.Context.Err() // the client has given up, so not even the failure policy Ignore lets its write through
 	}
-	if err != nil && required {
-		return nil, apierrors.NewInternalError(fmt.Errorf("failed calling webhook %q: failed to call webhook: %w", hook.Name, err))
-	} else if err != nil {
+	if err != nil && failClosed {
+		return nil, apierrors.NewInternalError(fmt.Errorf("failed calling webhook %q: failed to call webhook: %w",
+			hook.Name, err))
+	}
+	if err != nil {
 		return nil, nil //nolint:nilerr // the failure policy is Ignore
 	}
 	for _, warning := range response.Warnings {
@@ -78,12 +86,14 @@ func (c *Chain) consult(r *Request, configuration types.UID, hook registrationv1
 		return response.Patch, nil
 	}
 	status := ptr.Deref(response.Result, metav1.Status{})
-	status.Status, status.Code = metav1.StatusFailure, max(status.Code, http.StatusBadRequest)
-	status.Message = fmt.Sprintf("admission webhook %q denied the request: %s", hook.Name, cmp.Or(status.Message, string(status.Reason)))
+	status.Status = metav1.StatusFailure
+	status.Code = max(status.Code, http.StatusBadRequest)
+	status.Message = fmt.Sprintf("admission webhook %q denied the request: %s",
+		hook.Name, cmp.Or(status.Message, string(status.Reason)))
 	return nil, &apierrors.StatusError{ErrStatus: status}
 }
 
-func (v *review) meetsConditionsOf(configuration types.UID, hook registrationv1.ValidatingWebhook) (bool, error) {
+func (v *review) matchesConditionsOf(configuration types.UID, hook registrationv1.ValidatingWebhook) (bool, error) {
 	if len(hook.MatchConditions) == 0 {
 		return true, nil
 	}
@@ -91,9 +101,10 @@ func (v *review) meetsConditionsOf(configuration types.UID, hook registrationv1.
 		v.programs[configuration] = map[string]*program{}
 	}
 	if v.programs[configuration][hook.Name] == nil {
-		v.programs[configuration][hook.Name] = &program{conditions: compileMatchConditions(expression.NewScope(false), hook.MatchConditions)}
+		v.programs[configuration][hook.Name] = &program{conditions: compileMatchConditions(expression.NewScope(false),
+			hook.MatchConditions)}
 	}
-	return v.meets(v.programs[configuration][hook.Name].conditions, nil)
+	return v.matchesConditions(v.programs[configuration][hook.Name].conditions, nil)
 }
 
 // apply changes the request's object in place, since the caller holds it too.
@@ -106,7 +117,8 @@ func (r *Request) apply(patch []byte) error {
 	if err != nil {
 		return err
 	}
-	if data, err = operations.Apply(data); err != nil {
+	data, err = operations.Apply(data)
+	if err != nil {
 		return err
 	}
 	patched := r.Kind.New()

@@ -11,7 +11,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
-// Bind assigns a pod to a node, which no update may do.
+// Bind assigns a pod to a node, which no update may do. It skips admission.
 func (s *Server) Bind(key store.Key, node string, options Options) error {
 	old, err := s.Get(kinds.Pod, key)
 	if err != nil {
@@ -29,7 +29,8 @@ func (s *Server) Bind(key store.Key, node string, options Options) error {
 	if err != nil {
 		return apierrors.NewConflict(corev1.Resource("pods/binding"), pod.Name, err)
 	}
-	pod.Spec.NodeName, pod.Status.NominatedNodeName = node, ""
+	pod.Spec.NodeName = node
+	pod.Status.NominatedNodeName = ""
 	s.setCondition(&pod, corev1.PodCondition{Type: corev1.PodScheduled})
 	if !options.DryRun {
 		s.table(kinds.Pod).Put(&pod)
@@ -39,7 +40,9 @@ func (s *Server) Bind(key store.Key, node string, options Options) error {
 
 // setCondition makes a condition true as of now, in a shallow copy of a pod.
 func (s *Server) setCondition(pod *corev1.Pod, condition corev1.PodCondition) {
-	condition.Status, condition.LastTransitionTime = corev1.ConditionTrue, s.clock.Stamp()
-	others := slices.DeleteFunc(slices.Clone(pod.Status.Conditions), func(c corev1.PodCondition) bool { return c.Type == condition.Type })
+	condition.Status = corev1.ConditionTrue
+	condition.LastTransitionTime = s.clock.Stamp()
+	others := slices.DeleteFunc(slices.Clone(pod.Status.Conditions),
+		func(c corev1.PodCondition) bool { return c.Type == condition.Type })
 	pod.Status.Conditions = append(others, condition)
 }

@@ -15,11 +15,11 @@ import (
 const (
 	// maxObjectSize is the largest request that a real server reads.
 	maxObjectSize = 3 << 20
-	// The objects above bulkySize share maxBulk. Smaller ones are bounded by their number alone.
-	bulkySize = 8 << 10
-	maxBulk   = 256 << 20
-	// maxBulkyHistory bounds the earlier versions of such objects that watches can resume across.
-	maxBulkyHistory = 64 << 20
+	// The objects above largeSize share maxLargeTotal. Smaller ones are bounded by their number alone.
+	largeSize     = 8 << 10
+	maxLargeTotal = 256 << 20
+	// maxLargeHistory bounds the earlier versions of such objects that watches can resume across.
+	maxLargeHistory = 64 << 20
 )
 
 // CheckRoom refuses a number of objects that the cluster could never hold, so that a controller need not find that
@@ -31,59 +31,60 @@ func CheckRoom(kind *kinds.Kind, wanted int) error {
 	return nil
 }
 
-// bulk keeps count of the large objects.
-type bulk struct {
+// largeObjects adds up the sizes of the large objects, so that they cannot use up the host's memory.
+type largeObjects struct {
 	sizes map[types.UID]int
 	total int
 	// replaced is the size of the versions that only a table's history holds.
 	replaced map[*store.Table]int
 }
 
-func watchBulk(s *store.Store) *bulk {
-	b := &bulk{sizes: map[types.UID]int{}, replaced: map[*store.Table]int{}}
+func trackLargeObjects(s *store.Store) *largeObjects {
+	b := &largeObjects{sizes: map[types.UID]int{}, replaced: map[*store.Table]int{}}
 	s.Observe(func(table *store.Table, old, obj store.Object) {
 		if old == nil {
 			b.add(obj)
 			return
 		}
-		size, wasBulky := b.sizes[old.GetUID()]
-		if wasBulky {
+		size, wasLarge := b.sizes[old.GetUID()]
+		if wasLarge {
 			delete(b.sizes, old.GetUID())
 			b.total -= size
-			if b.replaced[table] += size; b.replaced[table] > maxBulkyHistory {
-				table.ForgetHistory()
+			b.replaced[table] += size
+			if b.replaced[table] > maxLargeHistory {
+				table.Compact()
 				delete(b.replaced, table)
 			}
 		}
 		// Most writes are to the status of a small object, and are not worth measuring.
-		if obj != nil && (wasBulky || obj.GetGeneration() == 0 || obj.GetGeneration() != old.GetGeneration()) {
+		if obj != nil && (wasLarge || obj.GetGeneration() == 0 || obj.GetGeneration() != old.GetGeneration()) {
 			b.add(obj)
 		}
 	})
 	return b
 }
 
-func (b *bulk) add(obj store.Object) {
-	if size := sizeOf(obj); size > bulkySize {
+func (b *largeObjects) add(obj store.Object) {
+	if size := sizeOf(obj); size > largeSize {
 		b.sizes[obj.GetUID()] = size
 		b.total += size
 	}
 }
 
-// admit refuses an object that is too large, or that grows when there is no room left.
-func (b *bulk) admit(kind *kinds.Kind, obj kinds.Object) error {
+// checkSize refuses an object that is too large, or that grows when there is no room left.
+func (b *largeObjects) checkSize(kind *kinds.Kind, obj kinds.Object) error {
 	size := sizeOf(obj)
 	if size > maxObjectSize {
 		return apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("limit is %d", maxObjectSize))
 	}
-	if growth := size - b.sizes[obj.GetUID()]; size > bulkySize && growth > 0 && b.total+growth > maxBulk {
+	if growth := size - b.sizes[obj.GetUID()]; size > largeSize && growth > 0 && b.total+growth > maxLargeTotal {
 		return apierrors.NewForbidden(kind.Resource(), obj.GetName(),
-			fmt.Errorf("starkube holds at most %d MiB of objects that are larger than %d KiB", maxBulk>>20, bulkySize>>10))
+			fmt.Errorf("starkube holds at most %d MiB of objects that are larger than %d KiB", maxLargeTotal>>20, largeSize>>10))
 	}
 	return nil
 }
 
-// sizeOf is about the memory that an object takes. A workload's pods share most of theirs with its template.
+// sizeOf estimates the memory that an object takes. A workload's pods share most of theirs with its template.
 func sizeOf(obj store.Object) int {
 	if pod, ok := obj.(*corev1.Pod); ok && len(pod.OwnerReferences) > 0 {
 		return 0

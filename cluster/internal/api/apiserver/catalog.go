@@ -47,14 +47,17 @@ func (c *Catalog) ByKind(gvk schema.GroupVersionKind) *kinds.Kind { return c.byK
 // ByResource returns the kind that a URL names, or nil.
 func (c *Catalog) ByResource(gvr schema.GroupVersionResource) *kinds.Kind { return c.byResource[gvr] }
 
-// VersionsOf lists the served kinds whose objects are kept as the one given.
+// VersionsOf lists the served kinds whose objects are stored as the one given.
 func (c *Catalog) VersionsOf(stored *kinds.Kind) []*kinds.Kind {
-	return slices.DeleteFunc(slices.Clone(c.all), func(kind *kinds.Kind) bool { return kind.Stored().Resource() != stored.Resource() })
+	return slices.DeleteFunc(slices.Clone(c.all), func(kind *kinds.Kind) bool {
+		return kind.Stored().Resource() != stored.Resource()
+	})
 }
 
 // Define sets the served versions of the definition with that name. None removes it.
 func (c *Catalog) Define(definition string, versions []*kinds.Kind) {
-	if c.custom[definition] = versions; len(versions) == 0 {
+	c.custom[definition] = versions
+	if len(versions) == 0 {
 		delete(c.custom, definition)
 	}
 	c.rebuild()

@@ -21,16 +21,16 @@ const maxObjects = 250_000
 // Create stores a new object.
 func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
 	kind := asked.Stored()
-	if err := s.checkRoom(kind, obj); err != nil {
+	if err := s.checkObjectCount(kind, obj); err != nil {
 		return nil, err
 	}
-	obj = s.stored(asked, obj, options)
-	claim := s.claimFields(asked, nil, obj, options)
+	obj = s.withDefaults(asked, obj, options)
+	fields := s.takeManagedFields(asked, nil, obj, options)
 	request := options.admissionRequest(kind, obj, nil)
 	if err := s.Admission.Mutate(request); err != nil {
 		return nil, err
 	}
-	s.identify(kind, obj, options.DryRun)
+	s.fillMetadata(kind, obj, options.DryRun)
 	if pod, ok := obj.(*corev1.Pod); ok && options.Warn != nil {
 		for _, warning := range podspec.AdoptionWarnings(pod) {
 			options.Warn(warning)
@@ -54,24 +54,27 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	if existing, ok := s.table(kind).Get(store.KeyOf(obj)); ok {
 		return nil, alreadyExists(kind, existing)
 	}
-	if err := s.bulk.admit(kind, obj); err != nil {
+	if err := s.largeObjects.checkSize(kind, obj); err != nil {
 		return nil, err
 	}
-	s.commit(kind, nil, converted, claim, options)
-	return served(asked, converted)
+	s.commit(kind, nil, converted, fields, options)
+	return fromStorage(asked, converted)
 }
 
-// identify sets the metadata that only the server may set.
-func (s *Server) identify(kind *kinds.Kind, obj kinds.Object, dryRun bool) {
+// fillMetadata sets the metadata that only the server may set.
+func (s *Server) fillMetadata(kind *kinds.Kind, obj kinds.Object, dryRun bool) {
 	roll := s.dice.Roll
 	if dryRun {
 		roll = s.dice.Fixed // a dry run leaves no trace, not even in the names of later objects
 	}
 	chance := roll(kind.Plural, obj.GetNamespace(), obj.GetName(), obj.GetGenerateName())
 	if prefix := obj.GetGenerateName(); obj.GetName() == "" && prefix != "" {
-		for taken := true; taken; _, taken = s.table(kind).Get(store.KeyOf(obj)) {
+		for {
 			chance = chance.Next()
 			obj.SetName(prefix[:min(len(prefix), maxGeneratedPrefix)] + chance.Suffix())
+			if _, taken := s.table(kind).Get(store.KeyOf(obj)); !taken {
+				break
+			}
 		}
 	}
 	obj.SetUID(chance.UID())
@@ -89,9 +92,10 @@ func alreadyExists(kind *kinds.Kind, existing kinds.Object) error {
 	return err
 }
 
-func (s *Server) checkRoom(kind *kinds.Kind, obj kinds.Object) error {
+func (s *Server) checkObjectCount(kind *kinds.Kind, obj kinds.Object) error {
 	if kind != kinds.Event && s.table(kind).Len() >= maxObjects {
-		return apierrors.NewForbidden(kind.Resource(), obj.GetName(), fmt.Errorf("starkube holds at most %d %s", maxObjects, kind.Plural))
+		return apierrors.NewForbidden(kind.Resource(), obj.GetName(),
+			fmt.Errorf("starkube holds at most %d %s", maxObjects, kind.Plural))
 	}
 	return nil
 }

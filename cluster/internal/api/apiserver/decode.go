@@ -19,7 +19,7 @@ func Decode(version profile.Profile, kind *kinds.Kind, data []byte, options Opti
 	options.profile = version
 	obj, err := decode(kind, data, options)
 	if err != nil {
-		return nil, unhandled(kind.Kind, kind, err)
+		return nil, decodeError(kind.Kind, kind, err)
 	}
 	return obj, CheckKind(kind, obj)
 }
@@ -28,9 +28,12 @@ func Decode(version profile.Profile, kind *kinds.Kind, data []byte, options Opti
 func CheckKind(kind *kinds.Kind, obj kinds.Object) error {
 	switch sent := obj.GetObjectKind().GroupVersionKind(); {
 	case sent.Version != "" && sent.GroupVersion() != kind.GroupVersion():
-		return apierrors.NewBadRequest(fmt.Sprintf("the API version in the data (%s) does not match the expected API version (%s)", sent.GroupVersion(), kind.GroupVersion()))
+		return apierrors.NewBadRequest(fmt.Sprintf(
+			"the API version in the data (%s) does not match the expected API version (%s)",
+			sent.GroupVersion(), kind.GroupVersion()))
 	case sent.Kind != "" && sent.Kind != kind.Kind:
-		return unhandled(sent.Kind, kind, runtime.NewNotRegisteredErrForKind("starkube", kind.GroupVersion().WithKind(sent.Kind)))
+		return decodeError(sent.Kind, kind,
+			runtime.NewNotRegisteredErrForKind("starkube", kind.GroupVersion().WithKind(sent.Kind)))
 	}
 	return nil
 }
@@ -38,7 +41,7 @@ func CheckKind(kind *kinds.Kind, obj kinds.Object) error {
 // embeddedStruct finds the Go names that the decoder, unlike that of Kubernetes 1.34, leaves in the path of a field.
 var embeddedStruct = regexp.MustCompile(`(\.[a-z]\w*)\.(?:IngressRuleValue|ProbeHandler|VolumeSource|PersistentVolumeSource|LocalObjectReference)\.`)
 
-func unhandled(sent string, kind *kinds.Kind, err error) error {
+func decodeError(sent string, kind *kinds.Kind, err error) error {
 	return apierrors.NewBadRequest(fmt.Sprintf("%s in version %q cannot be handled as a %s: %v", sent, kind.Version, kind.Kind,
 		embeddedStruct.ReplaceAllString(err.Error(), "$1.")))
 }
@@ -56,11 +59,11 @@ func decode(kind *kinds.Kind, data []byte, options Options) (kinds.Object, error
 	if err != nil {
 		return nil, err
 	}
-	return obj, options.judgeUnknown(unknown)
+	return obj, options.handleUnknownFields(unknown)
 }
 
-// judgeUnknown refuses, reports or ignores unknown and repeated fields.
-func (o Options) judgeUnknown(unknown []error) error {
+// handleUnknownFields refuses, reports or ignores unknown and repeated fields.
+func (o Options) handleUnknownFields(unknown []error) error {
 	for i, field := range unknown {
 		unknown[i] = errors.New(profile.Reveal(field.Error()))
 	}

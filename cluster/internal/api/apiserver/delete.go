@@ -20,12 +20,16 @@ import (
 
 // Delete removes an object, or marks it as being deleted if a grace period or a finalizer holds it.
 // It returns the object's last state, and whether it is gone.
-func (s *Server) Delete(asked *kinds.Kind, key store.Key, options metav1.DeleteOptions) (last kinds.Object, gone bool, err error) {
+func (s *Server) Delete(
+	asked *kinds.Kind, key store.Key, options metav1.DeleteOptions,
+) (last kinds.Object, gone bool, err error) {
 	return s.DeleteAs(Options{}, asked, key, options)
 }
 
 // DeleteAs is Delete by the user that writer names, who also gets the warnings.
-func (s *Server) DeleteAs(writer Options, asked *kinds.Kind, key store.Key, options metav1.DeleteOptions) (last kinds.Object, gone bool, err error) {
+func (s *Server) DeleteAs(
+	writer Options, asked *kinds.Kind, key store.Key, options metav1.DeleteOptions,
+) (last kinds.Object, gone bool, err error) {
 	if errs := metavalidation.ValidateDeleteOptions(&options); len(errs) > 0 {
 		return nil, false, apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "DeleteOptions"}, "", errs)
 	}
@@ -37,12 +41,14 @@ func (s *Server) DeleteAs(writer Options, asked *kinds.Kind, key store.Key, opti
 	if err != nil {
 		return nil, false, err
 	}
-	last, err = served(asked, last)
+	last, err = fromStorage(asked, last)
 	return last, gone, err
 }
 
 // delete is one attempt at DeleteAs.
-func (s *Server) delete(writer Options, kind *kinds.Kind, key store.Key, options metav1.DeleteOptions) (kinds.Object, bool, error) {
+func (s *Server) delete(
+	writer Options, kind *kinds.Kind, key store.Key, options metav1.DeleteOptions,
+) (kinds.Object, bool, error) {
 	read := s.Get
 	if writer.User != nil {
 		read = s.Read
@@ -61,12 +67,15 @@ func (s *Server) delete(writer Options, kind *kinds.Kind, key store.Key, options
 	if _, err := s.unchanged(kind, old); err != nil {
 		return nil, false, err
 	}
-	if _, isJob := obj.(*batchv1.Job); isJob && writer.Warn != nil && options.PropagationPolicy == nil && options.OrphanDependents == nil { //nolint:staticcheck // as below
-		writer.Warn("child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning")
+	_, isJob := obj.(*batchv1.Job)
+	hasPolicy := options.PropagationPolicy != nil || options.OrphanDependents != nil //nolint:staticcheck // as below
+	if isJob && !hasPolicy && writer.Warn != nil {
+		writer.Warn("child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them " +
+			"or set propagationPolicy=Orphan to suppress this warning")
 	}
 	setCascadeFinalizer(obj, options)
 	s.markDeleted(obj, gracePeriod(obj, options.GracePeriodSeconds))
-	gone := isReleased(obj)
+	gone := canBeRemoved(obj)
 	switch {
 	case writer.DryRun:
 	case gone:
@@ -92,16 +101,18 @@ func checkPreconditions(kind *kinds.Kind, obj kinds.Object, wanted *metav1.Preco
 	case wanted == nil:
 		return nil
 	case wanted.UID != nil && *wanted.UID != obj.GetUID():
-		err = fmt.Errorf("the UID in the precondition (%s) does not match the UID in record (%s). The object might have been deleted and then recreated", *wanted.UID, obj.GetUID())
+		err = fmt.Errorf("the UID in the precondition (%s) does not match the UID in record (%s). "+
+			"The object might have been deleted and then recreated", *wanted.UID, obj.GetUID())
 	case wanted.ResourceVersion != nil && *wanted.ResourceVersion != obj.GetResourceVersion():
-		err = fmt.Errorf("the ResourceVersion in the precondition (%s) does not match the ResourceVersion in record (%s). The object might have been modified", *wanted.ResourceVersion, obj.GetResourceVersion())
+		err = fmt.Errorf("the ResourceVersion in the precondition (%s) does not match the ResourceVersion in record (%s). "+
+			"The object might have been modified", *wanted.ResourceVersion, obj.GetResourceVersion())
 	default:
 		return nil
 	}
 	return apierrors.NewConflict(schema.GroupResource{Group: kind.Group, Resource: kind.Kind}, obj.GetName(), err)
 }
 
-// setCascadeFinalizer leaves the garbage collector its instructions.
+// setCascadeFinalizer adds the finalizer that tells the garbage collector the propagation policy.
 func setCascadeFinalizer(obj kinds.Object, options metav1.DeleteOptions) {
 	policy := ptr.Deref(options.PropagationPolicy, "")
 	if orphan := options.OrphanDependents; orphan != nil { //nolint:staticcheck // old clients still send it
@@ -150,7 +161,8 @@ func (s *Server) markDeleted(obj kinds.Object, grace int64) {
 	start := s.clock.Stamp().Time
 	if deadline := obj.GetDeletionTimestamp(); deadline != nil {
 		before := ptr.Deref(obj.GetDeletionGracePeriodSeconds(), 0)
-		start, grace = deadline.Add(-time.Duration(before)*time.Second), min(grace, before)
+		start = deadline.Add(-time.Duration(before) * time.Second)
+		grace = min(grace, before)
 	} else if obj.GetGeneration() > 0 {
 		obj.SetGeneration(obj.GetGeneration() + 1)
 	}
@@ -162,10 +174,11 @@ func (s *Server) markDeleted(obj kinds.Object, grace int64) {
 	obj.SetDeletionGracePeriodSeconds(&grace)
 }
 
-// isReleased reports whether obj is being deleted and nothing holds it any more.
-func isReleased(obj kinds.Object) bool {
+// canBeRemoved reports whether obj is being deleted and has no finalizer or grace period left.
+func canBeRemoved(obj kinds.Object) bool {
 	if namespace, ok := obj.(*corev1.Namespace); ok && len(namespace.Spec.Finalizers) > 0 {
 		return false
 	}
-	return obj.GetDeletionTimestamp() != nil && len(obj.GetFinalizers()) == 0 && ptr.Deref(obj.GetDeletionGracePeriodSeconds(), 0) == 0
+	return obj.GetDeletionTimestamp() != nil && len(obj.GetFinalizers()) == 0 &&
+		ptr.Deref(obj.GetDeletionGracePeriodSeconds(), 0) == 0
 }

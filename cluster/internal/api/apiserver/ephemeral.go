@@ -12,10 +12,11 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds/check"
 )
 
-// withDebuggers returns a pod with other ephemeral containers, which may only be added to.
-func withDebuggers(old *corev1.Pod, wanted []corev1.EphemeralContainer) (*corev1.Pod, field.ErrorList) {
+// withEphemeralContainers returns a pod with other ephemeral containers, which may only be added to.
+func withEphemeralContainers(old *corev1.Pod, wanted []corev1.EphemeralContainer) (*corev1.Pod, field.ErrorList) {
 	pod := old.DeepCopy()
-	if pod.Spec.EphemeralContainers = wanted; len(wanted) != len(old.Spec.EphemeralContainers) {
+	pod.Spec.EphemeralContainers = wanted
+	if len(wanted) != len(old.Spec.EphemeralContainers) {
 		pod.Generation++
 	}
 	errs := kinds.Pod.Validate(pod, pod) // as an update of itself, so that the change is not refused
@@ -23,10 +24,12 @@ func withDebuggers(old *corev1.Pod, wanted []corev1.EphemeralContainer) (*corev1
 	for _, existing := range old.Spec.EphemeralContainers {
 		switch i := slices.IndexFunc(wanted, func(c corev1.EphemeralContainer) bool { return c.Name == existing.Name }); {
 		case i < 0:
-			errs = append(errs, field.Forbidden(at, fmt.Sprintf("existing ephemeral containers %q may not be removed\n", existing.Name)))
+			detail := fmt.Sprintf("existing ephemeral containers %q may not be removed\n", existing.Name)
+			errs = append(errs, field.Forbidden(at, detail))
 		case !equality.Semantic.DeepEqual(existing, wanted[i]):
 			change := check.Diff(existing, wanted[i])
-			errs = append(errs, field.Forbidden(at, fmt.Sprintf("existing ephemeral containers %q may not be changed\n%s", existing.Name, change)))
+			detail := fmt.Sprintf("existing ephemeral containers %q may not be changed\n%s", existing.Name, change)
+			errs = append(errs, field.Forbidden(at, detail))
 		}
 	}
 	return pod, errs

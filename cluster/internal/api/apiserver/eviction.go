@@ -28,11 +28,15 @@ func (s *Server) Evict(ctx context.Context, key store.Key, options metav1.Delete
 	if err := checkPreconditions(kinds.Pod, obj, options.Preconditions); err != nil {
 		return err
 	}
-	if err := s.spendBudget(&pod, dryRun); err != nil {
+	if err := s.checkAndDecrementBudget(&pod, dryRun); err != nil {
 		return err
 	}
 	if !dryRun && pod.DeletionTimestamp == nil {
-		s.setCondition(&pod, corev1.PodCondition{Type: corev1.DisruptionTarget, Reason: "EvictionByEvictionAPI", Message: "Eviction API: evicting"})
+		s.setCondition(&pod, corev1.PodCondition{
+			Type:    corev1.DisruptionTarget,
+			Reason:  "EvictionByEvictionAPI",
+			Message: "Eviction API: evicting",
+		})
 		s.table(kinds.Pod).Put(&pod)
 	}
 	options.Preconditions = nil
@@ -40,7 +44,7 @@ func (s *Server) Evict(ctx context.Context, key store.Key, options metav1.Delete
 	return err
 }
 
-func (s *Server) spendBudget(pod *corev1.Pod, dryRun bool) error {
+func (s *Server) checkAndDecrementBudget(pod *corev1.Pod, dryRun bool) error {
 	if pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning && pod.Status.Phase != corev1.PodUnknown {
 		return nil
 	}
@@ -59,12 +63,13 @@ func (s *Server) spendBudget(pod *corev1.Pod, dryRun bool) error {
 	budget := budgets[0].(*policyv1.PodDisruptionBudget).DeepCopy()
 	status := &budget.Status
 	switch {
-	case costsNothing(pod, budget):
+	case canEvictUnhealthy(pod, budget):
 		return nil
 	case status.ObservedGeneration < budget.Generation:
-		return overBudget("The disruption budget %s is still being processed by the server.", budget.Name)
+		return budgetViolation("The disruption budget %s is still being processed by the server.", budget.Name)
 	case status.DisruptionsAllowed <= 0:
-		return overBudget("The disruption budget %s needs %d healthy pods and has %d currently", budget.Name, status.DesiredHealthy, status.CurrentHealthy)
+		return budgetViolation("The disruption budget %s needs %d healthy pods and has %d currently",
+			budget.Name, status.DesiredHealthy, status.CurrentHealthy)
 	case dryRun:
 		return nil
 	}
@@ -77,8 +82,8 @@ func (s *Server) spendBudget(pod *corev1.Pod, dryRun bool) error {
 	return nil
 }
 
-// costsNothing holds for a pod that is not ready, if the budget's policy lets such pods go.
-func costsNothing(pod *corev1.Pod, budget *policyv1.PodDisruptionBudget) bool {
+// canEvictUnhealthy holds for a pod that is not ready, if the budget's policy lets such pods go.
+func canEvictUnhealthy(pod *corev1.Pod, budget *policyv1.PodDisruptionBudget) bool {
 	ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})
@@ -86,8 +91,11 @@ func costsNothing(pod *corev1.Pod, budget *policyv1.PodDisruptionBudget) bool {
 	return !ready && (healthy || ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow)
 }
 
-func overBudget(format string, values ...any) error {
+func budgetViolation(format string, values ...any) error {
 	err := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
-	err.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause, Message: fmt.Sprintf(format, values...)}}
+	err.ErrStatus.Details.Causes = []metav1.StatusCause{{
+		Type:    policyv1.DisruptionBudgetCause,
+		Message: fmt.Sprintf(format, values...),
+	}}
 	return err
 }

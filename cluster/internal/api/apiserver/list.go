@@ -29,10 +29,12 @@ func ParseQuery(kind *kinds.Kind, namespace, labelSelector, fieldSelector string
 	if kind.Namespaced {
 		q.Namespace = namespace
 	}
-	if q.Labels, err = labels.Parse(labelSelector); err != nil {
+	q.Labels, err = labels.Parse(labelSelector)
+	if err != nil {
 		return q, apierrors.NewBadRequest(err.Error())
 	}
-	if q.Fields, err = fields.ParseSelector(fieldSelector); err != nil {
+	q.Fields, err = fields.ParseSelector(fieldSelector)
+	if err != nil {
 		return q, apierrors.NewBadRequest(err.Error())
 	}
 	for _, r := range q.Fields.Requirements() {
@@ -58,11 +60,11 @@ func (s *Server) List(q Query) ([]kinds.Object, error) {
 // scan yields the objects that the query picks, after a key. It ends with the first that cannot be converted.
 func (s *Server) scan(q Query, after store.Key) iter.Seq2[kinds.Object, error] {
 	r := store.Range{Namespace: q.Namespace, Labels: q.Labels, After: after}
-	// Only recorded events are packed, and each is named after its subject.
-	r.PackedPrefix, _ = q.Fields.RequiresExactMatch("involvedObject.name")
+	// Only recorded events are lazy, and each is named after its subject.
+	r.LazyNamePrefix, _ = q.Fields.RequiresExactMatch("involvedObject.name")
 	return func(yield func(kinds.Object, error) bool) {
 		for stored := range s.table(q.Kind).Scan(r) {
-			obj, err := served(q.Kind, stored)
+			obj, err := fromStorage(q.Kind, stored)
 			if err != nil {
 				yield(nil, err)
 				return
@@ -92,16 +94,16 @@ func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Pa
 	if !ok {
 		return Page{}, apierrors.NewResourceExpired("The resourceVersion for the provided list is too old.")
 	}
-	then := map[store.Key]kinds.Object{} // of the objects that have changed since
+	previous := map[store.Key]kinds.Object{} // the objects that have changed since the version, as they were then
 	for _, revision := range slices.Backward(later) {
 		old := revision.Old.Object()
 		key := store.KeyOf(cmp.Or(old, revision.New.Object()))
 		if q.covers(key) && (after == store.Key{} || store.CompareKeys(key, after) > 0) {
-			converted, err := served(q.Kind, old)
+			converted, err := fromStorage(q.Kind, old)
 			if err != nil {
 				return Page{}, err
 			}
-			then[key] = converted
+			previous[key] = converted
 		}
 	}
 	var objects []kinds.Object
@@ -109,7 +111,7 @@ func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Pa
 		if err != nil {
 			return Page{}, err
 		}
-		if _, changed := then[store.KeyOf(obj)]; changed {
+		if _, changed := previous[store.KeyOf(obj)]; changed {
 			continue
 		}
 		objects = append(objects, obj)
@@ -117,7 +119,7 @@ func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Pa
 			break
 		}
 	}
-	for _, old := range then {
+	for _, old := range previous {
 		if q.matches(old) {
 			objects = append(objects, old)
 		}
@@ -128,7 +130,11 @@ func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Pa
 	}
 	page := Page{Objects: objects[:limit], More: true}
 	if q.Labels.Empty() && q.Fields.Empty() {
-		total := table.AtMost(store.Range{Namespace: q.Namespace, Labels: q.Labels, After: after}) + lostSince(table, then)
+		total := table.MaxCount(store.Range{
+			Namespace: q.Namespace,
+			Labels:    q.Labels,
+			After:     after,
+		}) + removedSince(table, previous)
 		page.Remaining = new(int64(total - limit))
 	}
 	return page, nil
@@ -146,23 +152,26 @@ func (s *Server) checkReadable(q Query) error {
 	return nil
 }
 
-// lostSince is how many more objects there were then than there are now, under the same keys.
-func lostSince(table *store.Table, then map[store.Key]kinds.Object) (lost int) {
-	for key, old := range then {
+// removedSince is how many more objects there were previously than there are now, under the same keys.
+func removedSince(table *store.Table, previous map[store.Key]kinds.Object) (removed int) {
+	for key, old := range previous {
 		if _, exists := table.Get(key); exists {
-			lost--
+			removed--
 		}
 		if old != nil {
-			lost++
+			removed++
 		}
 	}
-	return lost
+	return removed
 }
 
 // TooNew is the error for a resource version that the cluster has not reached. It makes informers list again.
 func TooNew(wanted, current uint64) error {
 	err := apierrors.NewTimeoutError(fmt.Sprintf("Too large resource version: %d, current: %d", wanted, current), 0)
-	err.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: metav1.CauseTypeResourceVersionTooLarge, Message: "Too large resource version"}}
+	err.ErrStatus.Details.Causes = []metav1.StatusCause{{
+		Type:    metav1.CauseTypeResourceVersionTooLarge,
+		Message: "Too large resource version",
+	}}
 	return err
 }
 

@@ -49,18 +49,18 @@ func ShallowCopy(obj kinds.Object) kinds.Object {
 	return copied.Interface().(kinds.Object)
 }
 
-// claim is what a write does to the ownership of fields. The zero value, a controller's, does nothing.
-type claim struct {
+// fieldsChange is what a write does to an object's managed fields. The zero value, a controller's, does nothing.
+type fieldsChange struct {
 	writer managedfields.Writer
-	// sent is set if the write is only to be journalled.
+	// sent is set if the write only goes into the journal.
 	sent kinds.Object
 	// Otherwise entries are the outcome, and changed says whether they differ from the present ones.
 	entries managedfields.Entries
 	changed bool
 }
 
-// claimFields takes the managed fields off obj. It runs before admission, whose changes belong to nobody.
-func (s *Server) claimFields(asked *kinds.Kind, old, obj kinds.Object, options Options) (c claim) {
+// takeManagedFields takes the managed fields off obj. It runs before admission, whose changes belong to nobody.
+func (s *Server) takeManagedFields(asked *kinds.Kind, old, obj kinds.Object, options Options) (c fieldsChange) {
 	kind := asked.Stored()
 	given := obj.GetManagedFields()
 	if given != nil {
@@ -87,8 +87,8 @@ func (s *Server) claimFields(asked *kinds.Kind, old, obj kinds.Object, options O
 	return c
 }
 
-// commit stores obj and its ownership. A dry run only shows them.
-func (s *Server) commit(kind *kinds.Kind, old, obj kinds.Object, c claim, options Options) {
+// commit stores obj and its managed fields. A dry run only shows them.
+func (s *Server) commit(kind *kinds.Kind, old, obj kinds.Object, c fieldsChange, options Options) {
 	if options.DryRun {
 		if c.sent != nil && options.ReturnManagedFields {
 			if old != nil {
@@ -117,29 +117,29 @@ func (s *Server) apply(kind *kinds.Kind, key store.Key, patch []byte, options Op
 	if err := yamlsize.Check(patch); err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	intent := &unstructured.Unstructured{Object: map[string]any{}}
-	if err := yaml.Unmarshal(patch, &intent.Object); err != nil {
+	applied := &unstructured.Unstructured{Object: map[string]any{}}
+	if err := yaml.Unmarshal(patch, &applied.Object); err != nil {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("error decoding YAML: %v", err))
 	}
 	if err := checkRepeatedKeys(patch, options); err != nil {
 		return nil, err
 	}
 	var entries managedfields.Entries
-	old, exists := s.table(kind).Get(scoped(kind, key))
+	old, exists := s.table(kind).Get(scopedKey(kind, key))
 	if exists {
 		entries = s.ManagedFields.Current(kind.Stored(), old)
 	} else if options.Subresource != "" {
 		return nil, apierrors.NewNotFound(kind.Resource(), key.Name)
 	}
-	live, err := served(kind, old)
+	live, err := fromStorage(kind, old)
 	if err != nil {
 		return nil, err
 	}
-	obj, err := s.ManagedFields.Apply(kind, s.writer(options), entries, live, intent, options.Force)
+	obj, err := s.ManagedFields.Apply(kind, s.writer(options), entries, live, applied, options.Force)
 	if err != nil {
 		return nil, err
 	}
-	if err := place(obj, scoped(kind, key)); err != nil {
+	if err := checkName(obj, scopedKey(kind, key)); err != nil {
 		return nil, err
 	}
 	options.applied = true
@@ -147,7 +147,8 @@ func (s *Server) apply(kind *kinds.Kind, key store.Key, patch []byte, options Op
 		return s.update(kind, obj, options)
 	}
 	if uid := obj.GetUID(); uid != "" {
-		return nil, apierrors.NewConflict(kind.Resource(), key.Name, fmt.Errorf("uid mismatch: the provided object specified UID %s, and no existing object was found", uid))
+		return nil, apierrors.NewConflict(kind.Resource(), key.Name,
+			fmt.Errorf("uid mismatch: the provided object specified UID %s, and no existing object was found", uid))
 	}
 	return s.createOnUpdate(kind, obj, options)
 }

@@ -28,7 +28,9 @@ import (
 const maxOperations = 10_000
 
 // Patch changes an object with a JSON, merge, strategic merge or apply patch.
-func (s *Server) Patch(kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options) (kinds.Object, error) {
+func (s *Server) Patch(
+	kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options,
+) (kinds.Object, error) {
 	options.patched = true
 	return retry(kind, key.Name, func() (kinds.Object, error) {
 		if patchType == types.ApplyPatchType {
@@ -39,7 +41,9 @@ func (s *Server) Patch(kind *kinds.Kind, key store.Key, patchType types.PatchTyp
 }
 
 // patch is one attempt at Patch.
-func (s *Server) patch(kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options) (kinds.Object, error) {
+func (s *Server) patch(
+	kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options,
+) (kinds.Object, error) {
 	old, err := s.Read(kind, key)
 	if err != nil {
 		return nil, err
@@ -48,15 +52,16 @@ func (s *Server) patch(kind *kinds.Kind, key store.Key, patchType types.PatchTyp
 		old = s.WithManagedFields(kind, old)
 	}
 	options.profile = s.Catalog.profile
-	obj, err := patched(kind, old, patchType, patch, options)
+	obj, err := patchObject(kind, old, patchType, patch, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := place(obj, store.KeyOf(old)); err != nil {
+	if err := checkName(obj, store.KeyOf(old)); err != nil {
 		return nil, err
 	}
 	if uid := obj.GetUID(); uid != "" && uid != old.GetUID() {
-		return nil, apierrors.NewInvalid(kind.GroupKind(), key.Name, field.ErrorList{field.Invalid(field.NewPath("metadata", "uid"), uid, "field is immutable")})
+		return nil, apierrors.NewInvalid(kind.GroupKind(), key.Name,
+			field.ErrorList{field.Invalid(field.NewPath("metadata", "uid"), uid, "field is immutable")})
 	}
 	if obj.GetResourceVersion() == "" {
 		obj.SetResourceVersion(old.GetResourceVersion())
@@ -64,23 +69,28 @@ func (s *Server) patch(kind *kinds.Kind, key store.Key, patchType types.PatchTyp
 	return s.update(kind, obj, options)
 }
 
-// place checks that a patch has left an object where it was sent.
-func place(obj kinds.Object, key store.Key) error {
+// checkName checks that a patch has not changed the name or namespace in the request's URL.
+func checkName(obj kinds.Object, key store.Key) error {
 	switch name, namespace := obj.GetName(), obj.GetNamespace(); {
 	case key.Namespace != "" && namespace != "" && namespace != key.Namespace:
 		return apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request")
 	case name == "":
-		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s based on URL) was undeterminable: name must be provided", key.Name))
+		return apierrors.NewBadRequest(fmt.Sprintf(
+			"the name of the object (%s based on URL) was undeterminable: name must be provided",
+			key.Name))
 	case name != key.Name:
-		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", name, key.Name))
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)",
+			name, key.Name))
 	}
 	obj.SetNamespace(key.Namespace)
 	return nil
 }
 
-func patched(kind *kinds.Kind, old kinds.Object, patchType types.PatchType, patch []byte, options Options) (kinds.Object, error) {
+func patchObject(
+	kind *kinds.Kind, old kinds.Object, patchType types.PatchType, patch []byte, options Options,
+) (kinds.Object, error) {
 	if _, custom := old.(runtime.Unstructured); patchType == types.StrategicMergePatchType && !custom {
-		return mergeStrategically(kind, old, patch, options)
+		return applyStrategicMergePatch(kind, old, patch, options)
 	}
 	data, err := json.Marshal(old)
 	if err != nil {
@@ -88,13 +98,16 @@ func patched(kind *kinds.Kind, old kinds.Object, patchType types.PatchType, patc
 	}
 	switch patchType {
 	case types.JSONPatchType:
-		data, err = runOperations(data, patch)
+		data, err = applyJSONPatch(data, patch)
 	case types.MergePatchType:
-		if data, err = jsonpatch.MergePatch(data, patch); err != nil {
-			err = apierrors.NewBadRequest(fmt.Sprintf("error decoding patch: %v", errors.Join(json.Unmarshal(patch, &map[string]any{}))))
+		data, err = jsonpatch.MergePatch(data, patch)
+		if err != nil {
+			err = apierrors.NewBadRequest(fmt.Sprintf("error decoding patch: %v",
+				errors.Join(json.Unmarshal(patch, &map[string]any{}))))
 		}
 	default:
-		refusal := apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, "", schema.GroupResource{}, "", "", 0, false)
+		refusal := apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType,
+			"", schema.GroupResource{}, "", "", 0, false)
 		refusal.ErrStatus.Message = "the body of the request was in an unknown format - accepted media types include: " +
 			"application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml"
 		err = refusal
@@ -123,26 +136,30 @@ func checkVersion(kind *kinds.Kind, obj kinds.Object) error {
 // limitCopies does what a real server does, since each copy can double an object. The library has only a global for it.
 var limitCopies = sync.OnceFunc(func() { jsonpatch.AccumulatedCopySizeLimit = maxObjectSize })
 
-func runOperations(data, patch []byte) ([]byte, error) {
+func applyJSONPatch(data, patch []byte) ([]byte, error) {
 	limitCopies()
 	type jsonPatchOp struct{ Op, Path, From string } // the name is part of the message, as is the real server's package
 	if err := json.Unmarshal(patch, &[]jsonPatchOp{}); err != nil {
-		return nil, apierrors.NewBadRequest("error decoding patch: " + strings.Replace(err.Error(), "apiserver.", "handlers.", 1))
+		cause := strings.Replace(err.Error(), "apiserver.", "handlers.", 1)
+		return nil, apierrors.NewBadRequest("error decoding patch: " + cause)
 	}
 	operations, err := jsonpatch.DecodePatch(patch)
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
 	if len(operations) > maxOperations {
-		return nil, apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("The allowed maximum operations in a JSON patch is %d, got %d", maxOperations, len(operations)))
+		return nil, apierrors.NewRequestEntityTooLargeError(fmt.Sprintf(
+			"The allowed maximum operations in a JSON patch is %d, got %d",
+			maxOperations, len(operations)))
 	}
-	if data, err = operations.Apply(data); err != nil {
+	data, err = operations.Apply(data)
+	if err != nil {
 		return nil, unprocessable(err)
 	}
 	return data, nil
 }
 
-func mergeStrategically(kind *kinds.Kind, old kinds.Object, patch []byte, options Options) (kinds.Object, error) {
+func applyStrategicMergePatch(kind *kinds.Kind, old kinds.Object, patch []byte, options Options) (kinds.Object, error) {
 	var changes map[string]any
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(options.profile.Hide(patch, old), &changes); err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
@@ -151,11 +168,13 @@ func mergeStrategically(kind *kinds.Kind, old kinds.Object, patch []byte, option
 	if err != nil {
 		return nil, err
 	}
-	switch content, err = strategicpatch.StrategicMergeMapPatch(content, changes, old); {
+	content, err = strategicpatch.StrategicMergeMapPatch(content, changes, old)
+	switch {
 	case isAny(err, mergepatch.ErrNoListOfLists, mergepatch.ErrPatchContentNotMatchRetainKeys):
 		return nil, unprocessable(err)
-	case isAny(err, mergepatch.ErrBadJSONDoc, mergepatch.ErrBadPatchFormatForPrimitiveList, mergepatch.ErrBadPatchFormatForRetainKeys,
-		mergepatch.ErrBadPatchFormatForSetElementOrderList, mergepatch.ErrUnsupportedStrategicMergePatchFormat):
+	case isAny(err, mergepatch.ErrBadJSONDoc, mergepatch.ErrBadPatchFormatForPrimitiveList,
+		mergepatch.ErrBadPatchFormatForRetainKeys, mergepatch.ErrBadPatchFormatForSetElementOrderList,
+		mergepatch.ErrUnsupportedStrategicMergePatchFormat):
 		return nil, apierrors.NewBadRequest(err.Error())
 	case err != nil:
 		return nil, err
@@ -163,7 +182,7 @@ func mergeStrategically(kind *kinds.Kind, old kinds.Object, patch []byte, option
 	obj := kind.New()
 	err = runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(content, obj, true)
 	if unknown, ok := runtime.AsStrictDecodingError(err); ok {
-		err = options.judgeUnknown(unknown.Errors())
+		err = options.handleUnknownFields(unknown.Errors())
 	}
 	if err != nil {
 		return nil, invalidPatch(profile.Reveal(fmt.Sprintf("%+v", changes)), err)
@@ -181,9 +200,11 @@ func isAny(err error, targets ...error) bool {
 }
 
 func unprocessable(err error) error {
-	return apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", schema.GroupResource{}, "", err.Error(), 0, false)
+	return apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity,
+		"", schema.GroupResource{}, "", err.Error(), 0, false)
 }
 
 func invalidPatch(text string, err error) error {
-	return apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), text, err.Error())})
+	return apierrors.NewInvalid(schema.GroupKind{}, "",
+		field.ErrorList{field.Invalid(field.NewPath("patch"), text, err.Error())})
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 )
 
-// dropRepeatedOwners removes the owner references that a user has given twice, with a warning.
-func dropRepeatedOwners(obj kinds.Object, options Options) {
+// dedupOwnerReferences removes the owner references that a user has given twice, with a warning.
+func dedupOwnerReferences(obj kinds.Object, options Options) {
 	var unique []metav1.OwnerReference
 	var repeated []string
 	for _, owner := range obj.GetOwnerReferences() {
@@ -30,7 +30,9 @@ func dropRepeatedOwners(obj kinds.Object, options Options) {
 		when = " after mutating admission happens"
 	}
 	if options.Warn != nil {
-		options.Warn(".metadata.ownerReferences contains duplicate entries" + when + "; API server dedups owner references in 1.20+, " +
-			"and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: " + strings.Join(repeated, ", "))
+		options.Warn(".metadata.ownerReferences contains duplicate entries" + when +
+			"; API server dedups owner references in 1.20+, " +
+			"and may reject such requests as early as 1.24; please fix your requests; " +
+			"duplicate UID(s) observed: " + strings.Join(repeated, ", "))
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds/podspec"
 )
 
-// resized returns a pod whose containers have the resources of those that a client sent.
-func resized(old, sent *corev1.Pod) (*corev1.Pod, field.ErrorList) {
+// withResizedContainers returns a pod whose containers have the resources of those that a client sent.
+func withResizedContainers(old, sent *corev1.Pod) (*corev1.Pod, field.ErrorList) {
 	pod := old.DeepCopy()
 	pod.Spec.Containers = withResources(pod.Spec.Containers, sent.Spec.Containers)
 	pod.Spec.InitContainers = withResources(pod.Spec.InitContainers, sent.Spec.InitContainers)

@@ -33,7 +33,8 @@ func (s *Server) updateScale(kind *kinds.Kind, scale *autoscalingv1.Scale, optio
 	if err != nil {
 		return nil, err
 	}
-	if errs := apivalidation.ValidateNonnegativeField(int64(scale.Spec.Replicas), field.NewPath("spec", "replicas")); len(errs) > 0 {
+	errs := apivalidation.ValidateNonnegativeField(int64(scale.Spec.Replicas), field.NewPath("spec", "replicas"))
+	if len(errs) > 0 {
 		return nil, apierrors.NewInvalid(autoscalingv1.SchemeGroupVersion.WithKind("Scale").GroupKind(), scale.Name, errs)
 	}
 	obj = clone(obj)
@@ -53,11 +54,17 @@ func (s *Server) updateScale(kind *kinds.Kind, scale *autoscalingv1.Scale, optio
 }
 
 // PatchScale is Patch for the scale subresource. An apply patch takes the field as an update would, without conflict.
-func (s *Server) PatchScale(kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options) (*autoscalingv1.Scale, error) {
-	return retry(kind, key.Name, func() (*autoscalingv1.Scale, error) { return s.patchScale(kind, key, patchType, patch, options) })
+func (s *Server) PatchScale(
+	kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options,
+) (*autoscalingv1.Scale, error) {
+	return retry(kind, key.Name, func() (*autoscalingv1.Scale, error) {
+		return s.patchScale(kind, key, patchType, patch, options)
+	})
 }
 
-func (s *Server) patchScale(kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options) (*autoscalingv1.Scale, error) {
+func (s *Server) patchScale(
+	kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options,
+) (*autoscalingv1.Scale, error) {
 	obj, err := s.Get(kind, key)
 	if err != nil {
 		return nil, err
@@ -65,18 +72,20 @@ func (s *Server) patchScale(kind *kinds.Kind, key store.Key, patchType types.Pat
 	old, _ := scaleOf(kind, obj) // a custom resource that has no replicas yet can be given some
 	if patchType == types.ApplyPatchType {
 		patchType = types.MergePatchType
-		if err = yamlsize.Check(patch); err == nil {
+		err = yamlsize.Check(patch)
+		if err == nil {
 			patch, err = yaml.ToJSON(patch)
 		}
 		if err != nil {
 			return nil, apierrors.NewBadRequest(err.Error())
 		}
 	}
-	scale, err := patched(&kinds.Kind{New: func() kinds.Object { return &autoscalingv1.Scale{} }}, old, patchType, patch, options)
+	scaleKind := &kinds.Kind{New: func() kinds.Object { return &autoscalingv1.Scale{} }}
+	scale, err := patchObject(scaleKind, old, patchType, patch, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := place(scale, store.KeyOf(old)); err != nil {
+	if err := checkName(scale, store.KeyOf(old)); err != nil {
 		return nil, err
 	}
 	return s.updateScale(kind, scale.(*autoscalingv1.Scale), options)

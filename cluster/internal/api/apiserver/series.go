@@ -19,10 +19,10 @@ func (s *Server) Series(kind *kinds.Kind, build func() kinds.Object) func() (kin
 		obj := ShallowCopy(first)
 		obj.SetName("")
 		obj.SetResourceVersion("")
-		if err := s.checkRoom(kind, obj); err != nil {
+		if err := s.checkObjectCount(kind, obj); err != nil {
 			return nil, err
 		}
-		s.identify(kind, obj, false)
+		s.fillMetadata(kind, obj, false)
 		if err := s.Admission.Validate(&admission.Request{Kind: kind, Object: obj}); err != nil {
 			return nil, err
 		}

@@ -39,10 +39,10 @@ type Server struct {
 	Admission     *admission.Chain
 	Tokens        *access.Tokens
 
-	store *store.Store
-	clock *clock.Clock
-	dice  *dice.Dice
-	bulk  *bulk
+	store        *store.Store
+	clock        *clock.Clock
+	dice         *dice.Dice
+	largeObjects *largeObjects
 }
 
 // Options say how to write. The zero value is a controller's write.
@@ -55,18 +55,18 @@ type Options struct {
 	Subresource string
 	// FieldManager names the writer in managed fields. Controllers leave it empty.
 	FieldManager string
-	// User is who writes, for admission to judge. Controllers leave it nil.
+	// User is who writes, for admission to check. Controllers leave it nil.
 	User user.Info
 	// FieldValidation is Strict, Warn or Ignore; empty means Warn.
 	FieldValidation string
-	// Warn receives warnings. If it is nil, none are worked out.
+	// Warn receives warnings. If it is nil, none are computed.
 	Warn func(string)
 	// Force lets an apply patch take fields from other managers.
 	Force bool
 	// ReturnManagedFields asks a dry run for the managed fields, which can be read later only if the object is stored.
 	ReturnManagedFields bool
 
-	// applied says that the object's managed fields are already worked out.
+	// applied says that the object's managed fields are already computed.
 	applied bool
 	// patched says that the object is the result of a patch.
 	patched bool
@@ -85,23 +85,29 @@ func New(s *store.Store, c *clock.Clock, d *dice.Dice) *Server {
 		}
 	})
 	return &Server{
-		Catalog: catalog, ManagedFields: tracker, Admission: admission.New(s, d, catalog.ByKind), Tokens: access.NewTokens(s, c, d),
-		store: s, clock: c, dice: d, bulk: watchBulk(s),
+		Catalog:       catalog,
+		ManagedFields: tracker,
+		Admission:     admission.New(s, d, catalog.ByKind),
+		Tokens:        access.NewTokens(s, c, d),
+		store:         s,
+		clock:         c,
+		dice:          d,
+		largeObjects:  trackLargeObjects(s),
 	}
 }
 
 // Get returns one object.
 func (s *Server) Get(kind *kinds.Kind, key store.Key) (kinds.Object, error) {
-	obj, ok := s.table(kind).Get(scoped(kind, key))
+	obj, ok := s.table(kind).Get(scopedKey(kind, key))
 	if !ok {
 		return nil, apierrors.NewNotFound(kind.Resource(), key.Name)
 	}
-	return served(kind, obj)
+	return fromStorage(kind, obj)
 }
 
 // Read is Get for a client, who cannot read a custom resource that is kept in a version no longer defined.
 func (s *Server) Read(kind *kinds.Kind, key store.Key) (kinds.Object, error) {
-	if obj, ok := s.table(kind).Get(scoped(kind, key)); ok && kind.Storage != nil {
+	if obj, ok := s.table(kind).Get(scopedKey(kind, key)); ok && kind.Storage != nil {
 		if err := kind.Storage.Check(obj); err != nil {
 			return nil, err
 		}
@@ -111,15 +117,15 @@ func (s *Server) Read(kind *kinds.Kind, key store.Key) (kinds.Object, error) {
 
 func (s *Server) table(kind *kinds.Kind) *store.Table { return s.store.Table(kind.Stored().Resource()) }
 
-func scoped(kind *kinds.Kind, key store.Key) store.Key {
+func scopedKey(kind *kinds.Kind, key store.Key) store.Key {
 	if !kind.Namespaced {
 		key.Namespace = ""
 	}
 	return key
 }
 
-// served converts a stored object, which may be nil, to the version asked for.
-func served(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
+// fromStorage converts a stored object, which may be nil, to the version asked for.
+func fromStorage(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
 	switch {
 	case obj == nil:
 		return nil, nil
@@ -139,11 +145,11 @@ func toStorage(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
 	return obj, nil
 }
 
-// stored readies an object that a client sent: in the stored version, with its defaults.
-func (s *Server) stored(kind *kinds.Kind, obj kinds.Object, options Options) kinds.Object {
+// withDefaults converts an object that a client sent to the stored version, and fills in its defaults.
+func (s *Server) withDefaults(kind *kinds.Kind, obj kinds.Object, options Options) kinds.Object {
 	if options.FieldManager != "" {
 		s.Catalog.profile.DropLater(obj)
-		dropRepeatedOwners(obj, options)
+		dedupOwnerReferences(obj, options)
 		if obj.GetResourceVersion() == "0" {
 			obj.SetResourceVersion("")
 		}
@@ -173,5 +179,13 @@ func (o Options) warn(kind *kinds.Kind, obj, old kinds.Object) {
 
 // admissionRequest describes a write to the admission chain.
 func (o Options) admissionRequest(kind *kinds.Kind, obj, old kinds.Object) *admission.Request {
-	return &admission.Request{Context: o.Context, Kind: kind, Object: obj, Old: old, DryRun: o.DryRun, User: o.User, Warn: o.Warn}
+	return &admission.Request{
+		Context: o.Context,
+		Kind:    kind,
+		Object:  obj,
+		Old:     old,
+		DryRun:  o.DryRun,
+		User:    o.User,
+		Warn:    o.Warn,
+	}
 }

@@ -12,7 +12,7 @@ func withStatus(kind *kinds.Kind, obj, old kinds.Object, options Options) (kinds
 	merged := kind.Status.Merge(obj, old)
 	var errs field.ErrorList
 	if options.FieldManager != "" && kind.StatusCarriesMetadata() {
-		errs = carryMetadata(kind, merged, obj, old)
+		errs = copyMetadata(kind, merged, obj, old)
 	}
 	errs = append(errs, kind.Status.Validate(merged, old)...)
 	if len(errs) == 0 && options.Warn != nil {
@@ -23,8 +23,8 @@ func withStatus(kind *kinds.Kind, obj, old kinds.Object, options Options) (kinds
 	return merged, errs
 }
 
-// carryMetadata gives merged the metadata that came with a write to a subresource.
-func carryMetadata(kind *kinds.Kind, merged, sent, old kinds.Object) field.ErrorList {
+// copyMetadata gives merged the metadata that came with a write to a subresource.
+func copyMetadata(kind *kinds.Kind, merged, sent, old kinds.Object) field.ErrorList {
 	merged.SetAnnotations(sent.GetAnnotations())
 	merged.SetFinalizers(sent.GetFinalizers())
 	if kind != kinds.Deployment {

@@ -37,30 +37,31 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 // update is one attempt at Update.
 func (s *Server) update(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
 	kind := asked.Stored()
-	obj = s.stored(asked, obj, options)
-	old, err := s.current(kind, obj)
+	obj = s.withDefaults(asked, obj, options)
+	old, err := s.currentFor(kind, obj)
 	byUser := options.FieldManager != ""
 	switch {
-	case apierrors.IsNotFound(err) && byUser && options.Subresource == "" && obj.GetUID() == "" && createdByUpdate(kind):
-		sent, err := served(asked, obj)
+	case apierrors.IsNotFound(err) && byUser && options.Subresource == "" && obj.GetUID() == "" && allowsCreateOnUpdate(kind):
+		sent, err := fromStorage(asked, obj)
 		if err != nil {
 			return nil, err
 		}
 		return s.createOnUpdate(asked, sent, options)
 	case err != nil:
 		return nil, err
-	case byUser && obj.GetResourceVersion() == "" && needsVersion(kind):
+	case byUser && obj.GetResourceVersion() == "" && requiresResourceVersion(kind):
 		return nil, apierrors.NewInvalid(schema.GroupKind{Group: kind.Group, Kind: kind.Plural}, obj.GetName(),
-			field.ErrorList{field.Invalid(field.NewPath("metadata", "resourceVersion"), uint64(0), "must be specified for an update")})
+			field.ErrorList{field.Invalid(field.NewPath("metadata", "resourceVersion"), uint64(0),
+				"must be specified for an update")})
 	}
-	s.dateConditions(obj)
-	claim := s.claimFields(asked, old, obj, options)
+	s.setConditionTimes(obj)
+	fields := s.takeManagedFields(asked, old, obj, options)
 	request := options.admissionRequest(kind, obj, old)
 	request.Subresource = options.Subresource
 	if err := s.Admission.Mutate(request); err != nil {
 		return nil, err
 	}
-	obj, errs := revise(kind, obj, old, options)
+	obj, errs := prepareUpdate(kind, obj, old, options)
 	if len(errs) > 0 {
 		return nil, apierrors.NewInvalid(kind.GroupKind(), obj.GetName(), errs)
 	}
@@ -72,26 +73,26 @@ func (s *Server) update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	if err != nil {
 		return nil, err
 	}
-	present, err := s.unchanged(kind, old)
+	current, err := s.unchanged(kind, old)
 	if err != nil {
 		return nil, err
 	}
 	switch {
-	case isReleased(obj) && !options.DryRun:
+	case canBeRemoved(obj) && !options.DryRun:
 		s.table(kind).Remove(store.KeyOf(obj))
-	case !claim.changed && equality.Semantic.DeepEqual(obj, present):
-		obj = present
+	case !fields.changed && equality.Semantic.DeepEqual(obj, current):
+		obj = current
 	default:
-		if err := s.bulk.admit(kind, obj); err != nil {
+		if err := s.largeObjects.checkSize(kind, obj); err != nil {
 			return nil, err
 		}
-		s.commit(kind, old, obj, claim, options)
+		s.commit(kind, old, obj, fields, options)
 	}
-	return served(asked, obj)
+	return fromStorage(asked, obj)
 }
 
-// dateConditions fills in the times that an approver has left out of a signing request's conditions.
-func (s *Server) dateConditions(obj kinds.Object) {
+// setConditionTimes fills in the times that an approver has left out of a signing request's conditions.
+func (s *Server) setConditionTimes(obj kinds.Object) {
 	if signing, ok := obj.(*certificatesv1.CertificateSigningRequest); ok {
 		for i := range signing.Status.Conditions {
 			condition := &signing.Status.Conditions[i]
@@ -101,7 +102,7 @@ func (s *Server) dateConditions(obj kinds.Object) {
 	}
 }
 
-func createdByUpdate(kind *kinds.Kind) bool {
+func allowsCreateOnUpdate(kind *kinds.Kind) bool {
 	switch kind.Resource().String() {
 	case "endpoints", "events", "limitranges", "services", "leases.coordination.k8s.io", "runtimeclasses.node.k8s.io":
 		return true
@@ -109,10 +110,11 @@ func createdByUpdate(kind *kinds.Kind) bool {
 	return kind.Group == rbacv1.GroupName
 }
 
-// needsVersion holds for the kinds that a user cannot replace unconditionally.
-func needsVersion(kind *kinds.Kind) bool {
+// requiresResourceVersion holds for the kinds that a user cannot replace unconditionally.
+func requiresResourceVersion(kind *kinds.Kind) bool {
 	switch kind.Group {
-	case "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "coordination.k8s.io", "node.k8s.io", "policy":
+	case "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io",
+		"coordination.k8s.io", "node.k8s.io", "policy":
 		return true
 	}
 	_, custom := kind.New().(runtime.Unstructured)
@@ -122,7 +124,7 @@ func needsVersion(kind *kinds.Kind) bool {
 // UpdateStatus is a controller's write of obj's status, which skips defaults, admission and validation.
 // Only the status and annotations of obj are kept, so the rest may be shared with a stored object.
 func (s *Server) UpdateStatus(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
-	old, err := s.current(kind, obj)
+	old, err := s.currentFor(kind, obj)
 	if err != nil || kind.Status.Equal(obj, old) && maps.Equal(obj.GetAnnotations(), old.GetAnnotations()) {
 		return old, err
 	}
@@ -139,13 +141,13 @@ func (s *Server) UpdateStatus(kind *kinds.Kind, obj kinds.Object) (kinds.Object,
 // RemoveFinalizer is a controller's removal of its finalizer. It cannot make the object invalid, and every pod of
 // a Job passes through it, so it skips admission and validation.
 func (s *Server) RemoveFinalizer(kind *kinds.Kind, obj kinds.Object, finalizer string) error {
-	old, err := s.current(kind, obj)
+	old, err := s.currentFor(kind, obj)
 	if err != nil {
 		return err
 	}
 	obj = clone(old)
 	obj.SetFinalizers(slices.DeleteFunc(obj.GetFinalizers(), func(name string) bool { return name == finalizer }))
-	if isReleased(obj) {
+	if canBeRemoved(obj) {
 		s.table(kind).Remove(store.KeyOf(obj))
 		return nil
 	}
@@ -157,8 +159,8 @@ func (s *Server) RemoveFinalizer(kind *kinds.Kind, obj kinds.Object, finalizer s
 	return nil
 }
 
-// current returns the stored object that obj is meant to replace.
-func (s *Server) current(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
+// currentFor returns the stored object that obj is meant to replace.
+func (s *Server) currentFor(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
 	old, err := s.Get(kind, store.KeyOf(obj))
 	if err != nil {
 		return nil, err
@@ -176,19 +178,19 @@ func (s *Server) current(kind *kinds.Kind, obj kinds.Object) (kinds.Object, erro
 	return old, nil
 }
 
-// revise returns what old becomes when a client sends obj.
-func revise(kind *kinds.Kind, obj, old kinds.Object, options Options) (kinds.Object, field.ErrorList) {
+// prepareUpdate returns what old becomes when a client sends obj.
+func prepareUpdate(kind *kinds.Kind, obj, old kinds.Object, options Options) (kinds.Object, field.ErrorList) {
 	switch options.Subresource {
 	case "status", "approval":
 		return withStatus(kind, obj, old, options)
 	case "ephemeralcontainers":
-		return withDebuggers(old.(*corev1.Pod), obj.(*corev1.Pod).Spec.EphemeralContainers)
+		return withEphemeralContainers(old.(*corev1.Pod), obj.(*corev1.Pod).Spec.EphemeralContainers)
 	case "resize":
-		return resized(old.(*corev1.Pod), obj.(*corev1.Pod))
+		return withResizedContainers(old.(*corev1.Pod), obj.(*corev1.Pod))
 	case "finalize":
 		namespace := old.(*corev1.Namespace).DeepCopy()
 		namespace.Spec.Finalizers = obj.(*corev1.Namespace).Spec.Finalizers
-		return namespace, carryMetadata(kind, namespace, obj, old)
+		return namespace, copyMetadata(kind, namespace, obj, old)
 	}
 	obj.SetUID(old.GetUID())
 	obj.SetResourceVersion(old.GetResourceVersion())

@@ -36,8 +36,8 @@ func (s *Server) Watch(q Query, since uint64, receive func(Event)) (stop func(),
 		if failed {
 			return
 		}
-		old, oldErr := served(q.Kind, revision.Old.Object())
-		obj, newErr := served(q.Kind, revision.New.Object())
+		old, oldErr := fromStorage(q.Kind, revision.Old.Object())
+		obj, newErr := fromStorage(q.Kind, revision.New.Object())
 		if err := cmp.Or(oldErr, newErr); err != nil {
 			failed = true
 			receive(Event{Type: watch.Error, Err: err})

@@ -67,6 +67,6 @@ func (r *Recorder) write(said *report) {
 	}
 	line.Written = said.at
 	written := *line
-	r.table.PutPacked(about.key(line), said.version, now, func() store.Object { return about.event(&written) })
+	r.table.PutLazy(about.key(line), said.version, now, func() store.Object { return about.event(&written) })
 	r.Memory.Expiries = append(r.Memory.Expiries, expiry{At: now.Add(Lifetime).UnixNano(), Subject: id, Name: line.Name})
 }

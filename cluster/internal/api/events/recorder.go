@@ -60,7 +60,7 @@ func NewRecorder(s *store.Store, c *clock.Clock) *Recorder {
 		clock: c, store: s, table: s.Table(kinds.Event.Resource()), namespaces: s.Table(kinds.Namespace.Resource()),
 		Memory: Memory{Subjects: map[string]*subject{}},
 	}
-	r.table.PutOff(r.CatchUp)
+	r.table.DeferWrites(r.CatchUp)
 	return r
 }
 
@@ -101,7 +101,7 @@ func (s Source) Record(obj kinds.Object, fieldPath, eventType, reason, message s
 		r.lastKind = new(kind)
 	}
 	r.enqueue(report{
-		version: r.store.Reserve(), at: now.UnixNano(), from: s.reporter,
+		version: r.store.NextVersion(), at: now.UnixNano(), from: s.reporter,
 		kind: r.lastKind, namespace: obj.GetNamespace(), name: obj.GetName(), resourceVersion: obj.GetResourceVersion(), uid: obj.GetUID(),
 		fieldPath: fieldPath, eventType: eventType, reason: reason, message: message,
 	})

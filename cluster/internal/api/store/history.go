@@ -20,38 +20,39 @@ type Revision struct {
 
 type history struct {
 	revisions   []Revision
-	forgotten   uint64 // the last version that revisions no longer covers
+	compacted   uint64 // the last version that revisions no longer covers
 	subscribers []*func(Revision)
-	// catchUp makes the writes that have been put off. It comes before any use of the table.
-	catchUp func()
+	// flush makes the deferred writes. It runs before any use of the table.
+	flush func()
 }
 
-// Since returns the writes after a version, or false if some of them are forgotten.
+// Since returns the writes after a version, or false if some of them have been compacted.
 func (h *history) Since(version uint64) ([]Revision, bool) {
-	h.catchUp()
+	h.flush()
 	first := sort.Search(len(h.revisions), func(i int) bool { return h.revisions[i].Version > version })
-	return h.revisions[first:], version >= h.forgotten
+	return h.revisions[first:], version >= h.compacted
 }
 
 // Oldest is the lowest version that Since accepts.
 func (h *history) Oldest() uint64 {
-	h.catchUp()
-	return h.forgotten
+	h.flush()
+	return h.compacted
 }
 
 // IsWatched reports whether there is a subscriber.
 func (h *history) IsWatched() bool { return len(h.subscribers) > 0 }
 
-// ForgetHistory lets go of the earlier versions of objects.
-func (h *history) ForgetHistory() {
+// Compact drops the earlier versions of objects.
+func (h *history) Compact() {
 	if n := len(h.revisions); n > 0 {
-		h.forgotten, h.revisions = h.revisions[n-1].Version, nil
+		h.compacted = h.revisions[n-1].Version
+		h.revisions = nil
 	}
 }
 
 // Subscribe passes every later write to receive, until cancel is called.
 func (h *history) Subscribe(receive func(Revision)) (cancel func()) {
-	h.catchUp()
+	h.flush()
 	h.subscribers = append(h.subscribers, &receive)
 	return func() {
 		// The list is copied because a subscriber may cancel while record is walking it.
@@ -61,7 +62,7 @@ func (h *history) Subscribe(receive func(Revision)) (cancel func()) {
 
 func (h *history) record(revision Revision) {
 	if len(h.revisions) == 2*historyLength {
-		h.forgotten = h.revisions[historyLength-1].Version
+		h.compacted = h.revisions[historyLength-1].Version
 		h.revisions = append(make([]Revision, 0, 2*historyLength), h.revisions[historyLength:]...)
 	}
 	h.revisions = append(h.revisions, revision)

@@ -11,8 +11,8 @@ import (
 type Index struct {
 	values  func(Object) []string
 	buckets map[string]*bucket
-	// ofSpec says that values reads neither the status nor the annotations.
-	ofSpec bool
+	// specOnly says that values reads neither the status nor the annotations.
+	specOnly bool
 }
 
 // bucket sorts its members only when they are read after one came or went. Order never depends on history, so a
@@ -99,7 +99,8 @@ func (x *Index) add(value string, e *entry) {
 		b = &bucket{members: map[*entry]struct{}{}}
 		x.buckets[value] = b
 	}
-	b.members[e], b.sorted = struct{}{}, nil
+	b.members[e] = struct{}{}
+	b.sorted = nil
 }
 
 func (x *Index) remove(value string, e *entry) {

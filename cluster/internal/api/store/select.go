@@ -17,8 +17,8 @@ type Range struct {
 	Labels    labels.Selector
 	// After leaves out the keys up to and including it.
 	After Key
-	// PackedPrefix leaves out, unread, the packed objects whose names start otherwise.
-	PackedPrefix string
+	// LazyNamePrefix leaves out, unread, the lazy objects whose names start otherwise.
+	LazyNamePrefix string
 }
 
 // Select is List for the objects whose labels match.
@@ -35,7 +35,7 @@ func (r Range) scan(buckets []*bucket) iter.Seq[Object] {
 	return func(yield func(Object) bool) {
 		for _, b := range buckets {
 			for _, e := range b.after(r.After) {
-				if e.unpack != nil && !strings.HasPrefix(e.key.Name, r.PackedPrefix) {
+				if e.build != nil && !strings.HasPrefix(e.key.Name, r.LazyNamePrefix) {
 					continue
 				}
 				if obj := e.Object(); r.Labels.Matches(labels.Set(obj.GetLabels())) && !yield(obj) {
@@ -46,8 +46,8 @@ func (r Range) scan(buckets []*bucket) iter.Seq[Object] {
 	}
 }
 
-// AtMost bounds the number of objects in a range without reading any. It is exact if only keys bound the range.
-func (t *Table) AtMost(r Range) int { return r.count(t.candidates(r)) }
+// MaxCount bounds the number of objects in a range without reading any. It is exact if only keys bound the range.
+func (t *Table) MaxCount(r Range) int { return r.count(t.candidates(r)) }
 
 func (r Range) count(buckets []*bucket) (count int) {
 	for _, b := range buckets {
@@ -58,7 +58,7 @@ func (r Range) count(buckets []*bucket) (count int) {
 
 // candidates narrows a range by its rarest required label. A label is indexed from the first time it is asked for.
 func (t *Table) candidates(r Range) (buckets []*bucket) {
-	t.catchUp()
+	t.flush()
 	if r.Namespace == "" {
 		for _, namespace := range slices.SortedFunc(maps.Keys(t.byNamespace.buckets), compareNamespaces) {
 			buckets = append(buckets, t.byNamespace.buckets[namespace])
@@ -69,7 +69,9 @@ func (t *Table) candidates(r Range) (buckets []*bucket) {
 	requirements, _ := r.Labels.Requirements()
 	for _, required := range requirements {
 		values := required.ValuesUnsorted()
-		if op := required.Operator(); len(values) != 1 || op != selection.Equals && op != selection.DoubleEquals && op != selection.In {
+		op := required.Operator()
+		isEquality := op == selection.Equals || op == selection.DoubleEquals || op == selection.In
+		if !isEquality || len(values) != 1 {
 			continue
 		}
 		b := t.labelIndex(required.Key()).buckets[r.Namespace+"/"+values[0]]

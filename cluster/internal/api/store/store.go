@@ -1,7 +1,11 @@
-// Package store keeps the cluster's objects, their indexes and their recent history. It enforces no rule of
-// Kubernetes; package apiserver is the only writer, apart from the recorder of events.
+// Package store is the cluster's etcd: it keeps the objects, their indexes and their recent history. It enforces no rule
+// of Kubernetes. Package apiserver is the only writer, apart from the recorder of events.
 //
-// A stored object is never changed. Readers share it, and a write replaces it.
+// Each resource has a [Table]. A write takes the next resource version, replaces the object, updates the indexes,
+// appends a [Revision] to the history from which watches resume, and calls the observers, by which controllers find work.
+//
+// A stored object is never changed, so readers share it. An object can also be lazy: stored as a function that builds it
+// when it is read. Events are, since most are never read.
 package store
 
 import (
@@ -66,7 +70,7 @@ func (s *Store) Tables() []*Table {
 	})
 }
 
-// Observe is Table.Observe for every table, present and future. Packed objects are not reported.
+// Observe is Table.Observe for every table, present and future. Lazy objects are not reported.
 func (s *Store) Observe(observe func(table *Table, old, obj Object)) {
 	s.observers = append(s.observers, observe)
 }
@@ -74,8 +78,8 @@ func (s *Store) Observe(observe func(table *Table, old, obj Object)) {
 // FormatVersion spells a resource version as objects hold it.
 func FormatVersion(version uint64) string { return strconv.FormatUint(version, 10) }
 
-// Reserve uses up a resource version, for a write that is put off.
-func (s *Store) Reserve() uint64 {
+// NextVersion takes the next resource version.
+func (s *Store) NextVersion() uint64 {
 	s.version++
 	return s.version
 }

@@ -25,23 +25,30 @@ type entry struct {
 	Item
 }
 
-// Item is a stored object, which may be packed. The zero Item stands for no object.
+// Item is a stored object, which may be lazy. The zero Item stands for no object.
 type Item struct {
 	object Object
-	unpack func() Object
+	build  func() Object
 }
 
 // Object returns the object, or nil.
 func (i Item) Object() Object {
-	if i.unpack != nil {
-		return i.unpack()
+	if i.build != nil {
+		return i.build()
 	}
 	return i.object
 }
 
 func newTable(s *Store, resource schema.GroupResource) *Table {
-	t := &Table{Resource: resource, store: s, entries: map[Key]*entry{}, byNamespace: newIndex(nil), byLabel: map[string]*Index{}}
-	t.forgotten, t.catchUp = s.version, func() {}
+	t := &Table{
+		Resource:    resource,
+		store:       s,
+		entries:     map[Key]*entry{},
+		byNamespace: newIndex(nil),
+		byLabel:     map[string]*Index{},
+	}
+	t.compacted = s.version
+	t.flush = func() {}
 	t.byOwner = t.SpecIndex(func(obj Object) (owners []string) {
 		for _, owner := range obj.GetOwnerReferences() {
 			owners = append(owners, string(owner.UID))
@@ -53,13 +60,13 @@ func newTable(s *Store, resource schema.GroupResource) *Table {
 
 // Len is the number of objects.
 func (t *Table) Len() int {
-	t.catchUp()
+	t.flush()
 	return len(t.entries)
 }
 
 // Get returns the object with the key.
 func (t *Table) Get(key Key) (Object, bool) {
-	t.catchUp()
+	t.flush()
 	e, ok := t.entries[key]
 	if !ok {
 		return nil, false
@@ -73,7 +80,7 @@ func (t *Table) List(namespace string) []Object { return t.Select(namespace, lab
 // OwnedBy returns the objects that name an owner.
 func (t *Table) OwnedBy(owner types.UID) []Object { return t.byOwner.Lookup(string(owner)) }
 
-// Index starts to keep the objects by the values that each has. Packed objects have none.
+// Index adds an index of the objects by the values that each has. Lazy objects have none.
 func (t *Table) Index(values func(Object) []string) *Index {
 	index := newIndex(values)
 	for _, e := range t.entries {
@@ -86,10 +93,10 @@ func (t *Table) Index(values func(Object) []string) *Index {
 // SpecIndex is Index for values that depend on neither the status nor the annotations. Most writes then cost it nothing.
 func (t *Table) SpecIndex(values func(Object) []string) *Index {
 	index := t.Index(values)
-	index.ofSpec = true
+	index.specOnly = true
 	return index
 }
 
 // Observe calls observe after every write, with nil for the side on which the object does not exist.
-// An observer must not write. Packed objects are not reported.
+// An observer must not write. Lazy objects are not reported.
 func (t *Table) Observe(observe func(old, obj Object)) { t.observers = append(t.observers, observe) }

@@ -9,18 +9,19 @@ func (t *Table) Put(obj Object) { t.put(obj, false) }
 func (t *Table) PutStatus(obj Object) { t.put(obj, true) }
 
 func (t *Table) put(obj Object, sameSpec bool) {
-	t.catchUp()
-	version := t.store.Reserve()
+	t.flush()
+	version := t.store.NextVersion()
 	obj.SetResourceVersion(FormatVersion(version))
 	t.write(KeyOf(obj), Revision{Version: version, New: Item{object: obj}, Time: t.store.Now()}, sameSpec)
 }
 
-// PutOff lets a writer hold back calls of PutPacked, until catchUp is called.
-func (t *Table) PutOff(catchUp func()) { t.catchUp = catchUp }
+// DeferWrites lets a writer put off its calls of PutLazy. The table calls flush before it is next used.
+func (t *Table) DeferWrites(flush func()) { t.flush = flush }
 
-// PutPacked stores an object that is built only when it is read, under a reserved version. It must have no labels or owners.
-func (t *Table) PutPacked(key Key, version uint64, at time.Time, build func() Object) {
-	t.write(key, Revision{Version: version, Time: at, New: Item{unpack: func() Object {
+// PutLazy stores an object that is built only when it is read, under a version from NextVersion.
+// It must have no labels or owners.
+func (t *Table) PutLazy(key Key, version uint64, at time.Time, build func() Object) {
+	t.write(key, Revision{Version: version, Time: at, New: Item{build: func() Object {
 		obj := build()
 		obj.SetResourceVersion(FormatVersion(version))
 		return obj
@@ -29,9 +30,9 @@ func (t *Table) PutPacked(key Key, version uint64, at time.Time, build func() Ob
 
 // Remove deletes the object with the key, if there is one.
 func (t *Table) Remove(key Key) {
-	t.catchUp()
+	t.flush()
 	if _, ok := t.entries[key]; ok {
-		t.write(key, Revision{Version: t.store.Reserve(), Time: t.store.Now()}, false)
+		t.write(key, Revision{Version: t.store.NextVersion(), Time: t.store.Now()}, false)
 	}
 }
 
@@ -63,12 +64,12 @@ func (t *Table) replace(key Key, item Item, sameSpec bool) Item {
 	}
 	old := e.Item
 	e.Item = item
-	if item.object == nil && item.unpack == nil {
+	if item.object == nil && item.build == nil {
 		delete(t.entries, key)
 		t.byNamespace.remove(key.Namespace, e)
 	}
 	for _, index := range t.indexes {
-		if !sameSpec || !index.ofSpec {
+		if !sameSpec || !index.specOnly {
 			index.update(e, old.object, item.object)
 		}
 	}

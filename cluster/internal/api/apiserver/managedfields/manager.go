@@ -59,7 +59,9 @@ func (t *Tracker) Update(kind *kinds.Kind, w Writer, entries Entries, old, sent 
 }
 
 // Apply merges an applied configuration into live, which may be nil. The result carries its entries.
-func (t *Tracker) Apply(kind *kinds.Kind, w Writer, entries Entries, live kinds.Object, applied *unstructured.Unstructured, force bool) (kinds.Object, error) {
+func (t *Tracker) Apply(
+	kind *kinds.Kind, w Writer, entries Entries, live kinds.Object, applied *unstructured.Unstructured, force bool,
+) (kinds.Object, error) {
 	manager := t.manager(kind, w.Subresource)
 	if manager.err != nil {
 		return nil, manager.err
@@ -106,10 +108,10 @@ func withVirtualTimes(entries, before Entries, now metav1.Time) Entries {
 		}
 	}
 	// A status is dated by the write that it follows, but comes later.
-	lateness := map[string]int{"status": 1}
+	order := map[string]int{"status": 1}
 	slices.SortFunc(entries, func(a, b metav1.ManagedFieldsEntry) int {
 		return cmp.Or(cmp.Compare(a.Operation, b.Operation), a.Time.Compare(b.Time.Time),
-			cmp.Compare(lateness[a.Subresource], lateness[b.Subresource]), cmp.Compare(a.Manager, b.Manager),
+			cmp.Compare(order[a.Subresource], order[b.Subresource]), cmp.Compare(a.Manager, b.Manager),
 			cmp.Compare(a.APIVersion, b.APIVersion), cmp.Compare(a.Subresource, b.Subresource))
 	})
 	return entries
@@ -135,7 +137,8 @@ func (t *Tracker) newManager(kind *kinds.Kind, subresource string) (*upstream.Fi
 	for _, version := range all {
 		switch name := fieldpath.APIVersion(version.GroupVersion().String()); {
 		case subresource == "status" && kind == kinds.Deployment:
-			writable[name] = fieldpath.NewIncludeMatcherFilter(fieldpath.MakePrefixMatcherOrDie("status"), fieldpath.MakePrefixMatcherOrDie("metadata", "annotations"))
+			writable[name] = fieldpath.NewIncludeMatcherFilter(fieldpath.MakePrefixMatcherOrDie("status"),
+				fieldpath.MakePrefixMatcherOrDie("metadata", "annotations"))
 		case subresource == "status" && kind.StatusCarriesMetadata():
 			writable[name] = fieldpath.NewExcludeSetFilter(fieldpath.NewSet(fieldpath.MakePathOrDie("spec")))
 		case subresource == "status":
