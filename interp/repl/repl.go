@@ -125,12 +125,19 @@ func (r *repl) evaluate(ctx context.Context, in input) (err error) {
 	if result == starlark.None {
 		return nil
 	}
-	if _, isBuiltin := result.(*starlark.Builtin); isBuiltin && r.terminal != nil && strings.TrimSpace(in.source) == "tree" {
-		defer fmt.Fprintln(r.stdout, "To list this folder, type: tree .")
+	if _, isBuiltin := result.(*starlark.Builtin); isBuiltin && r.terminal != nil {
+		defer r.offerCommand(ctx, strings.TrimSpace(in.source))
 	}
 	r.engine.Globals()["_"] = result
 	fmt.Fprintln(r.stdout, strings.TrimSuffix(r.engine.Builtins().Echo(result), "\n"))
 	return nil
+}
+
+// offerCommand follows the echo of a builtin, such as tree or wait, whose name is a command of the shell too.
+func (r *repl) offerCommand(ctx context.Context, name string) {
+	if shell, ok := r.engine.Builtins().Shell().(prompt.Shell); ok && shell.IsCommand(ctx, name) {
+		fmt.Fprintf(r.stdout, "For the shell's command, type: $ %s\n", name)
+	}
 }
 
 // canConfine reports whether there is a shell that can run lines which are not marked for the host.

@@ -201,7 +201,23 @@ func getent(p *proc.Process) int {
 		return 2
 	}
 	for _, address := range addresses {
-		fmt.Fprintf(p.Stdout, "%-15v %s\n", address, p.Args[2])
+		fmt.Fprintf(p.Stdout, "%-15v %s\n", address, canonicalName(p, p.Args[2], address))
 	}
 	return 0
+}
+
+// canonicalName is the full name under which DNS gives an address. A name from /etc/hosts stays as it is.
+func canonicalName(p *proc.Process, name string, address netip.Addr) string {
+	resolver := p.Resolver()
+	hosts, _ := p.ReadFile("/etc/hosts")
+	if slices.Contains(strings.Fields(string(hosts)), name) {
+		return name
+	}
+	for _, candidate := range resolver.Candidates(name) {
+		answer, _ := p.Machine.Network.Query(p, resolver.Server, candidate, p.Deadline(0))
+		if slices.Contains(answer.Addresses, address) {
+			return strings.TrimSuffix(candidate, ".")
+		}
+	}
+	return name
 }

@@ -137,15 +137,16 @@ func (sh *shell) declareFunctions(variant, flags string, names []string) (status
 	if variant == "export" {
 		return sh.complain(2, "starkube does not simulate exported functions")
 	}
+	listed := ""
 	if len(names) == 0 {
-		names = slices.Sorted(maps.Keys(sh.functions))
+		names, listed = slices.Sorted(maps.Keys(sh.functions)), "declare -f "
 	}
 	for _, name := range names {
 		switch {
 		case sh.functions[name] == nil:
 			status = 1
 		case strings.Contains(flags, "F"):
-			sh.printf("%s\n", name)
+			sh.printf("%s%s\n", listed, name)
 		default:
 			sh.printFunction(name)
 		}
