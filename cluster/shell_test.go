@@ -46,7 +46,7 @@ func TestShellWithoutTheHost(t *testing.T) {
 		{`mkdir d; cd d; kept=yes; (sleep 60; echo late >f) &`, "[0 <nil>]"},
 		{`sleep 1h; echo $kept $(<f); date +%T`, "yes late\n01:00:00\n[0 <nil>]"},
 		{`cat /etc/hostname`, "cat: /etc/hostname: out of bounds\n[1 <nil>]"},
-		{`ln -s /etc e`, "ln: e: only the host's own ln makes links: use --allow-host, or start the line with !\n[1 <nil>]"},
+		{`ln -s /etc e`, "ln: e: links are made only with --allow-host, or at the prompt after !\n[1 <nil>]"},
 		{`go version`, "sh: line 1: go: not built into starkube, and programs of the host run only with --allow-host\n[126 <nil>]"},
 		{`curl -sS example.com`, "curl: (6) Could not resolve host: example.com\n[6 <nil>]"},
 		{`f() { f; }; f`, "sh: line 1: f: maximum function nesting level exceeded (500)\n[2 <nil>]"},
