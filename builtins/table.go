@@ -15,7 +15,7 @@ func table() []Builtin {
 		clusterBuiltin, simulatedBuiltin, simulatedOnly(addNodeBuiltin), taintBuiltin, cordonBuiltin, uncordonBuiltin, drainBuiltin,
 		simulatedOnly(stopNodeBuiltin), simulatedOnly(startNodeBuiltin),
 
-		simulatedOnly(imageBuiltin), logsBuiltin, execBuiltin, simulatedOnly(curlBuiltin),
+		simulatedOnly(imageBuiltin), assumptionsBuiltin, logsBuiltin, execBuiltin, simulatedOnly(curlBuiltin),
 
 		assertEqBuiltin, assertNeBuiltin, assertTrueBuiltin, assertLtBuiltin, assertContainsBuiltin, assertMatchesBuiltin,
 		assertFailsBuiltin, catchBuiltin, whyBuiltin, treeBuiltin, timelineBuiltin, stepBuiltin, helpBuiltin,

@@ -54,6 +54,8 @@ type Result struct {
 	Output string
 	// Err is nil if the test passed.
 	Err error
+	// Assumptions is what the test's cluster took on trust.
+	Assumptions []cluster.Assumption
 	// Elapsed is real time, under all seeds.
 	Elapsed time.Duration
 }
@@ -90,7 +92,7 @@ func (c Config) underEachSeed(ctx context.Context, test Test) (result Result) {
 		var out output
 		seed := c.FirstSeed + int64(i)
 		if err := c.run(ctx, test, seed, &out); err != nil || i == 0 {
-			result = Result{Test: test, Seed: seed, Output: out.text.String(), Err: err}
+			result = Result{Test: test, Seed: seed, Output: out.text.String(), Err: err, Assumptions: out.assumptions}
 		}
 	}
 	result.Elapsed = time.Since(start)
@@ -132,6 +134,7 @@ func (c Config) run(ctx context.Context, test Test, seed int64, out *output) (er
 		return err
 	}
 	defer session.Close()
+	defer func() { out.assumptions = session.Cluster().Assumptions() }()
 	if err := session.Exec(ctx, test.File, test.source); err != nil || test.Function == "" {
 		return err
 	}
@@ -150,10 +153,12 @@ func call(ctx context.Context, e *engine.Engine, test Test) error {
 	return err
 }
 
-// output keeps the start of what a test prints.
+// output keeps the start of what a test prints, and what it assumed.
 type output struct {
 	text strings.Builder
 	full bool
+
+	assumptions []cluster.Assumption
 }
 
 func (o *output) Write(data []byte) (int, error) {

@@ -25,6 +25,8 @@ type Config struct {
 	Ports        []int32 `json:",omitempty"`
 	ReadOnlyRoot bool    `json:",omitempty"`
 	MemoryLimit  int64   `json:",omitempty"`
+	// Unknown says that the image has no model, and that the user has said nothing of it.
+	Unknown bool `json:",omitempty"`
 	// RunsOnce marks an init container or a Job's, whose unknown program is taken to finish rather than to serve.
 	RunsOnce bool `json:",omitempty"`
 
@@ -95,13 +97,15 @@ func (c *Container) LimitMemory(bytes int64) {
 	}
 }
 
+func (c *Container) assume(text string) error { return c.sandbox.Assume(c.Image, text) }
+
 func (c *Container) boot(args []string, isLoaded bool) {
 	s := c.sandbox
 	c.Log.clock = s.Clock
 	c.lastWords = *files.NewVolume(func() *files.Node { return files.File(0o666, "") })
 	c.Machine = &proc.Machine{
 		Tasks: s.Tasks, Clock: s.Clock, Network: s.Host, Hostname: s.Hostname, User: c.User, Flavor: c.Model.Flavor,
-		Assumed: c.Model.Assumed,
+		Assumed: c.Model.Assumed, Assume: c.assume,
 		Find:    c.find, Chance: c.Chance, Booted: c.Started, Table: s.processTable(c.Target),
 		Usage: proc.Usage{MemoryLimit: c.MemoryLimit, OutOfMemory: func() { c.End(137, "OOMKilled", "") }, UsageChanged: s.Keeper.UsageChanged, Recent: c.recent},
 	}

@@ -23,6 +23,8 @@ type Keeper interface {
 	Program(name string) proc.Program
 	// Running returns the running container with a name, or nil.
 	Running(name string) *Container
+	// Assume records something that is taken on trust about the pod, or refuses to.
+	Assume(image, text string) error
 	// Changed is called after a write to a file of any container.
 	Changed()
 	ContainerEnded()
@@ -48,6 +50,10 @@ type Sandbox struct {
 func (s *Sandbox) Start(config *Config, model *images.Model, chance dice.Value) *Container {
 	c := &Container{Config: config, Model: model, Chance: chance, Started: s.Clock.Now(), sandbox: s}
 	c.root = files.VolumeOf(model.Root)
+	if config.Unknown {
+		// Only a catalog that is not strict lets such an image be pulled.
+		_ = c.assume("image " + c.Image + " has no model, and is assumed to work")
+	}
 	c.boot(config.Args, false)
 	return c
 }

@@ -62,10 +62,15 @@ type Catalog struct {
 	Declared map[string]Declaration
 	// Assumed lists the images that have run without a model, in order of first use.
 	Assumed []string
+	// Assumptions is all that has been taken on trust, oldest first. Assume adds to it.
+	Assumptions []Assumption `json:",omitempty"`
 	// Strict refuses to assume.
 	Strict bool
 	// API answers the requests that reach the API server's image.
 	API proc.Handler `json:"-"`
+
+	// recorded counts Assumptions: each by itself, and under its object alone.
+	recorded map[Assumption]int
 
 	added      []builtin
 	references memo.Cache[string, Reference]

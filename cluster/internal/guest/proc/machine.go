@@ -42,6 +42,8 @@ type Machine struct {
 	Flavor   Flavor
 	// Assumed says that the flavor is a guess, so a script must not be refused on the strength of it.
 	Assumed bool
+	// Assume, if set, records something that is taken on trust. It fails under --strict-images, and so must its caller.
+	Assume func(text string) error
 	// Find returns the program that a process means by a name or a path. An error is fs.ErrNotExist, or the like.
 	Find func(p *Process, name string) (Program, error)
 	// Provides, if set, reports whether Find knows a name that no file stands for.

@@ -43,6 +43,9 @@ func (s *sync) configure(c container, model *images.Model) (config containers.Co
 		RunsOnce: c.role == initRole || c.role == mainRole && owner != nil && owner.Kind == "Job",
 		Stdin:    c.Stdin, StdinOnce: c.StdinOnce, TTY: c.TTY, LogAsMessage: c.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError,
 	}
+	if ref, err := s.Images.Parse(c.Image); err == nil {
+		config.Unknown = model.Assumed && !s.Images.IsDeclared(ref)
+	}
 	for _, ephemeral := range s.pod.Spec.EphemeralContainers {
 		if ephemeral.Name == c.Name {
 			config.Target = ephemeral.TargetContainerName
