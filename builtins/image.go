@@ -17,11 +17,16 @@ import (
 
 var imageBuiltin = Builtin{
 	Name: "image", Group: "containers",
-	Params: "name, like=None, *, command=None, startup_time=None, run_time=None, exit_code=None, ports=None, cpu=None, memory=None, handler=None, missing=False",
+	Params: "name, like=None, *, command=None, startup_time=None, run_time=None, exit_code=None, ports=None, " +
+		"cpu=None, memory=None, handler=None, missing=False, " +
+		"user=None, env=None, files=None, paths=None, needs=None, writes=None",
 	Doc: `Says how containers of an image behave, from now on.
-A name without a tag covers every tag. like names a built-in image whose files and command it has. Otherwise it is a
-server that listens on its ports after startup_time, and answers with its pod's name. With exit_code or run_time it
-ends. cpu and memory are what it uses, and missing=True makes it fail to pull.
+A name without a tag covers every tag, and it may be a glob such as "*/shop". like names a built-in image whose files
+and command it has. Otherwise it is a server that listens on its ports after startup_time, and answers with its pod's
+name. With exit_code or run_time it ends. cpu and memory are what it uses, and missing=True makes it fail to pull.
+
+user, env and files say what is in it. Any path but its paths gets 404. It logs why and exits with 1 if it lacks a
+variable or a file that it needs, or if its user cannot write to a folder that it writes.
 
 handler answers its requests, probes included. It gets a request with method, url, path, headers, body and pod, and
 returns a body, a status, or a tuple of status, body and perhaps headers.`,
@@ -30,24 +35,51 @@ run("shop", "shop:1.0")
 expose(wait("pod/shop"), 8080)
 assert.eq(curl("http://shop:8080/cart", from_pod="shop").body, "you asked for /cart")`,
 	Run: func(c *Call) (starlark.Value, error) {
-		var image cluster.Image
-		var startup, run duration
-		var exitCode optionalInt
-		var cpu, memory quantity
-		var handler starlark.Callable
-		err := c.Unpack(&image.Name, &image.Like, (*texts)(&image.Command), &startup, &run, &exitCode, (*ports)(&image.Ports), &cpu, &memory, &handler, &image.Missing)
+		image, err := unpackImage(c)
 		if err != nil {
 			return nil, err
 		}
-		image.StartupTime, image.RunTime, image.MilliCPU, image.Memory = startup.Duration, run.Duration, cpu.MilliValue(), memory.Value()
-		if exitCode.given {
-			image.ExitCode = &exitCode.value
-		}
-		if handler != nil {
-			image.Handler = c.session.serveWith(handler)
-		}
 		return nil, c.session.env.Cluster.DefineImage(image)
 	},
+}
+
+func unpackImage(c *Call) (image cluster.Image, err error) {
+	var startup, run duration
+	var exitCode optionalInt
+	var cpu, memory quantity
+	var handler starlark.Callable
+	var env, files pairs
+	err = c.Unpack(&image.Name, &image.Like, (*texts)(&image.Command), &startup, &run, &exitCode, (*ports)(&image.Ports),
+		&cpu, &memory, &handler, &image.Missing,
+		(*userName)(&image.User), &env, &files, (*texts)(&image.Paths), (*texts)(&image.Needs), (*texts)(&image.Writes))
+	if err != nil {
+		return image, err
+	}
+	image.StartupTime, image.RunTime = startup.Duration, run.Duration
+	image.MilliCPU, image.Memory = cpu.MilliValue(), memory.Value()
+	image.Env, image.Files = env.toMap(), files.toMap()
+	if exitCode.given {
+		image.ExitCode = &exitCode.value
+	}
+	if handler != nil {
+		image.Handler = c.session.serveWith(handler)
+	}
+	return image, nil
+}
+
+// userName is a user's name or number.
+type userName string
+
+func (u *userName) Unpack(v starlark.Value) error {
+	switch v := v.(type) {
+	case starlark.String:
+		*u = userName(v)
+	case starlark.Int:
+		*u = userName(v.String())
+	default:
+		return fmt.Errorf("got %s, want a number or a name", v.Type())
+	}
+	return nil
 }
 
 type ports []int32

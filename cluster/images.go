@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/core"
@@ -15,7 +18,7 @@ import (
 
 // Image is a model of a container image, for [Cluster.DefineImage]. Only Name is required.
 type Image struct {
-	// Name is the image's name. Without a tag, it covers every tag.
+	// Name is the image's name. Without a tag, it covers every tag. It may be a glob, whose * matches slashes too.
 	Name string
 	// Like names a built-in image, such as "nginx", whose files and command this one has.
 	Like string
@@ -23,6 +26,10 @@ type Image struct {
 	Command []string
 	// Missing makes the image fail to pull.
 	Missing bool
+	// User is a name or a number, perhaps with a group after a colon.
+	User string
+	// Env holds the image's variables. Files holds contents by absolute path; one that starts with #! is executable.
+	Env, Files map[string]string
 
 	// StartupTime passes before the server listens.
 	StartupTime time.Duration
@@ -31,6 +38,11 @@ type Image struct {
 	ExitCode *int
 	// Ports are where it listens. The default is the container's declared ports, or else its probed ones.
 	Ports []int32
+	// Paths, if there are any, are those that the server has. Any other gets 404.
+	Paths []string
+	// Needs lists variables and absolute paths of files, and Writes the folders that its user must be able to write.
+	// Without one of them, the entrypoint logs why and exits with 1.
+	Needs, Writes []string
 	// MilliCPU and Memory, in bytes, are what a container uses at rest. One that is over its memory limit is killed.
 	MilliCPU, Memory int64
 	// Handler answers the server's requests, probes included. It may use the cluster, and wait on it with ctx.
@@ -39,7 +51,36 @@ type Image struct {
 
 // DefineImage adds or replaces the model of an image. Containers that are running keep the model that they have.
 func (c *Cluster) DefineImage(image Image) error {
+	if err := image.check(); err != nil {
+		return err
+	}
+	return c.core().Do(func(p *core.Parts) error { return p.Kubelets.Images.Declare(image.Name, c.declaration(image)) })
+}
+
+func (image *Image) check() error {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(image.Files)), image.Paths, image.Writes) {
+		if !path.IsAbs(name) {
+			return fmt.Errorf("an image's files, paths and writes start with a slash, and %q does not", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(image.Files)) {
+		if name == "/" || path.Clean(name) != name {
+			return fmt.Errorf("%q is not the plain path of a file", name)
+		}
+		for folder := path.Dir(name); folder != "/"; folder = path.Dir(folder) {
+			if _, isFile := image.Files[folder]; isFile {
+				return fmt.Errorf("%s cannot be both a file and the folder of %s", folder, name)
+			}
+		}
+	}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(image.Env)), image.Needs) {
+		if !path.IsAbs(name) && (name == "" || strings.ContainsAny(name, "=/")) {
+			return fmt.Errorf("%q is neither the name of a variable nor an absolute path", name)
+		}
+	}
 	switch {
+	case strings.HasPrefix(image.User, "-") || strings.HasPrefix(image.User, ":") || strings.ContainsAny(image.User, " \n"):
+		return fmt.Errorf("a user is a name or a number that is not negative, not %q", image.User)
 	case image.StartupTime < 0 || image.RunTime < 0 || image.MilliCPU < 0 || image.Memory < 0:
 		return errors.New("an image's times and amounts cannot be negative")
 	case image.ExitCode != nil && (*image.ExitCode < 0 || *image.ExitCode > 255):
@@ -47,10 +88,28 @@ func (c *Cluster) DefineImage(image Image) error {
 	case slices.ContainsFunc(image.Ports, func(port int32) bool { return port < 1 || port > 65535 }):
 		return fmt.Errorf("a port is between 1 and 65535, not as in %v", image.Ports)
 	}
+	return nil
+}
+
+func (image *Image) contents() images.Contents {
+	contents := images.Contents{User: image.User, Files: map[string][]byte{}}
+	for _, name := range slices.Sorted(maps.Keys(image.Env)) {
+		contents.Env = append(contents.Env, name+"="+image.Env[name])
+	}
+	for name, content := range image.Files {
+		contents.Files[name] = []byte(content)
+	}
+	return contents
+}
+
+func (c *Cluster) declaration(image Image) images.Declaration {
 	behaviour := images.Behaviour{
 		StartupTime: image.StartupTime,
 		RunTime:     image.RunTime,
 		Ports:       slices.Clone(image.Ports),
+		Paths:       slices.Clone(image.Paths),
+		Needs:       slices.Clone(image.Needs),
+		Writes:      slices.Clone(image.Writes),
 		MilliCPU:    image.MilliCPU,
 		Memory:      image.Memory,
 	}
@@ -63,14 +122,13 @@ func (c *Cluster) DefineImage(image Image) error {
 	if image.Handler != nil {
 		behaviour.Handler = outsideHandler(image.Handler)
 	}
-	return c.core().Do(func(p *core.Parts) error {
-		return p.Kubelets.Images.Declare(image.Name, images.Declaration{
-			Like:      image.Like,
-			Command:   slices.Clone(image.Command),
-			Missing:   image.Missing,
-			Behaviour: behaviour,
-		})
-	})
+	return images.Declaration{
+		Like:      image.Like,
+		Command:   slices.Clone(image.Command),
+		Missing:   image.Missing,
+		Behaviour: behaviour,
+		Contents:  image.contents(),
+	}
 }
 
 func outsideHandler(handler func(context.Context, Ref, *Request) *Response) proc.Handler {

@@ -147,6 +147,9 @@ func (c *Container) runMain(p *proc.Process, program proc.Program) int {
 	if p.Hold(c.Model.MilliCPU, c.Model.Memory) != nil {
 		return 0
 	}
+	if c.Model.IsEntrypoint(p.Args[0]) && c.lacksSomething(p) {
+		return 1
+	}
 	status := program(p)
 	if c.resumed != nil && p.Lingering() != nil {
 		status = p.Idle(c.resumed.Until, c.resumed.Status)

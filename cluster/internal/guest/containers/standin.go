@@ -24,8 +24,10 @@ func (c *Container) standIn(p *proc.Process) int {
 	switch {
 	case p != c.main && c.Machine.Booted.Add(model.StartupTime).After(c.Machine.Clock.Now()):
 		return 1
-	case p != c.main:
+	case p != c.main || model.IsOtherProgram(p.Args[0]):
 		return 0
+	case (!c.RunsOnce || model.IsEntrypoint(p.Args[0])) && c.lacksSomething(p):
+		return 1
 	case model.ExitCode != nil || c.RunsOnce && len(c.Ports) == 0:
 		end := p.Machine.Booted.Add(model.StartupTime + model.RunTime)
 		if model.ExitCode == nil {
@@ -54,6 +56,9 @@ func (c *Container) serve(p *proc.Process) {
 
 func (c *Container) answer(client *proc.Process, connection *proc.Connection, request *proc.Request) *proc.Response {
 	connection.Server.Served(client, request, requestCost)
+	if refusal := c.refusal(request); refusal != nil {
+		return refusal
+	}
 	if c.Model.Handler != nil {
 		c.Machine.Glances++
 		return c.Model.Handler(client, connection, request)

@@ -42,6 +42,10 @@ type Behaviour struct {
 	RunTime  time.Duration `json:",omitempty"`
 	ExitCode *int          `json:",omitempty"`
 	Ports    []int32       `json:",omitempty"`
+	// Paths, if there are any, are the only ones that it serves.
+	Paths []string `json:",omitempty"`
+	// Needs lists the variables and files, and Writes the writable folders, without which it exits with 1.
+	Needs, Writes []string `json:",omitempty"`
 	// MilliCPU and Memory are what a container uses at rest.
 	MilliCPU, Memory int64 `json:",omitempty"`
 	// Handler answers requests in place of the default, which gives the pod's name. It is not saved.
@@ -53,12 +57,13 @@ type Declaration struct {
 	Like    string   `json:",omitempty"`
 	Command []string `json:",omitempty"`
 	Missing bool     `json:",omitempty"`
+	Contents
 	Behaviour
 }
 
 // Catalog is the registry of one cluster. Its exported fields but API are its whole state.
 type Catalog struct {
-	// Declared is keyed by a full name, which without a tag covers every tag.
+	// Declared is keyed by a full name, which without a tag covers every tag, or by a glob.
 	Declared map[string]Declaration
 	// Assumed lists the images that have run without a model, in order of first use.
 	Assumed []string
@@ -115,9 +120,9 @@ func (c *Catalog) Parse(image string) (ref Reference, err error) {
 
 // Declare adds or replaces a declaration.
 func (c *Catalog) Declare(image string, declaration Declaration) error {
-	ref, err := Parse(image)
+	key, err := declarationKey(image)
 	if err != nil {
-		return fmt.Errorf("%q is not an image name: %w", image, err)
+		return err
 	}
 	if declaration.Like != "" {
 		if like, err := Parse(declaration.Like); err != nil || c.builtinFor(like) == nil {
@@ -127,10 +132,7 @@ func (c *Catalog) Declare(image string, declaration Declaration) error {
 	if c.Declared == nil {
 		c.Declared = map[string]Declaration{}
 	}
-	if ref.Tag == "" {
-		ref.Full = ref.Repository
-	}
-	c.Declared[ref.Full] = declaration
+	c.Declared[key] = declaration
 	c.models.Forget()
 	c.pulled.Forget()
 	return nil
@@ -140,6 +142,9 @@ func (c *Catalog) declaration(ref Reference) (Declaration, bool) {
 	declaration, declared := c.Declared[ref.Full]
 	if !declared {
 		declaration, declared = c.Declared[ref.Repository]
+	}
+	if !declared {
+		return c.globDeclaration(ref)
 	}
 	return declaration, declared
 }
@@ -212,10 +217,11 @@ func (c *Catalog) declaredModel(d Declaration, ref Reference) Model {
 		model = standIn()
 	}
 	model.Behaviour = d.Behaviour
+	model.addContents(d)
 	switch {
 	case len(d.Command) > 0:
 		model.Entrypoint, model.Command = nil, d.Command
-	case d.ExitCode != nil || d.Handler != nil || len(d.Ports) > 0:
+	case d.ExitCode != nil || d.Handler != nil || len(d.Ports) > 0 || len(d.Paths) > 0:
 		model.Entrypoint, model.Command = []string{StandIn}, nil
 	}
 	return model

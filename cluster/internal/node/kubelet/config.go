@@ -88,12 +88,13 @@ func (s *sync) configure(c container, model *images.Model) (config containers.Co
 // identify works out whom the container runs as, and returns that user's home.
 func (s *sync) identify(c container, own *corev1.SecurityContext, model *images.Model, user *files.User) (home string, err error) {
 	shared := cmp.Or(s.pod.Spec.SecurityContext, &corev1.PodSecurityContext{})
-	uid, name := cmp.Or(own.RunAsUser, shared.RunAsUser), cmp.Or(model.User, "0")
+	uid := cmp.Or(own.RunAsUser, shared.RunAsUser)
+	name, group, _ := strings.Cut(cmp.Or(model.User, "0"), ":")
 	if uid != nil {
-		name = strconv.FormatInt(*uid, 10)
+		name, group = strconv.FormatInt(*uid, 10), ""
 	}
 	nonRoot := ptr.Deref(cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot), false)
-	if nonRoot && uid == nil && model.Assumed {
+	if nonRoot && uid == nil && model.Assumed && model.User == "" {
 		name = "65532" // its authors are taken to have built it to match their manifest
 	}
 	number, numberErr := strconv.ParseInt(name, 10, 64)
@@ -112,6 +113,9 @@ func (s *sync) identify(c container, own *corev1.SecurityContext, model *images.
 		if account, ok := files.FindAccount(passwd.Data, name); ok {
 			user.UID, user.GID, home = account.ID, account.GID, account.Home
 		}
+	}
+	if gid, err := strconv.ParseInt(group, 10, 64); err == nil {
+		user.GID = gid
 	}
 	user.GID = ptr.Deref(cmp.Or(own.RunAsGroup, shared.RunAsGroup), user.GID)
 	if user.Groups = slices.Clone(shared.SupplementalGroups); shared.FSGroup != nil {
