@@ -5,107 +5,200 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"path"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
-	"github.com/starkube/starkube/cluster/internal/guest/shell"
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
 )
 
-const curlOptions = "s,silent S,show-error o,output= O,remote-name w,write-out= H,header= I,head i,include D,dump-header= X,request= " +
-	"d,data,data-binary,data-raw,data-ascii= json= k,insecure L,location f,fail m,max-time= connect-timeout= resolve= v,verbose " +
-	"A,user-agent= u,user= b,cookie= url= retry= retry-delay= retry-connrefused retry-all-errors cacert= noproxy= compressed 4 N no-progress-meter http1.1"
+const (
+	curlVersion = "8.14.1"
+	curlOptions = "s,silent S,show-error o,output= O,remote-name w,write-out= H,header= I,head i,include D,dump-header= X,request= " +
+		"d,data,data-ascii= data-binary= data-raw= data-urlencode= json= G,get F,form= T,upload-file= " +
+		"k,insecure cacert= L,location,location-trusted max-redirs= f,fail fail-with-body m,max-time= connect-timeout= " +
+		"resolve= connect-to= v,verbose V,version A,user-agent= e,referer= u,user= oauth2-bearer= b,cookie= c,cookie-jar= url= g,globoff " +
+		"retry= retry-delay= retry-max-time= retry-connrefused retry-all-errors create-dirs " + curlNoEffect
+	// curlNoEffect are the options about how bytes travel, which is not simulated.
+	curlNoEffect = "noproxy= compressed 4,ipv4 N,no-buffer no-progress-meter progress-bar http1.1 http1.0 http2 no-keepalive path-as-is " +
+		"tlsv1.2 tlsv1.3 proto= basic q,disable limit-rate= keepalive-time="
+	// curlRedirects is how many curl follows by default.
+	curlRedirects = 50
+)
 
-// transfer is one URL that curl fetches, through any redirects.
+// transfer is one attempt at one URL, through any redirects.
 type transfer struct {
-	p         *proc.Process
-	o         options
-	started   time.Time
+	p       *proc.Process
+	o       options
+	cookies *cookieJar
+	started time.Time
+
 	call      *proc.Call
+	connected time.Time
 	response  *proc.Response
 	redirects int
 	// heads holds the headers of every response so far.
 	heads string
 }
 
-var curl = withOptions(curlOptions, func(p *proc.Process, o options, urls []string) (status int) {
-	if urls = append(urls, o["url"]...); len(urls) == 0 {
+var curl = withOptions(curlOptions, func(p *proc.Process, o options, patterns []string) (status int) {
+	if o.has("V") {
+		return printLines(p, "curl "+curlVersion+" (x86_64-pc-linux-gnu) simulated by starkube", "Protocols: file http https")
+	}
+	patterns = append(patterns, o["url"]...)
+	if len(patterns) == 0 {
 		return 1 + p.Failf("try 'curl --help' for more information")
 	}
-	for i, url := range urls {
-		if name, isFile := strings.CutPrefix(url, "file://"); isFile {
-			status = curlFile(p, o, name, i)
-			continue
-		}
-		retries, _ := strconv.Atoi(o.get("retry"))
-		for pause := time.Second; ; retries, pause = retries-1, min(2*pause, 10*time.Minute) {
-			t := &transfer{p: p, o: o, started: p.Machine.Clock.Now(), response: &proc.Response{}}
-			err := t.fetch(url)
-			if status, ran := beyond(p, err); ran && i == 0 {
-				return status
+	cookies := loadCookies(p, o)
+	defer cookies.save(p, o.get("c"))
+	for i, pattern := range patterns {
+		urls := []string{pattern}
+		if !o.has("g") {
+			var err error
+			if urls, err = expandURL(pattern); err != nil {
+				return 2 + p.Failf("(3) %v", err)
 			}
-			delay, _ := parseSeconds(o.get("retry-delay"))
-			if retries <= 0 || !t.isTransient(err) || p.Sleep(cmp.Or(delay, pause)) != nil {
-				status = t.finish(err, i)
-				break
+		}
+		for _, url := range urls {
+			var handedOver bool
+			if status, handedOver = fetchWithRetries(transfer{p: p, o: o, cookies: cookies}, url, i); handedOver {
+				return status
 			}
 		}
 	}
 	return status
 })
 
-// curlFile fetches a file:// URL, with which a tutorial's download is pointed at a local copy.
-func curlFile(p *proc.Process, o options, name string, index int) int {
-	body, err := p.ReadFile(name)
-	if err != nil {
-		if !o.has("s") || o.has("S") {
-			p.Failf("(37) Couldn't open file %s", name)
+// fetchWithRetries fetches the URL of an index. For the world outside it hands the whole command over to the host's curl.
+func fetchWithRetries(blank transfer, url string, index int) (status int, handedOver bool) {
+	p, o := blank.p, blank.o
+	retries, _ := strconv.Atoi(o.get("retry"))
+	delay, _ := parseSeconds(o.get("retry-delay"))
+	patience, _ := parseSeconds(o.get("retry-max-time"))
+	first := p.Machine.Clock.Now()
+	for backOff := time.Second; ; backOff = min(2*backOff, 10*time.Minute) {
+		t := blank
+		t.started, t.response = p.Machine.Clock.Now(), &proc.Response{}
+		err := t.fetch(url)
+		if index == 0 {
+			if status, ran := beyond(p, err); ran {
+				return status, true
+			}
 		}
-		return 37
+		status = t.finish(err, index)
+		problem := t.transientProblem(err, status)
+		if problem == "" || retries <= 0 || patience > 0 && p.Machine.Clock.Now().Sub(first) >= patience {
+			fmt.Fprint(p.Stdout, t.report(status))
+			return status, false
+		}
+		pause := cmp.Or(delay, backOff)
+		if asked, ok := parseSeconds(t.response.Header.Get("Retry-After")); ok {
+			pause = asked
+		}
+		if !o.has("s") {
+			fmt.Fprintf(p.Stderr, "Warning: Problem %s. Will retry in %.0f seconds. %d retries left.\n", problem, pause.Seconds(), retries)
+		}
+		retries--
+		if p.Sleep(pause) != nil {
+			return status, false
+		}
 	}
-	call := &proc.Call{Location: &url.URL{Path: name}}
-	t := &transfer{p: p, o: o, started: p.Machine.Clock.Now(), call: call, response: &proc.Response{Body: body}}
-	return t.finish(nil, index)
 }
 
-func (t *transfer) isTransient(err error) bool {
-	return errors.Is(err, proc.ErrTimedOut) || t.response.Status >= 500 || err != nil && (t.o.has("retry-connrefused") || t.o.has("retry-all-errors"))
+// transientProblem names a failure that --retry tries again, or returns nothing.
+func (t *transfer) transientProblem(err error, status int) string {
+	switch {
+	case errors.Is(err, proc.ErrTimedOut), isUnresolved(err):
+		return ": timeout"
+	case errors.Is(err, proc.ErrRefused) && t.o.has("retry-connrefused"):
+		return ": connection refused"
+	case err == nil && slices.Contains([]int{408, 429, 500, 502, 503, 504}, t.response.Status):
+		return ": HTTP error"
+	case status != 0 && t.o.has("retry-all-errors"):
+		return "(retrying all errors)"
+	}
+	return ""
 }
 
-var errSelfSigned = errors.New("SSL certificate problem: self-signed certificate")
+var (
+	errSelfSigned       = errors.New("SSL certificate problem: self-signed certificate")
+	errTooManyRedirects = errors.New("too many redirects")
+	errNoSuchFile       = errors.New("no such file")
+)
 
-func (t *transfer) fetch(url string) error {
-	for ; t.redirects <= maxRedirects; t.redirects++ {
-		if err := t.prepare(url); err != nil {
+func (t *transfer) maxRedirects() int {
+	if limit, err := strconv.Atoi(t.o.get("max-redirs")); err == nil && limit >= 0 {
+		return min(limit, 1000)
+	}
+	return curlRedirects
+}
+
+func (t *transfer) fetch(location string) error {
+	if name, isFile := strings.CutPrefix(location, "file://"); isFile {
+		return t.readFile(name)
+	}
+	for ; ; t.redirects++ {
+		if err := t.prepare(location); err != nil {
 			return err
 		}
-		if t.call.TLS && !t.trusts(nil) {
-			return cmp.Or(t.call.Dial(t.p), errSelfSigned) // the request must not take effect
-		}
-		response, err := t.call.Do(t.p)
-		switch {
-		case err != nil:
+		response, err := t.exchange()
+		if err != nil {
 			return err
-		case t.call.TLS && !t.trusts(response.Certificate):
-			return errSelfSigned
-		case response.Status == 0:
-			return proc.ErrEmptyReply
-		case t.o.has("v"):
-			t.narrate(response)
 		}
-		t.response, t.heads = response, t.heads+response.Head("", "\r\n")
+		t.response = response
+		t.heads += response.Head("", "\r\n")
+		t.cookies.take(t.call.Location.Hostname(), response.Header)
 		next, err := t.call.Location.Parse(response.Redirect())
-		if !t.o.has("L") || response.Redirect() == "" || err != nil {
+		switch {
+		case !t.o.has("L") || response.Redirect() == "" || err != nil:
 			return nil
+		case t.redirects == t.maxRedirects():
+			return errTooManyRedirects
 		}
-		url = next.String()
+		location = next.String()
 	}
-	return errTooManyRedirects
+}
+
+// readFile fetches a file:// URL, with which a tutorial's download is pointed at a local copy.
+func (t *transfer) readFile(name string) (err error) {
+	t.call = &proc.Call{Location: &url.URL{Path: name}}
+	if t.response.Body, err = t.p.ReadFile(name); err != nil {
+		return errNoSuchFile
+	}
+	return nil
+}
+
+// exchange connects within --connect-timeout, and gets the response within --max-time.
+func (t *transfer) exchange() (*proc.Response, error) {
+	call, whole := t.call, t.call.Deadline
+	if limit, _ := parseSeconds(t.o.get("connect-timeout")); limit > 0 {
+		call.Deadline = clock.Earlier(whole, t.p.Deadline(limit))
+	}
+	if err := call.Dial(t.p); err != nil {
+		return nil, err
+	}
+	call.Deadline, t.connected = whole, t.p.Machine.Clock.Now()
+	if call.TLS && !t.trusts(nil) {
+		return nil, errSelfSigned // the request must not take effect
+	}
+	response, err := call.Connection.RoundTrip(t.p, &call.Request)
+	switch {
+	case err != nil:
+		return nil, err
+	case call.TLS && !t.trusts(response.Certificate):
+		return nil, errSelfSigned
+	case response.Status == 0:
+		return nil, proc.ErrEmptyReply
+	case response.Header == nil:
+		response.Header = http.Header{}
+	}
+	if t.o.has("v") {
+		t.narrate(response)
+	}
+	return response, nil
 }
 
 // trusts knows no authority but that of --cacert.
@@ -120,132 +213,4 @@ func (t *transfer) narrate(response *proc.Response) {
 		fmt.Fprintf(t.p.Stderr, "* Server certificate:\n*  subject: %s\n", response.Certificate.Subject)
 	}
 	fmt.Fprint(t.p.Stderr, t.call.Head("> ", "\r\n"), response.Head("< ", "\r\n"))
-}
-
-var errTooManyRedirects = fmt.Errorf("Maximum (%d) redirects followed", maxRedirects)
-
-func (t *transfer) prepare(url string) (err error) {
-	if t.call, err = proc.NewCall(http.MethodGet, url); err != nil {
-		return err
-	}
-	call, o := t.call, t.o
-	call.SetHeader("User-Agent", cmp.Or(o.get("A"), "curl/8.14.1"))
-	if call.SetHeader("Accept", "*/*"); o.has("b") {
-		call.SetHeader("Cookie", o.get("b"))
-	}
-	if data := strings.Join(append(o["d"], o["json"]...), "&"); data != "" && (t.redirects == 0 || t.response.Status > http.StatusSeeOther) {
-		call.Method, call.Body = http.MethodPost, []byte(data)
-		call.SetHeader("Content-Type", map[bool]string{true: "application/json", false: "application/x-www-form-urlencoded"}[o.has("json")])
-		if name, fromFile := strings.CutPrefix(data, "@"); fromFile {
-			if name == "-" {
-				name = "/dev/stdin"
-			}
-			if call.Body, err = t.p.ReadFile(name); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-		}
-	}
-	if o.has("I") {
-		call.Method = http.MethodHead
-	}
-	call.Method = cmp.Or(o.get("X"), call.Method)
-	setCredentials(call, o.get("u"))
-	setHeaders(call, o["H"])
-	for _, rule := range o["resolve"] {
-		if address, matches := strings.CutPrefix(rule, fmt.Sprintf("%s:%d:", call.Location.Hostname(), call.To.Port())); matches {
-			parsed, _ := netip.ParseAddr(address)
-			call.To = netip.AddrPortFrom(parsed, call.To.Port())
-		}
-	}
-	if limit, ok := parseSeconds(cmp.Or(o.get("m"), o.get("connect-timeout"))); ok && limit > 0 {
-		call.Deadline = t.started.Add(limit)
-	}
-	return nil
-}
-
-// finish writes the body, the report and any error, and returns curl's own code for what happened.
-func (t *transfer) finish(err error, index int) int {
-	code, message := t.diagnose(err)
-	if code == 0 {
-		code, message = t.deliver(index)
-	}
-	if code != 0 && (!t.o.has("s") || t.o.has("S")) {
-		t.p.Failf("(%d) %s", code, message)
-	}
-	fmt.Fprint(t.p.Stdout, t.report(code))
-	return code
-}
-
-func (t *transfer) diagnose(err error) (code int, message string) {
-	elapsed := t.p.Machine.Clock.Now().Sub(t.started).Milliseconds()
-	switch {
-	case err == nil && t.o.has("f") && t.response.Status >= http.StatusBadRequest:
-		return 22, fmt.Sprintf("The requested URL returned error: %d", t.response.Status)
-	case err == nil:
-		return 0, ""
-	case t.call == nil:
-		return 3, "URL rejected: " + err.Error()
-	case isUnresolved(err):
-		return 6, "Could not resolve host: " + t.call.Location.Hostname()
-	case errors.Is(err, proc.ErrTimedOut) && t.call.Connection != nil:
-		return 28, fmt.Sprintf("Operation timed out after %d milliseconds with 0 bytes received", elapsed)
-	case errors.Is(err, proc.ErrTimedOut):
-		return 28, fmt.Sprintf("Connection timed out after %d milliseconds", elapsed)
-	case errors.Is(err, proc.ErrEmptyReply):
-		return 52, "Empty reply from server"
-	case errors.Is(err, proc.ErrReset):
-		return 56, "Recv failure: Connection reset by peer"
-	case errors.Is(err, proc.ErrPlainServer):
-		return 35, "TLS connect error: error:0A00010B:SSL routines::wrong version number"
-	case errors.Is(err, errSelfSigned):
-		return 60, err.Error()
-	case errors.Is(err, errTooManyRedirects):
-		return 47, err.Error()
-	case !t.call.To.Addr().IsValid():
-		return 26, err.Error()
-	}
-	return 7, fmt.Sprintf("Failed to connect to %s port %d after %d ms: Couldn't connect to server", t.call.Location.Hostname(), t.call.To.Port(), elapsed)
-}
-
-func (t *transfer) deliver(index int) (code int, message string) {
-	output, name := string(t.response.Body), "-"
-	if t.o.has("I") {
-		output = t.heads
-	} else if t.o.has("i") {
-		output = t.heads + output
-	}
-	if index < len(t.o["o"]) {
-		name = t.o["o"][index]
-	} else if t.o.has("O") {
-		name = path.Base(t.call.Location.Path)
-	}
-	for _, write := range [][2]string{{t.o.get("D"), t.heads}, {name, output}} {
-		if write[0] == "-" {
-			write[0] = "/dev/stdout"
-		}
-		if write[0] != "" && t.p.WriteFile(write[0], []byte(write[1])) != nil {
-			return 23, "Failure writing output to destination"
-		}
-	}
-	return 0, ""
-}
-
-var curlVariable = regexp.MustCompile(`%\{\w+\}`)
-
-func (t *transfer) report(code int) string {
-	values := map[string]string{
-		"http_code": fmt.Sprintf("%03d", t.response.Status), "exitcode": strconv.Itoa(code), "num_redirects": strconv.Itoa(t.redirects),
-		"size_download": strconv.Itoa(len(t.response.Body)), "content_type": t.response.Header.Get("Content-Type"), "redirect_url": t.response.Redirect(),
-		"time_total": fmt.Sprintf("%.6f", t.p.Machine.Clock.Now().Sub(t.started).Seconds()),
-	}
-	if values["response_code"] = values["http_code"]; t.call != nil {
-		values["url_effective"], values["remote_ip"], values["remote_port"] = t.call.URL(), t.call.To.Addr().String(), strconv.Itoa(int(t.call.To.Port()))
-	}
-	return curlVariable.ReplaceAllStringFunc(shell.Unescape(t.o.get("w")), func(variable string) string {
-		value, known := values[variable[2:len(variable)-1]]
-		if !known {
-			t.p.Failf("the --write-out variable %s is unknown, or starkube does not simulate it", variable)
-		}
-		return value
-	})
 }

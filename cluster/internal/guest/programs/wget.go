@@ -54,7 +54,7 @@ func setCredentials(call *proc.Call, credentials string) {
 }
 
 var wget = withOptions("q,quiet O,output-document= T,timeout= S,server-response spider header= post-data= U,user-agent= t,tries= "+
-	"no-check-certificate P= c n v", func(p *proc.Process, o options, urls []string) int {
+	"no-check-certificate P= c,continue n v no-verbose no-cache no-clobber no-parent no-host-directories passive-ftp Y,proxy=", func(p *proc.Process, o options, urls []string) int {
 	return eachOperand(p, urls, func(url string) int {
 		progress := p.Stderr
 		if o.has("q") {

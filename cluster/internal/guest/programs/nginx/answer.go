@@ -3,6 +3,7 @@ package nginx
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -38,6 +39,9 @@ type exchange struct {
 // ErrorPage is nginx's own page for a status.
 func ErrorPage(status int, signature string, now time.Time) *proc.Response {
 	title := fmt.Sprintf("%d %s", status, proc.Reason(status))
+	if status == http.StatusFound {
+		title = "302 Found" // unlike its status line
+	}
 	return proc.NewResponse(status, "text/html", "<html>\r\n<head><title>"+title+"</title></head>\r\n<body>\r\n<center><h1>"+title+
 		"</h1></center>\r\n<hr><center>"+signature+"</center>\r\n</body>\r\n</html>\r\n", now)
 }
@@ -195,6 +199,8 @@ func (e *exchange) proxy(location *directive, target string) *proc.Response {
 		}
 		call.To = backends[e.turns[call.Location.Host]%len(backends)]
 		e.turns[call.Location.Host]++
+	} else if !e.lookUp(call) {
+		return e.errorPage(http.StatusBadGateway)
 	}
 	asked := e.request.Target
 	if e.rewritten {
@@ -217,4 +223,18 @@ func (e *exchange) proxy(location *directive, target string) *proc.Response {
 	}
 	e.logError("connect() failed (%v) while connecting to upstream", err)
 	return e.errorPage(proc.GatewayStatus(err))
+}
+
+// lookUp resolves a host that a variable has named. nginx asks only its own resolver, which knows no search domains.
+func (e *exchange) lookUp(call *proc.Call) bool {
+	host := call.Location.Hostname()
+	if _, err := netip.ParseAddr(host); err == nil {
+		return true
+	}
+	if e.location.setting("resolver") == nil {
+		e.logError("no resolver defined to resolve %s", host)
+		return false
+	}
+	call.Location.Host = net.JoinHostPort(strings.TrimSuffix(host, ".")+".", strconv.Itoa(int(call.To.Port())))
+	return true
 }

@@ -3,6 +3,7 @@ package nginx
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -17,10 +18,12 @@ const maxIncludes = 16
 
 // directive is a line of a configuration, with its block if it has one.
 type directive struct {
-	name   string
-	args   []string
-	block  []*directive
-	parent *directive
+	name  string
+	args  []string
+	block []*directive
+	// isBlock tells an empty block from none.
+	isBlock bool
+	parent  *directive
 	// place is "file:line".
 	place string
 }
@@ -59,6 +62,17 @@ func (d *directive) inherited(name string) []*directive {
 	return nil
 }
 
+// descendants yields all the directives in a block, but not those of streams and mail, which have variables of their own.
+func (d *directive) descendants() iter.Seq[*directive] {
+	return func(yield func(*directive) bool) {
+		for waiting := slices.Clone(d.block); len(waiting) > 0 && yield(waiting[0]); waiting = waiting[1:] {
+			if name := waiting[0].name; name != "stream" && name != "mail" {
+				waiting = append(waiting, waiting[0].block...)
+			}
+		}
+	}
+}
+
 func (d *directive) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s in %s", fmt.Sprintf(format, args...), d.place)
 }
@@ -88,7 +102,7 @@ func load(p *proc.Process, file string, into *directive, depth int) error {
 		case word == ";" || word == "{":
 			current.args, current.parent, block.block = slices.Clip(current.args), block, append(block.block, current)
 			if word == "{" {
-				block = current
+				block, current.isBlock = current, true
 			}
 			current = &directive{}
 		case current.name == "":

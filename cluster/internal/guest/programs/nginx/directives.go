@@ -1,39 +1,112 @@
 package nginx
 
 import (
+	_ "embed"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 )
 
 // unsimulated are the directives that would change an answer, and that are passed over.
-var unsimulated = strings.Fields("auth_request fastcgi_pass grpc_pass uwsgi_pass stream limit_req limit_except sub_filter geo split_clients")
+var unsimulated = strings.Fields("auth_request fastcgi_pass grpc_pass uwsgi_pass stream mail limit_req limit_except sub_filter geo split_clients")
 
-// contexts says where the directives that people misplace belong.
-var contexts = map[string][]string{
-	"http": {""}, "events": {""}, "user": {""}, "worker_processes": {""}, "pid": {""}, "worker_connections": {"events"}, "map": {"http"},
-	"server": {"http", "upstream", "stream"}, "upstream": {"http", "stream"}, "listen": {"server"}, "location": {"server", "location"},
-	"return": {"server", "location", "if"}, "proxy_pass": {"location", "if"},
+// tables are the directives whose blocks hold data, not directives.
+var tables = strings.Fields("types map geo split_clients charset_map stream mail")
+
+//go:embed directives.txt
+var directiveList string
+
+// form is one way in which a directive may be written.
+type form struct {
+	contexts []string
+	// counts holds a digit for each allowed number of arguments, and after the last a + if there may be more.
+	counts string
+	kind   string
 }
 
-// arities holds the least and the most arguments of a directive. Too many are what a missing semicolon gives.
-var arities = map[string][2]int{
-	"listen": {1, 9}, "location": {1, 2}, "return": {1, 2}, "proxy_pass": {1, 1}, "root": {1, 1}, "alias": {1, 1}, "upstream": {1, 1},
-	"rewrite": {2, 3}, "set": {2, 2}, "if": {1, 5}, "map": {2, 2}, "allow": {1, 1}, "deny": {1, 1}, "error_page": {2, 99}, "log_format": {2, 99},
-	"try_files": {2, 99}, "add_header": {2, 3}, "proxy_set_header": {2, 2}, "default_type": {1, 1}, "worker_processes": {1, 1},
-	"worker_connections": {1, 1}, "access_log": {1, 9}, "error_log": {1, 9}, "autoindex": {1, 1}, "auth_basic": {1, 1},
+var forms = sync.OnceValue(func() map[string][]form {
+	byName := map[string][]form{}
+	var current form
+	for line := range strings.Lines(directiveList) {
+		switch words := strings.Fields(line); line[0] {
+		case '#':
+		case '\t':
+			for _, name := range words {
+				byName[name] = append(byName[name], current)
+			}
+		default:
+			current = form{contexts: strings.Split(words[0], ","), counts: words[1], kind: words[2]}
+		}
+	}
+	return byName
+})
+
+var values = sync.OnceValue(func() map[string]*regexp.Regexp {
+	return map[string]*regexp.Regexp{
+		"number":  regexp.MustCompile(`^\d+$`),
+		"size":    regexp.MustCompile(`^\d+[kKmM]?$`),
+		"offset":  regexp.MustCompile(`^\d+[kKmMgG]?$`),
+		"time":    regexp.MustCompile(`^(\d+(ms|[wdhms])? *)+$`),
+		"seconds": regexp.MustCompile(`^(\d+[yMwdhms]? *)+$`),
+		"flag":    regexp.MustCompile(`^(?i:on|off)$`),
+	}
+})
+
+// context names a block as directives.txt does.
+func (d *directive) context() string {
+	switch {
+	case d.parent == nil:
+		return "main"
+	case d.name == "if" && d.parent.name == "server":
+		return "server-if"
+	}
+	return d.name
 }
 
-var listenFlags = strings.Fields("default default_server ssl http2 quic proxy_protocol deferred bind reuseport")
+func (f form) takes(count int) bool {
+	least, isOpen := strings.CutSuffix(f.counts, "+")
+	if number, _ := strconv.Atoi(least); isOpen {
+		return count >= number
+	}
+	return count < 10 && strings.Contains(f.counts, strconv.Itoa(count))
+}
 
-// families holds the first words of the names of nginx's other directives. A name that begins with one is taken to exist.
-var families = strings.Fields(`absolute accept add addition aio ancient auth autoindex break charset chunked client connection create daemon dav
-	debug directio disable early empty env etag expires fastcgi flv geo geoip grpc gunzip gzip hash http2 http3 if ignore image index internal ip js
-	keepalive large least limit lingering load lock log map master max memcached merge min mirror modern mp4 msie multi open otel output override
-	pcre perl port postpone proxy quic random read real recursive referer request reset resolver rewrite satisfy scgi secure send sendfile server
-	set slice source split ssi ssl stub sub subrequest tcp thread timer types underscores uninitialized use userid uwsgi valid variables worker
-	working xslt zone mail`)
+// checkForm refuses what nginx's parser does: a wrong place, ending, number of arguments or kind of value.
+func (d *directive) checkForm() error {
+	known := forms()[d.name]
+	i := slices.IndexFunc(known, func(f form) bool { return slices.Contains(f.contexts, d.parent.context()) })
+	switch {
+	case known == nil:
+		return d.errorf("unknown directive %q", d.name)
+	case i < 0:
+		return d.errorf("%q directive is not allowed here", d.name)
+	}
+	f := known[i]
+	switch {
+	case d.isBlock && f.kind != "block":
+		return d.errorf(`directive %q is not terminated by ";"`, d.name)
+	case !d.isBlock && f.kind == "block":
+		return d.errorf(`directive %q has no opening "{"`, d.name)
+	case !f.takes(len(d.args)):
+		return d.errorf("invalid number of arguments in %q directive", d.name)
+	case d.isRepeated() && (f.kind != "any" && f.kind != "block" || slices.Contains(onlyOnce, d.name)):
+		return d.errorf("%q directive is duplicate", d.name)
+	case values()[f.kind] == nil || values()[f.kind].MatchString(d.args[0]):
+		return nil
+	case f.kind == "flag":
+		return d.errorf(`invalid value %q in %q directive, it must be "on" or "off"`, d.args[0], d.name)
+	case f.kind == "number":
+		return d.errorf("%q directive invalid number", d.name)
+	}
+	return d.errorf("%q directive invalid value", d.name)
+}
 
-func isDirective(name string) bool {
-	family, _, _ := strings.Cut(name, "_")
-	return contexts[name] != nil || arities[name] != [2]int{} || slices.Contains(families, family) || slices.Contains(unsimulated, name)
+// onlyOnce are more directives that may not be repeated in a block.
+var onlyOnce = strings.Fields("root alias proxy_pass try_files user worker_processes worker_connections events http expires resolver " +
+	"keepalive keepalive_timeout auth_basic auth_basic_user_file charset")
+
+func (d *directive) isRepeated() bool {
+	return d.parent.all(d.name)[0] != d
 }

@@ -15,8 +15,6 @@ import (
 const (
 	logFolder      = "/var/log/nginx"
 	combinedFormat = `$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent"`
-	// mainFormat is that of the image's own configuration.
-	mainFormat = combinedFormat + ` "$http_x_forwarded_for"`
 )
 
 // log writes to the error log, which the image links to standard error.
@@ -62,7 +60,7 @@ func (e *exchange) logAccess(response *proc.Response) {
 	}
 	format := combinedFormat
 	if len(setting) > 1 && setting[1] != "combined" {
-		format = cmp.Or(e.site.formats[setting[1]], mainFormat)
+		format = e.site.formats[setting[1]]
 	}
 	e.set("status", strconv.Itoa(response.Status))
 	e.set("body_bytes_sent", strconv.Itoa(len(response.Body)))

@@ -26,8 +26,10 @@ type master struct {
 // site is a configuration that has been checked. It is not changed after that.
 type site struct {
 	// servers lists the server blocks that listen at each address, the default one first.
-	servers map[netip.AddrPort][]*directive
-	secure  map[netip.AddrPort]bool
+	servers            map[netip.AddrPort][]*directive
+	secure, hasDefault map[netip.AddrPort]bool
+	// hasModules says that load_module may have added directives and variables.
+	hasModules bool
 	// backends holds the addresses behind each proxy_pass host. As the real one does, nginx looks them up only once.
 	backends  map[string][]netip.AddrPort
 	addresses []netip.AddrPort
@@ -147,7 +149,7 @@ func (m *master) listen() error {
 			return m.answer(&exchange{master: m, at: at, client: client, connection: connection, request: request})
 		})
 		if err != nil {
-			return fmt.Errorf("bind() to %v failed (98: %w)", netip.AddrPortFrom(cmp.Or(at.Addr(), netip.IPv4Unspecified()), at.Port()), err)
+			return fmt.Errorf("bind() to %v failed (98: %w)", shown(at), err)
 		}
 		m.stops = append(m.stops, stop)
 	}

@@ -30,7 +30,7 @@ func (m *master) configure() error {
 	if err := m.read(); err != nil {
 		return err
 	}
-	if m.site.addresses = slices.SortedFunc(maps.Keys(m.site.servers), netip.AddrPort.Compare); folder != nil {
+	if folder != nil {
 		stock.Store(folder, m.site)
 	}
 	return nil
@@ -40,51 +40,77 @@ func (m *master) read() error {
 	top := &directive{}
 	m.site = &site{
 		maps: map[string]*directive{}, formats: map[string]string{},
-		servers: map[netip.AddrPort][]*directive{}, secure: map[netip.AddrPort]bool{}, backends: map[string][]netip.AddrPort{},
+		servers: map[netip.AddrPort][]*directive{}, secure: map[netip.AddrPort]bool{}, hasDefault: map[netip.AddrPort]bool{},
+		backends: map[string][]netip.AddrPort{},
 	}
 	if err := load(m.Process, m.file, top, 0); err != nil {
 		return m.emergency(err)
 	}
-	if err := m.check(top); err != nil || len(top.all("events")) > 0 {
+	m.site.hasModules = top.own("load_module") != nil
+	if err := m.check(top); err != nil {
 		return m.emergency(err)
 	}
-	return m.emergency(errors.New(`no "events" section in configuration`))
+	m.site.addresses = slices.SortedFunc(maps.Keys(m.site.servers), netip.AddrPort.Compare)
+	if len(top.all("events")) == 0 {
+		return m.emergency(errors.New(`no "events" section in configuration`))
+	}
+	if m.site.hasModules { // they may define variables
+		return m.emergency(m.site.checkSecurePorts())
+	}
+	return m.emergency(cmp.Or(checkVariables(top), m.site.checkSecurePorts()))
 }
 
-func (m *master) check(block *directive) (err error) {
+// check goes through a block in order, and adds what it defines to the site.
+func (m *master) check(block *directive) error {
 	for _, d := range block.block {
-		switch arity, known := arities[d.name]; {
-		case !isDirective(d.name):
-			return d.errorf("unknown directive %q", d.name)
-		case contexts[d.name] != nil && !slices.Contains(contexts[d.name], block.name):
-			return d.errorf("%q directive is not allowed here", d.name)
-		case slices.Contains(unsimulated, d.name):
+		if m.site.hasModules && forms()[d.name] == nil {
 			m.site.skipped = append(m.site.skipped, d.name)
 			continue
-		case known && (len(d.args) < arity[0] || len(d.args) > arity[1]):
-			return d.errorf("invalid number of arguments in %q directive", d.name)
-		case d.name == "types":
-			continue
-		case d.name == "map":
-			m.site.maps[d.args[1]] = d
-			continue
-		case d.name == "log_format":
-			m.site.formats[d.args[0]] = strings.Join(slices.DeleteFunc(slices.Clone(d.args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "escape=") }), "")
-		case d.name == "access_log" && d.args[0] != "off":
-			m.site.accessLogs = append(m.site.accessLogs, d.args[0])
-		case d.name == "error_log" && block.name == "":
-			m.site.errorLog = d.args[0]
-		case d.name == "server" && block.name == "http":
-			err = m.addServer(d)
-		case d.name == "proxy_pass":
-			err = m.addBackend(d)
 		}
-		if err = cmp.Or(err, m.check(d)); err != nil {
+		if err := d.checkForm(); err != nil {
+			return err
+		}
+		if slices.Contains(unsimulated, d.name) {
+			m.site.skipped = append(m.site.skipped, d.name)
+			continue
+		}
+		if err := m.checkMeaning(d); err != nil {
+			return err
+		}
+		if !slices.Contains(tables, d.name) {
+			if err := m.check(d); err != nil {
+				return err
+			}
+		}
+		if err := m.add(d); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+func (m *master) add(d *directive) error {
+	switch {
+	case d.name == "map":
+		m.site.maps[d.args[1]] = d
+	case d.name == "log_format":
+		isOption := func(arg string) bool { return strings.HasPrefix(arg, "escape=") }
+		m.site.formats[d.args[0]] = strings.Join(slices.DeleteFunc(slices.Clone(d.args[1:]), isOption), "")
+	case d.name == "access_log" && d.args[0] != "off":
+		m.site.accessLogs = append(m.site.accessLogs, d.args[0])
+	case d.name == "error_log" && d.parent.parent == nil:
+		m.site.errorLog = d.args[0]
+	case d.name == "server" && d.isBlock:
+		return m.addServer(d)
+	case d.name == "upstream":
+		return m.addUpstream(d)
+	case d.name == "proxy_pass":
+		return m.addBackend(d)
+	}
+	return nil
+}
+
+var listenFlags = strings.Fields("default default_server ssl http2 quic proxy_protocol deferred bind reuseport multipath")
 
 func (m *master) addServer(server *directive) error {
 	listens := server.all("listen")
@@ -97,13 +123,21 @@ func (m *master) addServer(server *directive) error {
 		if port, portErr := strconv.ParseUint(strings.TrimPrefix(where, "*:"), 10, 16); portErr == nil {
 			at, err = netip.AddrPortFrom(netip.Addr{}, uint16(port)), nil
 		}
+		unknown := slices.IndexFunc(d.args[1:], func(arg string) bool { return !strings.Contains(arg, "=") && !slices.Contains(listenFlags, arg) })
+		isDefault := slices.Contains(d.args, "default_server") || slices.Contains(d.args, "default")
 		switch {
-		case err != nil:
+		case unknown >= 0:
+			return d.errorf("invalid parameter %q", d.args[1+unknown])
+		case strings.HasPrefix(where, "unix:") || at.Addr().Is6() || slices.Contains(d.args, "quic"):
+			continue
+		case err != nil || at.Port() == 0:
 			return d.errorf("invalid port in %q of the \"listen\" directive", where)
-		case len(d.args) > 1 && !strings.Contains(d.args[1], "=") && !slices.Contains(listenFlags, d.args[1]):
-			return d.errorf("invalid parameter %q", d.args[1])
-		case at.Addr().Is6():
-		case slices.Contains(d.args, "default_server"):
+		case slices.Contains(m.site.servers[at], server):
+			return d.errorf("a duplicate listen %v", shown(at))
+		case isDefault && m.site.hasDefault[at]:
+			return d.errorf("a duplicate default server for %v", shown(at))
+		case isDefault:
+			m.site.hasDefault[at] = true
 			m.site.servers[at] = slices.Insert(m.site.servers[at], 0, server)
 		default:
 			m.site.servers[at] = append(m.site.servers[at], server)
@@ -113,36 +147,54 @@ func (m *master) addServer(server *directive) error {
 	return nil
 }
 
-func (m *master) addBackend(d *directive) error {
-	target, err := url.Parse(d.args[0])
-	if strings.Contains(d.args[0], "$") {
-		return nil // it is looked up for each request
-	} else if err != nil || target.Host == "" {
-		return d.errorf("invalid URL prefix")
-	}
-	hosts := []string{target.Host}
-	for around := d; around != nil; around = around.parent {
-		for _, upstream := range around.all("upstream") {
-			if slices.Equal(upstream.args, hosts[:1]) {
-				hosts = nil
-				for _, server := range upstream.all("server") {
-					hosts = append(hosts, append(server.args, "")[0])
-				}
-				return m.resolveBackend(d, target, hosts)
-			}
-		}
-	}
-	return m.resolveBackend(d, target, hosts)
+// shown gives an address without a host as nginx prints it.
+func shown(at netip.AddrPort) netip.AddrPort {
+	return netip.AddrPortFrom(cmp.Or(at.Addr(), netip.IPv4Unspecified()), at.Port())
 }
 
-func (m *master) resolveBackend(d *directive, target *url.URL, hosts []string) error {
-	m.site.backends[target.Host] = nil
-	for _, host := range hosts {
-		call, err := proc.NewCall("", target.Scheme+"://"+host)
-		if err != nil || call.Resolve(m.Process) != nil {
-			return d.errorf("host not found in upstream %q", strings.Split(host, ":")[0])
+func (m *master) addUpstream(upstream *directive) error {
+	name := upstream.args[0]
+	if len(upstream.all("server")) == 0 {
+		return upstream.errorf("no servers are inside upstream")
+	}
+	m.site.backends[name] = nil
+	for _, server := range upstream.all("server") {
+		to, found := m.resolve("http://" + server.args[0])
+		switch {
+		case found:
+			m.site.backends[name] = append(m.site.backends[name], to)
+		case !strings.HasPrefix(server.args[0], "unix:") && !slices.Contains(server.args, "resolve"):
+			return server.errorf("host not found in upstream %q", server.args[0])
 		}
-		m.site.backends[target.Host] = append(m.site.backends[target.Host], call.To)
 	}
 	return nil
+}
+
+func (m *master) addBackend(d *directive) error {
+	if strings.Contains(d.args[0], "$") || strings.Contains(d.args[0], "//unix:") {
+		return nil // the first is looked up for each request
+	}
+	target, err := url.Parse(d.args[0])
+	if err != nil || target.Host == "" {
+		return d.errorf("invalid URL prefix")
+	}
+	for around := d; around != nil; around = around.parent {
+		if slices.ContainsFunc(around.all("upstream"), func(u *directive) bool { return slices.Equal(u.args, []string{target.Host}) }) {
+			return nil
+		}
+	}
+	to, found := m.resolve(d.args[0])
+	if !found {
+		return d.errorf("host not found in upstream %q", target.Hostname())
+	}
+	m.site.backends[target.Host] = []netip.AddrPort{to}
+	return nil
+}
+
+func (m *master) resolve(location string) (netip.AddrPort, bool) {
+	call, err := proc.NewCall("", location)
+	if err != nil || call.Resolve(m.Process) != nil {
+		return netip.AddrPort{}, false
+	}
+	return call.To, true
 }
