@@ -1,5 +1,11 @@
-// Package crd puts CustomResourceDefinitions into effect: it accepts their names, has their kinds served, and removes
-// their objects when they are deleted.
+// Package crd puts CustomResourceDefinitions into effect.
+//
+// A definition is first given the names that no other in its group has taken (names.go). Once it has them all it is
+// Established, and the API server serves its kinds. When it is deleted, a finalizer keeps it until all its objects are
+// gone.
+//
+// In Kubernetes these are several controllers inside the API server, and a new definition takes a moment to be served.
+// Here they are one, and the kinds are served as soon as the condition is written.
 package crd
 
 import (
@@ -28,16 +34,18 @@ func Start(env *control.Env) {
 	c.inGroup = c.definitions.Index(func(crd *definition) []string { return []string{crd.Spec.Group} })
 	queue := env.Loop.Register("customresourcedefinition", c.reconcile)
 	c.definitions.Observe(func(old, crd *definition) {
-		c.serve(old, crd)
+		c.syncCatalog(old, crd)
 		changed := control.LastKnown(old, crd)
 		queue.Add(store.KeyOf(changed))
-		for _, rival := range c.inGroup(changed.Spec.Group) {
-			if !apihelpers.IsCRDConditionTrue(rival, apiextensionsv1.NamesAccepted) {
-				queue.Add(store.KeyOf(rival))
+		// The write may have freed a name that another definition is waiting for.
+		for _, other := range c.inGroup(changed.Spec.Group) {
+			if !apihelpers.IsCRDConditionTrue(other, apiextensionsv1.NamesAccepted) {
+				queue.Add(store.KeyOf(other))
 			}
 		}
 	})
 	env.Store.Observe(func(table *store.Table, _, obj store.Object) {
+		// A deleted definition waits for the removal of its last object.
 		if obj != nil || table.Len() > 0 {
 			return
 		}
@@ -47,19 +55,20 @@ func Start(env *control.Env) {
 	})
 }
 
-// serve keeps the catalog in step with the stored definitions, so that it is also right after they are loaded.
-func (c *controller) serve(old, crd *definition) {
+// syncCatalog keeps the catalog in step with the stored definitions, so that it is also right after they are loaded.
+func (c *controller) syncCatalog(old, crd *definition) {
 	switch {
-	case !established(crd):
-		if established(old) {
+	case !isEstablished(crd):
+		if isEstablished(old) {
 			c.env.API.Catalog.Define(old.Name, nil)
 		}
-	case !established(old) || old.Generation != crd.Generation || !equality.Semantic.DeepEqual(old.Status.AcceptedNames, crd.Status.AcceptedNames):
+	case !isEstablished(old) || old.Generation != crd.Generation ||
+		!equality.Semantic.DeepEqual(old.Status.AcceptedNames, crd.Status.AcceptedNames):
 		c.env.API.Catalog.Define(crd.Name, custom.Kinds(crd))
 	}
 }
 
-func established(crd *definition) bool {
+func isEstablished(crd *definition) bool {
 	return crd != nil && apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established)
 }
 
@@ -71,15 +80,15 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	if crd.DeletionTimestamp != nil {
 		return control.Result{}, c.finalize(crd)
 	}
-	next := *crd
-	next.Status = *crd.Status.DeepCopy()
-	c.acceptNames(&next)
-	c.noteApproval(&next)
-	return control.Result{}, c.definitions.UpdateStatus(&next)
+	updated := *crd
+	updated.Status = *crd.Status.DeepCopy()
+	c.acceptNames(&updated)
+	c.setApprovalCondition(&updated)
+	return control.Result{}, c.definitions.UpdateStatus(&updated)
 }
 
-// objects returns a view of a definition's objects, unless no version of it is served.
-func (c *controller) objects(crd *definition) (control.View[kinds.Object], bool) {
+// instancesOf returns a view of a definition's objects, unless no version of it is served.
+func (c *controller) instancesOf(crd *definition) (control.View[kinds.Object], bool) {
 	for _, version := range crd.Spec.Versions {
 		resource := schema.GroupVersionResource{Group: crd.Spec.Group, Version: version.Name, Resource: crd.Spec.Names.Plural}
 		if kind := c.env.API.Catalog.ByResource(resource); kind != nil && kind.Schema != nil {
@@ -89,29 +98,36 @@ func (c *controller) objects(crd *definition) (control.View[kinds.Object], bool)
 	return control.View[kinds.Object]{}, false
 }
 
-// finalize deletes a definition's objects, and lets it go when the last of them has gone.
+// finalize deletes a definition's objects, and removes its finalizer when the last of them has gone.
 func (c *controller) finalize(crd *definition) error {
-	if objects, ok := c.objects(crd); ok {
+	if objects, ok := c.instancesOf(crd); ok {
 		for _, obj := range objects.List("") {
 			if err := objects.Delete(obj); err != nil {
 				return err
 			}
 		}
 		if objects.Table.Len() > 0 {
-			next := *crd
-			next.Status = *crd.Status.DeepCopy()
-			c.setCondition(&next, apiextensionsv1.Terminating, true, "InstanceDeletionInProgress", "CustomResource deletion is in progress")
-			return c.definitions.UpdateStatus(&next)
+			updated := *crd
+			updated.Status = *crd.Status.DeepCopy()
+			c.setCondition(&updated, apiextensionsv1.Terminating, true, "InstanceDeletionInProgress",
+				"CustomResource deletion is in progress")
+			return c.definitions.UpdateStatus(&updated)
 		}
 	}
 	return c.definitions.RemoveFinalizer(crd, apiextensionsv1.CustomResourceCleanupFinalizer)
 }
 
-func (c *controller) setCondition(crd *definition, name apiextensionsv1.CustomResourceDefinitionConditionType, holds bool, reason, message string) {
+func (c *controller) setCondition(
+	crd *definition, name apiextensionsv1.CustomResourceDefinitionConditionType, isTrue bool, reason, message string,
+) {
 	condition := apiextensionsv1.CustomResourceDefinitionCondition{
-		Type: name, Status: apiextensionsv1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: c.env.Clock.Stamp(),
+		Type:               name,
+		Status:             apiextensionsv1.ConditionFalse,
+		Reason:             reason,
+		Message:            message,
+		LastTransitionTime: c.env.Clock.Stamp(),
 	}
-	if holds {
+	if isTrue {
 		condition.Status = apiextensionsv1.ConditionTrue
 	}
 	existing := apihelpers.FindCRDCondition(crd, name)
@@ -125,8 +141,8 @@ func (c *controller) setCondition(crd *definition, name apiextensionsv1.CustomRe
 	*existing = condition
 }
 
-// noteApproval says whether a definition in one of Kubernetes' own groups was reviewed.
-func (c *controller) noteApproval(crd *definition) {
+// setApprovalCondition says whether a definition in one of Kubernetes' own groups was reviewed.
+func (c *controller) setApprovalCondition(crd *definition) {
 	if !apihelpers.IsProtectedCommunityGroup(crd.Spec.Group) {
 		return
 	}

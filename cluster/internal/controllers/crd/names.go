@@ -11,7 +11,8 @@ import (
 
 // acceptNames gives a definition each name that no other in its group has. It is established once it has them all.
 func (c *controller) acceptNames(crd *definition) {
-	resources, kindNames := sets.New[string](), sets.New[string]()
+	resources := sets.New[string]()
+	kindNames := sets.New[string]()
 	for _, other := range c.inGroup(crd.Spec.Group) {
 		if names := other.Status.AcceptedNames; other.Name != crd.Name {
 			resources.Insert(names.Plural, names.Singular).Insert(names.ShortNames...)
@@ -19,7 +20,7 @@ func (c *controller) acceptNames(crd *definition) {
 		}
 	}
 	var reason, message string // of the last conflict
-	free := func(part string, taken sets.Set[string], names ...string) bool {
+	checkAvailable := func(part string, taken sets.Set[string], names ...string) bool {
 		var conflicts []error
 		for _, name := range names {
 			if taken.Has(name) {
@@ -27,32 +28,35 @@ func (c *controller) acceptNames(crd *definition) {
 			}
 		}
 		if conflicts != nil {
-			reason, message = part+"Conflict", utilerrors.NewAggregate(conflicts).Error()
+			reason = part + "Conflict"
+			message = utilerrors.NewAggregate(conflicts).Error()
 		}
 		return conflicts == nil
 	}
-	wanted, accepted := crd.Spec.Names, &crd.Status.AcceptedNames
-	if free("Plural", resources, wanted.Plural) {
+	wanted := crd.Spec.Names
+	accepted := &crd.Status.AcceptedNames
+	if checkAvailable("Plural", resources, wanted.Plural) {
 		accepted.Plural = wanted.Plural
 	}
-	if free("Singular", resources, wanted.Singular) {
+	if checkAvailable("Singular", resources, wanted.Singular) {
 		accepted.Singular = wanted.Singular
 	}
-	if free("ShortNames", resources, wanted.ShortNames...) {
+	if checkAvailable("ShortNames", resources, wanted.ShortNames...) {
 		accepted.ShortNames = wanted.ShortNames
 	}
-	if free("Kind", kindNames, wanted.Kind) {
+	if checkAvailable("Kind", kindNames, wanted.Kind) {
 		accepted.Kind = wanted.Kind
 	}
-	if free("ListKind", kindNames, wanted.ListKind) {
+	if checkAvailable("ListKind", kindNames, wanted.ListKind) {
 		accepted.ListKind = wanted.ListKind
 	}
 	accepted.Categories = wanted.Categories
 
-	c.setCondition(crd, apiextensionsv1.NamesAccepted, reason == "", cmp.Or(reason, "NoConflicts"), cmp.Or(message, "no conflicts found"))
+	c.setCondition(crd, apiextensionsv1.NamesAccepted, reason == "", cmp.Or(reason, "NoConflicts"),
+		cmp.Or(message, "no conflicts found"))
 	if reason == "" {
 		c.setCondition(crd, apiextensionsv1.Established, true, "InitialNamesAccepted", "the initial names have been accepted")
-	} else if !established(crd) {
+	} else if !isEstablished(crd) {
 		c.setCondition(crd, apiextensionsv1.Established, false, "NotAccepted", "not all names are accepted")
 	}
 }

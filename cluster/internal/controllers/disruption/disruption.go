@@ -1,4 +1,12 @@
-// Package disruption works out how many of its pods each PodDisruptionBudget can spare.
+// Package disruption is the controller of PodDisruptionBudgets. It keeps status.disruptionsAllowed, which is the number
+// of healthy pods beyond those that the budget needs.
+//
+// A minAvailable that is a number says directly how many are needed. A percentage, and any maxUnavailable, is relative
+// to the replicas that the pods' workloads ask for (expected.go).
+//
+// The controller protects nothing by itself. The eviction subresource refuses an eviction when no disruption is
+// allowed, and otherwise lists the pod in status.disruptedPods, so that it stops counting as healthy at once. Deleting
+// a pod bypasses the budget, as it does in Kubernetes.
 package disruption
 
 import (
@@ -21,8 +29,8 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// evictionTimeout is how long a pod whose eviction was granted counts as gone although it is not being deleted.
-const evictionTimeout = 2 * time.Minute
+// deletionTimeout is how long a pod whose eviction was granted counts as gone although it is not being deleted.
+const deletionTimeout = 2 * time.Minute
 
 type budget = policyv1.PodDisruptionBudget
 
@@ -36,70 +44,94 @@ type controller struct {
 // Start runs the controller.
 func Start(env *control.Env) {
 	c := &controller{
-		env: env, events: env.Events.From("controllermanager"),
-		budgets: control.ViewOf[*budget](env, kinds.PodDisruptionBudget), pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		env:     env,
+		events:  env.Events.From("controllermanager"),
+		budgets: control.ViewOf[*budget](env, kinds.PodDisruptionBudget),
+		pods:    control.ViewOf[*corev1.Pod](env, kinds.Pod),
 	}
 	queue := env.Loop.Register("disruption-controller", c.reconcile)
-	c.budgets.Observe(func(old, b *budget) {
-		if b != nil && (old == nil || old.Generation != b.Generation || len(b.Status.DisruptedPods) > 0) {
-			queue.Add(store.KeyOf(b))
+	c.budgets.Observe(func(old, pdb *budget) {
+		if pdb != nil && (old == nil || old.Generation != pdb.Generation || len(pdb.Status.DisruptedPods) > 0) {
+			queue.Add(store.KeyOf(pdb))
 		}
 	})
 	c.pods.Observe(func(old, pod *corev1.Pod) {
-		before, after := control.LastKnown(pod, old), control.LastKnown(old, pod)
-		for _, b := range c.budgets.List(after.Namespace) {
-			if selector := ownership.Selector(b.Spec.Selector); selector.Matches(labels.Set(before.Labels)) || selector.Matches(labels.Set(after.Labels)) {
-				queue.Add(store.KeyOf(b))
+		before := control.LastKnown(pod, old)
+		after := control.LastKnown(old, pod)
+		for _, pdb := range c.budgets.List(after.Namespace) {
+			selector := ownership.Selector(pdb.Spec.Selector)
+			if selector.Matches(labels.Set(before.Labels)) || selector.Matches(labels.Set(after.Labels)) {
+				queue.Add(store.KeyOf(pdb))
 			}
 		}
 	})
 }
 
 // reconcile allows as many disruptions as there are healthy pods beyond those that the budget demands.
-func (c *controller) reconcile(key store.Key) (again control.Result, err error) {
-	b, ok := c.budgets.Get(key)
+func (c *controller) reconcile(key store.Key) (result control.Result, err error) {
+	pdb, ok := c.budgets.Get(key)
 	if !ok {
-		return again, nil
+		return result, nil
 	}
-	pods := c.pods.Select(b.Namespace, ownership.Selector(b.Spec.Selector))
+	pods := c.pods.Select(pdb.Namespace, ownership.Selector(pdb.Spec.Selector))
 	if len(pods) == 0 {
-		c.events.Normal(b, "NoPods", "No matching pods found")
+		c.events.Normal(pdb, "NoPods", "No matching pods found")
 	}
-	status := policyv1.PodDisruptionBudgetStatus{ObservedGeneration: b.Generation, Conditions: slices.Clone(b.Status.Conditions)}
-	if status.ExpectedPods, status.DesiredHealthy, err = c.demand(b, pods); err != nil {
-		c.events.Warning(b, "CalculateExpectedPodCountFailed", fmt.Sprintf("Failed to calculate the number of expected pods: %v", err))
-		status = *b.Status.DeepCopy()
+	status := policyv1.PodDisruptionBudgetStatus{
+		ObservedGeneration: pdb.Generation,
+		Conditions:         slices.Clone(pdb.Status.Conditions),
+	}
+	status.ExpectedPods, status.DesiredHealthy, err = c.expectedPodCount(pdb, pods)
+	if err != nil {
+		c.events.Warning(pdb, "CalculateExpectedPodCountFailed",
+			fmt.Sprintf("Failed to calculate the number of expected pods: %v", err))
+		status = *pdb.Status.DeepCopy()
 		status.DisruptionsAllowed = 0
-		return again, errors.Join(err, c.report(b, status, policyv1.SyncFailedReason, err.Error()))
+		return result, errors.Join(err, c.updateStatus(pdb, status, policyv1.SyncFailedReason, err.Error()))
 	}
-	for _, pod := range pods {
-		evicted, listed := b.Status.DisruptedPods[pod.Name]
-		switch expiry := evicted.Add(evictionTimeout); {
-		case pod.DeletionTimestamp != nil:
-		case listed && expiry.After(c.env.Clock.Now()) && pod.CreationTimestamp.Before(&evicted):
-			if status.DisruptedPods == nil {
-				status.DisruptedPods = map[string]metav1.Time{}
-			}
-			status.DisruptedPods[pod.Name], again = evicted, again.Merge(control.RequeueAt(expiry))
-		case podstate.IsReady(pod):
-			status.CurrentHealthy++
-		}
-	}
+	result = c.countHealthy(pdb, pods, &status)
 	if status.ExpectedPods == 0 || status.CurrentHealthy <= status.DesiredHealthy {
-		return again, c.report(b, status, policyv1.InsufficientPodsReason, "")
+		return result, c.updateStatus(pdb, status, policyv1.InsufficientPodsReason, "")
 	}
 	status.DisruptionsAllowed = status.CurrentHealthy - status.DesiredHealthy
-	return again, c.report(b, status, policyv1.SufficientPodsReason, "")
+	return result, c.updateStatus(pdb, status, policyv1.SufficientPodsReason, "")
 }
 
-func (c *controller) report(b *budget, status policyv1.PodDisruptionBudgetStatus, reason, message string) error {
+func (c *controller) updateStatus(pdb *budget, status policyv1.PodDisruptionBudgetStatus, reason, message string) error {
 	condition := metav1.Condition{
-		Type: policyv1.DisruptionAllowedCondition, Status: metav1.ConditionFalse, Reason: reason, Message: message,
-		ObservedGeneration: status.ObservedGeneration, LastTransitionTime: c.env.Clock.Stamp(),
+		Type:               policyv1.DisruptionAllowedCondition,
+		Status:             metav1.ConditionFalse,
+		Reason:             reason,
+		Message:            message,
+		ObservedGeneration: status.ObservedGeneration,
+		LastTransitionTime: c.env.Clock.Stamp(),
 	}
 	if status.DisruptionsAllowed > 0 {
 		condition.Status = metav1.ConditionTrue
 	}
 	meta.SetStatusCondition(&status.Conditions, condition)
-	return c.budgets.UpdateStatus(&budget{ObjectMeta: b.ObjectMeta, Status: status})
+	return c.budgets.UpdateStatus(&budget{ObjectMeta: pdb.ObjectMeta, Status: status})
+}
+
+// countHealthy counts the ready pods into status, except those whose eviction was granted and whose deletion is still
+// expected. Those stay in status.disruptedPods, and it asks to be called when the first of them times out.
+func (c *controller) countHealthy(pdb *budget, pods []*corev1.Pod, status *policyv1.PodDisruptionBudgetStatus) control.Result {
+	var result control.Result
+	for _, pod := range pods {
+		if pod.DeletionTimestamp != nil {
+			continue
+		}
+		evictedAt, listed := pdb.Status.DisruptedPods[pod.Name]
+		expiry := evictedAt.Add(deletionTimeout)
+		if listed && expiry.After(c.env.Clock.Now()) && pod.CreationTimestamp.Before(&evictedAt) {
+			if status.DisruptedPods == nil {
+				status.DisruptedPods = map[string]metav1.Time{}
+			}
+			status.DisruptedPods[pod.Name] = evictedAt
+			result = result.Merge(control.RequeueAt(expiry))
+		} else if podstate.IsReady(pod) {
+			status.CurrentHealthy++
+		}
+	}
+	return result
 }

@@ -1,4 +1,15 @@
-// Package garbagecollector deletes objects whose owners are gone, and carries out foreground and orphaning deletions.
+// Package garbagecollector deletes objects whose owners are gone, which is how deleting a Deployment comes to delete
+// its pods. It follows metadata.ownerReferences, and carries out the three propagation policies:
+//
+//   - Background: the owner goes at once, and then each dependent that has no other owner is deleted.
+//   - Foreground: the owner stays, with the foregroundDeletion finalizer, until the dependents that have
+//     blockOwnerDeletion are gone.
+//   - Orphan: the owner stays, with the orphan finalizer, until its dependents' references to it are removed.
+//
+// The real collector builds a graph of all objects from watches, and checks it against the API server before it
+// deletes. Here the store's index of owners is the graph, and is always right. The package also holds two small
+// collectors that are separate in Kubernetes: that of pods on deleted nodes (podgc.go), and the expiry of events
+// (events.go), which etcd does there.
 package garbagecollector
 
 import (
@@ -19,76 +30,101 @@ type collector struct {
 	queue *control.Queue
 }
 
-// Start runs the collector, and those of expired events and stranded pods.
+// Start runs the collector, and those of expired events and of pods on deleted nodes.
 func Start(env *control.Env) {
 	c := &collector{graph: graph{env: env}}
 	c.queue = env.Loop.Register("garbage-collector", c.reconcile)
 	env.Store.Observe(c.observe)
-	expireEvents(env)
-	collectStrandedPods(env)
+	startEventExpiry(env)
+	startPodGC(env)
 }
 
+// observe queues what a write may have made collectable: owners that wait for the object, its dependents, and itself.
 func (c *collector) observe(table *store.Table, old, obj store.Object) {
-	if old != nil && obj != nil && obj.GetDeletionTimestamp() == nil && slices.Equal(old.GetOwnerReferences(), obj.GetOwnerReferences()) {
+	isUpdate := old != nil && obj != nil
+	if isUpdate && obj.GetDeletionTimestamp() == nil && slices.Equal(old.GetOwnerReferences(), obj.GetOwnerReferences()) {
 		return
 	}
 	if old != nil {
-		for _, ref := range old.GetOwnerReferences() {
-			if owner, _ := c.owner(old, ref); owner != nil && waitsForDependents(owner) {
-				c.queue.Add(keyOf(owner))
-			}
-		}
-	}
-	if obj == nil || waitsForDependents(obj) && (old == nil || !waitsForDependents(old)) {
-		for _, dependent := range c.dependents(control.LastKnown(old, obj)) {
-			c.queue.Add(keyOf(dependent))
-		}
+		c.queueWaitingOwners(old)
 	}
 	if obj == nil {
+		c.queueDependents(old)
 		return
 	}
-	if len(obj.GetOwnerReferences()) > 0 {
-		c.noteDependentsIn(table)
+	if isDeletingDependents(obj) && (old == nil || !isDeletingDependents(old)) {
+		c.queueDependents(obj)
 	}
-	if lost, _ := c.lostOwners(obj); len(lost) > 0 || waitsForDependents(obj) || holds(obj, metav1.FinalizerOrphanDependents) ||
-		obj.GetNamespace() == "" && len(obj.GetOwnerReferences()) > 0 {
+	if len(obj.GetOwnerReferences()) > 0 {
+		c.addDependentTable(table)
+	}
+	if c.needsAttention(obj) {
 		c.queue.Add(keyOf(obj))
 	}
 }
 
+func (c *collector) queueWaitingOwners(dependent store.Object) {
+	for _, ref := range dependent.GetOwnerReferences() {
+		if owner, _ := c.owner(dependent, ref); owner != nil && isDeletingDependents(owner) {
+			c.queue.Add(keyOf(owner))
+		}
+	}
+}
+
+func (c *collector) queueDependents(owner store.Object) {
+	for _, dependent := range c.dependents(owner) {
+		c.queue.Add(keyOf(dependent))
+	}
+}
+
+// needsAttention reports whether reconciling the object could do anything.
+func (c *collector) needsAttention(obj store.Object) bool {
+	dangling, _ := c.danglingOwners(obj)
+	mayNameNamespacedOwner := obj.GetNamespace() == "" && len(obj.GetOwnerReferences()) > 0
+	return len(dangling) > 0 || mayNameNamespacedOwner ||
+		isDeletingDependents(obj) || isFinalizing(obj, metav1.FinalizerOrphanDependents)
+}
+
+// reconcile does the work that a deleted object's finalizer stands for, or deletes a live one that has lost its owners.
 func (c *collector) reconcile(key store.Key) (control.Result, error) {
+	obj := c.find(key)
+	if obj == nil {
+		return control.Result{}, nil
+	}
 	var err error
-	switch obj := c.find(key); {
-	case obj == nil:
-	case holds(obj, metav1.FinalizerOrphanDependents):
+	switch {
+	case isFinalizing(obj, metav1.FinalizerOrphanDependents):
 		err = c.orphanDependents(obj)
-	case waitsForDependents(obj):
-		if !c.isBlocked(obj) {
+	case isDeletingDependents(obj):
+		if !c.hasBlockingDependents(obj) {
 			err = c.view(obj).RemoveFinalizer(obj, metav1.FinalizerDeleteDependents)
 		}
 	case obj.GetDeletionTimestamp() == nil:
-		c.warnOfMisplacedOwners(obj)
-		err = c.collect(obj)
+		c.warnOfInvalidNamespaces(obj)
+		err = c.attemptToDelete(obj)
 	}
 	return control.Result{}, err
 }
 
-// collect deletes obj if it has lost all of its owners, and otherwise forgets those that it has lost.
-func (c *collector) collect(obj store.Object) error {
-	lost, awaited := c.lostOwners(obj)
+// attemptToDelete deletes obj if all of its owners are gone or waiting for it. If some remain, it only removes the
+// references to the others.
+func (c *collector) attemptToDelete(obj store.Object) error {
+	dangling, ownerIsWaiting := c.danglingOwners(obj)
 	switch {
-	case len(lost) == 0:
+	case len(dangling) == 0:
 		return nil
-	case len(lost) < len(obj.GetOwnerReferences()):
-		return c.disown(obj, lost...)
-	case awaited && len(c.dependents(obj)) > 0:
-		if slices.ContainsFunc(c.dependents(obj), waitsForDependents) {
+	case len(dangling) < len(obj.GetOwnerReferences()):
+		return c.removeOwnerRefs(obj, dangling...)
+	case ownerIsWaiting && len(c.dependents(obj)) > 0:
+		// A foreground deletion goes on down the chain, so that the owner waits for the dependents' dependents too.
+		if slices.ContainsFunc(c.dependents(obj), isDeletingDependents) {
 			if err := c.unblockOwners(obj); err != nil {
 				return err
 			}
 		}
 		return c.view(obj).DeleteWith(obj, metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationForeground)})
-	case slices.Contains(obj.GetFinalizers(), metav1.FinalizerOrphanDependents) || slices.Contains(obj.GetFinalizers(), metav1.FinalizerDeleteDependents):
+	case slices.Contains(obj.GetFinalizers(), metav1.FinalizerOrphanDependents) ||
+		slices.Contains(obj.GetFinalizers(), metav1.FinalizerDeleteDependents):
 		return c.view(obj).DeleteWith(obj, metav1.DeleteOptions{}) // the object's own finalizer chooses the policy
 	}
 	return c.view(obj).Delete(obj)
@@ -108,7 +144,7 @@ func (c *collector) unblockOwners(obj store.Object) error {
 
 func (c *collector) orphanDependents(owner store.Object) (err error) {
 	for _, dependent := range c.dependents(owner) {
-		err = errors.Join(err, c.disown(dependent, owner.GetUID()))
+		err = errors.Join(err, c.removeOwnerRefs(dependent, owner.GetUID()))
 	}
 	if err != nil {
 		return err
@@ -116,12 +152,12 @@ func (c *collector) orphanDependents(owner store.Object) (err error) {
 	return c.view(owner).RemoveFinalizer(owner, metav1.FinalizerOrphanDependents)
 }
 
-func (c *collector) disown(obj store.Object, owners ...types.UID) error {
+func (c *collector) removeOwnerRefs(obj store.Object, owners ...types.UID) error {
 	_, err := c.view(obj).Edit(obj, func(obj store.Object) { ownership.RemoveOwners(obj, owners...) })
 	return err
 }
 
-func (c *collector) isBlocked(owner store.Object) bool {
+func (c *collector) hasBlockingDependents(owner store.Object) bool {
 	return slices.ContainsFunc(c.dependents(owner), func(dependent store.Object) bool {
 		return slices.ContainsFunc(dependent.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
 			return ref.UID == owner.GetUID() && ptr.Deref(ref.BlockOwnerDeletion, false)
@@ -129,19 +165,24 @@ func (c *collector) isBlocked(owner store.Object) bool {
 	})
 }
 
-// lostOwners lists the owners that are gone or are being deleted in the foreground, and reports whether any is the latter.
-func (c *collector) lostOwners(obj store.Object) (lost []types.UID, awaited bool) {
+// danglingOwners lists the owners that are gone or are being deleted in the foreground, and reports whether any is the latter.
+func (c *collector) danglingOwners(obj store.Object) (dangling []types.UID, ownerIsWaiting bool) {
 	for _, ref := range obj.GetOwnerReferences() {
 		owner, resolvable := c.owner(obj, ref)
-		if resolvable && (owner == nil || waitsForDependents(owner)) {
-			lost, awaited = append(lost, ref.UID), awaited || owner != nil
+		if resolvable && (owner == nil || isDeletingDependents(owner)) {
+			dangling = append(dangling, ref.UID)
+			ownerIsWaiting = ownerIsWaiting || owner != nil
 		}
 	}
-	return lost, awaited
+	return dangling, ownerIsWaiting
 }
 
-func waitsForDependents(obj store.Object) bool { return holds(obj, metav1.FinalizerDeleteDependents) }
+// isDeletingDependents reports whether obj is being deleted in the foreground.
+func isDeletingDependents(obj store.Object) bool {
+	return isFinalizing(obj, metav1.FinalizerDeleteDependents)
+}
 
-func holds(obj store.Object, finalizer string) bool {
+// isFinalizing reports whether obj is being deleted and the finalizer still keeps it.
+func isFinalizing(obj store.Object, finalizer string) bool {
 	return obj.GetDeletionTimestamp() != nil && slices.Contains(obj.GetFinalizers(), finalizer)
 }

@@ -16,19 +16,21 @@ import (
 // graph follows owner references in both directions, across kinds.
 type graph struct {
 	env *control.Env
-	// owned lists, by name, the tables that have held an object with an owner.
-	owned []*store.Table
+	// dependentTables lists, by name, the tables that have held an object with an owner.
+	dependentTables []*store.Table
 }
 
-func (g *graph) noteDependentsIn(table *store.Table) {
-	if !slices.Contains(g.owned, table) {
-		g.owned = append(g.owned, table)
-		slices.SortFunc(g.owned, func(a, b *store.Table) int { return cmp.Compare(a.Resource.String(), b.Resource.String()) })
+func (g *graph) addDependentTable(table *store.Table) {
+	if !slices.Contains(g.dependentTables, table) {
+		g.dependentTables = append(g.dependentTables, table)
+		slices.SortFunc(g.dependentTables, func(a, b *store.Table) int {
+			return cmp.Compare(a.Resource.String(), b.Resource.String())
+		})
 	}
 }
 
 func (g *graph) dependents(owner store.Object) (dependents []store.Object) {
-	for _, table := range g.owned {
+	for _, table := range g.dependentTables {
 		dependents = append(dependents, table.OwnedBy(owner.GetUID())...)
 	}
 	return dependents
@@ -56,9 +58,10 @@ func (g *graph) kind(gvk schema.GroupVersionKind) *kinds.Kind {
 		return kind.Stored()
 	}
 	all := g.env.API.Catalog.All() // an object may be stored in a version that is not served
-	if i := slices.IndexFunc(all, func(kind *kinds.Kind) bool {
+	i := slices.IndexFunc(all, func(kind *kinds.Kind) bool {
 		return kind.Stored().GroupVersionKind == gvk || kind.Storage != nil && kind.GroupKind() == gvk.GroupKind()
-	}); i >= 0 {
+	})
+	if i >= 0 {
 		return all[i].Stored()
 	}
 	return nil
@@ -74,6 +77,7 @@ func keyOf(obj store.Object) store.Key {
 	return store.Key{Namespace: obj.GetNamespace(), Name: gvk.Group + "/" + gvk.Version + "/" + gvk.Kind + "/" + obj.GetName()}
 }
 
+// find returns the object that a key from keyOf names, or nil.
 func (g *graph) find(key store.Key) store.Object {
 	parts := strings.SplitN(key.Name, "/", 4)
 	kind := g.kind(schema.GroupVersionKind{Group: parts[0], Version: parts[1], Kind: parts[2]})

@@ -1,4 +1,12 @@
-// Package namespace furnishes new namespaces and empties deleted ones.
+// Package namespace sets up new namespaces and empties deleted ones.
+//
+// A live namespace is given the ServiceAccount "default" and the ConfigMap "kube-root-ca.crt", again whenever they are
+// lost. Kubernetes has a controller for each of those.
+//
+// A deleted namespace is Terminating for as long as spec.finalizers holds "kubernetes". The controller deletes its
+// pods, then all its other objects, and reports what remains in the status. Once nothing does, it removes that
+// finalizer and the namespace goes. One object whose own finalizer is never removed therefore keeps the namespace for
+// ever. The real controller polls for what remains; this one is woken by each removal, but keeps to the same pace.
 package namespace
 
 import (
@@ -17,6 +25,10 @@ import (
 const (
 	accountName = "default"
 	rootCAName  = "kube-root-ca.crt"
+
+	rootCADescription = "Contains a CA bundle that can be used to verify the kube-apiserver " +
+		"when using internal endpoints such as the internal service IP or kubernetes.default.svc. " +
+		"No other usage is guaranteed across distributions of Kubernetes clusters."
 )
 
 type controller struct {
@@ -40,8 +52,10 @@ func Start(env *control.Env) {
 		if old == nil {
 			return
 		}
-		furniture := table == c.accounts.Table && old.GetName() == accountName || table == c.configMaps.Table && old.GetName() == rootCAName
-		if namespace, ok := c.namespaces.Named("", old.GetNamespace()); ok && (furniture || namespace.DeletionTimestamp != nil) {
+		isDefaultAccount := table == c.accounts.Table && old.GetName() == accountName
+		isRootCA := table == c.configMaps.Table && old.GetName() == rootCAName
+		namespace, ok := c.namespaces.Named("", old.GetNamespace())
+		if ok && (isDefaultAccount || isRootCA || namespace.DeletionTimestamp != nil) {
 			queue.Add(store.KeyOf(namespace))
 		}
 	})
@@ -60,21 +74,26 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 
 func (c *controller) ensureAccount(namespace string) (err error) {
 	if _, ok := c.accounts.Named(namespace, accountName); !ok {
-		_, err = c.accounts.Create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: accountName}})
+		_, err = c.accounts.Create(&corev1.ServiceAccount{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: accountName},
+		})
 	}
 	return err
 }
 
 func (c *controller) ensureRootCA(namespace string) (err error) {
 	data := map[string]string{"ca.crt": access.RootCA}
-	switch existing, ok := c.configMaps.Named(namespace, rootCAName); {
+	existing, ok := c.configMaps.Named(namespace, rootCAName)
+	switch {
 	case !ok:
-		_, err = c.configMaps.Create(&corev1.ConfigMap{Data: data, ObjectMeta: metav1.ObjectMeta{
-			Namespace: namespace, Name: rootCAName,
-			Annotations: map[string]string{"kubernetes.io/description": "Contains a CA bundle that can be used to verify the kube-apiserver " +
-				"when using internal endpoints such as the internal service IP or kubernetes.default.svc. " +
-				"No other usage is guaranteed across distributions of Kubernetes clusters."},
-		}})
+		_, err = c.configMaps.Create(&corev1.ConfigMap{
+			Data: data,
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace:   namespace,
+				Name:        rootCAName,
+				Annotations: map[string]string{"kubernetes.io/description": rootCADescription},
+			},
+		})
 	case !maps.Equal(existing.Data, data):
 		_, err = c.configMaps.Edit(existing, func(cm *corev1.ConfigMap) { cm.Data = data })
 	}

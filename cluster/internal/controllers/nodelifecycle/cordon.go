@@ -7,20 +7,22 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control"
 )
 
-// reportCordons has a running kubelet say when its node is cordoned or uncordoned.
-func (l *Controller) reportCordons() {
-	queue := l.env.Loop.Register("cordon-reporter", func(key store.Key) (control.Result, error) {
-		node, exists := l.nodes.Get(key)
-		switch up, _ := l.kubelets.IsUp(key.Name); {
+// startCordonEvents has a running kubelet say when its node is cordoned or uncordoned.
+func (c *Controller) startCordonEvents() {
+	queue := c.env.Loop.Register("cordon-reporter", func(key store.Key) (control.Result, error) {
+		node, exists := c.nodes.Get(key)
+		up, _ := c.kubelets.IsUp(key.Name)
+		switch {
 		case !exists || !up:
+			// No kubelet is there to notice.
 		case node.Spec.Unschedulable:
-			l.announce(node, "NodeNotSchedulable")
+			c.recordKubeletEvent(node, "NodeNotSchedulable")
 		default:
-			l.announce(node, "NodeSchedulable")
+			c.recordKubeletEvent(node, "NodeSchedulable")
 		}
 		return control.Result{}, nil
 	})
-	l.nodes.Observe(func(old, node *corev1.Node) {
+	c.nodes.Observe(func(old, node *corev1.Node) {
 		if old != nil && node != nil && old.Spec.Unschedulable != node.Spec.Unschedulable {
 			queue.Add(store.KeyOf(node))
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// longestToleration, over a century, keeps a number of seconds from overflowing a duration.
-const longestToleration = 1 << 32
+// maxTolerationSeconds, over a century, keeps a number of seconds from overflowing a duration.
+const maxTolerationSeconds = 1 << 32
 
 // taintEviction deletes the pods that do not tolerate their node's NoExecute taints, or no longer do.
 type taintEviction struct {
@@ -30,13 +30,16 @@ type taintEviction struct {
 
 func startTaintEviction(env *control.Env) {
 	e := &taintEviction{
-		env: env, events: env.Events.From("taint-eviction-controller"), deadlines: map[string]time.Time{},
-		nodes: control.ViewOf[*corev1.Node](env, kinds.Node), pods: control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		env:       env,
+		events:    env.Events.From("taint-eviction-controller"),
+		deadlines: map[string]time.Time{},
+		nodes:     control.ViewOf[*corev1.Node](env, kinds.Node),
+		pods:      control.ViewOf[*corev1.Pod](env, kinds.Pod),
 	}
 	env.Memory["taintEvictions"] = &e.deadlines
 	queue := env.Loop.Register("taint-eviction-controller", e.reconcile)
 	e.nodes.Observe(func(old, node *corev1.Node) {
-		if !equality.Semantic.DeepEqual(evictingTaints(old), evictingTaints(node)) {
+		if !equality.Semantic.DeepEqual(noExecuteTaints(old), noExecuteTaints(node)) {
 			for _, pod := range env.PodsOn(control.LastKnown(old, node).Name) {
 				queue.Add(store.KeyOf(pod))
 			}
@@ -47,7 +50,7 @@ func startTaintEviction(env *control.Env) {
 			return
 		}
 		subject := control.LastKnown(old, pod)
-		if node, _ := e.nodes.Named("", subject.Spec.NodeName); evictingTaints(node) != nil {
+		if node, _ := e.nodes.Named("", subject.Spec.NodeName); noExecuteTaints(node) != nil {
 			queue.Add(store.KeyOf(subject))
 		}
 		if pod == nil && len(e.deadlines) > 0 {
@@ -56,7 +59,7 @@ func startTaintEviction(env *control.Env) {
 	})
 }
 
-func evictingTaints(node *corev1.Node) (taints []corev1.Taint) {
+func noExecuteTaints(node *corev1.Node) (taints []corev1.Taint) {
 	if node == nil {
 		return nil
 	}
@@ -68,8 +71,10 @@ func evictingTaints(node *corev1.Node) (taints []corev1.Taint) {
 	return taints
 }
 
+// reconcile deletes a pod whose toleration has run out, or sets or cancels the timer for that.
 func (e *taintEviction) reconcile(key store.Key) (control.Result, error) {
-	id, now := key.String(), e.env.Clock.Now()
+	id := key.String()
+	now := e.env.Clock.Now()
 	pod, ok := e.pods.Get(key)
 	if !ok || pod.DeletionTimestamp != nil {
 		delete(e.deadlines, id)
@@ -77,14 +82,17 @@ func (e *taintEviction) reconcile(key store.Key) (control.Result, error) {
 	}
 	node, _ := e.nodes.Named("", pod.Spec.NodeName)
 	deadline, pending := e.deadlines[id]
-	switch end := toleratedUntil(pod, evictingTaints(node), now); {
+	end := toleratedUntil(pod, noExecuteTaints(node), now)
+	switch {
 	case end.IsZero():
-		if delete(e.deadlines, id); pending {
+		delete(e.deadlines, id)
+		if pending {
 			e.events.Normal(pod, "TaintManagerEviction", "Cancelling deletion of Pod "+id)
 		}
 		return control.Result{}, nil
 	case !pending || !end.After(now):
-		deadline, e.deadlines[id] = end, end
+		deadline = end
+		e.deadlines[id] = end
 	}
 	if now.Before(deadline) {
 		return control.RequeueAt(deadline), nil
@@ -97,12 +105,14 @@ func (e *taintEviction) reconcile(key store.Key) (control.Result, error) {
 // For each taint, the first toleration that matches decides.
 func toleratedUntil(pod *corev1.Pod, taints []corev1.Taint, now time.Time) (end time.Time) {
 	for _, taint := range taints {
-		i := slices.IndexFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return podstate.Tolerates([]corev1.Toleration{t}, &taint) })
+		i := slices.IndexFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+			return podstate.Tolerates([]corev1.Toleration{t}, &taint)
+		})
 		if i < 0 {
 			return now
 		}
 		if seconds := pod.Spec.Tolerations[i].TolerationSeconds; seconds != nil {
-			end = clock.Earlier(end, now.Add(time.Duration(min(max(*seconds, 0), longestToleration))*time.Second))
+			end = clock.Earlier(end, now.Add(time.Duration(min(max(*seconds, 0), maxTolerationSeconds))*time.Second))
 		}
 	}
 	return end

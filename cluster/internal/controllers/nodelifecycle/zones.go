@@ -12,23 +12,24 @@ import (
 
 // The more nodes of a zone fail at once, the likelier the fault is the network's, and the slower they are emptied.
 const (
-	taintInterval     = 10 * time.Second
-	slowTaintInterval = 100 * time.Second
-	unhealthyPercent  = 55
-	// largeZone is the size up to which an unhealthy zone is not emptied at all.
-	largeZone = 50
+	evictionInterval          = 10 * time.Second
+	secondaryEvictionInterval = 100 * time.Second
+	unhealthyZonePercent      = 55
+	// largeZoneSize is the size up to which an unhealthy zone is not emptied at all.
+	largeZoneSize = 50
 )
 
 // zoneHealth counts the nodes of a zone.
-type zoneHealth struct{ ready, failed int }
+type zoneHealth struct{ ready, notReady int }
 
 // interval is the time between one failed node's NoExecute taint and the next's, or zero if none is to get one.
 func (z zoneHealth) interval() time.Duration {
-	switch size := z.ready + z.failed; {
-	case z.ready == 0 || z.failed <= 2 || z.failed*100 < size*unhealthyPercent:
-		return taintInterval
-	case size > largeZone:
-		return slowTaintInterval
+	size := z.ready + z.notReady
+	switch {
+	case z.ready == 0 || z.notReady <= 2 || z.notReady*100 < size*unhealthyZonePercent:
+		return evictionInterval
+	case size > largeZoneSize:
+		return secondaryEvictionInterval
 	}
 	return 0
 }
@@ -37,31 +38,35 @@ func zoneOf(node *corev1.Node) string {
 	return node.Labels[corev1.LabelTopologyRegion] + "/" + node.Labels[corev1.LabelTopologyZone]
 }
 
-func (l *Controller) startZones() {
-	queue := l.env.Loop.Register("node-zones", l.taintFailedNodes)
-	troubled := l.nodes.Table.Index(func(obj store.Object) []string {
-		if node := obj.(*corev1.Node); readinessTaints(node) != nil || hasTaint(node.Spec.Taints, corev1.TaintEffectNoExecute, readinessTaintKeys...) {
+// startNoExecuteTainting reconciles all nodes under one key, since the rate for each depends on the others in its zone.
+func (c *Controller) startNoExecuteTainting() {
+	queue := c.env.Loop.Register("node-zones", c.syncNoExecuteTaints)
+	unhealthy := c.nodes.Table.Index(func(obj store.Object) []string {
+		node := obj.(*corev1.Node)
+		if readinessTaints(node) != nil || hasTaint(node.Spec.Taints, corev1.TaintEffectNoExecute, readinessTaintKeys...) {
 			return []string{""}
 		}
 		return nil
 	})
-	l.nodes.Observe(func(_, _ *corev1.Node) {
-		if troubled.Count("") > 0 {
+	c.nodes.Observe(func(_, _ *corev1.Node) {
+		if unhealthy.Count("") > 0 {
 			queue.Add(store.Key{})
 		}
 	})
 }
 
-// taintFailedNodes gives the nodes that are not ready the NoExecute taint that starts the clock on their pods, and
+// syncNoExecuteTaints gives the nodes that are not ready the NoExecute taint that starts the clock on their pods, and
 // takes it off the others.
-func (l *Controller) taintFailedNodes(store.Key) (again control.Result, err error) {
-	nodes, zones, now := l.nodes.List(""), map[string]zoneHealth{}, l.env.Clock.Now()
+func (c *Controller) syncNoExecuteTaints(store.Key) (result control.Result, err error) {
+	nodes := c.nodes.List("")
+	zones := map[string]zoneHealth{}
+	now := c.env.Clock.Now()
 	for _, node := range nodes {
 		health := zones[zoneOf(node)]
-		if readiness(node) == corev1.ConditionTrue {
+		if readyStatus(node) == corev1.ConditionTrue {
 			health.ready++
 		} else {
-			health.failed++
+			health.notReady++
 		}
 		zones[zoneOf(node)] = health
 	}
@@ -73,13 +78,13 @@ func (l *Controller) taintFailedNodes(store.Key) (again control.Result, err erro
 			if interval == 0 {
 				continue
 			}
-			if turn := l.Tainted[zone].Add(interval); now.Before(turn) {
-				again = again.Merge(control.RequeueAt(turn))
+			if nextAllowed := c.LastTainted[zone].Add(interval); now.Before(nextAllowed) {
+				result = result.Merge(control.RequeueAt(nextAllowed))
 				continue
 			}
-			l.Tainted[zone] = now
+			c.LastTainted[zone] = now
 		}
-		err = errors.Join(err, l.setTaints(node, corev1.TaintEffectNoExecute, readinessTaintKeys, wanted))
+		err = errors.Join(err, c.setTaints(node, corev1.TaintEffectNoExecute, readinessTaintKeys, wanted))
 	}
-	return again, err
+	return result, err
 }

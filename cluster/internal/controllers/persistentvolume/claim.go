@@ -14,33 +14,38 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control/storage"
 )
 
+// reconcileClaim binds or expands a claim, or lets a deleted one go once no scheduled pod uses it.
 func (c *controller) reconcileClaim(key store.Key) (control.Result, error) {
 	var err error
-	switch claim, ok := c.Claims.Get(key); {
+	claim, ok := c.Claims.Get(key)
+	switch {
 	case !ok:
+		// The claim is gone.
 	case claim.DeletionTimestamp != nil:
-		if !slices.ContainsFunc(c.users(claim), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }) {
+		if !slices.ContainsFunc(c.podsUsing(claim), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }) {
 			err = c.Claims.RemoveFinalizer(claim, admission.ClaimProtection)
 		}
 	case claim.Spec.VolumeName != "":
-		err = c.followVolume(claim)
+		err = c.syncClaimWithVolumeName(claim)
 	default:
-		err = c.findVolume(claim)
+		err = c.syncUnboundClaim(claim)
 	}
 	return control.Result{}, err
 }
 
-// followVolume looks after a claim that names its volume, because it is bound or because its author chose one.
-func (c *controller) followVolume(claim *corev1.PersistentVolumeClaim) error {
+// syncClaimWithVolumeName looks after a claim that names its volume, because it is bound or because its author chose one.
+func (c *controller) syncClaimWithVolumeName(claim *corev1.PersistentVolumeClaim) error {
 	volume, exists := c.Volumes.Named("", claim.Spec.VolumeName)
 	wasBound := metav1.HasAnnotation(claim.ObjectMeta, storagehelpers.AnnBindCompleted)
 	switch {
 	case !exists && wasBound:
-		return c.lose(claim, "ClaimLost", "Bound claim has lost its PersistentVolume. Data on the volume is lost!")
+		return c.markClaimLost(claim, "ClaimLost", "Bound claim has lost its PersistentVolume. Data on the volume is lost!")
 	case !exists:
+	// The claim waits for the volume to be created.
 	case volume.Spec.ClaimRef == nil:
-		if why := storage.Mismatch(volume, claim); why != "" && !wasBound {
-			c.events.Warning(claim, "VolumeMismatch", fmt.Sprintf("Cannot bind to requested volume %q: %s", volume.Name, why))
+		if mismatch := storage.Mismatch(volume, claim); mismatch != "" && !wasBound {
+			c.events.Warning(claim, "VolumeMismatch",
+				fmt.Sprintf("Cannot bind to requested volume %q: %s", volume.Name, mismatch))
 			return nil
 		}
 		return c.Bind(claim, volume)
@@ -49,27 +54,32 @@ func (c *controller) followVolume(claim *corev1.PersistentVolumeClaim) error {
 	case storagehelpers.IsVolumeBoundToClaim(volume, claim):
 		return c.Bind(claim, volume)
 	case wasBound:
-		return c.lose(claim, "ClaimMisbound", "Two claims are bound to the same volume, this one is bound incorrectly")
+		return c.markClaimLost(claim, "ClaimMisbound", "Two claims are bound to the same volume, this one is bound incorrectly")
 	default:
 		c.events.Warning(claim, "FailedBinding", fmt.Sprintf("volume %q already bound to a different claim.", volume.Name))
 	}
 	return nil
 }
 
-// findVolume binds the claim to the smallest volume that fits, has one made, or says what it is waiting for.
-func (c *controller) findVolume(claim *corev1.PersistentVolumeClaim) error {
-	waits, class := c.WaitsForConsumer(claim), storagehelpers.GetPersistentVolumeClaimClass(claim)
-	if volume := c.FindBestMatch(claim, nil, nil, waits); volume != nil {
+// syncUnboundClaim binds the claim to the smallest volume that fits, has one made, or says what it is waiting for.
+func (c *controller) syncUnboundClaim(claim *corev1.PersistentVolumeClaim) error {
+	waitsForConsumer := c.WaitsForConsumer(claim)
+	class := storagehelpers.GetPersistentVolumeClaimClass(claim)
+	if volume := c.FindBestMatch(claim, nil, nil, waitsForConsumer); volume != nil {
 		return c.Bind(claim, volume)
 	}
-	if fallback := admission.DefaultStorageClass(c.env.Store); fallback != nil && !storagehelpers.PersistentVolumeClaimHasClass(claim) {
-		_, err := c.Claims.Edit(claim, func(claim *corev1.PersistentVolumeClaim) { claim.Spec.StorageClassName = &fallback.Name })
+	// A claim made while there was no default class gets the one that has appeared since.
+	defaultClass := admission.DefaultStorageClass(c.env.Store)
+	if defaultClass != nil && !storagehelpers.PersistentVolumeClaimHasClass(claim) {
+		_, err := c.Claims.Edit(claim, func(claim *corev1.PersistentVolumeClaim) {
+			claim.Spec.StorageClassName = &defaultClass.Name
+		})
 		return err
 	}
-	switch users := c.users(claim); {
+	switch users := c.podsUsing(claim); {
 	case class == "":
 		c.events.Normal(claim, "FailedBinding", "no persistent volumes available for this claim and no storage class is set")
-	case !waits || metav1.HasAnnotation(claim.ObjectMeta, storagehelpers.AnnSelectedNode):
+	case !waitsForConsumer || metav1.HasAnnotation(claim.ObjectMeta, storagehelpers.AnnSelectedNode):
 		return c.provision(claim, class)
 	case len(users) > 0:
 		c.events.Normal(claim, "WaitForPodScheduled", fmt.Sprintf("waiting for pod %s to be scheduled", users[0].Name))
@@ -79,7 +89,7 @@ func (c *controller) findVolume(claim *corev1.PersistentVolumeClaim) error {
 	return nil
 }
 
-func (c *controller) lose(claim *corev1.PersistentVolumeClaim, reason, message string) error {
+func (c *controller) markClaimLost(claim *corev1.PersistentVolumeClaim, reason, message string) error {
 	if claim.Status.Phase == corev1.ClaimLost {
 		return nil
 	}

@@ -27,7 +27,8 @@ func startEphemeralClaims(env *control.Env, claims control.View[*corev1.Persiste
 			}
 			template := volume.Ephemeral.VolumeClaimTemplate.DeepCopy()
 			claim := &corev1.PersistentVolumeClaim{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-			claim.Namespace, claim.Name = pod.Namespace, name
+			claim.Namespace = pod.Namespace
+			claim.Name = name
 			ownership.SetController(claim, pod)
 			_, err := claims.Create(claim)
 			errs = errors.Join(errs, err)

@@ -14,10 +14,13 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control/storage"
 )
 
+// reconcileVolume moves a volume to the phase that its claim calls for, and reclaims it once it is released.
 func (c *controller) reconcileVolume(key store.Key) (control.Result, error) {
 	var err error
-	switch volume, ok := c.Volumes.Get(key); {
+	volume, ok := c.Volumes.Get(key)
+	switch {
 	case !ok:
+		// The volume is gone.
 	case c.hasLiveClaim(volume):
 		err = c.setPhase(volume, corev1.VolumeBound, "")
 	case volume.DeletionTimestamp != nil:
@@ -42,23 +45,26 @@ func (c *controller) hasLiveClaim(volume *corev1.PersistentVolume) bool {
 
 // reclaim does with a released volume what its policy says.
 func (c *controller) reclaim(volume *corev1.PersistentVolume) error {
-	maker, hostPath := volume.Annotations[storagehelpers.AnnDynamicallyProvisioned], volume.Spec.HostPath
+	provisionedBy := volume.Annotations[storagehelpers.AnnDynamicallyProvisioned]
+	hostPath := volume.Spec.HostPath
 	switch policy := volume.Spec.PersistentVolumeReclaimPolicy; {
 	case policy == corev1.PersistentVolumeReclaimRetain:
 		return nil
 	case policy == corev1.PersistentVolumeReclaimRecycle:
-		return c.fail(volume, "VolumeFailedRecycle", "the deprecated reclaim policy Recycle is not simulated")
-	case isServed(maker) || hostPath != nil && strings.HasPrefix(hostPath.Path, "/tmp/"):
+		return c.markVolumeFailed(volume, "VolumeFailedRecycle", "the deprecated reclaim policy Recycle is not simulated")
+	case isSimulated(provisionedBy) || hostPath != nil && strings.HasPrefix(hostPath.Path, "/tmp/"):
 		return c.Volumes.Delete(volume)
-	case maker != "" || volume.Spec.CSI != nil:
-		return nil // its own provisioner's business
+	case provisionedBy != "" || volume.Spec.CSI != nil:
+		return nil // an external provisioner has to delete it
 	case hostPath != nil:
-		return c.fail(volume, "VolumeFailedDelete", "host_path deleter only supports /tmp/.+ but received provided "+hostPath.Path)
+		return c.markVolumeFailed(volume, "VolumeFailedDelete",
+			"host_path deleter only supports /tmp/.+ but received provided "+hostPath.Path)
 	}
-	return c.fail(volume, "VolumeFailedDelete", fmt.Sprintf("error getting deleter volume plugin for volume %q: no deletable volume plugin matched", volume.Name))
+	return c.markVolumeFailed(volume, "VolumeFailedDelete",
+		fmt.Sprintf("error getting deleter volume plugin for volume %q: no deletable volume plugin matched", volume.Name))
 }
 
-func (c *controller) fail(volume *corev1.PersistentVolume, reason, message string) error {
+func (c *controller) markVolumeFailed(volume *corev1.PersistentVolume, reason, message string) error {
 	if volume.Status.Phase != corev1.VolumeFailed {
 		c.events.Warning(volume, reason, message)
 	}
@@ -70,6 +76,10 @@ func (c *controller) setPhase(volume *corev1.PersistentVolume, phase corev1.Pers
 		return nil
 	}
 	updated := *volume
-	updated.Status = corev1.PersistentVolumeStatus{Phase: phase, Message: message, LastPhaseTransitionTime: ptr.To(c.env.Clock.Stamp())}
+	updated.Status = corev1.PersistentVolumeStatus{
+		Phase:                   phase,
+		Message:                 message,
+		LastPhaseTransitionTime: ptr.To(c.env.Clock.Stamp()),
+	}
 	return c.Volumes.UpdateStatus(&updated)
 }

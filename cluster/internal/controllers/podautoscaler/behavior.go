@@ -9,95 +9,114 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// defaultDownscaleWindow is how long a recommendation keeps the target from shrinking below it.
-const defaultDownscaleWindow = 300
+// defaultScaleDownWindowSeconds is how long a recommendation keeps the target from shrinking below it.
+const defaultScaleDownWindowSeconds = 300
 
 func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }
 
-// windows returns how far back recommendations hold off scaling up, and scaling down.
-func (p *pass) windows() (up, down time.Duration) {
-	behavior := p.hpa.Spec.Behavior
+// stabilizationWindows returns how far back recommendations hold off scaling up, and scaling down.
+func (s *hpaSync) stabilizationWindows() (up, down time.Duration) {
+	behavior := s.hpa.Spec.Behavior
 	if behavior == nil {
-		return 0, seconds(defaultDownscaleWindow)
+		return 0, seconds(defaultScaleDownWindowSeconds)
 	}
-	return seconds(ptr.Deref(behavior.ScaleUp.StabilizationWindowSeconds, 0)), seconds(ptr.Deref(behavior.ScaleDown.StabilizationWindowSeconds, defaultDownscaleWindow))
+	up = seconds(ptr.Deref(behavior.ScaleUp.StabilizationWindowSeconds, 0))
+	down = seconds(ptr.Deref(behavior.ScaleDown.StabilizationWindowSeconds, defaultScaleDownWindowSeconds))
+	return up, down
 }
 
-// forget drops the records that are too old to matter in the next pass.
-func (p *pass) forget() {
-	up, down := p.windows()
+// pruneHistory drops the records that are too old to matter in the next pass.
+func (s *hpaSync) pruneHistory() {
+	up, down := s.stabilizationWindows()
 	var longestPeriod time.Duration
-	if behavior := p.hpa.Spec.Behavior; behavior != nil {
+	if behavior := s.hpa.Spec.Behavior; behavior != nil {
 		for _, policy := range slices.Concat(behavior.ScaleUp.Policies, behavior.ScaleDown.Policies) {
 			longestPeriod = max(longestPeriod, seconds(policy.PeriodSeconds))
 		}
 	}
-	p.Changes = slices.DeleteFunc(p.Changes, func(r record) bool { return p.now.Sub(r.At) > longestPeriod })
-	p.Recommendations = slices.DeleteFunc(p.Recommendations, func(r record) bool { return p.now.Sub(r.At) > max(up, down) })
+	s.ScaleEvents = slices.DeleteFunc(s.ScaleEvents, func(r timestampedReplicas) bool { return s.now.Sub(r.At) > longestPeriod })
+	s.Recommendations = slices.DeleteFunc(s.Recommendations, func(r timestampedReplicas) bool {
+		return s.now.Sub(r.At) > max(up, down)
+	})
 }
 
-// stabilize goes up only as far as every recent recommendation agrees, and down likewise.
-func (p *pass) stabilize(current, recommended int32) int32 {
-	up, down := p.windows()
-	lowest, highest := recommended, recommended
-	for _, r := range p.Recommendations {
-		if p.now.Sub(r.At) < up {
+// stabilize records the recommendation, and returns the size closest to the current one that the recommendations within
+// the windows allow. That keeps a fluctuating metric from making the replicas flap.
+func (s *hpaSync) stabilize(current, recommended int32) int32 {
+	up, down := s.stabilizationWindows()
+	lowest := recommended
+	highest := recommended
+	for _, r := range s.Recommendations {
+		if s.now.Sub(r.At) < up {
 			lowest = min(lowest, r.Replicas)
 		}
-		if p.now.Sub(r.At) < down {
+		if s.now.Sub(r.At) < down {
 			highest = max(highest, r.Replicas)
 		}
 	}
-	p.Recommendations = slices.DeleteFunc(p.Recommendations, func(r record) bool { return r.Replicas == recommended })
-	p.Recommendations, p.Standing = append(p.Recommendations, record{p.now, recommended}), true
+	s.Recommendations = slices.DeleteFunc(s.Recommendations, func(r timestampedReplicas) bool {
+		return r.Replicas == recommended
+	})
+	s.Recommendations = append(s.Recommendations, timestampedReplicas{At: s.now, Replicas: recommended})
+	s.StillRecommended = true
 
+	// Without spec.behavior there is only the window for scaling down.
 	stable := highest
-	if p.hpa.Spec.Behavior != nil {
+	if s.hpa.Spec.Behavior != nil {
 		stable = min(max(current, lowest), highest)
 	}
 	switch {
 	case stable == recommended:
-		p.set(autoscalingv2.AbleToScale, true, "ReadyForNewScale", "recommended size matches current size")
-	case recommended >= current && p.hpa.Spec.Behavior != nil:
-		p.set(autoscalingv2.AbleToScale, true, "ScaleUpStabilized", "recent recommendations were lower than current one, applying the lowest recent recommendation")
+		s.setCondition(autoscalingv2.AbleToScale, true, "ReadyForNewScale", "recommended size matches current size")
+	case recommended >= current && s.hpa.Spec.Behavior != nil:
+		s.setCondition(autoscalingv2.AbleToScale, true, "ScaleUpStabilized",
+			"recent recommendations were lower than current one, applying the lowest recent recommendation")
 	default:
-		p.set(autoscalingv2.AbleToScale, true, "ScaleDownStabilized", "recent recommendations were higher than current one, applying the highest recent recommendation")
+		s.setCondition(autoscalingv2.AbleToScale, true, "ScaleDownStabilized",
+			"recent recommendations were higher than current one, applying the highest recent recommendation")
 	}
 	return stable
 }
 
-// limit keeps a size within the autoscaler's bounds, and within reach of its rates.
-func (p *pass) limit(current, desired int32) int32 {
-	spec := &p.hpa.Spec
-	floor, ceiling := int64(0), max(2*int64(current), 4)
+// applyLimits keeps a size within minReplicas and maxReplicas, and within what the scaling policies allow in one step.
+func (s *hpaSync) applyLimits(current, desired int32) int32 {
+	spec := &s.hpa.Spec
+	// Without spec.behavior, a step may at most double the replicas, or reach four.
+	scaleDownLimit := int64(0)
+	scaleUpLimit := max(2*int64(current), 4)
 	if spec.Behavior != nil {
-		floor, ceiling = p.reach(current, spec.Behavior.ScaleDown, -1), p.reach(current, spec.Behavior.ScaleUp, 1)
+		scaleDownLimit = s.policyLimit(current, spec.Behavior.ScaleDown, -1)
+		scaleUpLimit = s.policyLimit(current, spec.Behavior.ScaleUp, 1)
 	}
 	switch {
-	case int64(desired) > ceiling && ceiling < int64(spec.MaxReplicas):
-		p.set(autoscalingv2.ScalingLimited, true, "ScaleUpLimit", "the desired replica count is increasing faster than the maximum scale rate")
-		return int32(ceiling)
+	case int64(desired) > scaleUpLimit && scaleUpLimit < int64(spec.MaxReplicas):
+		s.setCondition(autoscalingv2.ScalingLimited, true, "ScaleUpLimit",
+			"the desired replica count is increasing faster than the maximum scale rate")
+		return int32(scaleUpLimit)
 	case desired > spec.MaxReplicas:
-		p.set(autoscalingv2.ScalingLimited, true, "TooManyReplicas", "the desired replica count is more than the maximum replica count")
+		s.setCondition(autoscalingv2.ScalingLimited, true, "TooManyReplicas",
+			"the desired replica count is more than the maximum replica count")
 		return spec.MaxReplicas
-	case int64(desired) < floor && floor > int64(*spec.MinReplicas):
-		p.set(autoscalingv2.ScalingLimited, true, "ScaleDownLimit", "the desired replica count is decreasing faster than the maximum scale rate")
-		return int32(floor)
+	case int64(desired) < scaleDownLimit && scaleDownLimit > int64(*spec.MinReplicas):
+		s.setCondition(autoscalingv2.ScalingLimited, true, "ScaleDownLimit",
+			"the desired replica count is decreasing faster than the maximum scale rate")
+		return int32(scaleDownLimit)
 	case desired < *spec.MinReplicas:
-		p.set(autoscalingv2.ScalingLimited, true, "TooFewReplicas", "the desired replica count is less than the minimum replica count")
+		s.setCondition(autoscalingv2.ScalingLimited, true, "TooFewReplicas",
+			"the desired replica count is less than the minimum replica count")
 		return *spec.MinReplicas
 	}
-	p.set(autoscalingv2.ScalingLimited, false, "DesiredWithinRange", "the desired count is within the acceptable range")
+	s.setCondition(autoscalingv2.ScalingLimited, false, "DesiredWithinRange", "the desired count is within the acceptable range")
 	return desired
 }
 
-// reach is the furthest size that the policies allow now: upwards for a direction of 1, downwards for -1.
-func (p *pass) reach(current int32, rules *autoscalingv2.HPAScalingRules, direction int64) int64 {
+// policyLimit is the furthest size that the policies allow now: upwards for a direction of 1, downwards for -1.
+func (s *hpaSync) policyLimit(current int32, rules *autoscalingv2.HPAScalingRules, direction int64) int64 {
 	var steps []int64
 	for _, policy := range rules.Policies {
-		start := int64(current)
-		for _, change := range p.Changes {
-			if p.now.Sub(change.At) < seconds(policy.PeriodSeconds) {
+		start := int64(current) // becomes the size at the start of the policy's period
+		for _, change := range s.ScaleEvents {
+			if s.now.Sub(change.At) < seconds(policy.PeriodSeconds) {
 				start -= int64(change.Replicas)
 			}
 		}

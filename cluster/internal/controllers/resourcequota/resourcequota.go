@@ -1,4 +1,8 @@
 // Package resourcequota shows in each ResourceQuota's status how much of it is used.
+//
+// Quotas are enforced in admission, not here. The real controller recounts a namespace's objects from time to time, and
+// admission charges new ones against the status. Here admission keeps an exact running total, and this controller only
+// copies it to the status whenever it changes.
 package resourcequota
 
 import (
@@ -11,7 +15,8 @@ import (
 
 // Start runs the controller.
 func Start(env *control.Env) {
-	quotas, ledger := control.ViewOf[*corev1.ResourceQuota](env, kinds.ResourceQuota), env.API.Admission.Quotas
+	quotas := control.ViewOf[*corev1.ResourceQuota](env, kinds.ResourceQuota)
+	ledger := env.API.Admission.Quotas
 	queue := env.Loop.Register("resourcequota-controller", func(key store.Key) (control.Result, error) {
 		quota, ok := quotas.Get(key)
 		if !ok {

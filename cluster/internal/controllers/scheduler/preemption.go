@@ -92,8 +92,8 @@ func (s *Scheduler) selectVictims(c *cycleState, status filterStatus) (candidate
 		return candidate{}, status
 	}
 	found := candidate{node: n}
-	violating, scalar := s.splitByPDBViolation(potentialVictims)
-	for i, pod := range slices.Concat(violating, scalar) {
+	violating, others := s.splitByPDBViolation(potentialVictims)
+	for i, pod := range slices.Concat(violating, others) {
 		c.simulate(n, 1, pod)
 		if c.filter(n).ok() {
 			continue
@@ -164,9 +164,8 @@ func compareCandidates(a, b candidate) int {
 func (s *Scheduler) evictVictims(c *cycleState, plan candidate) (err error) {
 	for _, victim := range plan.victims {
 		if victim.DeletionTimestamp == nil {
-			err = errors.Join(err,
-				s.env.DisruptPod(victim, corev1.PodReasonPreemptionByScheduler,
-					c.Spec.SchedulerName+": preempting to accommodate a higher priority pod"))
+			message := c.Spec.SchedulerName + ": preempting to accommodate a higher priority pod"
+			err = errors.Join(err, s.env.DisruptPod(victim, corev1.PodReasonPreemptionByScheduler, message))
 			s.events.Doing("Preempting").Normal(victim, "Preempted",
 				fmt.Sprintf("Preempted by pod %s on node %s", c.UID, plan.node.Name))
 		}

@@ -1,4 +1,14 @@
-// Package service keeps the EndpointSlices and Endpoints of Services, and gives load balancers their addresses.
+// Package service holds the controllers that act on Services: those of EndpointSlices, of Endpoints, of mirroring, and
+// of load balancers.
+//
+// For a Service with a selector, each selected pod that has an IP is an endpoint, with conditions that say whether it
+// is ready, serving and terminating. The endpoints are grouped by their port numbers and written to EndpointSlices of
+// at most 100 (slices.go, distribute.go), and also to the older Endpoints object (endpoints.go). For a Service without
+// a selector, the Endpoints that a user writes are mirrored into slices. Traffic follows the slices, in package
+// network.
+//
+// Kubernetes runs these as separate controllers. Here one pass does it all, so slices and Endpoints never disagree. A
+// Service of type LoadBalancer gets an address at once, as if the cluster had a cloud provider (loadbalancer.go).
 package service
 
 import (
@@ -19,14 +29,14 @@ import (
 )
 
 type controller struct {
-	clock     *clock.Clock
-	services  control.View[*corev1.Service]
-	pods      control.View[*corev1.Pod]
-	zones     map[string]string // by node
-	endpoints control.View[*corev1.Endpoints]
-	slices    control.View[*discoveryv1.EndpointSlice]
-	slicesOf  func(service string) []*discoveryv1.EndpointSlice
-	balancers func(address string) []*corev1.Service
+	clock           *clock.Clock
+	services        control.View[*corev1.Service]
+	pods            control.View[*corev1.Pod]
+	zones           map[string]string // by node
+	endpoints       control.View[*corev1.Endpoints]
+	slices          control.View[*discoveryv1.EndpointSlice]
+	slicesOf        func(service string) []*discoveryv1.EndpointSlice
+	loadBalancersAt func(address string) []*corev1.Service
 }
 
 // Start runs the controllers.
@@ -40,28 +50,9 @@ func Start(env *control.Env) {
 		slices:    control.ViewOf[*discoveryv1.EndpointSlice](env, kinds.EndpointSlice),
 	}
 	c.slicesOf = c.slices.Index(func(slice *discoveryv1.EndpointSlice) []string { return []string{serviceOf(slice).String()} })
-	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(func(old, node *corev1.Node) {
-		if delete(c.zones, control.LastKnown(old, node).Name); node != nil && node.Labels[corev1.LabelTopologyZone] != "" {
-			c.zones[node.Name] = node.Labels[corev1.LabelTopologyZone]
-		}
-	})
-	c.balancers = c.services.Index(balancerAddresses)
-	// Any one term of a selector is enough to find the Services that might select a pod.
-	requiring := c.services.Index(func(service *corev1.Service) (terms []string) {
-		least := ""
-		for label, value := range service.Spec.Selector {
-			if term := service.Namespace + "/" + label + "=" + value; least == "" || term < least {
-				least = term
-			}
-		}
-		return []string{least}
-	})
-	selecting := c.services.Table.Index(func(service store.Object) []string {
-		if len(service.(*corev1.Service).Spec.Selector) == 0 {
-			return nil
-		}
-		return []string{service.GetNamespace()}
-	})
+	c.loadBalancersAt = c.services.Index(loadBalancerIPs)
+	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(c.trackZone)
+
 	queue := env.Loop.Register("endpoint-controller", c.reconcile)
 	queue.Watch(c.services.Table)
 	queue.Watch(c.endpoints.Table)
@@ -70,22 +61,54 @@ func Start(env *control.Env) {
 			queue.Add(serviceOf(old))
 		}
 	})
+	c.watchPods(queue)
+
 	removals := env.Loop.Register("endpoint-remover", c.removeEndpoints)
 	c.services.Observe(func(old, service *corev1.Service) {
 		if service == nil {
 			removals.Add(store.KeyOf(old))
 		}
 	})
+}
+
+func (c *controller) trackZone(old, node *corev1.Node) {
+	delete(c.zones, control.LastKnown(old, node).Name)
+	if node != nil && node.Labels[corev1.LabelTopologyZone] != "" {
+		c.zones[node.Name] = node.Labels[corev1.LabelTopologyZone]
+	}
+}
+
+// watchPods queues the Services that might select a pod, before or after a write that changes its endpoint.
+func (c *controller) watchPods(queue *control.Queue) {
+	// A pod must have every label of a selector, so indexing each Service under one of them is enough.
+	byLabel := c.services.Index(func(service *corev1.Service) []string {
+		first := ""
+		for label, value := range service.Spec.Selector {
+			if term := service.Namespace + "/" + label + "=" + value; first == "" || term < first {
+				first = term
+			}
+		}
+		return []string{first}
+	})
+	withSelector := c.services.Table.Index(func(service store.Object) []string {
+		if len(service.(*corev1.Service).Spec.Selector) == 0 {
+			return nil
+		}
+		return []string{service.GetNamespace()}
+	})
 	c.pods.Observe(func(old, pod *corev1.Pod) {
-		if selecting.Count(control.LastKnown(old, pod).Namespace) == 0 || old != nil && pod != nil && isSameEndpoint(old, pod) {
+		if withSelector.Count(control.LastKnown(old, pod).Namespace) == 0 {
 			return
 		}
-		for _, side := range []*corev1.Pod{old, pod} {
-			if side == nil || side.Status.PodIP == "" {
+		if old != nil && pod != nil && givesSameEndpoint(old, pod) {
+			return
+		}
+		for _, version := range []*corev1.Pod{old, pod} {
+			if version == nil || version.Status.PodIP == "" {
 				continue
 			}
-			for _, label := range slices.Sorted(maps.Keys(side.Labels)) {
-				for _, service := range requiring(side.Namespace + "/" + label + "=" + side.Labels[label]) {
+			for _, label := range slices.Sorted(maps.Keys(version.Labels)) {
+				for _, service := range byLabel(version.Namespace + "/" + label + "=" + version.Labels[label]) {
 					queue.Add(store.KeyOf(service))
 				}
 			}
@@ -93,13 +116,14 @@ func Start(env *control.Env) {
 	})
 }
 
-func isSameEndpoint(a, b *corev1.Pod) bool {
-	return a.Status.PodIP == b.Status.PodIP && podstate.IsReady(a) == podstate.IsReady(b) && podstate.IsFinished(a) == podstate.IsFinished(b) &&
+func givesSameEndpoint(a, b *corev1.Pod) bool {
+	return a.Status.PodIP == b.Status.PodIP && podstate.IsReady(a) == podstate.IsReady(b) &&
+		podstate.IsFinished(a) == podstate.IsFinished(b) &&
 		a.DeletionTimestamp.IsZero() == b.DeletionTimestamp.IsZero() && maps.Equal(a.Labels, b.Labels)
 }
 
-// stamped notes on an object that its endpoints have just changed.
-func (c *controller) stamped(annotations map[string]string) map[string]string {
+// withTriggerTime returns the annotations with the time of the last change of endpoints set to now.
+func (c *controller) withTriggerTime(annotations map[string]string) map[string]string {
 	return labels.Merge(annotations, labels.Set{corev1.EndpointsLastChangeTriggerTime: c.clock.Now().Format(time.RFC3339)})
 }
 
@@ -107,17 +131,21 @@ func serviceOf(slice *discoveryv1.EndpointSlice) store.Key {
 	return store.Key{Namespace: slice.Namespace, Name: slice.Labels[discoveryv1.LabelServiceName]}
 }
 
+// reconcile gives a Service its load balancer, and lists the pods that it selects in its slices and Endpoints.
 func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	service, ok := c.services.Get(key)
 	if !ok || service.DeletionTimestamp != nil {
 		return control.Result{}, nil
 	}
-	err := c.assignAddress(service)
+	balancerErr := c.ensureLoadBalancer(service)
 	if len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName {
-		return control.Result{}, errors.Join(err, c.mirror(service))
+		return control.Result{}, errors.Join(balancerErr, c.mirrorEndpoints(service))
 	}
-	groups := c.groupByPorts(service, c.pods.Select(service.Namespace, labels.ValidatedSetSelector(service.Spec.Selector)))
-	return control.Result{}, errors.Join(err, c.publishSlices(service, service, sliceManager, groups), c.publishEndpoints(service, groups))
+	pods := c.pods.Select(service.Namespace, labels.ValidatedSetSelector(service.Spec.Selector))
+	groups := c.groupByPorts(service, pods)
+	slicesErr := c.syncSlices(service, service, sliceManager, groups)
+	endpointsErr := c.syncEndpoints(service, groups)
+	return control.Result{}, errors.Join(balancerErr, slicesErr, endpointsErr)
 }
 
 // removeEndpoints deletes a deleted Service's Endpoints, which unlike its slices name no owner.

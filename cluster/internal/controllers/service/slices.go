@@ -22,13 +22,15 @@ const (
 	mirrorManager = "endpointslicemirroring-controller.k8s.io"
 )
 
-// group is the endpoints that have the same ports. There are several when a named port differs between pods.
-type group struct {
+// portGroup is the endpoints that have the same ports. There are several when a named port differs between pods.
+type portGroup struct {
 	ports     []corev1.EndpointPort
 	endpoints []discoveryv1.Endpoint
 }
 
-func (c *controller) groupByPorts(service *corev1.Service, pods []*corev1.Pod) (groups []group) {
+// groupByPorts makes an endpoint of each pod that has an IP and has not finished, and groups them by the numbers that
+// the Service's target ports have in them.
+func (c *controller) groupByPorts(service *corev1.Service, pods []*corev1.Pod) (groups []portGroup) {
 	var ports []corev1.EndpointPort
 	for n, pod := range pods {
 		if pod.Status.PodIP == "" || podstate.IsFinished(pod) {
@@ -37,12 +39,21 @@ func (c *controller) groupByPorts(service *corev1.Service, pods []*corev1.Pod) (
 		ports = ports[:0]
 		for _, port := range service.Spec.Ports {
 			if number := podstate.Port(pod, port.TargetPort, port.Protocol); number != 0 {
-				ports = append(ports, corev1.EndpointPort{Name: port.Name, Port: number, Protocol: port.Protocol, AppProtocol: port.AppProtocol})
+				ports = append(ports, corev1.EndpointPort{
+					Name:        port.Name,
+					Port:        number,
+					Protocol:    port.Protocol,
+					AppProtocol: port.AppProtocol,
+				})
 			}
 		}
-		i := slices.IndexFunc(groups, func(g group) bool { return slices.Equal(g.ports, ports) })
+		i := slices.IndexFunc(groups, func(g portGroup) bool { return slices.Equal(g.ports, ports) })
 		if i < 0 {
-			i, groups = len(groups), append(groups, group{append([]corev1.EndpointPort(nil), ports...), make([]discoveryv1.Endpoint, 0, len(pods)-n)})
+			i = len(groups)
+			groups = append(groups, portGroup{
+				ports:     append([]corev1.EndpointPort(nil), ports...),
+				endpoints: make([]discoveryv1.Endpoint, 0, len(pods)-n),
+			})
 		}
 		groups[i].endpoints = append(groups[i].endpoints, c.endpointOf(service, pod))
 	}
@@ -51,19 +62,28 @@ func (c *controller) groupByPorts(service *corev1.Service, pods []*corev1.Pod) (
 
 func (c *controller) endpointOf(service *corev1.Service, pod *corev1.Pod) discoveryv1.Endpoint {
 	// What the endpoint points to is allocated in one piece, since every pod passes here whenever one of them changes.
-	parts := &struct {
+	values := &struct {
 		addresses                   [1]string
 		node                        string
 		target                      corev1.ObjectReference
 		ready, serving, terminating bool
 	}{
-		addresses: [1]string{pod.Status.PodIP}, node: pod.Spec.NodeName, serving: podstate.IsReady(pod), terminating: pod.DeletionTimestamp != nil,
-		target: corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
+		addresses:   [1]string{pod.Status.PodIP},
+		node:        pod.Spec.NodeName,
+		serving:     podstate.IsReady(pod),
+		terminating: pod.DeletionTimestamp != nil,
+		target:      corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
 	}
-	parts.ready = parts.serving && !parts.terminating || service.Spec.PublishNotReadyAddresses
+	values.ready = values.serving && !values.terminating || service.Spec.PublishNotReadyAddresses
 	endpoint := discoveryv1.Endpoint{
-		Addresses: parts.addresses[:], NodeName: &parts.node, TargetRef: &parts.target,
-		Conditions: discoveryv1.EndpointConditions{Ready: &parts.ready, Serving: &parts.serving, Terminating: &parts.terminating},
+		Addresses: values.addresses[:],
+		NodeName:  &values.node,
+		TargetRef: &values.target,
+		Conditions: discoveryv1.EndpointConditions{
+			Ready:       &values.ready,
+			Serving:     &values.serving,
+			Terminating: &values.terminating,
+		},
 	}
 	if pod.Spec.Hostname != "" && pod.Spec.Subdomain == service.Name {
 		endpoint.Hostname = ptr.To(pod.Spec.Hostname)
@@ -74,71 +94,89 @@ func (c *controller) endpointOf(service *corev1.Service, pod *corev1.Pod) discov
 	return endpoint
 }
 
-// publishSlices makes the Service's generated slices hold the groups. A Service with a selector always has one.
-func (c *controller) publishSlices(service *corev1.Service, owner kinds.Object, manager string, groups []group) (err error) {
+// syncSlices makes the slices that manager keeps for the Service hold the groups, reusing existing ones where it can. A
+// Service with a selector always has at least one.
+func (c *controller) syncSlices(service *corev1.Service, owner kinds.Object, manager string, groups []portGroup) (err error) {
 	if len(groups) == 0 && manager == sliceManager {
-		groups = []group{{}}
+		groups = []portGroup{{}}
 	}
-	var spare []*discoveryv1.EndpointSlice
+	var reusable []*discoveryv1.EndpointSlice
 	for _, slice := range c.slicesOf(store.KeyOf(service).String()) {
 		switch managedBy := slice.Labels[discoveryv1.LabelManagedBy]; {
 		case managedBy == manager && owner != nil && metav1.IsControlledBy(slice, owner):
-			spare = append(spare, slice)
+			reusable = append(reusable, slice)
 		case managedBy == manager || managedBy == mirrorManager: // a Service that loses its selector keeps its last slices
 			err = errors.Join(err, c.slices.Delete(slice))
 		}
 	}
 	for _, g := range groups {
-		for _, part := range distribute(g.endpoints, spare) {
-			spare = slices.DeleteFunc(spare, func(slice *discoveryv1.EndpointSlice) bool { return slice == part.slice })
-			wanted := newSlice(service, owner, manager, g.ports, part.endpoints)
+		for _, content := range distribute(g.endpoints, reusable) {
+			reusable = slices.DeleteFunc(reusable, func(slice *discoveryv1.EndpointSlice) bool { return slice == content.slice })
+			wanted := newSlice(service, owner, manager, g.ports, content.endpoints)
 			if manager == sliceManager {
-				wanted.Annotations = c.stamped(nil)
+				wanted.Annotations = c.withTriggerTime(nil)
 			}
-			err = errors.Join(err, c.putSlice(part.slice, wanted))
+			err = errors.Join(err, c.createOrUpdateSlice(content.slice, wanted))
 		}
 	}
-	for _, slice := range spare {
+	for _, slice := range reusable {
 		err = errors.Join(err, c.slices.Delete(slice))
 	}
 	return err
 }
 
-func (c *controller) putSlice(slice, wanted *discoveryv1.EndpointSlice) (err error) {
+func (c *controller) createOrUpdateSlice(slice, wanted *discoveryv1.EndpointSlice) (err error) {
 	switch {
 	case slice == nil:
 		_, err = c.slices.Create(wanted)
-	case !slices.EqualFunc(slice.Endpoints, wanted.Endpoints, isSameInSlice) || !maps.Equal(slice.Labels, wanted.Labels) ||
+	case !slices.EqualFunc(slice.Endpoints, wanted.Endpoints, endpointsEqual) || !maps.Equal(slice.Labels, wanted.Labels) ||
 		!equality.Semantic.DeepEqual(slice.Ports, wanted.Ports):
 		_, err = c.slices.Edit(slice, func(slice *discoveryv1.EndpointSlice) {
-			slice.Labels, slice.Annotations, slice.Ports, slice.Endpoints = wanted.Labels, wanted.Annotations, wanted.Ports, wanted.Endpoints
+			slice.Labels = wanted.Labels
+			slice.Annotations = wanted.Annotations
+			slice.Ports = wanted.Ports
+			slice.Endpoints = wanted.Endpoints
 		})
 	}
 	return err
 }
 
-// isSameInSlice compares what this controller writes. Reflection would take most of the time of a large rollout.
-func isSameInSlice(a, b discoveryv1.Endpoint) bool {
+// endpointsEqual compares what this controller writes. Reflection would take most of the time of a large rollout.
+func endpointsEqual(a, b discoveryv1.Endpoint) bool {
 	return slices.Equal(a.Addresses, b.Addresses) && ptr.Equal(a.Conditions.Ready, b.Conditions.Ready) &&
 		ptr.Equal(a.Conditions.Serving, b.Conditions.Serving) && ptr.Equal(a.Conditions.Terminating, b.Conditions.Terminating) &&
-		ptr.Equal(a.Hostname, b.Hostname) && ptr.Equal(a.NodeName, b.NodeName) && ptr.Equal(a.Zone, b.Zone) && ptr.Equal(a.TargetRef, b.TargetRef)
+		ptr.Equal(a.Hostname, b.Hostname) && ptr.Equal(a.NodeName, b.NodeName) && ptr.Equal(a.Zone, b.Zone) &&
+		ptr.Equal(a.TargetRef, b.TargetRef)
 }
 
-func newSlice(service *corev1.Service, owner kinds.Object, manager string, ports []corev1.EndpointPort, endpoints []discoveryv1.Endpoint) *discoveryv1.EndpointSlice {
+func newSlice(
+	service *corev1.Service, owner kinds.Object, manager string, ports []corev1.EndpointPort, endpoints []discoveryv1.Endpoint,
+) *discoveryv1.EndpointSlice {
 	slice := &discoveryv1.EndpointSlice{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: service.Namespace, GenerateName: service.Name + "-",
-			Labels:          labelsFor(service, owner, labels.Set{discoveryv1.LabelServiceName: service.Name, discoveryv1.LabelManagedBy: manager}),
+			Namespace:    service.Namespace,
+			GenerateName: service.Name + "-",
+			Labels: labelsFor(service, owner, labels.Set{
+				discoveryv1.LabelServiceName: service.Name,
+				discoveryv1.LabelManagedBy:   manager,
+			}),
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GetObjectKind().GroupVersionKind())},
 		},
-		AddressType: discoveryv1.AddressTypeIPv4, Endpoints: endpoints,
+		AddressType: discoveryv1.AddressTypeIPv4,
+		Endpoints:   endpoints,
 	}
 	for _, port := range ports {
-		slice.Ports = append(slice.Ports, discoveryv1.EndpointPort{Name: &port.Name, Port: &port.Port, Protocol: &port.Protocol, AppProtocol: port.AppProtocol})
+		slice.Ports = append(slice.Ports, discoveryv1.EndpointPort{
+			Name:        &port.Name,
+			Port:        &port.Port,
+			Protocol:    &port.Protocol,
+			AppProtocol: port.AppProtocol,
+		})
 	}
 	return slice
 }
 
+// labelsFor returns the labels of the source, a Service or its Endpoints, with the controller's own added.
 func labelsFor(service *corev1.Service, source kinds.Object, own labels.Set) labels.Set {
 	if service.Spec.ClusterIP == corev1.ClusterIPNone {
 		own[corev1.IsHeadlessService] = ""

@@ -1,8 +1,11 @@
-// Package token fills in the Secrets that ask for a service account's long-lived token.
+// Package token is the tokens controller. It fills in the Secrets of type kubernetes.io/service-account-token.
+//
+// A user creates such a Secret with an annotation that names a ServiceAccount. The controller adds a token that does
+// not expire, the namespace and the cluster's CA, and deletes the Secret if the account does not exist. As in today's
+// Kubernetes, no Secret is made for an account unasked: pods get their tokens from a projected volume.
 package token
 
 import (
-	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,7 +25,8 @@ type controller struct {
 // Start runs the controller.
 func Start(env *control.Env) {
 	c := &controller{
-		env: env, secrets: control.ViewOf[*corev1.Secret](env, kinds.Secret),
+		env:        env,
+		secrets:    control.ViewOf[*corev1.Secret](env, kinds.Secret),
 		accounts:   control.ViewOf[*corev1.ServiceAccount](env, kinds.ServiceAccount),
 		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap),
 	}
@@ -49,7 +53,8 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 		return control.Result{}, nil
 	}
 	account, ok := c.accounts.Named(secret.Namespace, secret.Annotations[corev1.ServiceAccountNameKey])
-	if !ok || cmp.Or(secret.Annotations[corev1.ServiceAccountUIDKey], string(account.UID)) != string(account.UID) {
+	uid := secret.Annotations[corev1.ServiceAccountUIDKey]
+	if !ok || uid != "" && uid != string(account.UID) { // another UID means an earlier account of that name
 		return control.Result{}, c.secrets.Delete(secret)
 	}
 	if len(secret.Data[corev1.ServiceAccountTokenKey]) > 0 {

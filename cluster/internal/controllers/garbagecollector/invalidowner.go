@@ -11,19 +11,24 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
-// warnOfMisplacedOwners reports the references to objects that exist, but in a namespace from which they cannot own obj.
-func (c *collector) warnOfMisplacedOwners(obj store.Object) {
+// warnOfInvalidNamespaces reports the references to objects that exist, but in a namespace from which they cannot own obj.
+func (c *collector) warnOfInvalidNamespaces(obj store.Object) {
 	for _, ref := range obj.GetOwnerReferences() {
 		if owner, _ := c.owner(obj, ref); owner == nil && c.existsInAnyNamespace(ref) {
-			c.env.Events.From("garbage-collector-controller").Warning(obj, "OwnerRefInvalidNamespace", fmt.Sprintf(
-				"ownerRef [%s/%s, namespace: %s, name: %s, uid: %s] does not exist in namespace %[3]q", ref.APIVersion, ref.Kind, obj.GetNamespace(), ref.Name, ref.UID))
+			message := fmt.Sprintf("ownerRef [%s/%s, namespace: %s, name: %s, uid: %s] does not exist in namespace %[3]q",
+				ref.APIVersion, ref.Kind, obj.GetNamespace(), ref.Name, ref.UID)
+			c.env.Events.From("garbage-collector-controller").Warning(obj, "OwnerRefInvalidNamespace", message)
 		}
 	}
 }
 
 func (c *collector) existsInAnyNamespace(ref metav1.OwnerReference) bool {
 	kind := c.kind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
-	return kind != nil && slices.ContainsFunc(c.env.Store.Table(kinds.Namespace.Resource()).List(""), func(namespace store.Object) bool {
+	if kind == nil {
+		return false
+	}
+	namespaces := c.env.Store.Table(kinds.Namespace.Resource()).List("")
+	return slices.ContainsFunc(namespaces, func(namespace store.Object) bool {
 		owner, ok := c.env.Store.Table(kind.Resource()).Get(store.Key{Namespace: namespace.GetName(), Name: ref.Name})
 		return ok && owner.GetUID() == ref.UID
 	})

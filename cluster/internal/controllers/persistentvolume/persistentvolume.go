@@ -1,4 +1,15 @@
-// Package persistentvolume binds claims to persistent volumes, provisions and expands volumes, and reclaims them.
+// Package persistentvolume is the PersistentVolume controller. It has one reconciler for claims and one for volumes.
+//
+// An unbound claim is bound to the best free volume (claim.go). If there is none, its StorageClass provisions one
+// (provision.go), though with WaitForFirstConsumer only after the scheduler has chosen a node. A bound claim that asks
+// for more is expanded (expand.go).
+//
+// A volume is Available, then Bound, and Released when its claim is deleted. Its reclaim policy then says whether it is
+// kept or deleted (reclaim.go). Finalizers keep a claim while a pod uses it, and a volume while a claim has it.
+//
+// In Kubernetes, provisioning and resizing are the work of a CSI driver, and the finalizers and ephemeral volumes have
+// controllers of their own. Here they are all in this package, and take no time. A claim for a provisioner that is not
+// simulated waits, as it would for a driver that is not installed.
 package persistentvolume
 
 import (
@@ -23,7 +34,8 @@ type controller struct {
 func Start(env *control.Env, shared *storage.Storage) {
 	c := &controller{Storage: shared, env: env, events: env.Events.From("persistentvolume-controller")}
 	pending := c.Claims.Index(func(claim *corev1.PersistentVolumeClaim) []string { return []string{string(claim.Status.Phase)} })
-	claims, volumes := env.Loop.Register("claim-binder", c.reconcileClaim), env.Loop.Register("volume-reclaimer", c.reconcileVolume)
+	claims := env.Loop.Register("claim-binder", c.reconcileClaim)
+	volumes := env.Loop.Register("volume-reclaimer", c.reconcileVolume)
 	retryPending := func() {
 		for _, claim := range pending(string(corev1.ClaimPending)) {
 			claims.Add(store.KeyOf(claim))
@@ -55,6 +67,6 @@ func Start(env *control.Env, shared *storage.Storage) {
 	startEphemeralClaims(env, c.Claims)
 }
 
-func (c *controller) users(claim *corev1.PersistentVolumeClaim) []*corev1.Pod {
+func (c *controller) podsUsing(claim *corev1.PersistentVolumeClaim) []*corev1.Pod {
 	return c.env.PodsUsing(store.KeyOf(claim).String())
 }

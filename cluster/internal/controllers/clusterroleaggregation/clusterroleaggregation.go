@@ -1,4 +1,9 @@
-// Package clusterroleaggregation fills each ClusterRole that has an aggregation rule with the rules of the roles that it selects.
+// Package clusterroleaggregation fills each ClusterRole that has an aggregationRule with the rules of the ClusterRoles
+// that it selects. That is how a labelled role extends the built-in view, edit and admin.
+//
+// Whatever else is written into such a role's rules is overwritten. An aggregated role may itself be selected by
+// another, and the write to it brings the pass that carries its rules on. The real controller queues each role by name;
+// this one goes over them all at once.
 package clusterroleaggregation
 
 import (
@@ -22,10 +27,12 @@ func Start(env *control.Env) {
 			if role.AggregationRule == nil {
 				continue
 			}
-			if rules := access.Aggregate(role, all); !slices.EqualFunc(rules, role.Rules, access.SameRule) {
-				if _, err := roles.Edit(role, func(role *rbacv1.ClusterRole) { role.Rules = rules }); err != nil {
-					return control.Result{}, err
-				}
+			rules := access.Aggregate(role, all)
+			if slices.EqualFunc(rules, role.Rules, access.SameRule) {
+				continue
+			}
+			if _, err := roles.Edit(role, func(role *rbacv1.ClusterRole) { role.Rules = rules }); err != nil {
+				return control.Result{}, err
 			}
 		}
 		return control.Result{}, nil

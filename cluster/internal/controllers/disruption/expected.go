@@ -13,29 +13,32 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
-// demand returns how many pods there should be, and how many of them must stay healthy.
-func (c *controller) demand(b *budget, pods []*corev1.Pod) (expected, healthy int32, err error) {
-	switch minimum, maximum := b.Spec.MinAvailable, b.Spec.MaxUnavailable; {
+// expectedPodCount returns how many pods there should be, and how many of them must stay healthy.
+func (c *controller) expectedPodCount(pdb *budget, pods []*corev1.Pod) (expected, healthy int32, err error) {
+	minimum := pdb.Spec.MinAvailable
+	maximum := pdb.Spec.MaxUnavailable
+	switch {
 	case maximum != nil:
-		expected, err = c.replicasBehind(b, pods)
-		return expected, max(0, expected-share(maximum, expected)), err
+		expected, err = c.expectedScale(pdb, pods)
+		return expected, max(0, expected-scaledValue(maximum, expected)), err
 	case minimum == nil:
 		return 0, 0, nil
 	case minimum.Type == intstr.Int:
 		return int32(len(pods)), minimum.IntVal, nil
 	default:
-		expected, err = c.replicasBehind(b, pods)
-		return expected, share(minimum, expected), err
+		expected, err = c.expectedScale(pdb, pods)
+		return expected, scaledValue(minimum, expected), err
 	}
 }
 
-func share(amount *intstr.IntOrString, total int32) int32 {
+// scaledValue resolves a number or a percentage of total, rounding up.
+func scaledValue(amount *intstr.IntOrString, total int32) int32 {
 	scaled, _ := intstr.GetScaledValueFromIntOrPercent(amount, int(total), true) // validation has accepted it
 	return int32(scaled)
 }
 
-// replicasBehind adds up the replicas that the pods' workloads ask for.
-func (c *controller) replicasBehind(b *budget, pods []*corev1.Pod) (total int32, err error) {
+// expectedScale adds up the replicas that the pods' workloads ask for.
+func (c *controller) expectedScale(pdb *budget, pods []*corev1.Pod) (total int32, err error) {
 	counted := map[types.UID]bool{}
 	unmanaged := false
 	for _, pod := range pods {
@@ -44,9 +47,10 @@ func (c *controller) replicasBehind(b *budget, pods []*corev1.Pod) (total int32,
 			continue
 		}
 		kind, workload := c.controllerOf(pod)
-		if kind == kinds.ReplicaSet {
-			if above, deployment := c.controllerOf(workload); above == kinds.Deployment {
-				kind, workload = above, deployment
+		if kind == kinds.ReplicaSet { // during a rollout, only the Deployment knows the total
+			if ownerKind, deployment := c.controllerOf(workload); ownerKind == kinds.Deployment {
+				kind = ownerKind
+				workload = deployment
 			}
 		}
 		switch {
@@ -61,17 +65,20 @@ func (c *controller) replicasBehind(b *budget, pods []*corev1.Pod) (total int32,
 		if err != nil {
 			return 0, err
 		}
-		counted[workload.GetUID()], total = true, total+replicas
+		counted[workload.GetUID()] = true
+		total += replicas
 	}
 	if unmanaged {
-		c.events.Warning(b, "UnmanagedPods", fmt.Sprintf("Pods selected by this PodDisruptionBudget (selector: %v) were found to be unmanaged. "+
-			"As a result, the status of the PDB cannot be calculated correctly, which may result in undefined behavior. "+
-			`To account for these pods please set ".spec.minAvailable" field of the PDB to an integer value.`, b.Spec.Selector))
+		c.events.Warning(pdb, "UnmanagedPods",
+			fmt.Sprintf("Pods selected by this PodDisruptionBudget (selector: %v) were found to be unmanaged. "+
+				"As a result, the status of the PDB cannot be calculated correctly, which may result in undefined behavior. "+
+				`To account for these pods please set ".spec.minAvailable" field of the PDB to an integer value.`,
+				pdb.Spec.Selector))
 	}
 	return total, nil
 }
 
-// controllerOf returns nil twice if obj has no controller, or it is gone.
+// controllerOf returns the controller of obj and its kind, or nil if it has none or that is gone.
 func (c *controller) controllerOf(obj kinds.Object) (*kinds.Kind, kinds.Object) {
 	ref := metav1.GetControllerOfNoCopy(obj)
 	if ref == nil {
