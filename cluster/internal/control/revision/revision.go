@@ -44,7 +44,7 @@ type cachedPatch struct {
 	data       []byte
 }
 
-// NewHistory returns a keeper that puts each revision's hash in hashLabel.
+// NewHistory returns a History that puts each revision's hash in hashLabel.
 func NewHistory[O kinds.Object](
 	env *control.Env, queue *control.Queue, owners control.View[O], selector func(O) labels.Selector, hashLabel string,
 ) *History[O] {

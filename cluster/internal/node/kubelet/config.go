@@ -19,29 +19,34 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// configOf is configure, done once for replicas unless the container is told something about its own pod.
-func (s *sync) configOf(c container, model *images.Model) (*containers.Config, error) {
-	if config, known := s.configs.Peek(configKey{c.Container, model}); known {
+// configOf returns buildConfig's result, which replicas share unless the container reads the downward API.
+func (s *podSync) configOf(c container, model *images.Model) (*containers.Config, error) {
+	if config, known := s.configs.Peek(configKey{spec: c.Container, model: model}); known {
 		return config, nil
 	}
-	config, err := s.configure(c, model)
-	if err == nil && !slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool {
-		return v.ValueFrom != nil && (v.ValueFrom.FieldRef != nil || v.ValueFrom.ResourceFieldRef != nil)
-	}) {
-		s.configs.Put(configKey{c.Container, model}, &config)
+	config, err := s.buildConfig(c, model)
+	if err == nil && !slices.ContainsFunc(c.Env, usesDownwardAPI) {
+		s.configs.Put(configKey{spec: c.Container, model: model}, &config)
 	}
 	return &config, err
 }
 
-// configure resolves a container's specification against its image and the objects that it refers to.
-func (s *sync) configure(c container, model *images.Model) (config containers.Config, err error) {
+// buildConfig resolves a container's specification against its image and the objects that it refers to.
+func (s *podSync) buildConfig(c container, model *images.Model) (config containers.Config, err error) {
 	security := cmp.Or(c.SecurityContext, &corev1.SecurityContext{})
 	owner := metav1.GetControllerOfNoCopy(s.pod)
 	config = containers.Config{
-		Name: c.Name, Image: c.Image, Dir: path.Join("/", cmp.Or(c.WorkingDir, model.WorkingDir)), Ports: s.listeningPorts(c),
-		ReadOnlyRoot: ptr.Deref(security.ReadOnlyRootFilesystem, false), MemoryLimit: c.Resources.Limits.Memory().Value(),
-		RunsOnce: c.role == initRole || c.role == mainRole && owner != nil && owner.Kind == "Job",
-		Stdin:    c.Stdin, StdinOnce: c.StdinOnce, TTY: c.TTY, LogAsMessage: c.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError,
+		Name:         c.Name,
+		Image:        c.Image,
+		Dir:          path.Join("/", cmp.Or(c.WorkingDir, model.WorkingDir)),
+		Ports:        s.listeningPorts(c),
+		ReadOnlyRoot: ptr.Deref(security.ReadOnlyRootFilesystem, false),
+		MemoryLimit:  c.Resources.Limits.Memory().Value(),
+		RunsOnce:     c.role == initRole || c.role == mainRole && owner != nil && owner.Kind == "Job",
+		Stdin:        c.Stdin,
+		StdinOnce:    c.StdinOnce,
+		TTY:          c.TTY,
+		LogAsMessage: c.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError,
 	}
 	if ref, err := s.Images.Parse(c.Image); err == nil {
 		config.Unknown = model.Assumed && !s.Images.IsDeclared(ref)
@@ -51,18 +56,18 @@ func (s *sync) configure(c container, model *images.Model) (config containers.Co
 			config.Target = ephemeral.TargetContainerName
 		}
 	}
-	if config.Target != "" && s.run.slot(config.Target).Current == nil {
+	if config.Target != "" && s.state.container(config.Target).Current == nil {
 		return config, errors.New("unable to find target container " + config.Target)
 	}
 	own, err := s.environment(c)
 	if err != nil {
 		return config, err
 	}
-	home, err := s.identify(c, security, model, &config.User)
+	home, err := s.resolveUser(c, security, model, &config.User)
 	if err != nil {
 		return config, err
 	}
-	s.confine(security, &config.User)
+	s.applyPrivileges(security, &config.User)
 	config.Env = mergeEnvironment([]string{defaultPath}, model.Env, own)
 	if c.TTY {
 		config.Env = mergeEnvironment([]string{"TERM=xterm"}, config.Env)
@@ -70,30 +75,24 @@ func (s *sync) configure(c container, model *images.Model) (config containers.Co
 	if _, set := lookUp(config.Env, "HOME"); !set {
 		config.Env = append(config.Env, "HOME="+home)
 	}
-	switch {
-	case len(c.Command) > 0:
-		config.Args = expandAll(slices.Concat(c.Command, c.Args), own)
-	case len(c.Args) > 0:
-		config.Args = slices.Concat(model.Entrypoint, expandAll(c.Args, own))
-	default:
-		config.Args = slices.Concat(model.Entrypoint, model.Command)
-	}
-	if len(c.Command) == 0 && len(c.Args) > 0 && model.Assumed && !strings.HasPrefix(c.Args[0], "-") {
-		config.Args = config.Args[len(model.Entrypoint):] // most images have no entrypoint, or one that runs its arguments
-	}
+	config.Args = commandLine(c, model, own)
 	config.Mounts, err = mountsOf(c, own)
 	return config, err
 }
 
-// identify works out whom the container runs as, and returns that user's home.
-func (s *sync) identify(c container, own *corev1.SecurityContext, model *images.Model, user *files.User) (home string, err error) {
-	shared := cmp.Or(s.pod.Spec.SecurityContext, &corev1.PodSecurityContext{})
-	uid := cmp.Or(own.RunAsUser, shared.RunAsUser)
+// resolveUser works out which user and groups the container runs as, enforces runAsNonRoot, and returns the user's
+// home.
+func (s *podSync) resolveUser(
+	c container, own *corev1.SecurityContext, model *images.Model, user *files.User,
+) (home string, err error) {
+	podContext := cmp.Or(s.pod.Spec.SecurityContext, &corev1.PodSecurityContext{})
+	uid := cmp.Or(own.RunAsUser, podContext.RunAsUser)
 	name, group, _ := strings.Cut(cmp.Or(model.User, "0"), ":")
 	if uid != nil {
-		name, group = strconv.FormatInt(*uid, 10), ""
+		name = strconv.FormatInt(*uid, 10)
+		group = ""
 	}
-	nonRoot := ptr.Deref(cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot), false)
+	nonRoot := ptr.Deref(cmp.Or(own.RunAsNonRoot, podContext.RunAsNonRoot), false)
 	if nonRoot && uid == nil && model.Assumed && model.User == "" {
 		name = "65532" // its authors are taken to have built it to match their manifest
 	}
@@ -101,31 +100,37 @@ func (s *sync) identify(c container, own *corev1.SecurityContext, model *images.
 	where := fmt.Sprintf("(pod: %q, container: %s)", s.podName(), c.Name)
 	switch {
 	case !nonRoot:
+		// Any user will do.
 	case uid != nil && *uid == 0:
 		return "", errors.New("container's runAsUser breaks non-root policy " + where)
 	case numberErr != nil:
-		return "", fmt.Errorf("container has runAsNonRoot and image has non-numeric user (%s), cannot verify user is non-root %s", name, where)
+		return "", fmt.Errorf(
+			"container has runAsNonRoot and image has non-numeric user (%s), cannot verify user is non-root %s", name, where)
 	case number == 0:
 		return "", errors.New("container has runAsNonRoot and image will run as root " + where)
 	}
-	user.UID, home = number, "/"
+	user.UID = number
+	home = "/"
 	if passwd := model.Root.Find("etc/passwd"); passwd != nil {
 		if account, ok := files.FindAccount(passwd.Data, name); ok {
-			user.UID, user.GID, home = account.ID, account.GID, account.Home
+			user.UID = account.ID
+			user.GID = account.GID
+			home = account.Home
 		}
 	}
 	if gid, err := strconv.ParseInt(group, 10, 64); err == nil {
 		user.GID = gid
 	}
-	user.GID = ptr.Deref(cmp.Or(own.RunAsGroup, shared.RunAsGroup), user.GID)
-	if user.Groups = slices.Clone(shared.SupplementalGroups); shared.FSGroup != nil {
-		user.Groups = append(user.Groups, *shared.FSGroup)
+	user.GID = ptr.Deref(cmp.Or(own.RunAsGroup, podContext.RunAsGroup), user.GID)
+	user.Groups = slices.Clone(podContext.SupplementalGroups)
+	if podContext.FSGroup != nil {
+		user.Groups = append(user.Groups, *podContext.FSGroup)
 	}
 	return home, nil
 }
 
 // listeningPorts is where an unknown program is taken to listen: on its declared ports, or else on its probed ones.
-func (s *sync) listeningPorts(c container) (ports []int32) {
+func (s *podSync) listeningPorts(c container) (ports []int32) {
 	for _, port := range c.Ports {
 		ports = append(ports, port.ContainerPort)
 	}
@@ -144,4 +149,23 @@ func (s *sync) listeningPorts(c container) (ports []int32) {
 		}
 	}
 	return ports
+}
+
+func usesDownwardAPI(variable corev1.EnvVar) bool {
+	return variable.ValueFrom != nil && (variable.ValueFrom.FieldRef != nil || variable.ValueFrom.ResourceFieldRef != nil)
+}
+
+// commandLine combines the container's command and args with its image's. command replaces the image's ENTRYPOINT and
+// drops its CMD, while args replaces only the CMD.
+func commandLine(c container, model *images.Model, env []string) []string {
+	switch {
+	case len(c.Command) > 0:
+		return expandAll(slices.Concat(c.Command, c.Args), env)
+	case len(c.Args) == 0:
+		return slices.Concat(model.Entrypoint, model.Command)
+	case model.Assumed && !strings.HasPrefix(c.Args[0], "-"):
+		// The image is unknown, and most have no entrypoint, or one that runs its arguments.
+		return expandAll(c.Args, env)
+	}
+	return slices.Concat(model.Entrypoint, expandAll(c.Args, env))
 }

@@ -14,39 +14,40 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// healthyRun is how long a container must run for its back-off to start over.
-const healthyRun = 10 * time.Minute
+// backoffResetPeriod is how long a container must run for its back-off to start over.
+const backoffResetPeriod = 10 * time.Minute
 
-// slot is the history of one of a pod's containers.
-type slot struct {
-	// For is the container's name.
-	For               string
+// containerState is what the kubelet knows of one of a pod's containers, across its restarts.
+type containerState struct {
+	ContainerName string `json:"For"`
+	// Current is the latest instance of the container, running or not, and Previous the one before.
 	Current, Previous *containers.Container `json:",omitempty"`
 	Restarts          int32                 `json:",omitempty"`
 	// Crashes counts the restarts that make up the back-off.
 	Crashes int `json:",omitempty"`
-	// Tried says that it has been this container's turn to start.
-	Tried bool `json:",omitempty"`
-	// Outdated asks for a new container at once, whatever the restart policy.
-	Outdated bool `json:",omitempty"`
+	// StartAttempted says that it has been this container's turn to start.
+	StartAttempted bool `json:"Tried,omitempty"`
+	// MustRestart asks for a new container at once, whatever the restart policy.
+	MustRestart bool `json:"Outdated,omitempty"`
 	// Waiting is why the next container has not started, if there is more to say than that it is being created.
 	Waiting *corev1.ContainerStateWaiting `json:",omitempty"`
-	Pull    pull                          `json:",omitzero"`
-	life
+	Pull    imagePull                     `json:",omitzero"`
+	instanceState
 }
 
-// life is what belongs to the current container alone.
-type life struct {
+// instanceState is the part of a container's state that starts afresh with each restart.
+type instanceState struct {
 	// Reported says that the pod's status shows it.
-	Reported       bool `json:",omitempty"`
-	Started, Ready bool `json:",omitempty"`
-	PostStart      hook `json:",omitzero"`
-	Probes         [3]probe
-	Stop           *stop `json:",omitempty"`
+	Reported       bool         `json:",omitempty"`
+	Started, Ready bool         `json:",omitempty"`
+	PostStart      hook         `json:",omitzero"`
+	Probes         [3]probe     // by probeKind
+	Stop           *termination `json:",omitempty"`
 	// Unhealthy says that a probe has had it stopped.
 	Unhealthy bool `json:",omitempty"`
 }
 
+// role is the kind of a container. A sidecar is an init container whose restartPolicy is Always.
 type role int
 
 const (
@@ -56,15 +57,15 @@ const (
 	ephemeralRole
 )
 
-// container is a container's specification together with its slot.
+// container is a container's spec together with its state, and the restart policy that applies to it.
 type container struct {
 	*corev1.Container
-	*slot
+	*containerState
 	role   role
 	policy corev1.RestartPolicy
 }
 
-func (s *sync) container(spec *corev1.Container, role role) container {
+func (s *podSync) container(spec *corev1.Container, role role) container {
 	policy := corev1.RestartPolicy(ptr.Deref(spec.RestartPolicy, corev1.ContainerRestartPolicy(s.pod.Spec.RestartPolicy)))
 	switch {
 	case role == ephemeralRole:
@@ -72,10 +73,10 @@ func (s *sync) container(spec *corev1.Container, role role) container {
 	case role == initRole && policy == corev1.RestartPolicyAlways:
 		policy = corev1.RestartPolicyOnFailure
 	}
-	return container{spec, s.run.slot(spec.Name), role, policy}
+	return container{Container: spec, containerState: s.state.container(spec.Name), role: role, policy: policy}
 }
 
-func (s *sync) initContainer(i int) container {
+func (s *podSync) initContainer(i int) container {
 	spec := &s.pod.Spec.InitContainers[i]
 	if podstate.IsSidecar(spec) {
 		return s.container(spec, sidecarRole)
@@ -83,11 +84,28 @@ func (s *sync) initContainer(i int) container {
 	return s.container(spec, initRole)
 }
 
-func (s *sync) record(c container, eventType, reason, message string) {
-	s.events.Record(s.pod, s.wordingOf(c).fieldPath, eventType, reason, message)
+func (s *podSync) ephemeralContainer(i int) container {
+	spec := (*corev1.Container)(&s.pod.Spec.EphemeralContainers[i].EphemeralContainerCommon)
+	return s.container(spec, ephemeralRole)
 }
 
-func (s *sync) podName() string {
+// specField names the list of a pod's spec that holds the containers of a role.
+func (r role) specField() string {
+	switch r {
+	case mainRole:
+		return "containers"
+	case ephemeralRole:
+		return "ephemeralContainers"
+	}
+	return "initContainers"
+}
+
+func (s *podSync) recordEvent(c container, eventType, reason, message string) {
+	s.events.Record(s.pod, s.messagesOf(c).fieldPath, eventType, reason, message)
+}
+
+// podName names the pod as a kubelet's messages do.
+func (s *podSync) podName() string {
 	return fmt.Sprintf("%s_%s(%s)", s.pod.Name, s.pod.Namespace, s.pod.UID)
 }
 
@@ -95,7 +113,7 @@ func (c container) hasExited() bool { return c.Reported && !c.Current.IsRunning(
 
 // isDone reports whether the container has ended and will not be restarted.
 func (c container) isDone() bool {
-	if !c.hasExited() || c.Outdated {
+	if !c.hasExited() || c.MustRestart {
 		return false
 	}
 	// A clean exit on being stopped for its health is no success, unless a back-off gives the kubelet time to forget why.
@@ -105,7 +123,9 @@ func (c container) isDone() bool {
 	return c.policy == corev1.RestartPolicyNever || c.policy == corev1.RestartPolicyOnFailure && c.Current.Exit.Code == 0
 }
 
-func (c container) letsOthersStart() bool {
+// isInitComplete reports whether the next container may start: an init container has to have succeeded, and a sidecar
+// to have started.
+func (c container) isInitComplete() bool {
 	if c.role == sidecarRole {
 		return c.Started && c.Current.IsRunning()
 	}
@@ -114,106 +134,116 @@ func (c container) letsOthersStart() bool {
 
 // isInPostStart holds while the container's hook keeps the kubelet from starting the next one.
 func (c container) isInPostStart() bool {
-	isPulling := c.Tried && c.Current == nil && c.Waiting == nil
+	isPulling := c.StartAttempted && c.Current == nil && c.Waiting == nil
 	return c.Lifecycle != nil && c.Lifecycle.PostStart != nil && (isPulling || c.Current.IsRunning() && !c.PostStart.Done)
 }
 
-// heldBy returns a container whose postStart hook is due or running. A kubelet waits for that before it reports the
+// blockingPostStart returns a container whose postStart hook is due or running. A kubelet waits for that before it reports the
 // pod's status, and even before it stops the pod.
-func (s *sync) heldBy() (held container, found bool) {
+func (s *podSync) blockingPostStart() (blocked container, found bool) {
 	for spec := range podstate.Containers(&s.pod.Spec) {
 		if spec.Lifecycle == nil {
 			continue
 		}
-		if c := s.container(spec, mainRole); c.isInPostStart() && s.run.Ending.IsZero() {
+		if c := s.container(spec, mainRole); c.isInPostStart() && !s.isTerminating() {
 			return c, true
 		}
 	}
-	return held, false
+	return blocked, false
 }
 
-// isYoung holds until a container has shown that it keeps failing. From then on the cluster counts as settled.
-func (c container) isYoung() bool { return c.Crashes <= 1 && c.Pull.Failures == 0 }
+// isStarting holds until a container has shown that it keeps failing. From then on, waiting for it does not keep the
+// cluster from settling.
+func (c container) isStarting() bool { return c.Crashes <= 1 && c.Pull.Failures == 0 }
 
-// keepRunning takes the container one step further, as its restart policy says.
-func (s *sync) keepRunning(c container) {
-	c.Tried = true
-	if c.Current != nil && !s.awaitReport(c) {
+// syncContainer takes a container one step further: it starts it, probes it, goes on stopping it, or restarts it as its
+// policy says.
+func (s *podSync) syncContainer(c container) {
+	c.StartAttempted = true
+	if c.Current != nil && !s.awaitFirstStatus(c) {
 		return
 	}
-	if c.Current != nil && c.Current.Image != c.Image && !c.isDone() && !c.Outdated {
-		c.Outdated = true
+	// The image is the one part of a running container's definition that can be changed.
+	if c.Current != nil && c.Current.Image != c.Image && !c.isDone() && !c.MustRestart {
+		c.MustRestart = true
 		s.beginStop(c, fmt.Sprintf("Container %s definition changed, will be restarted", c.Name), s.gracePeriod(nil))
 	}
 	if c.Current.IsRunning() && c.Stop == nil {
-		s.probe(c)
+		s.syncProbes(c)
 	}
 	if c.Current.IsRunning() && c.Stop != nil {
 		s.continueStop(c)
 	}
-	if c.Current == nil || !c.Current.IsRunning() && !c.isDone() && s.awaitBackoff(c) {
-		s.start(c)
+	hasToRestart := c.Current != nil && !c.Current.IsRunning() && !c.isDone()
+	if c.Current == nil || hasToRestart && s.awaitBackoff(c) {
+		s.startContainer(c)
 	}
 }
 
-// awaitReport holds back a new container's status for a moment, and until its postStart hook has returned.
-func (s *sync) awaitReport(c container) bool {
+// awaitFirstStatus reports whether a new container may show in the pod's status. That takes a moment, and its postStart
+// hook has to return first.
+func (s *podSync) awaitFirstStatus(c container) bool {
 	if c.Reported {
 		return true
 	}
 	if c.Lifecycle != nil && c.Lifecycle.PostStart != nil && c.Current.IsRunning() {
 		if !s.runHook(c, &c.PostStart, c.Lifecycle.PostStart, "PostStart") {
-			s.reached(c.Current.Started.Add(initPatience), c.isYoung())
+			s.requeueAt(c.Current.Started.Add(startupWaitLimit), c.isStarting())
 			return false
 		}
 		if c.PostStart.Failed {
 			s.beginStop(c, "FailedPostStartHook", s.gracePeriod(nil))
-			if s.continueStop(c); c.Current.IsRunning() {
+			s.continueStop(c)
+			if c.Current.IsRunning() {
 				return false
 			}
 			c.Waiting = &corev1.ContainerStateWaiting{Reason: "PostStartHookError", Message: "PostStartHook failed"}
 		}
 	}
-	c.Reported = s.reached(c.Current.Started.Add(reportDelay), c.isYoung())
+	c.Reported = s.reached(c.Current.Started.Add(reportDelay), c.isStarting())
 	return c.Reported
 }
 
 // awaitBackoff reports whether it is time to restart: at once the first time, then after 10, 20, ... 300 seconds.
-func (s *sync) awaitBackoff(c container) bool {
+func (s *podSync) awaitBackoff(c container) bool {
 	exit := c.Current.Exit
-	if c.Outdated || exit.Time.Sub(c.Current.Started) > healthyRun {
+	if c.MustRestart || exit.Time.Sub(c.Current.Started) > backoffResetPeriod {
 		c.Crashes = 0
 	}
 	if exit.Reason == "StartError" && c.Waiting == nil {
 		c.Waiting = &corev1.ContainerStateWaiting{Reason: "RunContainerError", Message: exit.Message}
 	}
-	if !s.reached(exit.Time.Add(syncDelay), c.isYoung()) {
+	if !s.reached(exit.Time.Add(syncDelay), c.isStarting()) {
 		return false
 	}
 	if c.Crashes == 0 {
 		return true
 	}
-	delay := control.Backoff(firstBackoff, maxBackoff, c.Crashes-1)
-	if s.reached(exit.Time.Add(delay), false) {
+	delay := control.Backoff(initialBackoff, maxBackoff, c.Crashes-1)
+	if s.reached(exit.Time.Add(delay), idle) {
 		return true
 	}
 	if c.Waiting == nil || c.Waiting.Reason != "CrashLoopBackOff" {
-		s.record(c, corev1.EventTypeWarning, "BackOff", fmt.Sprintf("Back-off restarting failed container %s in pod %s", c.Name, s.podName()))
+		s.recordEvent(c, corev1.EventTypeWarning, "BackOff",
+			fmt.Sprintf("Back-off restarting failed container %s in pod %s", c.Name, s.podName()))
 		c.Waiting = &corev1.ContainerStateWaiting{
-			Reason: "CrashLoopBackOff", Message: fmt.Sprintf("back-off %v restarting failed container=%s pod=%s", delay, c.Name, s.podName()),
+			Reason:  "CrashLoopBackOff",
+			Message: fmt.Sprintf("back-off %v restarting failed container=%s pod=%s", delay, c.Name, s.podName()),
 		}
 	}
 	return false
 }
 
-func (s *sync) start(c container) {
+// startContainer pulls the image, creates a new instance of the container and starts it. If a step fails, the container
+// waits with the reason.
+func (s *podSync) startContainer(c container) {
 	model, ok := s.ensureImage(c)
 	if !ok {
 		return
 	}
 	config, err := s.configOf(c, model)
 	if err != nil {
-		s.fail(c, "CreateContainerConfigError", err.Error())
+		s.setWaiting(c, "CreateContainerConfigError", err.Error())
 		return
 	}
 	if c.role == ephemeralRole { // it may use a volume that no other container does
@@ -221,40 +251,45 @@ func (s *sync) start(c container) {
 		s.openVolumes()
 	}
 	if reason, err := s.prepareMounts(config); err != nil {
-		s.fail(c, reason, err.Error())
+		s.setWaiting(c, reason, err.Error())
 		s.retrySetUp() // nothing tells the kubelet when a file changes
 		return
 	}
 	if err := s.checkSeccompProfile(c); err != nil {
-		s.fail(c, "CreateContainerError", err.Error())
+		s.setWaiting(c, "CreateContainerError", err.Error())
 		return
 	}
 	if c.Current != nil {
 		c.Restarts++
-		if !c.Outdated {
+		if !c.MustRestart {
 			c.Crashes++
 		}
 	}
-	s.record(c, corev1.EventTypeNormal, "Created", s.wordingOf(c).created)
-	started := s.run.sandbox.Start(config, model, s.run.chance("container", c.Name, strconv.Itoa(int(c.Restarts))))
-	c.Previous, c.Current = c.Current, started
-	c.life, c.Pull, c.Waiting, c.Outdated = life{}, pull{}, nil, false
+	s.recordEvent(c, corev1.EventTypeNormal, "Created", s.messagesOf(c).created)
+	started := s.state.sandbox.Start(config, model, s.state.chance("container", c.Name, strconv.Itoa(int(c.Restarts))))
+	c.Previous = c.Current
+	c.Current = started
+	c.instanceState = instanceState{}
+	c.Pull = imagePull{}
+	c.Waiting = nil
+	c.MustRestart = false
 	if started.IsRunning() {
-		s.record(c, corev1.EventTypeNormal, "Started", s.wordingOf(c).started)
+		s.recordEvent(c, corev1.EventTypeNormal, "Started", s.messagesOf(c).started)
 	} else {
-		s.record(c, corev1.EventTypeWarning, "Failed", "Error: "+started.Exit.Message)
+		s.recordEvent(c, corev1.EventTypeWarning, "Failed", "Error: "+started.Exit.Message)
 	}
-	s.awaitReport(c)
+	s.awaitFirstStatus(c)
 }
 
-// fail says why the container cannot be created. It is tried again when the pod or what it reads changes.
-func (s *sync) fail(c container, reason, message string) {
+// setWaiting says why the container cannot be created. It is tried again when the pod or what it reads changes.
+func (s *podSync) setWaiting(c container, reason, message string) {
 	waiting := corev1.ContainerStateWaiting{Reason: reason, Message: message}
 	if c.Waiting != nil && *c.Waiting == waiting {
 		return
 	}
-	if c.Waiting = &waiting; strings.HasPrefix(reason, "CreateContainer") {
+	c.Waiting = &waiting
+	if strings.HasPrefix(reason, "CreateContainer") {
 		reason = message
 	}
-	s.record(c, corev1.EventTypeWarning, "Failed", "Error: "+reason)
+	s.recordEvent(c, corev1.EventTypeWarning, "Failed", "Error: "+reason)
 }

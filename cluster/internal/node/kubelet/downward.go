@@ -13,8 +13,8 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// field returns a field of the pod for the downward API. Validation has refused any other path.
-func (s *sync) field(path string) string {
+// podField returns a field of the pod for the downward API. Validation has refused any other path.
+func (s *podSync) podField(path string) string {
 	path, key, subscripted := strings.Cut(strings.TrimSuffix(path, "']"), "['")
 	switch path {
 	case "metadata.name":
@@ -30,7 +30,7 @@ func (s *sync) field(path string) string {
 	case "status.hostIP", "status.hostIPs":
 		return s.machine.Address.String()
 	case "status.podIP", "status.podIPs":
-		return s.run.Address.String()
+		return s.state.Address.String()
 	}
 	pairs := s.pod.Labels
 	if path == "metadata.annotations" {
@@ -46,8 +46,8 @@ func (s *sync) field(path string) string {
 	return strings.Join(lines, "\n")
 }
 
-// resource returns a container's request or limit, rounded up. Without a limit, a container may use the whole node.
-func (s *sync) resource(selector *corev1.ResourceFieldSelector, ownName string) string {
+// containerResource returns a container's request or limit, rounded up. Without a limit, a container may use the whole node.
+func (s *podSync) containerResource(selector *corev1.ResourceFieldSelector, ownName string) string {
 	var resources corev1.ResourceRequirements
 	for container := range podstate.Containers(&s.pod.Spec) {
 		if container.Name == cmp.Or(selector.ContainerName, ownName) {
@@ -62,14 +62,16 @@ func (s *sync) resource(selector *corev1.ResourceFieldSelector, ownName string) 
 			amount = node.Status.Allocatable[corev1.ResourceName(name)]
 		}
 	}
-	value, divisor := amount.Value(), cmp.Or(selector.Divisor.Value(), 1)
+	value := amount.Value()
+	divisor := cmp.Or(selector.Divisor.Value(), 1)
 	if name == string(corev1.ResourceCPU) {
-		value, divisor = amount.MilliValue(), cmp.Or(selector.Divisor.MilliValue(), 1000)
+		value = amount.MilliValue()
+		divisor = cmp.Or(selector.Divisor.MilliValue(), 1000)
 	}
 	return strconv.FormatInt((value+divisor-1)/divisor, 10)
 }
 
-func (s *sync) hasContainer(name string) bool {
+func (s *podSync) hasContainer(name string) bool {
 	for container := range podstate.Containers(&s.pod.Spec) {
 		if container.Name == name {
 			return true

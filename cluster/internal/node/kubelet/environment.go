@@ -19,29 +19,30 @@ const (
 	rootCAName  = "kube-root-ca.crt"
 )
 
-// source is a ConfigMap or a Secret that a pod reads.
-type source struct {
+// configSource is a ConfigMap or a Secret that a pod reads.
+type configSource struct {
 	secret   bool
 	name     string
 	optional *bool
 }
 
-// read returns the source's data, which is nil if it is optional and missing.
-func (s *sync) read(from source) (map[string]string, error) {
-	data, noun := map[string]string{}, "configmap"
-	if from.secret {
-		noun = "secret"
-	}
+// readSource returns the source's data, which is nil if it is optional and missing.
+func (s *podSync) readSource(from configSource) (map[string]string, error) {
+	data := map[string]string{}
 	var binary map[string][]byte
-	if secret, ok := s.secrets.Named(s.pod.Namespace, from.name); ok && from.secret {
+	if from.secret {
+		secret, ok := s.secrets.Named(s.pod.Namespace, from.name)
+		if !ok {
+			return nil, from.notFound("secret")
+		}
 		binary = secret.Data
-	} else if configMap, ok := s.configMaps.Named(s.pod.Namespace, from.name); ok && !from.secret {
+	} else {
+		configMap, ok := s.configMaps.Named(s.pod.Namespace, from.name)
+		if !ok {
+			return nil, from.notFound("configmap")
+		}
 		maps.Copy(data, configMap.Data)
 		binary = configMap.BinaryData
-	} else if ptr.Deref(from.optional, false) {
-		return nil, nil
-	} else {
-		return nil, fmt.Errorf("%s %q not found", noun, from.name)
 	}
 	for key, value := range binary {
 		data[key] = string(value)
@@ -49,9 +50,17 @@ func (s *sync) read(from source) (map[string]string, error) {
 	return data, nil
 }
 
-// configurationOf lists the ConfigMaps and Secrets that a pod reads, apart from the one that every pod does.
-func configurationOf(pod *corev1.Pod) (keys []string) {
-	add := func(from source) {
+// notFound is the error for a source that does not exist, which is nil if it is optional.
+func (from configSource) notFound(kind string) error {
+	if ptr.Deref(from.optional, false) {
+		return nil
+	}
+	return fmt.Errorf("%s %q not found", kind, from.name)
+}
+
+// referencedConfig lists the ConfigMaps and Secrets that a pod reads, apart from the one that every pod does.
+func referencedConfig(pod *corev1.Pod) (keys []string) {
+	add := func(from configSource) {
 		if from.name != "" && from.name != rootCAName {
 			keys = append(keys, pod.Namespace+"/"+from.name)
 		}
@@ -65,44 +74,52 @@ func configurationOf(pod *corev1.Pod) (keys []string) {
 	}
 	for container := range podstate.Containers(&pod.Spec) {
 		for _, whole := range container.EnvFrom {
-			add(wholeSource(whole))
+			add(envFromSource(whole))
 		}
 		for _, variable := range container.Env {
-			from, _ := keySource(variable.ValueFrom)
+			from, _ := keyRefSource(variable.ValueFrom)
 			add(from)
 		}
 	}
 	return keys
 }
 
-func wholeSource(from corev1.EnvFromSource) source {
+func envFromSource(from corev1.EnvFromSource) configSource {
 	switch {
 	case from.SecretRef != nil:
-		return source{true, from.SecretRef.Name, from.SecretRef.Optional}
+		return configSource{secret: true, name: from.SecretRef.Name, optional: from.SecretRef.Optional}
 	case from.ConfigMapRef != nil:
-		return source{false, from.ConfigMapRef.Name, from.ConfigMapRef.Optional}
+		return configSource{secret: false, name: from.ConfigMapRef.Name, optional: from.ConfigMapRef.Optional}
 	}
-	return source{}
+	return configSource{}
 }
 
-func keySource(from *corev1.EnvVarSource) (_ source, key string) {
+func keyRefSource(from *corev1.EnvVarSource) (_ configSource, key string) {
 	switch {
 	case from == nil:
 	case from.SecretKeyRef != nil:
-		return source{true, from.SecretKeyRef.Name, from.SecretKeyRef.Optional}, from.SecretKeyRef.Key
+		return configSource{
+			secret:   true,
+			name:     from.SecretKeyRef.Name,
+			optional: from.SecretKeyRef.Optional,
+		}, from.SecretKeyRef.Key
 	case from.ConfigMapKeyRef != nil:
-		return source{false, from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional}, from.ConfigMapKeyRef.Key
+		return configSource{
+			secret:   false,
+			name:     from.ConfigMapKeyRef.Name,
+			optional: from.ConfigMapKeyRef.Optional,
+		}, from.ConfigMapKeyRef.Key
 	}
-	return source{}, ""
+	return configSource{}, ""
 }
 
 // environment is the variables that Kubernetes gives the container. Of two with one name, the later counts.
-func (s *sync) environment(c container) ([]string, error) {
-	key := linksKey{s.pod.Namespace, ptr.Deref(s.pod.Spec.EnableServiceLinks, true)}
-	links := s.links.Get(key, func() []string { return s.serviceLinks(key) })
+func (s *podSync) environment(c container) ([]string, error) {
+	key := serviceEnvKey{namespace: s.pod.Namespace, enabled: ptr.Deref(s.pod.Spec.EnableServiceLinks, true)}
+	links := s.serviceEnv.Get(key, func() []string { return s.serviceEnvVars(key) })
 	env := slices.Clip(links)
 	for _, whole := range c.EnvFrom {
-		data, err := s.read(wholeSource(whole))
+		data, err := s.readSource(envFromSource(whole))
 		if err != nil {
 			return nil, err
 		}
@@ -134,33 +151,37 @@ func (s *sync) environment(c container) ([]string, error) {
 	return env, nil
 }
 
-func (s *sync) valueOf(c container, variable corev1.EnvVar, env []string) (value string, set bool, err error) {
+func (s *podSync) valueOf(c container, variable corev1.EnvVar, env []string) (value string, set bool, err error) {
 	switch from := variable.ValueFrom; {
 	case from == nil:
 		return expand(variable.Value, env), true, nil
 	case from.FieldRef != nil:
-		return s.field(from.FieldRef.FieldPath), true, nil
+		return s.podField(from.FieldRef.FieldPath), true, nil
 	case from.ResourceFieldRef != nil:
-		return s.resource(from.ResourceFieldRef, c.Name), true, nil
+		return s.containerResource(from.ResourceFieldRef, c.Name), true, nil
 	case from.FileKeyRef != nil:
 		return "", false, fmt.Errorf("variable %s: fileKeyRef is not simulated", variable.Name)
 	}
-	from, key := keySource(variable.ValueFrom)
-	data, err := s.read(from)
-	if value, set = data[key]; !set && err == nil && !ptr.Deref(from.optional, false) {
-		kind := map[bool]string{true: "Secret", false: "ConfigMap"}[from.secret]
+	from, key := keyRefSource(variable.ValueFrom)
+	data, err := s.readSource(from)
+	value, set = data[key]
+	if !set && err == nil && !ptr.Deref(from.optional, false) {
+		kind := "ConfigMap"
+		if from.secret {
+			kind = "Secret"
+		}
 		err = fmt.Errorf("couldn't find key %s in %s %s/%s", key, kind, s.pod.Namespace, from.name)
 	}
 	return value, set, err
 }
 
-type linksKey struct {
+type serviceEnvKey struct {
 	namespace string
 	enabled   bool
 }
 
-// serviceLinks is the variables that tell of the API server, and of the Services in the pod's namespace.
-func (k *Kubelets) serviceLinks(key linksKey) (env []string) {
+// serviceEnvVars is the variables that tell of the API server, and of the Services in the pod's namespace.
+func (k *Kubelets) serviceEnvVars(key serviceEnvKey) (env []string) {
 	var services []*corev1.Service
 	if api, ok := k.services.Named(metav1.NamespaceDefault, "kubernetes"); ok {
 		services = append(services, api)
@@ -170,14 +191,17 @@ func (k *Kubelets) serviceLinks(key linksKey) (env []string) {
 	}
 	upper := func(name string) string { return strings.ToUpper(strings.ReplaceAll(name, "-", "_")) }
 	for i, service := range services {
-		address, name := service.Spec.ClusterIP, upper(service.Name)
+		address := service.Spec.ClusterIP
+		name := upper(service.Name)
 		if address == "" || address == corev1.ClusterIPNone || len(service.Spec.Ports) == 0 || i > 0 && service == services[0] {
 			continue
 		}
 		env = append(env, name+"_SERVICE_HOST="+address)
 		for j, port := range service.Spec.Ports {
-			number, protocol := strconv.Itoa(int(port.Port)), strings.ToLower(string(port.Protocol))
-			url, link := protocol+"://"+address+":"+number, name+"_PORT_"+number+"_"+string(port.Protocol)
+			number := strconv.Itoa(int(port.Port))
+			protocol := strings.ToLower(string(port.Protocol))
+			url := protocol + "://" + address + ":" + number
+			link := name + "_PORT_" + number + "_" + string(port.Protocol)
 			if j == 0 {
 				env = append(env, name+"_SERVICE_PORT="+number, name+"_PORT="+url)
 			}
@@ -198,7 +222,8 @@ func mergeEnvironment(lists ...[]string) (merged []string) {
 		if place, seen := places[name]; seen {
 			merged[place] = pair
 		} else {
-			places[name], merged = len(merged), append(merged, pair)
+			places[name] = len(merged)
+			merged = append(merged, pair)
 		}
 	}
 	return merged

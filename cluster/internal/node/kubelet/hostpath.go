@@ -44,13 +44,15 @@ var hostPathTypes = map[corev1.HostPathType]struct {
 }
 
 // mountHostPath checks a path's type. One without a type is left for the runtime to make.
-func (s *sync) mountHostPath(spec *corev1.HostPathVolumeSource) (*mountedVolume, error) {
-	root, wanted := s.machine.Disk.Root(), ptr.Deref(spec.Type, corev1.HostPathUnset)
+func (s *podSync) mountHostPath(spec *corev1.HostPathVolumeSource) (*mountedVolume, error) {
+	root := s.machine.Disk.Root()
+	wanted := ptr.Deref(spec.Type, corev1.HostPathUnset)
 	at := root.Resolve(spec.Path)
 	node, obstacle, err := root.Follow(at)
 	isMissing := errors.Is(err, fs.ErrNotExist)
 	switch {
 	case wanted == corev1.HostPathUnset:
+		// Nothing is checked.
 	case wanted == corev1.HostPathDirectoryOrCreate && isMissing:
 		root.Ensure(at).ModTime = s.now
 	case wanted == corev1.HostPathDirectoryOrCreate && err != nil:

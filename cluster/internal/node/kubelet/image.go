@@ -11,8 +11,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/guest/images"
 )
 
-// pull is the getting of the image for the next container.
-type pull struct {
+// imagePull is the progress of pulling the image for a container's next instance.
+type imagePull struct {
 	Image string
 	// Ends is when the attempt that is under way will.
 	Ends time.Time `json:",omitzero"`
@@ -29,25 +29,28 @@ type pullResult struct {
 	size     int64
 }
 
-// ensureImage returns the container's image once it is on the node.
-func (s *sync) ensureImage(c container) (model *images.Model, ok bool) {
+// ensureImage pulls the container's image if its imagePullPolicy calls for that, and returns it once it is on the node.
+func (s *podSync) ensureImage(c container) (model *images.Model, ok bool) {
 	if c.Pull.Image != c.Image {
-		c.Pull = pull{Image: c.Image}
+		c.Pull = imagePull{Image: c.Image}
 	}
 	ref, err := s.Images.Parse(c.Image)
 	if err != nil {
 		message := fmt.Sprintf("Failed to apply default image tag %q: couldn't parse image name %q: %v", c.Image, c.Image, err)
-		s.failInspection(c, "InspectFailed", "InvalidImageName", message)
+		s.failImageCheck(c, "InspectFailed", "InvalidImageName", message)
 		return model, false
 	}
-	switch present := s.machine.Pulled[ref.Full]; {
+	present := s.machine.Pulled[ref.Full]
+	switch {
 	case c.Pull.Done:
+		// An earlier sync got the image, and then could not create the container.
 	case present && c.ImagePullPolicy != corev1.PullAlways && c.Pull.Ends.IsZero():
-		s.record(c, corev1.EventTypeNormal, "Pulled", s.wordingOf(c).present)
+		s.recordEvent(c, corev1.EventTypeNormal, "Pulled", s.messagesOf(c).present)
 	case c.ImagePullPolicy == corev1.PullNever && !s.Images.IsDeclared(ref):
-		s.failInspection(c, "ErrImageNeverPull", "ErrImageNeverPull", fmt.Sprintf("Container image %q is not present with pull policy of Never", c.Image))
+		s.failImageCheck(c, "ErrImageNeverPull", "ErrImageNeverPull",
+			fmt.Sprintf("Container image %q is not present with pull policy of Never", c.Image))
 		return model, false
-	case c.ImagePullPolicy != corev1.PullNever && !s.download(c, ref):
+	case c.ImagePullPolicy != corev1.PullNever && !s.pullImage(c, ref):
 		return model, false
 	}
 	c.Pull.Done = true
@@ -55,7 +58,7 @@ func (s *sync) ensureImage(c container) (model *images.Model, ok bool) {
 }
 
 // checkPullSecrets only warns, since no simulated registry asks for credentials.
-func (s *sync) checkPullSecrets() {
+func (s *podSync) checkPullSecrets() {
 	var missing []string
 	for _, ref := range s.pod.Spec.ImagePullSecrets {
 		if _, exists := s.secrets.Named(s.pod.Namespace, ref.Name); !exists && ref.Name != "" {
@@ -64,54 +67,63 @@ func (s *sync) checkPullSecrets() {
 	}
 	if len(missing) > 0 {
 		s.events.Warning(s.pod, "FailedToRetrieveImagePullSecret",
-			fmt.Sprintf("Unable to retrieve some image pull secrets (%s); attempting to pull the image may not succeed.", strings.Join(missing, ", ")))
+			fmt.Sprintf("Unable to retrieve some image pull secrets (%s); attempting to pull the image may not succeed.",
+				strings.Join(missing, ", ")))
 	}
 }
 
-func (s *sync) failInspection(c container, eventReason, reason, message string) {
+func (s *podSync) failImageCheck(c container, eventReason, reason, message string) {
 	if c.Waiting == nil || c.Waiting.Message != message {
-		s.record(c, corev1.EventTypeWarning, eventReason, message)
+		s.recordEvent(c, corev1.EventTypeWarning, eventReason, message)
 	}
-	s.fail(c, reason, message)
+	s.setWaiting(c, reason, message)
 }
 
-func (s *sync) download(c container, ref images.Reference) (done bool) {
+// pullImage starts a pull or checks on the one under way, and reports whether it has succeeded.
+func (s *podSync) pullImage(c container, ref images.Reference) (done bool) {
 	duration := s.jitter(3, 8, "pull", c.Name)
 	if c.Pull.Ends.IsZero() {
 		if c.Pull.Failures > 0 && !s.awaitPullBackoff(c) {
 			return false
 		}
-		s.record(c, corev1.EventTypeNormal, "Pulling", s.wordingOf(c).pulling)
+		s.recordEvent(c, corev1.EventTypeNormal, "Pulling", s.messagesOf(c).pulling)
 		c.Pull.Ends = s.now.Add(duration)
 	}
-	if !s.reached(c.Pull.Ends, c.isYoung()) {
+	if !s.reached(c.Pull.Ends, c.isStarting()) {
 		return false
 	}
 	model, err := s.Images.Pull(ref)
 	if err != nil {
-		c.Pull = pull{Image: c.Image, Failures: c.Pull.Failures + 1, FailedAt: s.now, Error: err.Error()}
-		s.record(c, corev1.EventTypeWarning, "Failed", fmt.Sprintf("Failed to pull image %q: %v", c.Image, err))
-		s.fail(c, "ErrImagePull", err.Error())
+		c.Pull = imagePull{Image: c.Image, Failures: c.Pull.Failures + 1, FailedAt: s.now, Error: err.Error()}
+		s.recordEvent(c, corev1.EventTypeWarning, "Failed", fmt.Sprintf("Failed to pull image %q: %v", c.Image, err))
+		s.setWaiting(c, "ErrImagePull", err.Error())
 		return s.awaitPullBackoff(c)
 	}
 	s.machine.Pulled[ref.Full] = true
-	s.record(c, corev1.EventTypeNormal, "Pulled", s.pulled.Get(pullResult{c.Image, duration, model.Size}, func() string {
-		return fmt.Sprintf("Successfully pulled image %q in %v (%[2]v including waiting). Image size: %d bytes.", c.Image, duration, model.Size)
+	s.recordEvent(c, corev1.EventTypeNormal, "Pulled", s.pulledMessages.Get(pullResult{
+		image:    c.Image,
+		duration: duration,
+		size:     model.Size,
+	}, func() string {
+		return fmt.Sprintf("Successfully pulled image %q in %v (%[2]v including waiting). Image size: %d bytes.",
+			c.Image, duration, model.Size)
 	}))
 	return true
 }
 
-func (s *sync) awaitPullBackoff(c container) bool {
+// awaitPullBackoff reports whether a failed pull may be tried again. Until then, ErrImagePull turns into
+// ImagePullBackOff.
+func (s *podSync) awaitPullBackoff(c container) bool {
 	if !s.reached(c.Pull.FailedAt.Add(syncDelay), c.Pull.Failures == 1) {
 		return false
 	}
-	if s.reached(c.Pull.FailedAt.Add(control.Backoff(firstBackoff, maxBackoff, c.Pull.Failures-1)), false) {
+	if s.reached(c.Pull.FailedAt.Add(control.Backoff(initialBackoff, maxBackoff, c.Pull.Failures-1)), idle) {
 		return true
 	}
 	message := fmt.Sprintf("Back-off pulling image %q", c.Image)
 	if c.Waiting.Reason != "ImagePullBackOff" {
-		s.record(c, corev1.EventTypeNormal, "BackOff", message)
+		s.recordEvent(c, corev1.EventTypeNormal, "BackOff", message)
 	}
-	s.fail(c, "ImagePullBackOff", message+": ErrImagePull: "+c.Pull.Error)
+	s.setWaiting(c, "ImagePullBackOff", message+": ErrImagePull: "+c.Pull.Error)
 	return false
 }

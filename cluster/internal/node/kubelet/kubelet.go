@@ -1,4 +1,3 @@
-// Package kubelet runs the pods that are bound to simulated nodes, and reports their status.
 package kubelet
 
 import (
@@ -26,9 +25,15 @@ const (
 	// reportDelay passes before a started container shows, so one that exits at once never looks ready.
 	reportDelay = tick
 	// syncDelay passes before the kubelet acts on a failure that it has reported.
-	syncDelay    = time.Second
-	firstBackoff = 10 * time.Second
-	maxBackoff   = 5 * time.Minute
+	syncDelay      = time.Second
+	initialBackoff = 10 * time.Second
+	maxBackoff     = 5 * time.Minute
+)
+
+// The exit codes of a container that got SIGKILL, and of one that ended with its node.
+const (
+	exitKilled  = 128 + 9
+	exitUnknown = 255
 )
 
 // Kubelets is the kubelets of all nodes. They share a queue, since each pod is reconciled by itself.
@@ -51,105 +56,140 @@ type Kubelets struct {
 	services   control.View[*corev1.Service]
 	configMaps control.View[*corev1.ConfigMap]
 	secrets    control.View[*corev1.Secret]
-	// reporting is the pod whose status is being written, which is no news to the kubelet.
+	// reporting is the pod whose status is being written. That write need not queue the pod again.
 	reporting types.UID
 	// draft is where a status is put together. Writing it makes a copy.
 	draft corev1.Pod
-	shared
+	replicaCache
 	memory
 }
 
+// memory is what the kubelets know beyond the objects. It is saved as JSON.
 type memory struct {
-	Machines map[string]*machine
-	Runs     runs
+	Machines  map[string]*machine
+	PodStates podStates `json:"Runs"`
 	// Disks holds the content of the persistent volumes that are not on a node's own disk.
 	Disks map[types.UID]*files.Volume
 }
 
 // Start runs the kubelets. admit is their check of a pod that arrives.
-func Start(env *control.Env, storage *storage.Storage, fabric *network.Fabric, admit func(*corev1.Pod) (reason, message string)) *Kubelets {
+func Start(
+	env *control.Env, storage *storage.Storage, fabric *network.Fabric, admit func(*corev1.Pod) (reason, message string),
+) *Kubelets {
 	k := &Kubelets{
-		Images: &images.Catalog{}, Programs: map[string]func(*corev1.Pod, *proc.Process) int{}, Network: fabric, Token: env.API.Tokens.ForPod, env: env, storage: storage, admit: admit,
-		pods: control.ViewOf[*corev1.Pod](env, kinds.Pod), nodes: control.ViewOf[*corev1.Node](env, kinds.Node),
+		Images:     &images.Catalog{},
+		Programs:   map[string]func(*corev1.Pod, *proc.Process) int{},
+		Network:    fabric,
+		Token:      env.API.Tokens.ForPod,
+		env:        env,
+		storage:    storage,
+		admit:      admit,
+		pods:       control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		nodes:      control.ViewOf[*corev1.Node](env, kinds.Node),
 		services:   control.ViewOf[*corev1.Service](env, kinds.Service),
-		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap), secrets: control.ViewOf[*corev1.Secret](env, kinds.Secret),
-		memory: memory{Machines: map[string]*machine{}, Runs: runs{}, Disks: map[types.UID]*files.Volume{}},
+		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap),
+		secrets:    control.ViewOf[*corev1.Secret](env, kinds.Secret),
+		memory:     memory{Machines: map[string]*machine{}, PodStates: podStates{}, Disks: map[types.UID]*files.Volume{}},
 	}
-	env.Memory["kubelets"], env.Memory["images"] = &k.memory, k.Images
+	env.Memory["kubelets"] = &k.memory
+	env.Memory["images"] = k.Images
 	k.queue = env.Loop.Register("kubelet", k.reconcile)
 	k.pods.Observe(func(old, pod *corev1.Pod) {
 		if subject := control.LastKnown(old, pod); subject.Spec.NodeName != "" && subject.UID != k.reporting {
 			k.queue.Add(store.KeyOf(subject))
 		}
 	})
-	k.followResizes()
-	readersOf := k.pods.SpecIndex(configurationOf)
+	k.watchDeferredResizes()
+	k.watchConfig()
+	k.watchStorage()
+	return k
+}
+
+// watchConfig queues the pods that read a ConfigMap or Secret when it changes, and drops what was cached of them.
+func (k *Kubelets) watchConfig() {
+	readersOf := k.pods.SpecIndex(referencedConfig)
 	for _, kind := range []*kinds.Kind{kinds.ConfigMap, kinds.Secret} {
-		env.Store.Table(kind.Resource()).Observe(func(old, obj store.Object) {
-			k.resolved = resolved{}
-			k.wake(readersOf(store.KeyOf(control.LastKnown(old, obj)).String()))
+		k.env.Store.Table(kind.Resource()).Observe(func(old, obj store.Object) {
+			k.configCache = configCache{}
+			k.enqueue(readersOf(store.KeyOf(control.LastKnown(old, obj)).String()))
 		})
 	}
-	k.services.Table.Observe(func(_, _ store.Object) { k.resolved = resolved{} })
-	storage.Claims.Observe(func(old, claim *corev1.PersistentVolumeClaim) {
-		k.wake(env.PodsUsing(store.KeyOf(control.LastKnown(old, claim)).String()))
+	k.services.Table.Observe(func(_, _ store.Object) { k.configCache = configCache{} })
+}
+
+// watchStorage queues the pods that mount a claim when it changes, and drops the content of deleted volumes.
+func (k *Kubelets) watchStorage() {
+	k.storage.Claims.Observe(func(old, claim *corev1.PersistentVolumeClaim) {
+		k.enqueue(k.env.PodsUsing(store.KeyOf(control.LastKnown(old, claim)).String()))
 	})
-	storage.Volumes.Observe(func(old, volume *corev1.PersistentVolume) {
+	k.storage.Volumes.Observe(func(old, volume *corev1.PersistentVolume) {
 		if volume == nil {
 			delete(k.Disks, old.UID)
 		}
 	})
-	return k
 }
 
-func (k *Kubelets) wake(pods []*corev1.Pod) {
+func (k *Kubelets) enqueue(pods []*corev1.Pod) {
 	for _, pod := range pods {
 		k.queue.Add(store.KeyOf(pod))
 	}
 }
 
+// reconcile admits a pod that is new to its kubelet, and syncs it. The pods of a node that is down are left as they
+// are.
 func (k *Kubelets) reconcile(key store.Key) (control.Result, error) {
 	pod, exists := k.pods.Get(key)
-	run := k.Runs[key]
-	if run != nil && (!exists || run.UID != pod.UID) {
-		run.halt(137, "")
-		delete(k.Runs, key)
-		run = nil
+	state := k.PodStates[key]
+	if state != nil && (!exists || state.UID != pod.UID) { // it was force-deleted, or has finished deletion
+		state.kill(exitKilled, "")
+		delete(k.PodStates, key)
+		state = nil
 	}
 	if !exists || k.Machines[pod.Spec.NodeName] == nil || k.Machines[pod.Spec.NodeName].Down {
 		return control.Result{}, nil
 	}
-	if run == nil && podstate.IsFinished(pod) {
-		return control.Result{}, k.release(pod)
+	if state == nil && podstate.IsFinished(pod) {
+		return control.Result{}, k.finishDeletion(pod)
 	}
-	if run == nil {
-		reason, message := admitSysctls(pod)
-		if reason == "" {
-			reason, message = k.admit(pod)
-		}
+	if state == nil {
+		reason, message := k.admitPod(pod)
 		if reason != "" && pod.DeletionTimestamp == nil {
 			return control.Result{}, k.reject(pod, reason, message)
 		}
-		run = &podRun{Key: key, UID: pod.UID, Admitted: k.env.Clock.Now()}
-		k.Runs[key] = run
+		state = &podState{Key: key, UID: pod.UID, Admitted: k.env.Clock.Now()}
+		k.PodStates[key] = state
 	}
-	s := k.newSync(pod, run)
-	err := s.advance()
-	return s.again, err
+	s := k.newPodSync(pod, state)
+	err := s.syncPod()
+	return s.result, err
 }
 
+// reject fails a pod that was not admitted. It stays, as a real one does, until something deletes it.
 func (k *Kubelets) reject(pod *corev1.Pod, reason, message string) error {
 	k.env.Events.From("kubelet").On(pod.Spec.NodeName).Warning(pod, reason, message)
 	rejected := *pod
 	rejected.Status = corev1.PodStatus{
-		Phase: corev1.PodFailed, Reason: reason, Message: "Pod was rejected: " + message,
-		StartTime: ptr.To(k.env.Clock.Stamp()), QOSClass: pod.Status.QOSClass, ObservedGeneration: pod.Generation,
+		Phase:              corev1.PodFailed,
+		Reason:             reason,
+		Message:            "Pod was rejected: " + message,
+		StartTime:          ptr.To(k.env.Clock.Stamp()),
+		QOSClass:           pod.Status.QOSClass,
+		ObservedGeneration: pod.Generation,
 	}
 	return k.pods.UpdateStatus(&rejected)
 }
 
-// release removes a deleted pod that has nothing running.
-func (k *Kubelets) release(pod *corev1.Pod) error {
+// admitPod returns why the node cannot run a pod that has arrived, or nothing.
+func (k *Kubelets) admitPod(pod *corev1.Pod) (reason, message string) {
+	reason, message = admitSysctls(pod)
+	if reason != "" {
+		return reason, message
+	}
+	return k.admit(pod)
+}
+
+// finishDeletion removes a deleted pod that has nothing running, by deleting it again without a grace period.
+func (k *Kubelets) finishDeletion(pod *corev1.Pod) error {
 	if ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 {
 		return nil
 	}

@@ -10,12 +10,12 @@ import (
 	"github.com/starkube/starkube/cluster/internal/node/network"
 )
 
-// machine is a node as its kubelet knows it.
+// machine is a simulated node as its kubelet knows it. It is saved as JSON.
 type machine struct {
 	Address netip.Addr
-	Pods    netip.Prefix
-	// LastPod is the address given out last. The next follows it, so that none is reused soon.
-	LastPod netip.Addr
+	PodCIDR netip.Prefix `json:"Pods"`
+	// LastPodIP is the address given out last. The next follows it, so that none is reused soon.
+	LastPodIP netip.Addr `json:"LastPod"`
 	// Pulled holds the full names of the images that are present.
 	Pulled             map[string]bool
 	Disk               *files.Volume
@@ -28,32 +28,38 @@ type machine struct {
 // Register starts the kubelet of a node that has an internal address and a range for pods.
 func (k *Kubelets) Register(node *corev1.Node, controlPlane bool) {
 	m := &machine{
-		Address: netip.MustParseAddr(node.Status.Addresses[0].Address), Pods: netip.MustParsePrefix(node.Spec.PodCIDR),
-		Pulled: map[string]bool{}, Disk: files.NewVolume(nodeDisk), ControlPlane: controlPlane,
+		Address:      netip.MustParseAddr(node.Status.Addresses[0].Address),
+		PodCIDR:      netip.MustParsePrefix(node.Spec.PodCIDR),
+		Pulled:       map[string]bool{},
+		Disk:         files.NewVolume(nodeDisk),
+		ControlPlane: controlPlane,
 	}
-	m.LastPod = m.gateway()
+	m.LastPodIP = m.gateway()
 	m.connect(k.Network, node.Name)
 	k.Machines[node.Name] = m
-	k.wake(k.env.PodsOn(node.Name))
+	k.enqueue(k.env.PodsOn(node.Name))
 }
 
 func (m *machine) connect(fabric *network.Fabric, name string) {
-	m.host, m.hostIPs = fabric.AddNode(name, m.Address), []corev1.HostIP{{IP: m.Address.String()}}
+	m.host = fabric.AddNode(name, m.Address)
+	m.hostIPs = []corev1.HostIP{{IP: m.Address.String()}}
 	m.host.SetDown(m.Down)
 }
 
-func (m *machine) gateway() netip.Addr { return m.Pods.Addr().Next() }
+func (m *machine) gateway() netip.Addr { return m.PodCIDR.Addr().Next() }
 
+// allocate returns the next free address of the node's pod CIDR.
 func (m *machine) allocate(fabric *network.Fabric) (netip.Addr, error) {
-	for range 1 << (32 - m.Pods.Bits()) {
-		if m.LastPod = m.LastPod.Next(); !m.Pods.Contains(m.LastPod.Next()) {
-			m.LastPod = m.gateway().Next()
+	for range 1 << (32 - m.PodCIDR.Bits()) {
+		m.LastPodIP = m.LastPodIP.Next()
+		if !m.PodCIDR.Contains(m.LastPodIP.Next()) {
+			m.LastPodIP = m.gateway().Next()
 		}
-		if !fabric.InUse(m.LastPod) {
-			return m.LastPod, nil
+		if !fabric.InUse(m.LastPodIP) {
+			return m.LastPodIP, nil
 		}
 	}
-	return netip.Addr{}, fmt.Errorf("failed to allocate for range 0: no IP addresses available in range set: %s", m.Pods)
+	return netip.Addr{}, fmt.Errorf("failed to allocate for range 0: no IP addresses available in range set: %s", m.PodCIDR)
 }
 
 // Count is the number of nodes that have ever been registered.
@@ -77,18 +83,19 @@ func (k *Kubelets) SetUp(node string, up bool) {
 	m.host.SetDown(m.Down)
 	pods := k.env.PodsOn(node)
 	for _, pod := range pods {
-		if run := k.runOf(pod); run != nil && !up {
-			run.halt(255, "Unknown")
-			run.Address, run.Interrupted = netip.Addr{}, true
+		if state := k.stateOf(pod); state != nil && !up {
+			state.kill(exitUnknown, "Unknown")
+			state.Address = netip.Addr{}
+			state.SandboxLost = true
 		}
 	}
-	k.wake(pods)
+	k.enqueue(pods)
 }
 
 // Halt kills every container.
 func (k *Kubelets) Halt() {
-	for _, run := range k.Runs.sorted() {
-		run.halt(137, "")
+	for _, state := range k.PodStates.sorted() {
+		state.kill(exitKilled, "")
 	}
 }
 
@@ -97,13 +104,13 @@ func (k *Kubelets) Resume() error {
 	for name, m := range k.Machines {
 		m.connect(k.Network, name)
 	}
-	for _, run := range k.Runs.sorted() {
-		pod, ok := k.pods.Get(run.Key)
+	for _, state := range k.PodStates.sorted() {
+		pod, ok := k.pods.Get(state.Key)
 		if !ok || k.Machines[pod.Spec.NodeName] == nil {
-			return fmt.Errorf("pod %s is running, but it or its node does not exist", run.Key)
+			return fmt.Errorf("pod %s is running, but it or its node does not exist", state.Key)
 		}
-		if err := k.newSync(pod, run).resume(); err != nil {
-			return fmt.Errorf("pod %s: %w", run.Key, err)
+		if err := k.newPodSync(pod, state).resume(); err != nil {
+			return fmt.Errorf("pod %s: %w", state.Key, err)
 		}
 	}
 	return nil

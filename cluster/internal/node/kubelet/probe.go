@@ -25,18 +25,18 @@ type probe struct {
 	Period time.Duration `json:",omitempty"`
 	// Streak counts the latest results that were alike: successes above zero, failures below.
 	Streak int32 `json:",omitempty"`
-	// Concluded says that a streak has reached its threshold at least once.
-	Concluded bool `json:",omitempty"`
-	// Parked says that it passes, and will until a file or a listener in the pod changes. It is not run until then.
-	Parked bool `json:",omitempty"`
+	// HasResult says that a streak has reached its threshold at least once.
+	HasResult bool `json:"Concluded,omitempty"`
+	// Paused says that it passes, and will until a file or a listener in the pod changes. It is not run until then.
+	Paused bool `json:"Parked,omitempty"`
 
 	running bool
 }
 
-// probe runs the container's probes when they are due, and acts on their results.
-func (s *sync) probe(c container) {
+// syncProbes runs the container's probes when they are due, and acts on their results.
+func (s *podSync) syncProbes(c container) {
 	if !c.Started {
-		c.Started = c.StartupProbe == nil || s.verdict(c, startupProbe, c.StartupProbe) > 0
+		c.Started = c.StartupProbe == nil || s.syncProbe(c, startupProbe, c.StartupProbe) == probeSuccess
 	}
 	if !c.Started {
 		s.restartIfFailed(c, startupProbe, c.StartupProbe)
@@ -44,16 +44,17 @@ func (s *sync) probe(c container) {
 	}
 	if c.ReadinessProbe == nil {
 		c.Ready = true
-	} else if verdict := s.verdict(c, readinessProbe, c.ReadinessProbe); verdict != 0 {
-		c.Ready = verdict > 0
+	} else if result := s.syncProbe(c, readinessProbe, c.ReadinessProbe); result != probeUnknown {
+		c.Ready = result == probeSuccess
 	}
 	if c.LivenessProbe != nil {
-		s.verdict(c, livenessProbe, c.LivenessProbe)
+		s.syncProbe(c, livenessProbe, c.LivenessProbe)
 		s.restartIfFailed(c, livenessProbe, c.LivenessProbe)
 	}
 }
 
-func (s *sync) restartIfFailed(c container, kind probeKind, spec *corev1.Probe) {
+// restartIfFailed stops a container whose startup or liveness probe has reached its failureThreshold.
+func (s *podSync) restartIfFailed(c container, kind probeKind, spec *corev1.Probe) {
 	if c.Probes[kind].Streak > -spec.FailureThreshold {
 		return
 	}
@@ -63,67 +64,97 @@ func (s *sync) restartIfFailed(c container, kind probeKind, spec *corev1.Probe) 
 		message = fmt.Sprintf("Init container %s failed %s probe", c.Name, strings.ToLower(kind.String()))
 	case c.policy != corev1.RestartPolicyNever:
 		message += ", will be restarted"
-	case len(s.run.Slots) == 1:
+	case len(s.state.Containers) == 1:
 		message = "Stopping container " + c.Name // with nothing left to run, the whole pod is stopped
 	}
 	c.Unhealthy = true
-	s.beginStop(c, message, max(s.gracePeriod(spec.TerminationGracePeriodSeconds), leastGrace))
+	s.beginStop(c, message, max(s.gracePeriod(spec.TerminationGracePeriodSeconds), minGracePeriod))
 }
 
-// verdict is 1 while a probe's successes reach their threshold, -1 while its failures do, and otherwise 0.
-func (s *sync) verdict(c container, kind probeKind, spec *corev1.Probe) (verdict int) {
-	state := &c.Probes[kind]
+// probeResult is what a probe's latest runs add up to. It is unknown while they have reached neither threshold.
+type probeResult int
+
+const (
+	probeUnknown probeResult = iota
+	probeSuccess
+	probeFailure
+)
+
+func (p *probe) result(spec *corev1.Probe) probeResult {
 	switch {
-	case state.Streak >= spec.SuccessThreshold:
-		verdict = 1
-	case state.Streak <= -spec.FailureThreshold:
-		verdict = -1
+	case p.Streak >= spec.SuccessThreshold:
+		return probeSuccess
+	case p.Streak <= -spec.FailureThreshold:
+		return probeFailure
 	}
-	if state.Next.IsZero() {
-		state.Period = time.Duration(spec.PeriodSeconds) * time.Second
-		state.Next = c.Current.Started.Add(time.Duration(spec.InitialDelaySeconds)*time.Second + reportDelay)
-		if kind != readinessProbe && spec.InitialDelaySeconds == 0 {
-			state.Next = state.Next.Add(state.Period) // a real prober's first tick comes before the container does
-		}
+	return probeUnknown
+}
+
+// syncProbe starts a run of the probe if one is due, and returns the result of those that have finished.
+func (s *podSync) syncProbe(c container, kind probeKind, spec *corev1.Probe) probeResult {
+	p := &c.Probes[kind]
+	result := p.result(spec)
+	if p.Next.IsZero() {
+		p.scheduleFirst(kind, spec, c.Current.Started)
 	}
 	// An image that is declared to be slow has not failed to start until its time is up.
-	isDue := !s.now.Before(c.Current.Started.Add(c.Current.Model.StartupTime + 2*state.Period))
-	state.Concluded = state.Concluded || verdict > 0 || verdict < 0 && (isDue || c.Current.Model.StartupTime == 0)
-	starting := kind != livenessProbe && !state.Concluded && c.isYoung()
-	if state.Parked || kind == startupProbe && verdict != 0 {
-		return verdict
+	startupTime := c.Current.Model.StartupTime
+	mayStillStart := startupTime != 0 && s.now.Before(c.Current.Started.Add(startupTime+2*p.Period))
+	if result == probeSuccess || result == probeFailure && !mayStillStart {
+		p.HasResult = true
 	}
-	if !state.running && s.reached(state.Next, starting) {
+	if p.Paused || kind == startupProbe && result != probeUnknown {
+		return result
+	}
+	// The cluster has not settled until a new container is known to be ready or not.
+	inProgress := kind != livenessProbe && !p.HasResult && c.isStarting()
+	if !p.running && s.reached(p.Next, inProgress) {
 		s.runProbe(c, kind, spec)
 	}
-	if state.running {
-		s.reached(s.now.Add(time.Duration(spec.TimeoutSeconds)*time.Second+tick), starting)
+	if p.running {
+		s.requeueAt(s.now.Add(time.Duration(spec.TimeoutSeconds)*time.Second+tick), inProgress)
 	}
-	return verdict
+	return result
 }
 
-func (s *sync) runProbe(c container, kind probeKind, spec *corev1.Probe) {
-	state, target, run := &c.Probes[kind], c.Current, s.run
-	state.running = true
-	changes, glances, logged := run.changes, run.glances(), target.Log.End()
-	s.act(c, actionOfProbe(spec), time.Duration(spec.TimeoutSeconds)*time.Second, func(err error) {
+func (p *probe) scheduleFirst(kind probeKind, spec *corev1.Probe, started time.Time) {
+	p.Period = time.Duration(spec.PeriodSeconds) * time.Second
+	p.Next = started.Add(time.Duration(spec.InitialDelaySeconds)*time.Second + reportDelay)
+	if kind != readinessProbe && spec.InitialDelaySeconds == 0 {
+		p.Next = p.Next.Add(p.Period) // a real prober's first tick comes before the container does
+	}
+}
+
+// runProbe starts one run of a probe, whose outcome is counted when it returns.
+func (s *podSync) runProbe(c container, kind probeKind, spec *corev1.Probe) {
+	p := &c.Probes[kind]
+	target := c.Current
+	state := s.state
+	p.running = true
+	changesBefore := state.changes
+	readsBefore := state.externalReads()
+	logged := target.Log.End()
+	s.runHandler(c, probeHandler(spec), time.Duration(spec.TimeoutSeconds)*time.Second, func(err error) {
 		now := s.env.Clock.Now()
-		state.running = false
-		state.skipTo(now)
+		p.running = false
+		p.skipTo(now)
 		if unknown, ok := errors.AsType[unknownResult](err); ok {
-			s.record(c, corev1.EventTypeWarning, "Unhealthy", fmt.Sprintf("%v probe errored and resulted in unknown state: %v", kind, unknown))
-			state.Concluded = true
+			s.recordEvent(c, corev1.EventTypeWarning, "Unhealthy",
+				fmt.Sprintf("%v probe errored and resulted in unknown state: %v", kind, unknown))
+			p.HasResult = true
 			return
 		}
 		if err != nil {
-			s.record(c, corev1.EventTypeWarning, "Unhealthy", fmt.Sprintf("%v probe failed: %v", kind, err))
-			state.Streak = max(min(state.Streak, 0)-1, -spec.FailureThreshold)
+			s.recordEvent(c, corev1.EventTypeWarning, "Unhealthy", fmt.Sprintf("%v probe failed: %v", kind, err))
+			p.Streak = max(min(p.Streak, 0)-1, -spec.FailureThreshold)
 			return
 		}
-		state.Streak = min(max(state.Streak, 0)+1, spec.SuccessThreshold)
-		if kind != startupProbe && state.Streak == spec.SuccessThreshold && changes == run.changes && glances == run.glances() {
-			state.Parked = true
-			target.Log.Repeat(logged, state.Period)
+		p.Streak = min(max(p.Streak, 0)+1, spec.SuccessThreshold)
+		// A probe that changed nothing and read nothing outside the pod would pass again. Its log lines go on without it.
+		isRepeatable := changesBefore == state.changes && readsBefore == state.externalReads()
+		if kind != startupProbe && p.Streak == spec.SuccessThreshold && isRepeatable {
+			p.Paused = true
+			target.Log.Repeat(logged, p.Period)
 		}
 	})
 }
@@ -135,23 +166,26 @@ func (p *probe) skipTo(now time.Time) {
 	}
 }
 
-func (r *podRun) glances() (sum uint64) {
-	for _, slot := range r.Slots {
-		if slot.Current.IsRunning() {
-			sum += slot.Current.Machine.Glances
+// externalReads counts the times that the pod's processes have looked at something outside it, whose changes the
+// kubelet cannot see.
+func (r *podState) externalReads() (sum uint64) {
+	for _, cs := range r.Containers {
+		if cs.Current.IsRunning() {
+			sum += cs.Current.Machine.Glances
 		}
 	}
 	return sum
 }
 
-// unpark makes the pod's parked probes run again, and reports whether there were any.
-func (r *podRun) unpark(now time.Time) (found bool) {
-	for _, slot := range r.Slots {
-		for i := range slot.Probes {
-			if state := &slot.Probes[i]; state.Parked {
-				state.Parked, found = false, true
-				state.skipTo(now)
-				slot.Current.Log.Hush()
+// resumeProbes makes the pod's paused probes run again, and reports whether there were any.
+func (r *podState) resumeProbes(now time.Time) (found bool) {
+	for _, cs := range r.Containers {
+		for i := range cs.Probes {
+			if p := &cs.Probes[i]; p.Paused {
+				p.Paused = false
+				found = true
+				p.skipTo(now)
+				cs.Current.Log.Hush()
 			}
 		}
 	}

@@ -46,65 +46,81 @@ func projectionsOf(spec *corev1.Volume) (_ []corev1.VolumeProjection, mode *int3
 	case spec.Projected != nil:
 		return spec.Projected.Sources, spec.Projected.DefaultMode
 	case spec.ConfigMap != nil:
-		from := &corev1.ConfigMapProjection{LocalObjectReference: spec.ConfigMap.LocalObjectReference, Items: spec.ConfigMap.Items, Optional: spec.ConfigMap.Optional}
+		from := &corev1.ConfigMapProjection{
+			LocalObjectReference: spec.ConfigMap.LocalObjectReference,
+			Items:                spec.ConfigMap.Items,
+			Optional:             spec.ConfigMap.Optional,
+		}
 		return []corev1.VolumeProjection{{ConfigMap: from}}, spec.ConfigMap.DefaultMode
 	case spec.Secret != nil:
 		from := &corev1.SecretProjection{Items: spec.Secret.Items, Optional: spec.Secret.Optional}
 		from.Name = spec.Secret.SecretName
 		return []corev1.VolumeProjection{{Secret: from}}, spec.Secret.DefaultMode
 	case spec.DownwardAPI != nil:
-		return []corev1.VolumeProjection{{DownwardAPI: &corev1.DownwardAPIProjection{Items: spec.DownwardAPI.Items}}}, spec.DownwardAPI.DefaultMode
+		return []corev1.VolumeProjection{
+			{DownwardAPI: &corev1.DownwardAPIProjection{Items: spec.DownwardAPI.Items}},
+		}, spec.DownwardAPI.DefaultMode
 	}
 	return nil, nil
 }
 
-func projectedSource(projection corev1.VolumeProjection) (source, []corev1.KeyToPath) {
+func projectedSource(projection corev1.VolumeProjection) (configSource, []corev1.KeyToPath) {
 	switch {
 	case projection.Secret != nil:
-		return source{true, projection.Secret.Name, projection.Secret.Optional}, projection.Secret.Items
+		return configSource{
+			secret:   true,
+			name:     projection.Secret.Name,
+			optional: projection.Secret.Optional,
+		}, projection.Secret.Items
 	case projection.ConfigMap != nil:
-		return source{false, projection.ConfigMap.Name, projection.ConfigMap.Optional}, projection.ConfigMap.Items
+		return configSource{
+			secret:   false,
+			name:     projection.ConfigMap.Name,
+			optional: projection.ConfigMap.Optional,
+		}, projection.ConfigMap.Items
 	}
-	return source{}, nil
+	return configSource{}, nil
 }
 
-// filesOf is project, done once for replicas unless the volume tells of its own pod.
-func (s *sync) filesOf(spec *corev1.Volume, projections []corev1.VolumeProjection, mode int32) ([]projectedFile, error) {
+// filesOf returns the files of a projected volume, which replicas share unless they describe their own pod.
+func (s *podSync) filesOf(spec *corev1.Volume, projections []corev1.VolumeProjection, mode int32) ([]projectedFile, error) {
 	if projected, known := s.projections.Peek(spec); known {
 		return projected, nil
 	}
 	projected, err := s.project(projections, mode)
-	if err == nil && !slices.ContainsFunc(projections, isPersonal) {
+	if err == nil && !slices.ContainsFunc(projections, dependsOnPod) {
 		s.projections.Put(spec, projected)
 	}
 	return projected, err
 }
 
-func isPersonal(projection corev1.VolumeProjection) bool {
-	return projection.DownwardAPI != nil && slices.ContainsFunc(projection.DownwardAPI.Items, func(item corev1.DownwardAPIVolumeFile) bool {
-		return item.FieldRef == nil || item.FieldRef.FieldPath != "metadata.namespace"
-	})
+// dependsOnPod reports whether a projection's files differ between the replicas of a workload.
+func dependsOnPod(projection corev1.VolumeProjection) bool {
+	return projection.DownwardAPI != nil &&
+		slices.ContainsFunc(projection.DownwardAPI.Items, func(item corev1.DownwardAPIVolumeFile) bool {
+			return item.FieldRef == nil || item.FieldRef.FieldPath != "metadata.namespace"
+		})
 }
 
-func (s *sync) project(projections []corev1.VolumeProjection, mode int32) (projected []projectedFile, err error) {
+func (s *podSync) project(projections []corev1.VolumeProjection, mode int32) (projected []projectedFile, err error) {
 	var failures []error
 	for _, projection := range projections {
 		switch from, items := projectedSource(projection); {
 		case from.name != "":
 			more, err := s.projectKeys(from, items, mode)
-			projected, failures = append(projected, more...), append(failures, err)
+			projected = append(projected, more...)
+			failures = append(failures, err)
 		case projection.ServiceAccountToken != nil:
-			projected = append(projected, projectedFile{Path: projection.ServiceAccountToken.Path, Mode: mode, Token: projection.ServiceAccountToken})
+			projected = append(projected, projectedFile{
+				Path:  projection.ServiceAccountToken.Path,
+				Mode:  mode,
+				Token: projection.ServiceAccountToken,
+			})
 		case projection.DownwardAPI != nil:
 			for _, item := range projection.DownwardAPI.Items {
-				file := projectedFile{Path: item.Path, Mode: ptr.Deref(item.Mode, mode)}
-				switch {
-				case item.FieldRef != nil:
-					file.Data = []byte(s.field(item.FieldRef.FieldPath))
-				case !s.hasContainer(item.ResourceFieldRef.ContainerName):
-					failures = append(failures, fmt.Errorf("container %s not found", item.ResourceFieldRef.ContainerName))
-				default:
-					file.Data = []byte(s.resource(item.ResourceFieldRef, ""))
+				file, err := s.projectDownwardAPI(item, mode)
+				if err != nil {
+					failures = append(failures, err)
 				}
 				projected = append(projected, file)
 			}
@@ -115,8 +131,8 @@ func (s *sync) project(projections []corev1.VolumeProjection, mode int32) (proje
 	return projected, utilerrors.NewAggregate(failures)
 }
 
-func (s *sync) projectKeys(from source, items []corev1.KeyToPath, mode int32) (projected []projectedFile, err error) {
-	data, err := s.read(from)
+func (s *podSync) projectKeys(from configSource, items []corev1.KeyToPath, mode int32) (projected []projectedFile, err error) {
+	data, err := s.readSource(from)
 	if err != nil {
 		return nil, err
 	}
@@ -130,6 +146,7 @@ func (s *sync) projectKeys(from source, items []corev1.KeyToPath, mode int32) (p
 		case ok:
 			projected = append(projected, projectedFile{Path: item.Path, Mode: ptr.Deref(item.Mode, mode), Data: []byte(value)})
 		case ptr.Deref(from.optional, false):
+			continue
 		case from.secret:
 			return nil, errors.New("references non-existent secret key: " + item.Key)
 		default:
@@ -139,14 +156,17 @@ func (s *sync) projectKeys(from source, items []corev1.KeyToPath, mode int32) (p
 	return projected, nil
 }
 
-// treeOf lays files out as a kubelet does, behind links that it can switch all at once.
-func (r *podRun) treeOf(volume *mountedVolume) func() *files.Node {
+// projectedTree lays files out as a kubelet does: in a folder named after the time, behind the link ..data, so that an
+// update switches them all at once.
+func (r *podState) projectedTree(volume *mountedVolume) func() *files.Node {
 	return func() *files.Node {
 		content := volume.Projection
 		generation := fmt.Sprintf("..%s.%d", content.Written.Format("2006_01_02_15_04_05"), r.chance("projection").Below(1<<31))
 		root := files.Dir(0o777)
 		root.ModTime = content.Written
-		if !slices.ContainsFunc(r.latest.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == volume.Name && v.ConfigMap != nil }) {
+		if !slices.ContainsFunc(r.latest.Spec.Volumes, func(v corev1.Volume) bool {
+			return v.Name == volume.Name && v.ConfigMap != nil
+		}) {
 			root.Mode |= fs.ModeSticky // all but a ConfigMap's are in memory
 		}
 		put := func(at string, node *files.Node) {
@@ -170,37 +190,39 @@ func (r *podRun) treeOf(volume *mountedVolume) func() *files.Node {
 				put(top, files.Link("..data/"+top))
 			}
 		}
-		giveToGroup(root, fsGroupOf(r.latest), 0o440)
+		applyFSGroup(root, fsGroupOf(r.latest), 0o440)
 		return root
 	}
 }
 
 // protectToken closes a token to others if the pod has an fsGroup, or if all of its containers run as one user.
 func protectToken(token *files.Node, pod *corev1.Pod) {
-	shared, users := cmp.Or(pod.Spec.SecurityContext, &corev1.PodSecurityContext{}), map[int64]bool{}
+	podContext := cmp.Or(pod.Spec.SecurityContext, &corev1.PodSecurityContext{})
+	users := map[int64]bool{}
 	for container := range podstate.Containers(&pod.Spec) {
 		own := cmp.Or(container.SecurityContext, &corev1.SecurityContext{})
-		token.UID = ptr.Deref(cmp.Or(own.RunAsUser, shared.RunAsUser), -1)
+		token.UID = ptr.Deref(cmp.Or(own.RunAsUser, podContext.RunAsUser), -1)
 		users[token.UID] = true
 	}
 	hasOwner := len(users) == 1 && token.UID >= 0
 	if !hasOwner {
 		token.UID = 0
 	}
-	if hasOwner || shared.FSGroup != nil {
+	if hasOwner || podContext.FSGroup != nil {
 		token.Mode = 0o600
 	}
 }
 
 // refreshVolumes brings projected volumes up to date. A source that has gone leaves its files as they were.
-func (s *sync) refreshVolumes() {
+func (s *podSync) refreshVolumes() {
 	for i := range s.pod.Spec.Volumes {
 		spec := &s.pod.Spec.Volumes[i]
-		mounted := s.run.volume(spec.Name)
+		mounted := s.state.volume(spec.Name)
 		if mounted == nil || mounted.Projection == nil || strings.HasPrefix(spec.Name, "kube-api-access-") {
 			continue
 		}
-		content, metadata := mounted.Projection, s.field("metadata.labels")+s.field("metadata.annotations")
+		content := mounted.Projection
+		metadata := s.podField("metadata.labels") + s.podField("metadata.annotations")
 		touched := content.Metadata != metadata
 		content.Metadata = metadata
 		projections, mode := projectionsOf(spec)
@@ -208,13 +230,29 @@ func (s *sync) refreshVolumes() {
 		if err != nil && touched {
 			s.events.Warning(s.pod, "FailedMount", setUpFailure(spec.Name, err).Error())
 		}
-		if err != nil || slices.EqualFunc(wanted, content.Files, func(a, b projectedFile) bool { return a.Path == b.Path && slices.Equal(a.Data, b.Data) }) {
+		if err != nil || slices.EqualFunc(wanted, content.Files, sameContent) {
 			content.RefreshAt = time.Time{}
 			continue
 		}
-		if content.RefreshAt = cmp.Or(content.RefreshAt, s.now.Add(refreshDelay)); touched || s.reached(content.RefreshAt, false) {
+		content.RefreshAt = cmp.Or(content.RefreshAt, s.now.Add(refreshDelay))
+		if touched || s.reached(content.RefreshAt, idle) {
 			*content = projection{Files: wanted, Written: s.now, Folders: content.Folders, Metadata: metadata}
-			mounted.mount.Volume.Replace(s.run.treeOf(mounted))
+			mounted.mount.Volume.Replace(s.state.projectedTree(mounted))
 		}
 	}
 }
+
+func (s *podSync) projectDownwardAPI(item corev1.DownwardAPIVolumeFile, mode int32) (projectedFile, error) {
+	file := projectedFile{Path: item.Path, Mode: ptr.Deref(item.Mode, mode)}
+	switch {
+	case item.FieldRef != nil:
+		file.Data = []byte(s.podField(item.FieldRef.FieldPath))
+	case !s.hasContainer(item.ResourceFieldRef.ContainerName):
+		return file, fmt.Errorf("container %s not found", item.ResourceFieldRef.ContainerName)
+	default:
+		file.Data = []byte(s.containerResource(item.ResourceFieldRef, ""))
+	}
+	return file, nil
+}
+
+func sameContent(a, b projectedFile) bool { return a.Path == b.Path && slices.Equal(a.Data, b.Data) }

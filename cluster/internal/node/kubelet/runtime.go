@@ -11,14 +11,14 @@ import (
 	"github.com/starkube/starkube/cluster/internal/guest/programs"
 )
 
-// keeper is a podRun as the container runtime sees it. It implements containers.Keeper.
-type keeper struct{ *podRun }
+// runtimeView is a podState as the container runtime sees it. It implements containers.Keeper.
+type runtimeView struct{ *podState }
 
-func (k keeper) Etc() (hosts, resolver string) {
-	return hostsFile(k.latest, k.Address.String()), resolverFile(k.latest)
+func (k runtimeView) Etc() (hosts, resolver string) {
+	return hostsFile(k.latest, k.Address.String()), resolvConf(k.latest)
 }
 
-func (k keeper) Volume(wanted containers.Mount) files.Mount {
+func (k runtimeView) Volume(wanted containers.Mount) files.Mount {
 	volume := k.volume(wanted.Volume)
 	mount := volume.mount
 	mount.ReadOnly = mount.ReadOnly || wanted.ReadOnly
@@ -30,13 +30,14 @@ func (k keeper) Volume(wanted containers.Mount) files.Mount {
 	return mount
 }
 
-func (k keeper) NodePath(mount containers.Mount, index int, container string) string {
+func (k runtimeView) NodePath(mount containers.Mount, index int, container string) string {
 	home := "/var/lib/kubelet/pods/" + string(k.UID)
 	switch {
 	case mount.Path == "/etc/hosts" && mount.Volume == "":
 		return home + "/etc-hosts"
 	case mount.Volume == "":
-		return "/var/lib/containerd/io.containerd.grpc.v1.cri/sandboxes/" + k.chance("sandbox").Digest() + "/" + path.Base(mount.Path)
+		return "/var/lib/containerd/io.containerd.grpc.v1.cri/sandboxes/" + k.chance(
+			"sandbox").Digest() + "/" + path.Base(mount.Path)
 	case mount.Volume == containers.TerminationLog:
 		return home + "/containers/" + container + "/" + k.chance("container", container).Digest()[:8]
 	case mount.SubPath != "":
@@ -59,31 +60,32 @@ func (k keeper) NodePath(mount containers.Mount, index int, container string) st
 	return cmp.Or(k.volume(mount.Volume).HostPath, home+"/volumes/kubernetes.io~"+plugin+"/"+mount.Volume)
 }
 
-func (k keeper) Program(name string) proc.Program {
+func (k runtimeView) Program(name string) proc.Program {
 	if program := k.kubelets.Programs[name]; program != nil {
 		return func(p *proc.Process) int { return program(k.latest, p) }
 	}
 	return programs.Named(name)
 }
 
-func (k keeper) Running(name string) *containers.Container {
-	for _, slot := range k.Slots {
-		if slot.For == name && slot.Current.IsRunning() {
-			return slot.Current
+func (k runtimeView) Running(name string) *containers.Container {
+	for _, cs := range k.Containers {
+		if cs.ContainerName == name && cs.Current.IsRunning() {
+			return cs.Current
 		}
 	}
 	return nil
 }
 
-func (k keeper) Changed() {
-	if k.changes++; k.unpark(k.kubelets.env.Clock.Now()) {
+func (k runtimeView) Changed() {
+	k.changes++
+	if k.resumeProbes(k.kubelets.env.Clock.Now()) {
 		k.kubelets.queue.Add(k.Key)
 	}
 }
 
-func (k keeper) ContainerEnded() { k.kubelets.queue.Add(k.Key) }
+func (k runtimeView) ContainerEnded() { k.kubelets.queue.Add(k.Key) }
 
-func (k keeper) UsageChanged() {
+func (k runtimeView) UsageChanged() {
 	if k.kubelets.UsageChanged != nil {
 		k.kubelets.UsageChanged(k.Key)
 	}

@@ -13,8 +13,9 @@ import (
 	"github.com/starkube/starkube/cluster/internal/guest/files"
 )
 
-// confine works out the container's capabilities: ALL is added, then dropped, and then the named ones likewise.
-func (s *sync) confine(own *corev1.SecurityContext, user *files.User) {
+// applyPrivileges sets the container's capabilities, seccomp filter and no_new_privs. ALL is added and dropped first,
+// and then the capabilities that are named.
+func (s *podSync) applyPrivileges(own *corev1.SecurityContext, user *files.User) {
 	user.NoNewPrivileges = !ptr.Deref(own.AllowPrivilegeEscalation, true)
 	if ptr.Deref(own.Privileged, false) {
 		user.SetBounding(files.AllCapabilities)
@@ -26,22 +27,26 @@ func (s *sync) confine(own *corev1.SecurityContext, user *files.User) {
 		return
 	}
 	set := user.Bounding()
-	for _, all := range []bool{true, false} {
-		set = (set | capabilitiesNamed(own.Capabilities.Add, all)) &^ capabilitiesNamed(own.Capabilities.Drop, all)
-	}
+	addAll, addNamed := splitCapabilities(own.Capabilities.Add)
+	dropAll, dropNamed := splitCapabilities(own.Capabilities.Drop)
+	set = (set | addAll) &^ dropAll
+	set = (set | addNamed) &^ dropNamed
 	user.SetBounding(set)
 }
 
-func capabilitiesNamed(names []corev1.Capability, all bool) (set files.Capabilities) {
+// splitCapabilities returns what ALL stands for if it is in the list, and the capabilities that are named one by one.
+func splitCapabilities(names []corev1.Capability) (all, named files.Capabilities) {
 	for _, name := range names {
-		if named := files.CapabilityNamed(string(name)); (named == files.AllCapabilities) == all {
-			set |= named
+		if set := files.CapabilityNamed(string(name)); set == files.AllCapabilities {
+			all = set
+		} else {
+			named |= set
 		}
 	}
-	return set
+	return all, named
 }
 
-func (s *sync) seccompProfile(own *corev1.SecurityContext) (profile *corev1.SeccompProfile) {
+func (s *podSync) seccompProfile(own *corev1.SecurityContext) (profile *corev1.SeccompProfile) {
 	if s.pod.Spec.SecurityContext != nil {
 		profile = s.pod.Spec.SecurityContext.SeccompProfile
 	}
@@ -52,7 +57,7 @@ func (s *sync) seccompProfile(own *corev1.SecurityContext) (profile *corev1.Secc
 }
 
 // checkSeccompProfile fails if the container names a profile that is not on its node's disk.
-func (s *sync) checkSeccompProfile(c container) error {
+func (s *podSync) checkSeccompProfile(c container) error {
 	profile := s.seccompProfile(c.SecurityContext)
 	if profile == nil || profile.LocalhostProfile == nil {
 		return nil
@@ -61,13 +66,25 @@ func (s *sync) checkSeccompProfile(c container) error {
 	if s.machine.Disk.Root().Find(file) != nil {
 		return nil
 	}
-	return fmt.Errorf("failed to create containerd container: cannot load seccomp profile %q: open %[1]s: no such file or directory", file)
+	return fmt.Errorf("failed to create containerd container: cannot load seccomp profile %q: "+
+		"open %[1]s: no such file or directory", file)
 }
 
 // safeSysctls are those that a kubelet allows without being told to.
-var safeSysctls = strings.Fields(`kernel.shm_rmid_forced net.ipv4.ip_local_port_range net.ipv4.tcp_syncookies net.ipv4.ping_group_range
-	net.ipv4.ip_unprivileged_port_start net.ipv4.ip_local_reserved_ports net.ipv4.tcp_keepalive_time net.ipv4.tcp_fin_timeout
-	net.ipv4.tcp_keepalive_intvl net.ipv4.tcp_keepalive_probes net.ipv4.tcp_rmem net.ipv4.tcp_wmem`)
+var safeSysctls = []string{
+	"kernel.shm_rmid_forced",
+	"net.ipv4.ip_local_port_range",
+	"net.ipv4.ip_local_reserved_ports",
+	"net.ipv4.ip_unprivileged_port_start",
+	"net.ipv4.ping_group_range",
+	"net.ipv4.tcp_fin_timeout",
+	"net.ipv4.tcp_keepalive_intvl",
+	"net.ipv4.tcp_keepalive_probes",
+	"net.ipv4.tcp_keepalive_time",
+	"net.ipv4.tcp_rmem",
+	"net.ipv4.tcp_syncookies",
+	"net.ipv4.tcp_wmem",
+}
 
 func admitSysctls(pod *corev1.Pod) (reason, message string) {
 	if pod.Spec.SecurityContext == nil {

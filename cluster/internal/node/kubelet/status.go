@@ -23,102 +23,147 @@ var (
 	creating = &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
 )
 
-func flag(set bool) *bool {
+func boolPtr(set bool) *bool {
 	if set {
 		return &yes
 	}
 	return &no
 }
 
-// report writes the pod's status, if it has changed.
-func (s *sync) report() error {
-	s.draft.ObjectMeta, s.draft.Status = s.pod.ObjectMeta, s.pod.Status
+// updateStatus writes the pod's status, if it has changed.
+func (s *podSync) updateStatus() error {
+	s.draft.ObjectMeta = s.pod.ObjectMeta
+	s.draft.Status = s.pod.Status
 	status := &s.draft.Status
-	status.ObservedGeneration, status.NominatedNodeName = s.pod.Generation, ""
-	if start := clock.Stamp(s.run.Admitted); !status.StartTime.Equal(&start) {
+	status.ObservedGeneration = s.pod.Generation
+	status.NominatedNodeName = ""
+	if start := clock.Stamp(s.state.Admitted); !status.StartTime.Equal(&start) {
 		status.StartTime = new(start)
 	}
-	status.HostIP, status.HostIPs = s.machine.hostIPs[0].IP, s.machine.hostIPs
-	_, isHeld := s.heldBy()
-	if reported, _ := netip.ParseAddr(cmp.Or(status.PodIP, "::")); s.run.Address.IsValid() && reported != s.run.Address && !isHeld {
-		status.PodIP = s.run.Address.String()
+	status.HostIP = s.machine.hostIPs[0].IP
+	status.HostIPs = s.machine.hostIPs
+	_, isBlocked := s.blockingPostStart()
+	if !isBlocked {
+		s.setPodIP(status)
+	}
+	s.setContainerStatuses(status, isBlocked)
+	if !podstate.IsFinished(s.pod) {
+		status.Phase = s.phase(status)
+	}
+	if s.state.DeadlineExceeded {
+		status.Reason = deadlineExceededReason
+		status.Message = deadlineExceededMessage
+	}
+	status.Conditions = s.conditions(status)
+
+	s.reporting = s.pod.UID
+	stored, err := s.env.API.UpdateStatus(kinds.Pod, &s.draft)
+	s.reporting = ""
+	if err == nil {
+		s.state.latest = stored.(*corev1.Pod)
+	}
+	return err
+}
+
+func (s *podSync) setPodIP(status *corev1.PodStatus) {
+	reported, _ := netip.ParseAddr(cmp.Or(status.PodIP, "::")) // parsing "" would allocate an error
+	if s.state.Address.IsValid() && reported != s.state.Address {
+		status.PodIP = s.state.Address.String()
 		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
 	}
-	status.InitContainerStatuses, status.ContainerStatuses, status.EphemeralContainerStatuses = nil, nil, nil
+}
+
+// setContainerStatuses fills in the three lists. isBlocked says that a postStart hook is holding up the pod's status.
+func (s *podSync) setContainerStatuses(status *corev1.PodStatus, isBlocked bool) {
+	status.InitContainerStatuses = nil
+	status.ContainerStatuses = nil
+	status.EphemeralContainerStatuses = nil
 	for _, c := range s.allContainers() {
-		list, old := &status.InitContainerStatuses, s.pod.Status.InitContainerStatuses
-		switch c.role {
-		case mainRole:
-			list, old = &status.ContainerStatuses, s.pod.Status.ContainerStatuses
-		case ephemeralRole:
-			list, old = &status.EphemeralContainerStatuses, s.pod.Status.EphemeralContainerStatuses
-		}
-		last := slices.IndexFunc(old, func(status corev1.ContainerStatus) bool { return status.Name == c.Name })
+		old := findStatus(*c.role.statuses(&s.pod.Status), c.Name)
+		list := c.role.statuses(status)
 		switch {
-		case last >= 0 && (c.Current != nil && !c.Reported || isHeld && c.role == mainRole && old[last].ContainerID == ""):
-			*list = append(*list, old[last])
+		case old != nil && c.Current != nil && !c.Reported:
+			*list = append(*list, *old) // the new instance is too young to show
+		case old != nil && isBlocked && c.role == mainRole && old.ContainerID == "":
+			*list = append(*list, *old)
 		case c.role != ephemeralRole:
-			*list = append(*list, s.statusOf(c, old, last))
-		case last >= 0 || s.run.Ending.IsZero():
-			ephemeral := s.statusOf(c, old, last)
+			*list = append(*list, s.containerStatus(c, old))
+		case old != nil || !s.isTerminating():
+			ephemeral := s.containerStatus(c, old)
 			ephemeral.Started = nil
 			*list = append(*list, ephemeral)
 		}
 	}
 	slices.SortFunc(status.ContainerStatuses, func(a, b corev1.ContainerStatus) int { return cmp.Compare(a.Name, b.Name) })
-	if !podstate.IsFinished(s.pod) {
-		status.Phase = s.phase(status)
-	}
-	if s.run.Overdue {
-		status.Reason, status.Message = overdueReason, overdueMessage
-	}
-	status.Conditions = s.conditions(status)
-	s.reporting = s.pod.UID
-	stored, err := s.env.API.UpdateStatus(kinds.Pod, &s.draft)
-	if s.reporting = ""; err == nil {
-		s.run.latest = stored.(*corev1.Pod)
-	}
-	return err
 }
 
-func (s *sync) phase(status *corev1.PodStatus) corev1.PodPhase {
-	failed, unborn := s.run.Overdue, false
+// statuses returns the list of a pod's status that holds the containers of a role.
+func (r role) statuses(status *corev1.PodStatus) *[]corev1.ContainerStatus {
+	switch r {
+	case mainRole:
+		return &status.ContainerStatuses
+	case ephemeralRole:
+		return &status.EphemeralContainerStatuses
+	}
+	return &status.InitContainerStatuses
+}
+
+func findStatus(statuses []corev1.ContainerStatus, name string) *corev1.ContainerStatus {
+	for i := range statuses {
+		if statuses[i].Name == name {
+			return &statuses[i]
+		}
+	}
+	return nil
+}
+
+// phase is Pending until every main container has started once, and Succeeded or Failed only when the pod is
+// terminated.
+func (s *podSync) phase(status *corev1.PodStatus) corev1.PodPhase {
+	failed := s.state.DeadlineExceeded
+	neverStarted := false
 	for _, c := range status.ContainerStatuses {
 		failed = failed || c.State.Terminated == nil || c.State.Terminated.ExitCode != 0
-		unborn = unborn || c.State.Waiting != nil && c.LastTerminationState.Terminated == nil
+		neverStarted = neverStarted || c.State.Waiting != nil && c.LastTerminationState.Terminated == nil
 	}
 	switch {
-	case !s.run.Ended.IsZero() && failed:
+	case s.isTerminated() && failed:
 		return corev1.PodFailed
-	case !s.run.Ended.IsZero():
+	case s.isTerminated():
 		return corev1.PodSucceeded
-	case unborn:
+	case neverStarted:
 		return corev1.PodPending
 	}
 	return corev1.PodRunning
 }
 
-// statusOf is given the container's place among the old statuses, or -1.
-func (s *sync) statusOf(c container, old []corev1.ContainerStatus, last int) corev1.ContainerStatus {
-	status := corev1.ContainerStatus{Name: c.Name, Image: c.Image, Started: flag(false), VolumeMounts: s.wordingOf(c).mounts}
+// containerStatus returns a container's status. old is the one that the pod has now, or nil.
+func (s *podSync) containerStatus(c container, old *corev1.ContainerStatus) corev1.ContainerStatus {
+	status := corev1.ContainerStatus{Name: c.Name, Image: c.Image, Started: boolPtr(false), VolumeMounts: s.messagesOf(c).mounts}
 	if c.Current == nil || !c.Reported {
-		status.State = s.unbornState(c)
+		status.State = s.stateBeforeStart(c)
 		return status
 	}
-	status.ContainerID, status.RestartCount = c.Current.ID(), c.Restarts
-	status.Resources, status.AllocatedResources = &c.Resources, c.Resources.Requests
-	if last >= 0 && old[last].ContainerID == status.ContainerID {
-		status.Image, status.ImageID = old[last].Image, old[last].ImageID
+	status.ContainerID = c.Current.ID()
+	status.RestartCount = c.Restarts
+	status.Resources = &c.Resources
+	status.AllocatedResources = c.Resources.Requests
+	if old != nil && old.ContainerID == status.ContainerID {
+		status.Image = old.Image
+		status.ImageID = old.ImageID
 	} else if ref, err := s.Images.Parse(c.Current.Image); err == nil {
-		status.Image, status.ImageID = ref.Full, ref.ID
+		status.Image = ref.Full
+		status.ImageID = ref.ID
 	}
 	status.LastTerminationState.Terminated = terminated(c.Previous)
 	switch {
 	case c.Current.IsRunning():
 		status.State.Running = &corev1.ContainerStateRunning{StartedAt: clock.Stamp(c.Current.Started)}
-		status.Started, status.Ready = flag(c.Started), c.Ready && (c.role == mainRole || c.role == sidecarRole)
+		status.Started = boolPtr(c.Started)
+		status.Ready = c.Ready && (c.role == mainRole || c.role == sidecarRole)
 	case c.Waiting != nil && !c.isDone():
-		status.State.Waiting, status.LastTerminationState.Terminated = ptr.To(*c.Waiting), terminated(c.Current)
+		status.State.Waiting = ptr.To(*c.Waiting)
+		status.LastTerminationState.Terminated = terminated(c.Current)
 	default:
 		status.State.Terminated = terminated(c.Current)
 		status.Ready = c.role == initRole && c.Current.Exit.Code == 0
@@ -126,11 +171,15 @@ func (s *sync) statusOf(c container, old []corev1.ContainerStatus, last int) cor
 	return status
 }
 
-func (s *sync) unbornState(c container) corev1.ContainerState {
+// stateBeforeStart is the state of a container that has never been seen to run.
+func (s *podSync) stateBeforeStart(c container) corev1.ContainerState {
+	wasCutShort := s.pod.DeletionTimestamp != nil || s.state.DeadlineExceeded && c.role == mainRole
 	switch {
-	case !s.run.Ended.IsZero() && (s.pod.DeletionTimestamp != nil || s.run.Overdue && c.role == mainRole) && (c.role != mainRole || s.isInitialized()):
+	case s.isTerminated() && wasCutShort && (c.role != mainRole || s.isInitialized()):
 		return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
-			ExitCode: 137, Reason: "ContainerStatusUnknown", Message: "The container could not be located when the pod was terminated",
+			ExitCode: exitKilled,
+			Reason:   "ContainerStatusUnknown",
+			Message:  "The container could not be located when the pod was terminated",
 		}}
 	case c.Waiting != nil:
 		return corev1.ContainerState{Waiting: ptr.To(*c.Waiting)}
@@ -145,8 +194,12 @@ func terminated(c *containers.Container) *corev1.ContainerStateTerminated {
 		return nil
 	}
 	state := &corev1.ContainerStateTerminated{
-		ContainerID: c.ID(), ExitCode: int32(c.Exit.Code), Reason: c.Exit.Reason, Message: c.Exit.Message,
-		StartedAt: clock.Stamp(c.Started), FinishedAt: clock.Stamp(c.Exit.Time),
+		ContainerID: c.ID(),
+		ExitCode:    int32(c.Exit.Code),
+		Reason:      c.Exit.Reason,
+		Message:     c.Exit.Message,
+		StartedAt:   clock.Stamp(c.Started),
+		FinishedAt:  clock.Stamp(c.Exit.Time),
 	}
 	if c.Exit.Reason == "StartError" {
 		state.StartedAt = metav1.NewTime(time.Unix(0, 0).UTC())

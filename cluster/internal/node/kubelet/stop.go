@@ -14,66 +14,78 @@ import (
 const (
 	// signalDelay passes between the decision to stop a container and its SIGTERM.
 	signalDelay = 2 * tick
-	// cleanUpTime passes between the end of a deleted pod's containers and its removal.
-	cleanUpTime = 5 * tick
-	// leastGrace is what a container gets after a preStop hook that used up its grace period.
-	leastGrace = 2 * time.Second
+	// cleanUpDelay passes between the end of a deleted pod's containers and its removal.
+	cleanUpDelay = 5 * tick
+	// minGracePeriod is what a container gets after a preStop hook that used up its grace period.
+	minGracePeriod = 2 * time.Second
 
-	overdueReason  = "DeadlineExceeded"
-	overdueMessage = "Pod was active on the node longer than the specified deadline"
+	deadlineExceededReason  = "DeadlineExceeded"
+	deadlineExceededMessage = "Pod was active on the node longer than the specified deadline"
 )
 
-// stop is the graceful end of a container: its preStop hook, then SIGTERM, then SIGKILL.
-type stop struct {
+// termination is the graceful end of a container: its preStop hook, then SIGTERM, then SIGKILL.
+type termination struct {
 	Since, KillAt time.Time
 	PreStop       hook `json:",omitzero"`
 	Signalled     bool `json:",omitempty"`
 }
 
-func (s *sync) gracePeriod(override *int64) time.Duration {
-	seconds := ptr.Deref(cmp.Or(s.pod.DeletionGracePeriodSeconds, override, s.pod.Spec.TerminationGracePeriodSeconds), corev1.DefaultTerminationGracePeriodSeconds)
+// gracePeriod returns that of the pod's deletion if there is one, else the override, which is a probe's, else the pod's
+// own.
+func (s *podSync) gracePeriod(override *int64) time.Duration {
+	chosen := cmp.Or(s.pod.DeletionGracePeriodSeconds, override, s.pod.Spec.TerminationGracePeriodSeconds)
+	seconds := ptr.Deref(chosen, corev1.DefaultTerminationGracePeriodSeconds)
 	return time.Duration(min(max(seconds, 1), 1<<32)) * time.Second
 }
 
-func (s *sync) beginStop(c container, why string, grace time.Duration) {
+// beginStop marks a running container as being stopped. continueStop does the rest.
+func (s *podSync) beginStop(c container, why string, grace time.Duration) {
 	if c.Stop == nil && c.Current.IsRunning() {
-		s.record(c, corev1.EventTypeNormal, "Killing", why)
-		c.Stop = &stop{Since: s.now, KillAt: s.now.Add(grace)}
+		s.recordEvent(c, corev1.EventTypeNormal, "Killing", why)
+		c.Stop = &termination{Since: s.now, KillAt: s.now.Add(grace)}
 		c.Current.Log.Hush()
 	}
 }
 
-func (s *sync) continueStop(c container) {
-	hookDone := c.Lifecycle == nil || c.Lifecycle.PreStop == nil || s.runHook(c, &c.Stop.PreStop, c.Lifecycle.PreStop, "PreStop")
-	if !hookDone && !c.Stop.Signalled && s.reached(c.Stop.KillAt, true) {
-		hookDone, c.Stop.KillAt = true, s.now.Add(leastGrace)
+// continueStop takes a container that is being stopped through its preStop hook, SIGTERM and SIGKILL, each when it is due.
+func (s *podSync) continueStop(c container) {
+	hookDone := true
+	if c.Lifecycle != nil && c.Lifecycle.PreStop != nil {
+		hookDone = s.runHook(c, &c.Stop.PreStop, c.Lifecycle.PreStop, "PreStop")
 	}
-	if hookDone && !c.Stop.Signalled && s.reached(c.Stop.Since.Add(signalDelay), true) {
+	if !hookDone && !c.Stop.Signalled && s.reached(c.Stop.KillAt, busy) {
+		// The hook has used up the grace period, and is not waited for any longer.
+		hookDone = true
+		c.Stop.KillAt = s.now.Add(minGracePeriod)
+	}
+	if hookDone && !c.Stop.Signalled && s.reached(c.Stop.Since.Add(signalDelay), busy) {
 		c.Stop.Signalled = true
 		c.Current.Signal(proc.SIGTERM)
 	}
-	if c.Current.IsRunning() && s.reached(c.Stop.KillAt, c.isYoung() || !s.run.Ending.IsZero()) {
-		c.Current.End(137, "", "")
+	if c.Current.IsRunning() && s.reached(c.Stop.KillAt, c.isStarting() || s.isTerminating()) {
+		c.Current.End(exitKilled, "", "")
 	}
 }
 
-// stopPod ends the main containers, then the sidecars in reverse, all within one grace period.
-func (s *sync) stopPod() {
-	if !s.run.Ended.IsZero() {
+// killPod stops the main containers, then the sidecars in reverse order, all within one grace period.
+func (s *podSync) killPod() {
+	if s.isTerminated() {
 		return
 	}
-	deadline := s.run.Ending.Add(s.gracePeriod(nil))
+	deadline := s.state.TerminatingAt.Add(s.gracePeriod(nil))
 	running := false
 	for _, c := range slices.Backward(s.allContainers()) {
-		if c.Waiting = nil; c.Current != nil {
+		c.Waiting = nil
+		if c.Current != nil {
 			c.Reported = true
 		}
 		if !c.Current.IsRunning() {
 			continue
 		}
-		if c.role != sidecarRole || !running || s.reached(deadline, true) {
+		// A sidecar waits for the containers after it, but not beyond the grace period.
+		if c.role != sidecarRole || !running || s.reached(deadline, busy) {
 			s.beginStop(c, "Stopping container "+c.Name, deadline.Sub(s.now))
-			if deadline.Add(leastGrace).Before(c.Stop.KillAt) {
+			if deadline.Add(minGracePeriod).Before(c.Stop.KillAt) {
 				c.Stop.KillAt = deadline // a second deletion has shortened the grace period
 			}
 			s.continueStop(c)
@@ -81,13 +93,13 @@ func (s *sync) stopPod() {
 		running = running || c.Current.IsRunning()
 	}
 	if !running {
-		s.run.Ended = s.now
-		s.run.halt(137, "")
+		s.state.TerminatedAt = s.now
+		s.state.kill(exitKilled, "")
 	}
 }
 
 // allContainers lists the init containers, the main ones and the ephemeral ones.
-func (s *sync) allContainers() (all []container) {
+func (s *podSync) allContainers() (all []container) {
 	for i := range s.pod.Spec.InitContainers {
 		all = append(all, s.initContainer(i))
 	}
@@ -95,7 +107,7 @@ func (s *sync) allContainers() (all []container) {
 		all = append(all, s.container(&s.pod.Spec.Containers[i], mainRole))
 	}
 	for i := range s.pod.Spec.EphemeralContainers {
-		all = append(all, s.container((*corev1.Container)(&s.pod.Spec.EphemeralContainers[i].EphemeralContainerCommon), ephemeralRole))
+		all = append(all, s.ephemeralContainer(i))
 	}
 	return all
 }

@@ -31,7 +31,10 @@ func mountsOf(c container, env []string) (mounts []containers.Mount, err error) 
 			return nil, fmt.Errorf("unable to provision SubPath `%s`: must not contain '..'", subPath)
 		}
 		mounts = append(mounts, containers.Mount{
-			Volume: mount.Name, Path: path.Join("/", mount.MountPath), SubPath: subPath, ReadOnly: mount.ReadOnly,
+			Volume:   mount.Name,
+			Path:     path.Join("/", mount.MountPath),
+			SubPath:  subPath,
+			ReadOnly: mount.ReadOnly,
 		})
 	}
 	if c.TerminationMessagePath != "" {
@@ -59,9 +62,9 @@ func missingValues(expression string, env []string) (names []string) {
 
 // prepareMounts makes the subPaths that are missing, as a kubelet does, and then the host paths, as a runtime does.
 // With an error comes the reason that the container waits for.
-func (s *sync) prepareMounts(config *containers.Config) (reason string, err error) {
+func (s *podSync) prepareMounts(config *containers.Config) (reason string, err error) {
 	for _, mount := range config.Mounts {
-		switch volume := s.run.volume(mount.Volume); {
+		switch volume := s.state.volume(mount.Volume); {
 		case mount.Volume == containers.TerminationLog:
 		case volume == nil: // only an ephemeral container can name one that could not be mounted
 			return "CreateContainerConfigError", fmt.Errorf("cannot find volume %q to mount into container %q",
@@ -73,7 +76,7 @@ func (s *sync) prepareMounts(config *containers.Config) (reason string, err erro
 		}
 	}
 	for _, mount := range config.Mounts {
-		volume := s.run.volume(mount.Volume)
+		volume := s.state.volume(mount.Volume)
 		if volume == nil || volume.HostPath == "" {
 			continue
 		}
@@ -81,7 +84,7 @@ func (s *sync) prepareMounts(config *containers.Config) (reason string, err erro
 		case errors.Is(err, files.ErrNotDir):
 			return "CreateContainerError", fmt.Errorf("failed to generate container %q spec: failed to generate spec: "+
 				"failed to stat %q: stat %[2]s: not a directory",
-				s.run.chance("container", config.Name).Digest(), volume.HostPath)
+				s.state.chance("container", config.Name).Digest(), volume.HostPath)
 		case err != nil:
 			s.machine.Disk.Root().Ensure(volume.HostPath).ModTime = s.now
 		}

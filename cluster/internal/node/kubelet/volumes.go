@@ -20,7 +20,7 @@ import (
 // mountedVolume says where the content of one of a pod's volumes is. One of the four places is set.
 type mountedVolume struct {
 	Name       string
-	Scratch    *files.Volume `json:",omitempty"`
+	EmptyDir   *files.Volume `json:"Scratch,omitempty"`
 	HostPath   string        `json:",omitempty"`
 	Disk       types.UID     `json:",omitempty"`
 	Projection *projection   `json:",omitempty"`
@@ -30,24 +30,26 @@ type mountedVolume struct {
 }
 
 // mountVolumes reports whether all of the pod's volumes that a container mounts are set up.
-func (s *sync) mountVolumes() bool {
+func (s *podSync) mountVolumes() bool {
 	mounted := true
 	for i := range s.pod.Spec.Volumes {
 		spec := &s.pod.Spec.Volumes[i]
-		if s.run.volume(spec.Name) != nil || !s.isUsed(spec.Name) {
+		if s.state.volume(spec.Name) != nil || !s.isUsed(spec.Name) {
 			continue
 		}
-		if volume, err := s.mountVolume(spec); err == nil {
-			volume.Name, s.run.Volumes = spec.Name, append(s.run.Volumes, volume)
-		} else {
+		volume, err := s.mountVolume(spec)
+		if err != nil {
 			mounted = false
 			s.events.Warning(s.pod, "FailedMount", err.Error())
+			continue
 		}
+		volume.Name = spec.Name
+		s.state.Volumes = append(s.state.Volumes, volume)
 	}
 	return mounted
 }
 
-func (s *sync) isUsed(volume string) bool {
+func (s *podSync) isUsed(volume string) bool {
 	names := func(mount corev1.VolumeMount) bool { return mount.Name == volume }
 	for container := range podstate.Containers(&s.pod.Spec) {
 		if slices.ContainsFunc(container.VolumeMounts, names) {
@@ -60,34 +62,36 @@ func (s *sync) isUsed(volume string) bool {
 }
 
 // openVolumes readies those that have been mounted since it was last called.
-func (s *sync) openVolumes() {
-	for _, mounted := range s.run.Volumes {
+func (s *podSync) openVolumes() {
+	for _, mounted := range s.state.Volumes {
 		if mounted.mount.Volume == nil {
 			mounted.mount = s.open(mounted)
 		}
 	}
 }
 
-func (s *sync) mountVolume(spec *corev1.Volume) (volume *mountedVolume, err error) {
+func (s *podSync) mountVolume(spec *corev1.Volume) (volume *mountedVolume, err error) {
 	if claim := podstate.ClaimOf(s.pod, spec); claim != "" {
 		return s.mountClaim(spec, claim)
 	}
-	switch projections, mode := projectionsOf(spec); {
+	projections, mode := projectionsOf(spec)
+	switch {
 	case mode != nil:
 		volume = &mountedVolume{Projection: &projection{Written: s.now}, ReadOnly: true}
 		volume.Projection.Files, err = s.filesOf(spec, projections, *mode)
 	case spec.EmptyDir != nil && !isKnownMedium(spec.EmptyDir.Medium):
 		err = fmt.Errorf("unknown storage medium %q", spec.EmptyDir.Medium)
 	case spec.EmptyDir != nil:
-		volume = &mountedVolume{Scratch: files.NewVolume(s.emptyFolder(s.now))}
+		volume = &mountedVolume{EmptyDir: files.NewVolume(s.emptyDirRoot(s.now))}
 		if spec.EmptyDir.Medium == corev1.StorageMediumMemory {
-			volume.Scratch.Root().Mode |= fs.ModeSticky
-			volume.Scratch.Limit = cmp.Or(spec.EmptyDir.SizeLimit, &resource.Quantity{}).Value()
+			volume.EmptyDir.Root().Mode |= fs.ModeSticky
+			volume.EmptyDir.Limit = cmp.Or(spec.EmptyDir.SizeLimit, &resource.Quantity{}).Value()
 		}
 	case spec.HostPath != nil:
 		volume, err = s.mountHostPath(spec.HostPath)
 	case spec.GitRepo != nil: //nolint:staticcheck // it is still accepted
-		err = errors.New("git-repo volume plugin has been disabled; if necessary, it may be re-enabled by enabling the feature-gate `GitRepoVolumeDriver`")
+		err = errors.New("git-repo volume plugin has been disabled; if necessary, " +
+			"it may be re-enabled by enabling the feature-gate `GitRepoVolumeDriver`")
 	case spec.CSI != nil:
 		err = missingDriver(spec.CSI.Driver)
 	default:
@@ -104,7 +108,8 @@ func isKnownMedium(medium corev1.StorageMedium) bool {
 var errUnsimulatedVolume = errors.New("starkube does not simulate this type of volume")
 
 func missingDriver(name string) error {
-	return fmt.Errorf("kubernetes.io/csi: mounter.SetUpAt failed to get CSI client: driver name %s not found in the list of registered CSI drivers", name)
+	return fmt.Errorf("kubernetes.io/csi: mounter.SetUpAt failed to get CSI client: "+
+		"driver name %s not found in the list of registered CSI drivers", name)
 }
 
 func setUpFailure(volume string, err error) error {
@@ -121,18 +126,18 @@ func fsGroupOf(pod *corev1.Pod) *int64 {
 	return pod.Spec.SecurityContext.FSGroup
 }
 
-func (s *sync) emptyFolder(made time.Time) func() *files.Node {
+func (s *podSync) emptyDirRoot(made time.Time) func() *files.Node {
 	group := fsGroupOf(s.pod)
 	return func() *files.Node {
 		folder := files.Dir(0o777)
 		folder.ModTime = made
-		giveToGroup(folder, group, 0o660)
+		applyFSGroup(folder, group, 0o660)
 		return folder
 	}
 }
 
-// giveToGroup makes a tree the fsGroup's, if the pod has one.
-func giveToGroup(node *files.Node, group *int64, access fs.FileMode) {
+// applyFSGroup makes a tree the fsGroup's, if the pod has one.
+func applyFSGroup(node *files.Node, group *int64, access fs.FileMode) {
 	if group == nil {
 		return
 	}
@@ -142,11 +147,12 @@ func giveToGroup(node *files.Node, group *int64, access fs.FileMode) {
 		node.Mode |= fs.ModeSetgid | 0o110
 	}
 	for _, child := range node.Children {
-		giveToGroup(child, group, access)
+		applyFSGroup(child, group, access)
 	}
 }
 
-func (s *sync) mountClaim(spec *corev1.Volume, name string) (mounted *mountedVolume, err error) {
+// mountClaim mounts the volume that a claim is bound to.
+func (s *podSync) mountClaim(spec *corev1.Volume, name string) (mounted *mountedVolume, err error) {
 	claim, ok := s.storage.Claims.Named(s.pod.Namespace, name)
 	var volume *corev1.PersistentVolume
 	if ok && claim.Status.Phase == corev1.ClaimBound {
@@ -154,23 +160,26 @@ func (s *sync) mountClaim(spec *corev1.Volume, name string) (mounted *mountedVol
 	}
 	switch {
 	case volume == nil:
-		return nil, fmt.Errorf("Unable to attach or mount volumes: unmounted volumes=[%s], unattached volumes=[], failed to process volumes=[%s]: "+
-			"error processing PVC %s/%s: PVC is not bound", spec.Name, spec.Name, s.pod.Namespace, name)
+		return nil, fmt.Errorf("Unable to attach or mount volumes: unmounted volumes=[%s], unattached volumes=[], "+
+			"failed to process volumes=[%s]: error processing PVC %s/%s: PVC is not bound", spec.Name, spec.Name,
+			s.pod.Namespace, name)
 	case volume.Spec.HostPath != nil:
 		mounted, err = s.mountHostPath(volume.Spec.HostPath)
 	case volume.Spec.Local != nil:
-		disk, at := s.machine.Disk.Root(), volume.Spec.Local.Path
-		folder, resolved, err := disk.Follow(at)
+		disk := s.machine.Disk.Root()
+		at := volume.Spec.Local.Path
+		folder, resolvedPath, err := disk.Follow(at)
 		if err != nil {
-			return nil, fmt.Errorf("MountVolume.NewMounter initialization failed for volume %q : path %q does not exist", volume.Name, at)
+			return nil, fmt.Errorf("MountVolume.NewMounter initialization failed for volume %q : path %q does not exist",
+				volume.Name, at)
 		}
-		giveToGroup(folder, fsGroupOf(s.pod), 0o660)
-		mounted = &mountedVolume{HostPath: resolved}
+		applyFSGroup(folder, fsGroupOf(s.pod), 0o660)
+		mounted = &mountedVolume{HostPath: resolvedPath}
 	default: // remote storage of any type is a disk that every node can reach
 		if s.Disks[volume.UID] == nil {
-			s.Disks[volume.UID] = files.NewVolume(s.emptyFolder(s.now))
+			s.Disks[volume.UID] = files.NewVolume(s.emptyDirRoot(s.now))
 		}
-		giveToGroup(s.Disks[volume.UID].Root(), fsGroupOf(s.pod), 0o660)
+		applyFSGroup(s.Disks[volume.UID].Root(), fsGroupOf(s.pod), 0o660)
 		mounted = &mountedVolume{Disk: volume.UID}
 	}
 	if err != nil {
@@ -180,16 +189,19 @@ func (s *sync) mountClaim(spec *corev1.Volume, name string) (mounted *mountedVol
 	return mounted, s.storage.ExpandOnNode(claim, s.pod)
 }
 
-func (s *sync) open(v *mountedVolume) files.Mount {
-	mount := files.Mount{Volume: v.Scratch, ReadOnly: v.ReadOnly}
+// open returns the file system that holds a mounted volume's content.
+func (s *podSync) open(v *mountedVolume) files.Mount {
+	mount := files.Mount{Volume: v.EmptyDir, ReadOnly: v.ReadOnly}
 	switch {
 	case v.Projection != nil:
-		mount.Volume = files.NewVolume(s.run.treeOf(v))
+		mount.Volume = files.NewVolume(s.state.projectedTree(v))
 	case v.HostPath != "":
-		mount.Volume, mount.SubPath = s.machine.Disk, v.HostPath
+		mount.Volume = s.machine.Disk
+		mount.SubPath = v.HostPath
 	case v.Disk != "":
-		if mount.Volume = s.Disks[v.Disk]; mount.Volume == nil {
-			mount.Volume = files.NewVolume(s.emptyFolder(s.now)) // the volume was removed under the pod
+		mount.Volume = s.Disks[v.Disk]
+		if mount.Volume == nil {
+			mount.Volume = files.NewVolume(s.emptyDirRoot(s.now)) // the volume was removed under the pod
 		}
 	}
 	return mount

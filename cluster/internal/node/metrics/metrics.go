@@ -1,4 +1,11 @@
-// Package metrics measures what pods and nodes use, as metrics-server does.
+// Package metrics measures what pods and nodes use, as metrics-server does. It serves `kubectl top` and the
+// HorizontalPodAutoscaler.
+//
+// A container's figures are those of its simulated processes, with CPU averaged over the last complete window and
+// capped at its limit. A node's are the sum over its pods.
+//
+// A real metrics-server scrapes the kubelets periodically and serves what it last saw. Here a reading is worked out
+// when it is asked for, so measuring needs no timers.
 package metrics
 
 import (
@@ -16,8 +23,8 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// leastMemory is shown for a container whose image declares none, since no process runs in nothing.
-const leastMemory = 1 << 20
+// minMemory is shown for a container whose image declares none, since no process runs in nothing.
+const minMemory = 1 << 20
 
 // Meter reads the containers of a cluster.
 type Meter struct {
@@ -45,7 +52,12 @@ func (m Meter) Read(pod *corev1.Pod) (readings []Reading) {
 		if limit := spec.Resources.Limits.Cpu().MilliValue(); limit > 0 {
 			milliCPU = min(milliCPU, limit)
 		}
-		readings = append(readings, Reading{spec.Name, milliCPU, max(memory, leastMemory), container.Machine.IsSteady()})
+		readings = append(readings, Reading{
+			Container: spec.Name,
+			MilliCPU:  milliCPU,
+			Memory:    max(memory, minMemory),
+			Steady:    container.Machine.IsSteady(),
+		})
 	}
 	return readings
 }
@@ -59,26 +71,41 @@ func (m Meter) Window() (start, end time.Time) {
 // Measure returns the PodMetrics of a pod or the NodeMetrics of a node, unless nothing of it is running.
 func (m Meter) Measure(subject kinds.Object) (_ kinds.Object, running bool) {
 	start, end := m.Window()
-	stamp, window := metav1.NewTime(end), metav1.Duration{Duration: end.Sub(start)}
-	meta := metav1.ObjectMeta{Namespace: subject.GetNamespace(), Name: subject.GetName(), Labels: subject.GetLabels(), CreationTimestamp: m.Env.Clock.Stamp()}
+	stamp := metav1.NewTime(end)
+	window := metav1.Duration{Duration: end.Sub(start)}
+	meta := metav1.ObjectMeta{
+		Namespace:         subject.GetNamespace(),
+		Name:              subject.GetName(),
+		Labels:            subject.GetLabels(),
+		CreationTimestamp: m.Env.Clock.Stamp(),
+	}
 	if node, ok := subject.(*corev1.Node); ok {
 		result := kinds.NodeMetrics.New().(*metricsv1beta1.NodeMetrics)
-		result.ObjectMeta, result.Timestamp, result.Window, result.Usage = meta, stamp, window, m.total(node).usage()
+		result.ObjectMeta = meta
+		result.Timestamp = stamp
+		result.Window = window
+		result.Usage = m.nodeTotal(node).usage()
 		running, _ = m.Kubelets.IsUp(node.Name)
 		return result, running
 	}
 	result := kinds.PodMetrics.New().(*metricsv1beta1.PodMetrics)
-	result.ObjectMeta, result.Timestamp, result.Window = meta, stamp, window
+	result.ObjectMeta = meta
+	result.Timestamp = stamp
+	result.Window = window
 	for _, reading := range m.Read(subject.(*corev1.Pod)) {
-		result.Containers = append(result.Containers, metricsv1beta1.ContainerMetrics{Name: reading.Container, Usage: reading.usage()})
+		result.Containers = append(result.Containers, metricsv1beta1.ContainerMetrics{
+			Name:  reading.Container,
+			Usage: reading.usage(),
+		})
 	}
 	return result, len(result.Containers) > 0
 }
 
-func (m Meter) total(node *corev1.Node) (sum Reading) {
+func (m Meter) nodeTotal(node *corev1.Node) (sum Reading) {
 	for _, pod := range m.Env.PodsOn(node.Name) {
 		for _, reading := range m.Read(pod) {
-			sum.MilliCPU, sum.Memory = sum.MilliCPU+reading.MilliCPU, sum.Memory+reading.Memory
+			sum.MilliCPU += reading.MilliCPU
+			sum.Memory += reading.Memory
 		}
 	}
 	sum.MilliCPU = min(sum.MilliCPU, node.Status.Capacity.Cpu().MilliValue())

@@ -16,35 +16,41 @@ import (
 // maxAliases ends a circle of ExternalName Services.
 const maxAliases = 8
 
-// records is what CoreDNS answers for a full name.
-func (f *Fabric) records(name string) (answer proc.Answer, err error) {
+// answerFor is what CoreDNS answers for a full name. It follows the aliases of ExternalName Services.
+func (f *Fabric) answerFor(name string) (answer proc.Answer, err error) {
 	for range maxAliases {
 		name = strings.ToLower(strings.TrimSuffix(name, "."))
 		if address, err := netip.ParseAddr(name); err == nil && len(answer.Aliases) == 0 {
-			answer.Aliases = f.namesOf(address)
+			answer.Aliases = f.reverseLookup(address)
 			break
 		}
 		var alias string
-		if answer.Addresses, alias = f.lookUp(name); alias == "" {
+		answer.Addresses, alias = f.addressRecords(name)
+		if alias == "" {
 			break
 		}
-		answer.Aliases, name = append(answer.Aliases, alias), alias
+		answer.Aliases = append(answer.Aliases, alias)
+		name = alias
 	}
 	if len(answer.Aliases) == 0 {
 		answer.Services = f.serviceRecords(name)
 	}
 	namespace, isZone := strings.CutSuffix(name, ".svc."+Domain)
-	if _, exists := f.namespaces.Named("", namespace); len(answer.Addresses)+len(answer.Aliases)+len(answer.Services) == 0 && (!isZone || !exists) {
+	_, exists := f.namespaces.Named("", namespace)
+	isEmpty := len(answer.Addresses)+len(answer.Aliases)+len(answer.Services) == 0
+	if isEmpty && (!isZone || !exists) { // NAMESPACE.svc exists, although it has no records
 		return answer, proc.ErrNoSuchHost
 	}
 	return answer, nil
 }
 
-func (f *Fabric) lookUp(name string) (addresses []netip.Addr, alias string) {
-	inner, ours := strings.CutSuffix(name, "."+Domain)
+// addressRecords returns the A records of a Service, of one of its endpoints or of a pod, or the CNAME of an
+// ExternalName Service. A headless Service has the addresses of its ready endpoints.
+func (f *Fabric) addressRecords(name string) (addresses []netip.Addr, alias string) {
+	inner, inDomain := strings.CutSuffix(name, "."+Domain)
 	parts := strings.Split(inner, ".")
-	slices.Reverse(parts)
-	if !ours || len(parts) < 3 || len(parts) > 4 {
+	slices.Reverse(parts) // "svc" or "pod", the namespace, the name, and perhaps an endpoint's host name
+	if !inDomain || len(parts) < 3 || len(parts) > 4 {
 		return nil, ""
 	}
 	if _, exists := f.namespaces.Named("", parts[1]); exists && parts[0] == "pod" && len(parts) == 3 {
@@ -69,9 +75,9 @@ func (f *Fabric) lookUp(name string) (addresses []netip.Addr, alias string) {
 
 // serviceRecords answers for [_PORT._PROTOCOL.|HOST.]SERVICE.NAMESPACE.svc. A headless Service has a record for each endpoint.
 func (f *Fabric) serviceRecords(name string) (records []proc.ServiceRecord) {
-	inner, ours := strings.CutSuffix(name, ".svc."+Domain)
+	inner, inDomain := strings.CutSuffix(name, ".svc."+Domain)
 	parts := strings.Split(inner, ".")
-	if !ours || len(parts) < 2 || len(parts) > 4 {
+	if !inDomain || len(parts) < 2 || len(parts) > 4 {
 		return nil
 	}
 	service, exists := f.services.Named(parts[len(parts)-1], parts[len(parts)-2])
@@ -99,7 +105,8 @@ func fullName(service *corev1.Service) string {
 	return service.Name + "." + service.Namespace + ".svc." + Domain
 }
 
-func (f *Fabric) namesOf(address netip.Addr) (names []string) {
+// reverseLookup returns the PTR records of an address: the names of the Services and endpoints that have it.
+func (f *Fabric) reverseLookup(address netip.Addr) (names []string) {
 	for _, service := range f.servicesAt(address.String()) {
 		names = append(names, fullName(service))
 	}
@@ -126,6 +133,7 @@ func (f *Fabric) readyEndpoints(service *corev1.Service) (ready []discoveryv1.En
 	return ready
 }
 
+// hostnameOf returns the first label of an endpoint's name: its host name, or else its address with dashes.
 func hostnameOf(endpoint discoveryv1.Endpoint) string {
 	return ptr.Deref(endpoint.Hostname, strings.ReplaceAll(endpoint.Addresses[0], ".", "-"))
 }

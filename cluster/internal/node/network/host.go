@@ -40,12 +40,13 @@ func (h *Host) Listen(p *proc.Process, at netip.AddrPort, handler proc.Handler) 
 	if at.Addr().IsValid() && !at.Addr().IsLoopback() && at.Addr() != h.Address {
 		return nil, files.Error("Cannot assign requested address")
 	}
-	if slices.ContainsFunc(h.stack.listeners, func(l *listener) bool {
+	conflicts := func(l *listener) bool {
 		return l.at.Port() == at.Port() && (l.at == at || !l.at.Addr().IsValid() || !at.Addr().IsValid())
-	}) {
+	}
+	if slices.ContainsFunc(h.stack.listeners, conflicts) {
 		return nil, proc.ErrAddressInUse
 	}
-	l := &listener{at, p, h.pod, handler}
+	l := &listener{at: at, process: p, pod: h.pod, handler: handler}
 	h.setListeners(append(h.stack.listeners, l))
 	stop = func() {
 		h.setListeners(slices.DeleteFunc(h.stack.listeners, func(other *listener) bool { return other == l }))
@@ -55,7 +56,8 @@ func (h *Host) Listen(p *proc.Process, at netip.AddrPort, handler proc.Handler) 
 }
 
 func (h *Host) setListeners(listeners []*listener) {
-	if h.stack.listeners = listeners; h.Changed != nil {
+	h.stack.listeners = listeners
+	if h.Changed != nil {
 		h.Changed()
 	}
 }

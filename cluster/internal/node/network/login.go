@@ -15,7 +15,8 @@ func (f *Fabric) fromLoginNode(to netip.AddrPort) (*Host, netip.AddrPort) {
 	node := f.nodes[f.memory.LoginNode]
 	_, isForwarded := f.forwards[to.Port()]
 	isServed := slices.ContainsFunc(f.Outside.listeners, func(l *listener) bool { return l.at.Port() == to.Port() })
-	switch isLocal := to.Addr().IsLoopback() || to.Addr().IsUnspecified(); {
+	isLocal := to.Addr().IsLoopback() || to.Addr().IsUnspecified()
+	switch {
 	case node == nil, isLocal && (isForwarded || isServed):
 		return f.Outside, to
 	case isLocal:

@@ -15,29 +15,34 @@ func (f *Fabric) allows(p *packet, target *Host) bool {
 	if f.policies.Table.Len() == 0 || target == p.sender {
 		return true
 	}
-	sender, receiver := f.endAt(p.sender.Address), f.endAt(p.to.Addr())
-	if !f.permits(p, networkingv1.PolicyTypeEgress, sender, receiver, receiver) {
+	sender := f.policyEndAt(p.sender.Address)
+	receiver := f.policyEndAt(p.to.Addr())
+	if !f.policiesAllow(p, networkingv1.PolicyTypeEgress, sender, receiver, receiver) {
 		return false
 	}
-	if origin := f.hosts[p.from]; target != nil && origin == p.sender.stack && origin.pod.Name == "" && origin.node == target.node {
+	origin := f.hosts[p.from]
+	isFromOwnNode := target != nil && origin == p.sender.stack && origin.pod.Name == "" && origin.node == target.node
+	if isFromOwnNode {
 		return true
 	}
-	return f.permits(p, networkingv1.PolicyTypeIngress, receiver, f.endAt(p.from), receiver)
+	return f.policiesAllow(p, networkingv1.PolicyTypeIngress, receiver, f.policyEndAt(p.from), receiver)
 }
 
-func (f *Fabric) endAt(address netip.Addr) netpolicy.End {
+// policyEndAt describes an address as NetworkPolicies see it: with its pod and the labels of that pod's namespace, if
+// it has one.
+func (f *Fabric) policyEndAt(address netip.Addr) netpolicy.End {
 	end := netpolicy.End{Address: address}
 	if host := f.hosts[address]; host != nil {
 		end.Pod, _ = f.pods.Get(host.pod)
-		if home, ok := f.namespaces.Named("", host.pod.Namespace); ok {
-			end.Namespace = home.Labels
+		if namespace, ok := f.namespaces.Named("", host.pod.Namespace); ok {
+			end.Namespace = namespace.Labels
 		}
 	}
 	return end
 }
 
-// permits applies the policies of one direction that select the subject. Any one rule of any of them is enough.
-func (f *Fabric) permits(p *packet, direction networkingv1.PolicyType, subject, peer, receiver netpolicy.End) bool {
+// policiesAllow applies the policies of one direction that select the subject. Any one rule of any of them is enough.
+func (f *Fabric) policiesAllow(p *packet, direction networkingv1.PolicyType, subject, peer, receiver netpolicy.End) bool {
 	if subject.Pod == nil {
 		return true
 	}
@@ -54,7 +59,8 @@ func (f *Fabric) permits(p *packet, direction networkingv1.PolicyType, subject, 
 		isolating = append(isolating, "networkpolicy/"+policy.Name)
 	}
 	if len(isolating) > 0 {
-		p.hop("%s of pod/%s denied by %s", strings.ToLower(string(direction)), subject.Pod.Name, strings.Join(isolating, ", "))
+		p.addHop("%s of pod/%s denied by %s", strings.ToLower(string(direction)), subject.Pod.Name,
+			strings.Join(isolating, ", "))
 	}
 	return len(isolating) == 0
 }

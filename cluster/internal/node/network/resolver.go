@@ -32,16 +32,17 @@ func (h *Host) Resolve(p *proc.Process, name string, deadline time.Time) ([]neti
 	}
 	hosts, _ := p.ReadFile("/etc/hosts")
 	for line := range strings.Lines(string(hosts)) {
-		if fields := strings.Fields(line); len(fields) > 1 && slices.Contains(fields[1:], name) && parseAddresses(fields[0]) != nil {
+		fields := strings.Fields(line)
+		if len(fields) > 1 && slices.Contains(fields[1:], name) && parseAddresses(fields[0]) != nil {
 			return parseAddresses(fields[0]), nil
 		}
 	}
 	config := p.Resolver()
-	if err := h.reach(p, config.Server, deadline); err != nil {
+	if err := h.reachNameServer(p, config.Server, deadline); err != nil {
 		return nil, err
 	}
 	for _, full := range config.Candidates(name) {
-		if answer, _ := h.fabric.records(full); len(answer.Addresses) > 0 {
+		if answer, _ := h.fabric.answerFor(full); len(answer.Addresses) > 0 {
 			return answer.Addresses, nil
 		}
 	}
@@ -50,14 +51,14 @@ func (h *Host) Resolve(p *proc.Process, name string, deadline time.Time) ([]neti
 
 // Query implements proc.Network.
 func (h *Host) Query(p *proc.Process, server netip.Addr, name string, deadline time.Time) (proc.Answer, error) {
-	if err := h.reach(p, server, deadline); err != nil {
+	if err := h.reachNameServer(p, server, deadline); err != nil {
 		return proc.Answer{}, err
 	}
-	return h.fabric.records(name)
+	return h.fabric.answerFor(name)
 }
 
-// reach fails unless a query would get to a server that is running. Whatever listens there is taken to be CoreDNS.
-func (h *Host) reach(p *proc.Process, server netip.Addr, deadline time.Time) error {
+// reachNameServer fails unless a query would get to a server that is running. Whatever listens there is taken to be CoreDNS.
+func (h *Host) reachNameServer(p *proc.Process, server netip.Addr, deadline time.Time) error {
 	p.Machine.Glances++
 	_, err := h.connect(corev1.ProtocolUDP, netip.AddrPortFrom(server, 53))
 	failure, failed := errors.AsType[*proc.RouteError](err)
@@ -65,6 +66,6 @@ func (h *Host) reach(p *proc.Process, server netip.Addr, deadline time.Time) err
 		return nil
 	}
 	failure.Err = proc.ErrNoNameServer
-	_ = hang(p, queryTimeout, deadline, nil)
+	_ = waitForTimeout(p, queryTimeout, deadline, nil)
 	return cmp.Or(p.Err(), error(failure))
 }

@@ -25,8 +25,8 @@ const (
 	connectTimeout   = 127 * time.Second
 )
 
-// private covers the addresses of pods, services and nodes.
-var private = []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8"), netip.MustParsePrefix("172.18.0.0/16")}
+// clusterRanges covers the addresses of pods, services and nodes.
+var clusterRanges = []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8"), netip.MustParsePrefix("172.18.0.0/16")}
 
 var podRanges = netip.MustParsePrefix("10.224.0.0/11")
 
@@ -54,23 +54,25 @@ func (h *Host) Dial(p *proc.Process, to netip.AddrPort, deadline time.Time) (*pr
 	connection, err := h.connect(corev1.ProtocolTCP, to)
 	switch {
 	case errors.Is(err, proc.ErrNoRoute):
-		err = hang(p, neighbourTimeout, deadline, err)
+		err = waitForTimeout(p, neighbourTimeout, deadline, err)
 	case errors.Is(err, proc.ErrTimedOut):
-		err = hang(p, connectTimeout, deadline, err)
+		err = waitForTimeout(p, connectTimeout, deadline, err)
 	}
 	return connection, err
 }
 
-// hang blocks for as long as the system takes to give up, and returns why it did, unless the deadline comes first.
-func hang(p *proc.Process, patience time.Duration, deadline time.Time, why error) error {
+// waitForTimeout blocks for as long as the system takes to give up, and returns the cause. If the deadline comes first,
+// it returns a timeout then.
+func waitForTimeout(p *proc.Process, timeout time.Duration, deadline time.Time, cause error) error {
 	now := p.Machine.Clock.Now()
-	end := clock.Earlier(now.Add(patience), deadline)
-	if end.Equal(deadline) && !errors.Is(why, proc.ErrTimedOut) {
-		why = proc.ErrTimedOut
+	end := clock.Earlier(now.Add(timeout), deadline)
+	if end.Equal(deadline) && !errors.Is(cause, proc.ErrTimedOut) {
+		cause = proc.ErrTimedOut
 	}
-	return cmp.Or(p.Sleep(end.Sub(now)), why)
+	return cmp.Or(p.Sleep(end.Sub(now)), cause)
 }
 
+// connect routes a connection and has its target accept it. An error carries the route as far as it went.
 func (h *Host) connect(protocol corev1.Protocol, to netip.AddrPort) (*proc.Connection, error) {
 	if h == h.fabric.Outside && h.fabric.memory.LoginNode != "" {
 		h, to = h.fabric.fromLoginNode(to)
@@ -81,7 +83,7 @@ func (h *Host) connect(protocol corev1.Protocol, to netip.AddrPort) (*proc.Conne
 		return nil, &proc.RouteError{Err: err, Route: packet.route}
 	}
 	if target.pod.Name != "" {
-		packet.hop("pod/%s:%d", target.pod.Name, packet.to.Port())
+		packet.addHop("pod/%s:%d", target.pod.Name, packet.to.Port())
 	}
 	connection, err := target.Accept(packet.from, packet.to)
 	if err != nil && packet.mapped {
@@ -94,40 +96,34 @@ func (h *Host) connect(protocol corev1.Protocol, to netip.AddrPort) (*proc.Conne
 	return connection, nil
 }
 
-func (p *packet) hop(format string, args ...any) {
+func (p *packet) addHop(format string, args ...any) {
 	p.route = append(p.route, fmt.Sprintf(format, args...))
 }
 
 // deliver rewrites the packet's addresses as the nodes would, and returns the host that it arrives at.
 func (f *Fabric) deliver(p *packet) (*Host, error) {
 	if address := p.to.Addr(); address.IsLoopback() || address.IsUnspecified() {
-		if to, ok := f.forwards[p.to.Port()]; ok && p.sender == f.Outside && to.host() != nil {
-			p.hop("localhost:%d", p.to.Port())
-			p.sender, p.to = to.host(), netip.AddrPortFrom(address, to.port)
+		if host := f.deliverToLocalhost(p); host != nil {
+			return host, nil
 		}
-		mapped := slices.IndexFunc(f.memory.Mappings, func(m Mapping) bool { return m.HostPort == p.to.Port() })
-		if p.sender != f.Outside || mapped < 0 {
-			p.from = netip.AddrFrom4([4]byte{127, 0, 0, 1})
-			p.to = netip.AddrPortFrom(p.from, p.to.Port())
-			return p.sender, nil
-		}
-		p.hop("localhost:%d", p.to.Port())
-		p.to, p.mapped = f.memory.Mappings[mapped].To, true
 	}
 	translated, err := f.translate(p)
 	if err != nil {
 		return nil, err
 	}
-	target := f.hosts[p.to.Addr()]
-	switch address := p.to.Addr(); {
+	address := p.to.Addr()
+	target := f.hosts[address]
+	switch {
 	case !f.allows(p, target):
 		return nil, proc.ErrTimedOut
-	case target != nil && (target.down || p.sender == f.Outside && target.pod.Name != "" && !translated):
+	case target != nil && target.down:
 		return nil, proc.ErrTimedOut
+	case target != nil && p.sender == f.Outside && target.pod.Name != "" && !translated:
+		return nil, proc.ErrTimedOut // the user's machine has no route to pods
 	case target != nil:
 		return target, nil
-	case !slices.ContainsFunc(private, func(prefix netip.Prefix) bool { return prefix.Contains(address) }):
-		p.hop("the world outside, which a sealed cluster cannot reach")
+	case !slices.ContainsFunc(clusterRanges, func(prefix netip.Prefix) bool { return prefix.Contains(address) }):
+		p.addHop("the world outside, which a sealed cluster cannot reach")
 		return nil, proc.ErrUnreachable
 	case podRanges.Contains(address) && p.sender != f.Outside:
 		return nil, proc.ErrNoRoute
@@ -135,35 +131,70 @@ func (f *Fabric) deliver(p *packet) (*Host, error) {
 	return nil, proc.ErrTimedOut
 }
 
-// translate does the work of kube-proxy and of a node's host ports.
-func (f *Fabric) translate(p *packet) (translated bool, err error) {
-	node := f.hosts[p.to.Addr()]
-	if node == nil {
-		for _, service := range f.servicesAt(p.to.Addr().String()) {
-			external := !slices.Contains(service.Spec.ClusterIPs, p.to.Addr().String())
-			if port := p.match(service, func(port *corev1.ServicePort) int32 { return port.Port }); port != nil && (external || p.sender != f.Outside) {
-				return true, f.balance(p, service, port, external)
-			}
-		}
-		return false, nil
+// deliverToLocalhost returns the host whose loopback a packet arrives at: the sender's, or a pod's by a port-forward.
+// It returns nil if a port mapping sends the packet on to a node.
+func (f *Fabric) deliverToLocalhost(p *packet) *Host {
+	if forward, ok := f.forwards[p.to.Port()]; ok && p.sender == f.Outside && forward.host() != nil {
+		p.addHop("localhost:%d", p.to.Port())
+		p.sender = forward.host()
+		p.to = netip.AddrPortFrom(p.to.Addr(), forward.port)
 	}
-	if node.pod.Name != "" || node == f.Outside || node.down {
-		return false, nil
+	mapping := slices.IndexFunc(f.memory.Mappings, func(m Mapping) bool { return m.HostPort == p.to.Port() })
+	if p.sender != f.Outside || mapping < 0 {
+		p.from = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+		p.to = netip.AddrPortFrom(p.from, p.to.Port())
+		return p.sender
 	}
-	p.hop("node/%s:%d", node.node, p.to.Port())
-	for _, service := range f.servicesAt(":" + strconv.Itoa(int(p.to.Port()))) {
-		if port := p.match(service, func(port *corev1.ServicePort) int32 { return port.NodePort }); port != nil {
-			p.via = node.node
-			if service.Spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal {
-				defer func() { p.from = node.Address }()
-			}
-			return true, f.balance(p, service, port, true)
-		}
-	}
-	return f.toHostPort(p, node), nil
+	p.addHop("localhost:%d", p.to.Port())
+	p.to = f.memory.Mappings[mapping].To
+	p.mapped = true
+	return nil
 }
 
-func (p *packet) match(service *corev1.Service, number func(*corev1.ServicePort) int32) *corev1.ServicePort {
+// translate rewrites the destination of a packet for a Service, a node port or a host port, and reports whether it did.
+func (f *Fabric) translate(p *packet) (translated bool, err error) {
+	host := f.hosts[p.to.Addr()]
+	switch {
+	case host == nil:
+		return f.translateServiceIP(p)
+	case host.pod.Name != "" || host == f.Outside || host.down:
+		return false, nil
+	}
+	return f.translateNodePort(p, host)
+}
+
+// translateServiceIP handles a Service's cluster IP, which only works inside the cluster, and its external addresses.
+func (f *Fabric) translateServiceIP(p *packet) (translated bool, err error) {
+	for _, service := range f.servicesAt(p.to.Addr().String()) {
+		external := !slices.Contains(service.Spec.ClusterIPs, p.to.Addr().String())
+		port := p.findPort(service, func(port *corev1.ServicePort) int32 { return port.Port })
+		if port != nil && (external || p.sender != f.Outside) {
+			return true, f.pickEndpoint(p, service, port, external)
+		}
+	}
+	return false, nil
+}
+
+// translateNodePort handles a port of a node, which may be a Service's node port or a pod's host port.
+func (f *Fabric) translateNodePort(p *packet, node *Host) (translated bool, err error) {
+	p.addHop("node/%s:%d", node.node, p.to.Port())
+	for _, service := range f.servicesAt(":" + strconv.Itoa(int(p.to.Port()))) {
+		port := p.findPort(service, func(port *corev1.ServicePort) int32 { return port.NodePort })
+		if port == nil {
+			continue
+		}
+		p.via = node.node
+		err := f.pickEndpoint(p, service, port, true)
+		if service.Spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal {
+			p.from = node.Address // source NAT, which is why the pod does not see the client's address
+		}
+		return true, err
+	}
+	return f.translateHostPort(p, node), nil
+}
+
+// findPort returns the Service's port whose number, as the function reads it, is the packet's destination.
+func (p *packet) findPort(service *corev1.Service, number func(*corev1.ServicePort) int32) *corev1.ServicePort {
 	for i := range service.Spec.Ports {
 		if port := &service.Spec.Ports[i]; number(port) == int32(p.to.Port()) && port.Protocol == p.protocol {
 			return port
@@ -172,7 +203,7 @@ func (p *packet) match(service *corev1.Service, number func(*corev1.ServicePort)
 	return nil
 }
 
-func (f *Fabric) toHostPort(p *packet, node *Host) bool {
+func (f *Fabric) translateHostPort(p *packet, node *Host) bool {
 	for _, pod := range f.env.PodsOn(node.node) {
 		address, err := netip.ParseAddr(pod.Status.PodIP)
 		if err != nil || podstate.IsFinished(pod) || f.hosts[address] == nil || f.hosts[address].pod != store.KeyOf(pod) {

@@ -23,16 +23,16 @@ const (
 	maxRedirects = 10
 )
 
-// action is what a probe or a hook does.
-type action struct {
+// handler is what a probe or a lifecycle hook does: run a command, make a request or a connection, or sleep.
+type handler struct {
 	corev1.ProbeHandler
 	sleep  *corev1.SleepAction
 	agent  string
 	isHook bool
 }
 
-func actionOfProbe(spec *corev1.Probe) action {
-	return action{ProbeHandler: spec.ProbeHandler, agent: probeAgent}
+func probeHandler(spec *corev1.Probe) handler {
+	return handler{ProbeHandler: spec.ProbeHandler, agent: probeAgent}
 }
 
 // unknownResult is the error of a probe that could not be run, which counts neither way.
@@ -49,84 +49,93 @@ type hook struct {
 func (h hook) IsZero() bool { return !h.Done && !h.Failed }
 
 // runHook starts a hook unless it has been, and reports whether it has returned.
-func (s *sync) runHook(c container, state *hook, spec *corev1.LifecycleHandler, name string) bool {
+func (s *podSync) runHook(c container, state *hook, spec *corev1.LifecycleHandler, name string) bool {
 	if state.Done || state.running {
 		return state.Done
 	}
 	state.running = true
-	what := action{ProbeHandler: corev1.ProbeHandler{Exec: spec.Exec, HTTPGet: spec.HTTPGet}, sleep: spec.Sleep, agent: "kube-lifecycle"}
-	what.isHook = true
+	h := handler{
+		ProbeHandler: corev1.ProbeHandler{Exec: spec.Exec, HTTPGet: spec.HTTPGet},
+		sleep:        spec.Sleep,
+		agent:        "kube-lifecycle",
+	}
+	h.isHook = true
 	target := c.Current
-	s.act(c, what, 0, func(err error) {
+	s.runHandler(c, h, 0, func(err error) {
 		*state = hook{Done: true, Failed: err != nil}
 		if err == nil {
 			return
 		}
-		s.record(c, corev1.EventTypeWarning, "Failed"+name+"Hook", name+"Hook failed")
+		s.recordEvent(c, corev1.EventTypeWarning, "Failed"+name+"Hook", name+"Hook failed")
 		if name == "PostStart" && !target.IsRunning() {
-			s.record(c, corev1.EventTypeNormal, "Killing", "FailedPostStartHook")
+			s.recordEvent(c, corev1.EventTypeNormal, "Killing", "FailedPostStartHook")
 		}
 	})
 	return false
 }
 
-// act performs an action as a process of the kubelet's own. It passes the result to done and looks at the pod
-// again, unless the container has ended by then. A hook's command fails by that instead. A timeout of zero is none.
-func (s *sync) act(c container, what action, timeout time.Duration, done func(error)) {
+// runHandler runs a handler as a process of the kubelet's own. When that ends, it passes the error to done and queues
+// the pod. If the container has ended first, the outcome is dropped, except that a hook's command fails. A timeout of
+// zero is none.
+func (s *podSync) runHandler(c container, h handler, timeout time.Duration, done func(error)) {
 	target := c.Current
 	kubelet := &proc.Machine{Tasks: s.env.Tasks, Clock: s.env.Clock, Table: &proc.Table{}, Interactive: true}
 	_, _ = kubelet.Start(nil, func(p *proc.Process) int {
 		err := errors.New("the container has ended")
 		if target.IsRunning() {
-			err = attempt{sync: s, process: p, target: c, timeout: timeout, deadline: p.Deadline(timeout)}.perform(what)
+			call := handlerRun{podSync: s, process: p, target: c, timeout: timeout, deadline: p.Deadline(timeout)}
+			err = call.run(h)
 		}
-		isCutShort := what.isHook && what.Exec != nil && c.Current == target && !s.run.Interrupted && s.Runs[s.run.Key] == s.run
-		if p.Err() == nil && (target.IsRunning() || isCutShort) {
+		isExecHook := h.isHook && h.Exec != nil
+		isStillCurrent := c.Current == target && !s.state.SandboxLost && s.PodStates[s.state.Key] == s.state
+		if p.Err() == nil && (target.IsRunning() || isExecHook && isStillCurrent) {
 			done(err)
-			s.queue.Add(s.run.Key)
+			s.queue.Add(s.state.Key)
 		}
 		return 0
 	}, proc.Command{Args: []string{"kubelet"}})
 }
 
-type attempt struct {
-	*sync
+// handlerRun is one run of a handler.
+type handlerRun struct {
+	*podSync
 	process  *proc.Process
 	target   container
 	timeout  time.Duration
 	deadline time.Time
 }
 
-func (a attempt) perform(what action) error {
+func (a handlerRun) run(h handler) error {
 	switch {
-	case what.Exec != nil:
-		return a.exec(what.Exec.Command, what.agent == probeAgent)
-	case what.HTTPGet != nil:
-		return a.get(what.HTTPGet, what.agent)
-	case what.TCPSocket != nil:
-		_, _, err := a.dial(what.TCPSocket.Host, what.TCPSocket.Port)
+	case h.Exec != nil:
+		return a.exec(h.Exec.Command, h.agent == probeAgent)
+	case h.HTTPGet != nil:
+		return a.get(h.HTTPGet, h.agent)
+	case h.TCPSocket != nil:
+		_, _, err := a.dial(h.TCPSocket.Host, h.TCPSocket.Port)
 		return err
-	case what.GRPC != nil:
-		_, address, err := a.dial("", intstr.FromInt32(what.GRPC.Port))
+	case h.GRPC != nil:
+		_, address, err := a.dial("", intstr.FromInt32(h.GRPC.Port))
 		if err != nil {
 			return fmt.Errorf("timeout: failed to connect service %q within %v: context deadline exceeded", address, a.timeout)
 		}
-	case what.sleep != nil:
-		return a.process.Sleep(time.Duration(what.sleep.Seconds) * time.Second)
+	case h.sleep != nil:
+		return a.process.Sleep(time.Duration(h.sleep.Seconds) * time.Second)
 	default:
 		return errors.New("invalid handler") // tcpSocket is accepted in a hook, and never works
 	}
 	return nil
 }
 
-func (a attempt) exec(command []string, expand bool) error {
+func (a handlerRun) exec(command []string, expand bool) error {
 	running := a.target.Current
 	if expand {
 		command = expandAll(command, running.Env)
 	}
 	session, err := running.Exec(command, false, false)
 	if err != nil {
-		return unknownResult{fmt.Errorf("rpc error: code = Unknown desc = failed to exec in container: failed to start exec %q: %w", running.Chance.Next().Digest(), err)}
+		const format = "rpc error: code = Unknown desc = failed to exec in container: failed to start exec %q: %w"
+		return unknownResult{error: fmt.Errorf(format, running.Chance.Next().Digest(), err)}
 	}
 	defer session.Close()
 	session.Process().AtExit(a.process.Task.Wake)
@@ -145,20 +154,22 @@ func (a attempt) exec(command []string, expand bool) error {
 	}
 }
 
-func (a attempt) dial(host string, port intstr.IntOrString) (*proc.Connection, string, error) {
+// dial connects to a port of the pod, or of another host, from the node. It also returns the address for messages.
+func (a handlerRun) dial(host string, port intstr.IntOrString) (*proc.Connection, string, error) {
 	own := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Ports: a.target.Ports}}}}
 	number := int(podstate.Port(own, port, corev1.ProtocolTCP))
 	if number == 0 {
 		var err error
-		if number, err = strconv.Atoi(port.StrVal); err != nil {
-			return nil, "", unknownResult{err}
+		number, err = strconv.Atoi(port.StrVal)
+		if err != nil {
+			return nil, "", unknownResult{error: err}
 		}
 	}
-	to := netip.AddrPortFrom(a.run.Address, uint16(number))
+	to := netip.AddrPortFrom(a.state.Address, uint16(number))
 	var connection *proc.Connection
 	var err error = proc.ErrRefused
-	if host == "" || host == a.run.Address.String() {
-		connection, err = a.run.host.Accept(a.machine.gateway(), to)
+	if host == "" || host == a.state.Address.String() {
+		connection, err = a.state.host.Accept(a.machine.gateway(), to)
 	} else if address, _ := netip.ParseAddr(strings.Replace(host, "localhost", "127.0.0.1", 1)); address.IsValid() {
 		// The address is dialled from the node, so a pod's own loopback is out of reach.
 		to = netip.AddrPortFrom(address, to.Port())
@@ -173,14 +184,20 @@ func (a attempt) dial(host string, port intstr.IntOrString) (*proc.Connection, s
 	return connection, to.String(), err
 }
 
-func (a attempt) get(spec *corev1.HTTPGetAction, agent string) error {
+func (a handlerRun) get(spec *corev1.HTTPGetAction, agent string) error {
 	connection, address, err := a.dial(spec.Host, spec.Port)
 	if _, unknown := errors.AsType[unknownResult](err); unknown {
 		return err
 	}
 	request := &proc.Request{
-		Method: http.MethodGet, Target: "/" + strings.TrimPrefix(spec.Path, "/"), TLS: spec.Scheme == corev1.URISchemeHTTPS, Deadline: a.deadline,
-		Header: http.Header{"User-Agent": {fmt.Sprintf("%s/1.%d", agent, a.env.API.Catalog.Profile().Minor)}, "Accept": {"*/*"}},
+		Method:   http.MethodGet,
+		Target:   "/" + strings.TrimPrefix(spec.Path, "/"),
+		TLS:      spec.Scheme == corev1.URISchemeHTTPS,
+		Deadline: a.deadline,
+		Header: http.Header{
+			"User-Agent": {fmt.Sprintf("%s/1.%d", agent, a.env.API.Catalog.Profile().Minor)},
+			"Accept":     {"*/*"},
+		},
 	}
 	for _, header := range spec.HTTPHeaders {
 		request.Header.Set(header.Name, header.Value)
@@ -188,7 +205,8 @@ func (a attempt) get(spec *corev1.HTTPGetAction, agent string) error {
 	request.Host = cmp.Or(request.Header.Get("Host"), address)
 	var response *proc.Response
 	if err == nil {
-		if response, err = a.follow(connection, request, spec.Host); errors.Is(err, proc.ErrTimedOut) {
+		response, err = a.followRedirects(connection, request, spec.Host)
+		if errors.Is(err, proc.ErrTimedOut) {
 			err = errors.New("context deadline exceeded (Client.Timeout exceeded while awaiting headers)")
 		}
 	}
@@ -201,8 +219,8 @@ func (a attempt) get(spec *corev1.HTTPGetAction, agent string) error {
 	return nil
 }
 
-// follow sends a request, and follows redirects for as long as they stay on its host.
-func (a attempt) follow(connection *proc.Connection, request *proc.Request, host string) (*proc.Response, error) {
+// followRedirects sends a request, and follows redirects for as long as they stay on its host.
+func (a handlerRun) followRedirects(connection *proc.Connection, request *proc.Request, host string) (*proc.Response, error) {
 	for range maxRedirects {
 		response, err := connection.RoundTrip(a.process, request)
 		if err != nil || response.Redirect() == "" {
@@ -218,11 +236,13 @@ func (a attempt) follow(connection *proc.Connection, request *proc.Request, host
 			return nil, err
 		}
 		if next.Host != "" {
-			if connection, _, err = a.dial(host, intstr.FromInt32(int32(call.To.Port()))); err != nil {
+			connection, _, err = a.dial(host, intstr.FromInt32(int32(call.To.Port())))
+			if err != nil {
 				return nil, err
 			}
 		}
-		call.Header, call.Deadline = request.Header, request.Deadline
+		call.Header = request.Header
+		call.Deadline = request.Deadline
 		request = &call.Request
 	}
 	return nil, fmt.Errorf("stopped after %d redirects", maxRedirects)

@@ -1,5 +1,18 @@
-// Package network carries connections between simulated processes: through Services, node ports and host ports,
-// past network policies, and by the names of the cluster's DNS. No address in it is ever dialled for real.
+// Package network carries connections between simulated processes. It stands for the CNI plugin, kube-proxy and
+// CoreDNS.
+//
+// Each pod and node has a [Host], which is its network namespace. A connection is routed once, when it is opened:
+//
+//  1. A name is resolved by the pod's /etc/hosts and /etc/resolv.conf (resolver.go), with the records that CoreDNS
+//     would have (dns.go).
+//  2. The address of a Service, a node port or a host port is rewritten to that of a pod (route.go). A Service's
+//     endpoint is picked from its EndpointSlices (proxy.go).
+//  3. The NetworkPolicies of both ends are applied (policy.go).
+//  4. The process that listens at the address accepts the connection (host.go). If there is none, it is refused or
+//     times out, as on Linux.
+//
+// There are no packets after the first, and no rules to program, so a change to a Service or a policy takes effect at
+// once. The hops are recorded, so that a failure can say where it happened. No address is ever dialled for real.
 package network
 
 import (
@@ -26,7 +39,7 @@ const (
 	Gateway = "172.18.0.1"
 )
 
-// Fabric is the network of one cluster.
+// Fabric is the network of one cluster: its hosts, and the routes between them.
 type Fabric struct {
 	// Outside is the user's machine. It reaches nodes and load balancers, but not pods or cluster IPs.
 	Outside *Host
@@ -41,19 +54,20 @@ type Fabric struct {
 	// servicesAt finds services by one of their addresses, or by ":" and a node port.
 	servicesAt func(address string) []*corev1.Service
 	slicesOf   func(service string) []*discoveryv1.EndpointSlice
-	forwards   map[uint16]forward
+	forwards   map[uint16]portForward
 	memory     memory
 }
 
+// memory is what the network knows beyond the objects. It is saved as JSON.
 type memory struct {
 	// Affinities is keyed by a service's port and a client's address.
-	Affinities map[string]affinity
+	Affinities map[string]sessionAffinity
 	Mappings   []Mapping
 	// LoginNode is the node that the user's shell is on, if it is on one.
 	LoginNode string `json:",omitempty"`
 }
 
-type affinity struct {
+type sessionAffinity struct {
 	Endpoint netip.AddrPort
 	Until    time.Time
 }
@@ -67,8 +81,11 @@ type Mapping struct {
 // New returns a network with no nodes.
 func New(env *control.Env) *Fabric {
 	f := &Fabric{
-		env: env, hosts: map[netip.Addr]*Host{}, nodes: map[string]*Host{}, forwards: map[uint16]forward{},
-		memory:     memory{Affinities: map[string]affinity{}},
+		env:        env,
+		hosts:      map[netip.Addr]*Host{},
+		nodes:      map[string]*Host{},
+		forwards:   map[uint16]portForward{},
+		memory:     memory{Affinities: map[string]sessionAffinity{}},
 		pods:       control.ViewOf[*corev1.Pod](env, kinds.Pod),
 		namespaces: control.ViewOf[*corev1.Namespace](env, kinds.Namespace),
 		services:   control.ViewOf[*corev1.Service](env, kinds.Service),
@@ -77,12 +94,14 @@ func New(env *control.Env) *Fabric {
 	env.Memory["network"] = &f.memory
 	f.Outside = f.AddNode("", netip.MustParseAddr(Gateway))
 	f.servicesAt = f.services.Index(addressesOf)
-	f.slicesOf = control.ViewOf[*discoveryv1.EndpointSlice](env, kinds.EndpointSlice).Index(func(slice *discoveryv1.EndpointSlice) []string {
+	endpointSlices := control.ViewOf[*discoveryv1.EndpointSlice](env, kinds.EndpointSlice)
+	f.slicesOf = endpointSlices.Index(func(slice *discoveryv1.EndpointSlice) []string {
 		return []string{slice.Namespace + "/" + slice.Labels[discoveryv1.LabelServiceName]}
 	})
 	return f
 }
 
+// addressesOf lists the keys under which servicesAt finds a Service.
 func addressesOf(service *corev1.Service) []string {
 	addresses := slices.Concat(service.Spec.ClusterIPs, service.Spec.ExternalIPs)
 	for _, ingress := range service.Status.LoadBalancer.Ingress {
@@ -99,20 +118,25 @@ func addressesOf(service *corev1.Service) []string {
 // AddNode connects a node.
 func (f *Fabric) AddNode(name string, address netip.Addr) *Host {
 	h := &Host{Address: address, fabric: f, node: name}
-	h.stack, f.hosts[address], f.nodes[name] = h, h, h
+	h.stack = h
+	f.hosts[address] = h
+	f.nodes[name] = h
 	return h
 }
 
 // Adopt makes the user's machine of an earlier cluster this one's.
 func (f *Fabric) Adopt(outside *Host) {
-	outside.fabric, f.Outside, f.hosts[outside.Address] = f, outside, outside
+	outside.fabric = f
+	f.Outside = outside
+	f.hosts[outside.Address] = outside
 }
 
 // AddPod connects a pod on the host, which is a node. With the node's own address, it shares the node's ports.
 func (h *Host) AddPod(pod store.Key, address netip.Addr) *Host {
 	added := &Host{Address: address, fabric: h.fabric, pod: pod, node: h.node, stack: h}
 	if address != h.Address {
-		added.stack, h.fabric.hosts[address] = added, added
+		added.stack = added
+		h.fabric.hosts[address] = added
 	}
 	return added
 }
@@ -136,7 +160,7 @@ func (f *Fabric) Map(mapping Mapping) { f.memory.Mappings = append(f.memory.Mapp
 // Mappings lists the port mappings. The caller must not change them.
 func (f *Fabric) Mappings() []Mapping { return f.memory.Mappings }
 
-type forward struct {
+type portForward struct {
 	port uint16
 	// host returns nil while the pod is not running.
 	host func() *Host
@@ -144,9 +168,11 @@ type forward struct {
 
 // Forward leads a port of the user's machine to the loopback address of a pod, as kubectl port-forward does.
 func (f *Fabric) Forward(port, podPort uint16, host func() *Host) (stop func(), err error) {
-	if _, taken := f.forwards[port]; taken || slices.ContainsFunc(f.memory.Mappings, func(m Mapping) bool { return m.HostPort == port }) {
+	_, isForwarded := f.forwards[port]
+	isMapped := slices.ContainsFunc(f.memory.Mappings, func(m Mapping) bool { return m.HostPort == port })
+	if isForwarded || isMapped {
 		return func() {}, proc.ErrAddressInUse
 	}
-	f.forwards[port] = forward{podPort, host}
+	f.forwards[port] = portForward{port: podPort, host: host}
 	return func() { delete(f.forwards, port) }, nil
 }
