@@ -7,6 +7,6 @@
 //
 // A real controller reads a cache that lags behind the API server, and runs beside the others with several workers.
 // Here a [View] reads the store itself, and one [Loop] calls all reconcilers, one at a time, in the order that their
-// keys were queued. That makes a run repeatable. It also means that there are no stale reads or conflicts to recover
-// from, no periodic resync and no leader election.
+// keys were queued. That makes a run repeatable, and leaves no need for periodic resyncs or leader election. Others run
+// in the middle of a reconciler's pass only while one of its writes waits for a webhook (suspend.go).
 package control

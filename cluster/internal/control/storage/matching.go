@@ -105,12 +105,15 @@ func (s *Storage) canProvision(claim *corev1.PersistentVolumeClaim, node *corev1
 
 // allowsTopology reports whether the node meets every requirement of one of the class's allowedTopologies.
 func allowsTopology(class *storagev1.StorageClass, node *corev1.Node) bool {
-	return len(class.AllowedTopologies) == 0 ||
-		slices.ContainsFunc(class.AllowedTopologies, func(term corev1.TopologySelectorTerm) bool {
-			return !slices.ContainsFunc(term.MatchLabelExpressions, func(r corev1.TopologySelectorLabelRequirement) bool {
-				return !slices.Contains(r.Values, node.Labels[r.Key])
-			})
-		})
+	isUnmet := func(r corev1.TopologySelectorLabelRequirement) bool {
+		return !slices.Contains(r.Values, node.Labels[r.Key])
+	}
+	for _, term := range class.AllowedTopologies {
+		if !slices.ContainsFunc(term.MatchLabelExpressions, isUnmet) {
+			return true
+		}
+	}
+	return len(class.AllowedTopologies) == 0
 }
 
 // ClassOf returns the class that a claim names.

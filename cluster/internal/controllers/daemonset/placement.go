@@ -49,8 +49,8 @@ func (s *setSync) placeOnNodes(pods []*corev1.Pod) []nodePlacement {
 		selected, _ := affinity.Match(node)
 		shouldContinueRunning := selected && (spec.NodeName == "" || spec.NodeName == node.Name) &&
 			toleratesAll(tolerations, node, corev1.TaintEffectNoExecute)
-		add(node.Name, shouldContinueRunning &&
-			toleratesAll(tolerations, node, corev1.TaintEffectNoSchedule), shouldContinueRunning)
+		shouldRun := shouldContinueRunning && toleratesAll(tolerations, node, corev1.TaintEffectNoSchedule)
+		add(node.Name, shouldRun, shouldContinueRunning)
 	}
 	for _, gone := range slices.Sorted(maps.Keys(byNode)) {
 		add(gone, false, false)

@@ -83,7 +83,7 @@ func (r *rollout) scaleProportionally(sets []*appsv1.ReplicaSet) error {
 			share = max(r.proportionalSize(set, allowed)-specReplicas(set), remaining)
 		}
 		targets[i] = specReplicas(set) + share
-		remaining = remaining - share
+		remaining -= share
 	}
 	targets[0] = max(targets[0]+remaining, 0)
 	var errs error

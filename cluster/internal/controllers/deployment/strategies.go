@@ -56,9 +56,8 @@ func (r *rollout) scaleDownOldSets() error {
 		return nil
 	}
 	// Unavailable pods go first: losing them costs nothing.
-	if err := r.scaleDownOldBy(maxScaledDown, func(set *appsv1.ReplicaSet) int32 {
-		return specReplicas(set) - availableReplicas(set)
-	}); err != nil {
+	unhealthy := func(set *appsv1.ReplicaSet) int32 { return specReplicas(set) - availableReplicas(set) }
+	if err := r.scaleDownOldBy(maxScaledDown, unhealthy); err != nil {
 		return err
 	}
 	stillAvailable := sum(r.allSets(), func(set *appsv1.ReplicaSet) int32 {

@@ -15,8 +15,8 @@ import (
 // interimCondition returns the SuccessCriteriaMet or FailureTarget condition once the outcome is decided, and nil until
 // then. A decision is never revised.
 func (s *jobSync) interimCondition() *batchv1.JobCondition {
-	if decided := findTrueCondition(s.status.Conditions, batchv1.JobSuccessCriteriaMet,
-		batchv1.JobFailureTarget); decided != nil {
+	decided := findTrueCondition(s.status.Conditions, batchv1.JobSuccessCriteriaMet, batchv1.JobFailureTarget)
+	if decided != nil {
 		return decided
 	}
 	if reason, message := s.failureReason(); reason != "" {

@@ -9,7 +9,8 @@
 //  3. Otherwise, create or delete pods until as many are active as parallelism and completions ask for (pods.go).
 //
 // The real controller needs several writes to count a pod, and lists it in status.uncountedTerminatedPods in between.
-// Here nothing can interrupt a pass, so that list stays empty. Kubernetes has a separate controller for
+// Here one pass removes the finalizer and counts the pod, so that list stays empty.
+// Kubernetes has a separate controller for
 // ttlSecondsAfterFinished, whose work is done here too.
 package job
 

@@ -137,8 +137,8 @@ func (s *jobSync) pendingIndexes(existing []*corev1.Pod) iter.Seq[int] {
 				taken[index] = true
 			}
 		}
-		for index := s.completedIndexes.nextMissing(
-			0); index < int(*s.job.Spec.Completions); index = s.completedIndexes.nextMissing(index + 1) {
+		completions := int(*s.job.Spec.Completions)
+		for index := s.completedIndexes.nextMissing(0); index < completions; index = s.completedIndexes.nextMissing(index + 1) {
 			if !taken[index] && !s.failedIndexes.has(index) && !yield(index) {
 				return
 			}

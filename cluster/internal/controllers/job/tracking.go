@@ -30,9 +30,7 @@ func (c *controller) removeTrackingFinalizer(pod *corev1.Pod) error {
 	return c.pods.RemoveFinalizer(pod, batchv1.JobTrackingFinalizer)
 }
 
-// countPods sorts the pods into active and terminating, and adds those that have ended to the status. Nothing
-// can come between releasing a pod and
-// counting it, so status.uncountedTerminatedPods stays empty.
+// countPods sorts the pods into active and terminating, and adds those that have ended to the status.
 func (s *jobSync) countPods(pods []*corev1.Pod) (errs error) {
 	for _, pod := range pods {
 		switch {

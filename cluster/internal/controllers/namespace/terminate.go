@@ -103,8 +103,8 @@ func (c *controller) updateConditions(namespace *corev1.Namespace, remaining rem
 	if len(remaining.finalizers) > 0 {
 		finalizers.Status = corev1.ConditionTrue
 		finalizers.Reason = "SomeFinalizersRemain"
-		finalizers.Message = "Some content in the namespace has finalizers remaining: " + describeCounts(
-			remaining.finalizers, "in")
+		finalizers.Message = "Some content in the namespace has finalizers remaining: " +
+			describeCounts(remaining.finalizers, "in")
 	}
 	updated := *namespace
 	updated.Status.Conditions = []corev1.NamespaceCondition{

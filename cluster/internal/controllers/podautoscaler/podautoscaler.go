@@ -172,9 +172,9 @@ func (s *hpaSync) setCondition(
 		condition.Status = corev1.ConditionTrue
 	}
 	sameType := func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool { return c.Type == conditionType }
-	if i := slices.IndexFunc(s.hpa.Status.Conditions, sameType); i >= 0 &&
-		s.hpa.Status.Conditions[i].Status == condition.Status {
-		condition.LastTransitionTime = s.hpa.Status.Conditions[i].LastTransitionTime
+	before := s.hpa.Status.Conditions
+	if i := slices.IndexFunc(before, sameType); i >= 0 && before[i].Status == condition.Status {
+		condition.LastTransitionTime = before[i].LastTransitionTime
 	}
 	if i := slices.IndexFunc(s.status.Conditions, sameType); i >= 0 {
 		s.status.Conditions[i] = condition

@@ -42,7 +42,7 @@ func (m *hpaState) selects(pod *corev1.Pod) bool {
 	return pod != nil && m.Selector != "" && err == nil && selector.Matches(labels.Set(pod.Labels))
 }
 
-// wake asks for a pass of the concerned autoscalers of a namespace that have none coming.
+// wake asks for a pass of the affected autoscalers of a namespace that have none coming.
 func (c *controller) wake(namespace string, affected func(*autoscaler, *hpaState) bool) {
 	if namespace == "" || c.autoscalers.Table.Len() == 0 {
 		return

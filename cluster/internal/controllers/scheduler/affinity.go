@@ -13,16 +13,16 @@ type existingTerm struct {
 	podsByNode map[*nodeInfo]int
 }
 
-func (ca *cache) countTerms(pod *corev1.Pod, n *nodeInfo, sign int) {
+func (c *cache) countTerms(pod *corev1.Pod, n *nodeInfo, sign int) {
 	for _, t := range termsOf(pod) {
 		id := t.id()
-		if ca.existingTerms[id] == nil {
-			ca.existingTerms[id] = &existingTerm{affinityTerm: t, podsByNode: map[*nodeInfo]int{}}
+		if c.existingTerms[id] == nil {
+			c.existingTerms[id] = &existingTerm{affinityTerm: t, podsByNode: map[*nodeInfo]int{}}
 		}
-		podsByNode := ca.existingTerms[id].podsByNode
+		podsByNode := c.existingTerms[id].podsByNode
 		adjust(podsByNode, n, sign)
 		if len(podsByNode) == 0 {
-			delete(ca.existingTerms, id)
+			delete(c.existingTerms, id)
 		}
 	}
 }

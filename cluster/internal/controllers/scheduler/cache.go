@@ -43,29 +43,29 @@ type nodeInfo struct {
 	priorities map[int32]int
 }
 
-func (ca *cache) node(name string) *nodeInfo {
-	if ca.byName[name] == nil {
-		ca.byName[name] = &nodeInfo{priorities: map[int32]int{}}
+func (c *cache) node(name string) *nodeInfo {
+	if c.byName[name] == nil {
+		c.byName[name] = &nodeInfo{priorities: map[int32]int{}}
 	}
-	return ca.byName[name]
+	return c.byName[name]
 }
 
-func (ca *cache) nodes() []*nodeInfo {
-	if ca.sorted == nil {
-		for _, n := range ca.byName {
+func (c *cache) nodes() []*nodeInfo {
+	if c.sorted == nil {
+		for _, n := range c.byName {
 			if n.Node != nil {
-				ca.sorted = append(ca.sorted, n)
+				c.sorted = append(c.sorted, n)
 			}
 		}
-		slices.SortFunc(ca.sorted, func(a, b *nodeInfo) int { return cmp.Compare(a.Name, b.Name) })
+		slices.SortFunc(c.sorted, func(a, b *nodeInfo) int { return cmp.Compare(a.Name, b.Name) })
 	}
-	return ca.sorted
+	return c.sorted
 }
 
-func (ca *cache) trackNode(name string, obj *corev1.Node) {
-	n := ca.node(name)
+func (c *cache) trackNode(name string, obj *corev1.Node) {
+	n := c.node(name)
 	if n.Node == nil || obj == nil {
-		ca.sorted = nil
+		c.sorted = nil
 	}
 	n.Node = obj
 	if obj != nil {
@@ -77,7 +77,7 @@ func (ca *cache) trackNode(name string, obj *corev1.Node) {
 	}
 }
 
-func (ca *cache) trackPod(old, pod *corev1.Pod) {
+func (c *cache) trackPod(old, pod *corev1.Pod) {
 	was := occupiesNode(old)
 	is := occupiesNode(pod)
 	// Most writes are to the status, and change no total.
@@ -86,12 +86,12 @@ func (ca *cache) trackPod(old, pod *corev1.Pod) {
 		return
 	}
 	if was {
-		ca.count(ca.node(old.Spec.NodeName), old, -1)
-		ca.countTerms(old, ca.node(old.Spec.NodeName), -1)
+		c.count(c.node(old.Spec.NodeName), old, -1)
+		c.countTerms(old, c.node(old.Spec.NodeName), -1)
 	}
 	if is {
-		ca.count(ca.node(pod.Spec.NodeName), pod, 1)
-		ca.countTerms(pod, ca.node(pod.Spec.NodeName), 1)
+		c.count(c.node(pod.Spec.NodeName), pod, 1)
+		c.countTerms(pod, c.node(pod.Spec.NodeName), 1)
 	}
 }
 
@@ -101,16 +101,16 @@ func occupiesNode(pod *corev1.Pod) bool {
 }
 
 // count adds a pod to the node's totals, or with a sign of -1 takes it out.
-func (ca *cache) count(n *nodeInfo, pod *corev1.Pod, sign int) {
-	n.addPodInfo(ca.podInfoOf(pod), int64(sign))
+func (c *cache) count(n *nodeInfo, pod *corev1.Pod, sign int) {
+	n.addPodInfo(c.podInfoOf(pod), int64(sign))
 	adjust(n.priorities, corehelpers.PodPriority(pod), sign)
 	if owner := controllerOf(pod); owner != "" {
-		if ca.replicas[owner] == nil {
-			ca.replicas[owner] = map[*nodeInfo]int{}
+		if c.replicas[owner] == nil {
+			c.replicas[owner] = map[*nodeInfo]int{}
 		}
-		adjust(ca.replicas[owner], n, sign)
-		if len(ca.replicas[owner]) == 0 {
-			delete(ca.replicas, owner)
+		adjust(c.replicas[owner], n, sign)
+		if len(c.replicas[owner]) == 0 {
+			delete(c.replicas, owner)
 		}
 	}
 }
@@ -127,11 +127,11 @@ func hasInfeasibleResize(pod *corev1.Pod) bool {
 	return podstate.PendingResize(pod) == corev1.PodReasonInfeasible
 }
 
-func (ca *cache) podInfoOf(pod *corev1.Pod) *podInfo {
+func (c *cache) podInfoOf(pod *corev1.Pod) *podInfo {
 	if hasInfeasibleResize(pod) {
 		pod = podstate.AsAllotted(pod)
 	}
-	return ca.podInfos.Get(podstate.BlueprintOf(pod), func() *podInfo {
+	return c.podInfos.Get(podstate.BlueprintOf(pod), func() *podInfo {
 		requested, nonZeroRequested := requestsOf(pod)
 		return &podInfo{
 			requested:        requested,

@@ -75,18 +75,21 @@ func filterNodeNames(c *cycleState, n *nodeInfo) filterStatus {
 }
 
 func filterNodeUnschedulable(c *cycleState, n *nodeInfo) filterStatus {
-	if n.cordoned && !podstate.Tolerates(c.Spec.Tolerations, &corev1.Taint{
-		Key:    corev1.TaintNodeUnschedulable,
-		Effect: corev1.TaintEffectNoSchedule,
-	}) {
+	if !n.cordoned {
+		return filterStatus{}
+	}
+	taint := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	if !podstate.Tolerates(c.Spec.Tolerations, &taint) {
 		return unresolvable("node(s) were unschedulable")
 	}
 	return filterStatus{}
 }
 
 func filterTaintToleration(c *cycleState, n *nodeInfo) filterStatus {
-	if len(n.taints) > 0 && c.countUntolerated(n,
-		corev1.TaintEffectNoSchedule)+c.countUntolerated(n, corev1.TaintEffectNoExecute) > 0 {
+	if len(n.taints) == 0 {
+		return filterStatus{}
+	}
+	if c.countUntolerated(n, corev1.TaintEffectNoSchedule) > 0 || c.countUntolerated(n, corev1.TaintEffectNoExecute) > 0 {
 		return unresolvable("node(s) had untolerated taint(s)")
 	}
 	return filterStatus{}
@@ -116,7 +119,6 @@ func portsConflict(a, b corev1.ContainerPort) bool {
 }
 
 func filterNodePorts(c *cycleState, n *nodeInfo) filterStatus {
-
 	for _, wanted := range c.hostPorts {
 		if slices.ContainsFunc(n.hostPorts, func(used corev1.ContainerPort) bool { return portsConflict(used, wanted) }) {
 			return unschedulable("node(s) didn't have free ports for the requested pod ports")
@@ -150,9 +152,9 @@ func (s *Scheduler) Admit(pod *corev1.Pod) (reason, message string) {
 	defer n.addPodInfo(c.podInfo, 1)
 	if short := n.insufficientResources(c.requested); len(short) > 0 {
 		first := short[0]
-		return "OutOf" + string(
-				first.name), fmt.Sprintf("Node didn't have enough resource: %s, requested: %d, used: %d, capacity: %d",
-				first.name, first.requested, first.used, first.capacity)
+		message = fmt.Sprintf("Node didn't have enough resource: %s, requested: %d, used: %d, capacity: %d",
+			first.name, first.requested, first.used, first.capacity)
+		return "OutOf" + string(first.name), message
 	}
 	var status filterStatus
 	switch {

@@ -45,13 +45,14 @@ func (s *Scheduler) watchForRetries() {
 			s.queue.Add(store.KeyOf(pod))
 		}
 	})
-	for _, kind := range []*kinds.Kind{
+	watched := []*kinds.Kind{
 		kinds.Node,
 		kinds.Namespace,
 		kinds.PersistentVolumeClaim,
 		kinds.PersistentVolume,
 		kinds.StorageClass,
-	} {
+	}
+	for _, kind := range watched {
 		s.env.Store.Table(kind.Resource()).Observe(func(_, _ store.Object) { retry(allUnschedulable) })
 	}
 }

@@ -69,8 +69,8 @@ func scoreNodeAffinity(c *cycleState, nodes []*nodeInfo, scores []float64) {
 	if c.Spec.Affinity == nil || c.Spec.Affinity.NodeAffinity == nil {
 		return
 	}
-	terms, err := nodeaffinity.NewPreferredSchedulingTerms(
-		c.Spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+	preferred := c.Spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+	terms, err := nodeaffinity.NewPreferredSchedulingTerms(preferred)
 	if err != nil {
 		return
 	}

@@ -41,12 +41,8 @@ func (c *cycleState) buildSpreadConstraints(action corev1.UnsatisfiableConstrain
 				s.counts[n.Labels[s.TopologyKey]] = 0
 			}
 		}
-		c.scheduler.forEachMatchingPod(&affinityTerm{
-			selector:   s.selector,
-			namespaces: []string{c.Namespace},
-		}, func(pod *corev1.Pod, n *nodeInfo) {
-			s.count(pod, n, 1)
-		})
+		matching := affinityTerm{selector: s.selector, namespaces: []string{c.Namespace}}
+		c.scheduler.forEachMatchingPod(&matching, func(pod *corev1.Pod, n *nodeInfo) { s.count(pod, n, 1) })
 		s.updateGlobalMinimum()
 	}
 	return constraints
@@ -108,7 +104,7 @@ func filterPodTopologySpread(c *cycleState, n *nodeInfo) filterStatus {
 	return filterStatus{}
 }
 
-// scorePodTopologySpread rates nodes by the pod's soft constraints. One that lacks a constraint's label comes last.
+// scorePodTopologySpread scores nodes by the pod's soft constraints. One that lacks a constraint's label comes last.
 func scorePodTopologySpread(c *cycleState, nodes []*nodeInfo, scores []float64) {
 	if len(c.Spec.TopologySpreadConstraints) == 0 {
 		scoreDefaultSpread(c, nodes, scores)

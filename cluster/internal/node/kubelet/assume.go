@@ -12,7 +12,7 @@ import (
 )
 
 // Assume records an assumption about a pod under its workload, so that replicas give one.
-func (k keeper) Assume(image, text string) error {
+func (k runtimeView) Assume(image, text string) error {
 	return k.kubelets.assume(k.latest, image, text)
 }
 

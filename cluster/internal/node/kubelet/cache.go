@@ -42,7 +42,6 @@ type containerMessages struct {
 
 func (s *replicaCache) messagesOf(c container) *containerMessages {
 	return s.messages.Get(c.Container, func() *containerMessages {
-
 		return &containerMessages{
 			fieldPath: "spec." + c.role.specField() + "{" + c.Name + "}",
 			created:   "Created container: " + c.Name,

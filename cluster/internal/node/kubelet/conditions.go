@@ -91,9 +91,7 @@ func (s *podSync) containersReady(status *corev1.PodStatus) corev1.PodCondition 
 	}
 	for i := range s.pod.Spec.Containers {
 		name := s.pod.Spec.Containers[i].Name
-		if !slices.ContainsFunc(status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
-			return c.Name == name && c.Ready
-		}) {
+		if c := findStatus(status.ContainerStatuses, name); c == nil || !c.Ready {
 			unready = append(unready, name)
 		}
 	}

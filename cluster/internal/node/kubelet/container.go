@@ -116,7 +116,8 @@ func (c container) isDone() bool {
 	if !c.hasExited() || c.MustRestart {
 		return false
 	}
-	// A clean exit on being stopped for its health is no success, unless a back-off gives the kubelet time to forget why.
+	// A container that a probe stopped is restarted under OnFailure even if it exits with 0. That holds only if the
+	// restart comes at once: after a back-off, a real kubelet goes by the exit code alone.
 	if c.Unhealthy && c.Crashes == 0 {
 		return c.policy == corev1.RestartPolicyNever
 	}
@@ -140,7 +141,7 @@ func (c container) isInPostStart() bool {
 
 // blockingPostStart returns a container whose postStart hook is due or running. A kubelet waits for that before it reports the
 // pod's status, and even before it stops the pod.
-func (s *podSync) blockingPostStart() (blocked container, found bool) {
+func (s *podSync) blockingPostStart() (_ container, found bool) {
 	for spec := range podstate.Containers(&s.pod.Spec) {
 		if spec.Lifecycle == nil {
 			continue
@@ -149,7 +150,7 @@ func (s *podSync) blockingPostStart() (blocked container, found bool) {
 			return c, true
 		}
 	}
-	return blocked, false
+	return container{}, false
 }
 
 // isStarting holds until a container has shown that it keeps failing. From then on, waiting for it does not keep the
@@ -288,7 +289,7 @@ func (s *podSync) setWaiting(c container, reason, message string) {
 		return
 	}
 	c.Waiting = &waiting
-	if strings.HasPrefix(reason, "CreateContainer") {
+	if strings.HasPrefix(reason, "CreateContainer") { // the events of these errors carry the message
 		reason = message
 	}
 	s.recordEvent(c, corev1.EventTypeWarning, "Failed", "Error: "+reason)

@@ -100,14 +100,11 @@ func (s *podSync) pullImage(c container, ref images.Reference) (done bool) {
 		return s.awaitPullBackoff(c)
 	}
 	s.machine.Pulled[ref.Full] = true
-	s.recordEvent(c, corev1.EventTypeNormal, "Pulled", s.pulledMessages.Get(pullResult{
-		image:    c.Image,
-		duration: duration,
-		size:     model.Size,
-	}, func() string {
+	message := s.pulledMessages.Get(pullResult{image: c.Image, duration: duration, size: model.Size}, func() string {
 		return fmt.Sprintf("Successfully pulled image %q in %v (%[2]v including waiting). Image size: %d bytes.",
 			c.Image, duration, model.Size)
-	}))
+	})
+	s.recordEvent(c, corev1.EventTypeNormal, "Pulled", message)
 	return true
 }
 

@@ -64,9 +64,9 @@ const (
 )
 
 // chance returns a value that depends only on the seed, the pod and the labels, so that a run can be repeated.
-func (r *podState) chance(label ...string) dice.Value {
+func (ps *podState) chance(label ...string) dice.Value {
 	var parts [4]string
-	return r.kubelets.env.Dice.Fixed(append(append(parts[:0], label...), string(r.UID))...)
+	return ps.kubelets.env.Dice.Fixed(append(append(parts[:0], label...), string(ps.UID))...)
 }
 
 // jitter is a delay of between least and most ticks, which depends on the seed.
@@ -176,14 +176,15 @@ func (s *podSync) terminalPhase() corev1.PodPhase {
 			return corev1.PodFailed
 		}
 	}
-	terminalPhase := corev1.PodSucceeded
+	phase := corev1.PodSucceeded
 	for i := range s.pod.Spec.Containers {
-		switch c := s.container(&s.pod.Spec.Containers[i], mainRole); {
+		c := s.container(&s.pod.Spec.Containers[i], mainRole)
+		switch {
 		case !c.isDone():
 			return ""
 		case c.Current.Exit.Code != 0:
-			terminalPhase = corev1.PodFailed
+			phase = corev1.PodFailed
 		}
 	}
-	return terminalPhase
+	return phase
 }

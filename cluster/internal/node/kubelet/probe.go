@@ -168,8 +168,8 @@ func (p *probe) skipTo(now time.Time) {
 
 // externalReads counts the times that the pod's processes have looked at something outside it, whose changes the
 // kubelet cannot see.
-func (r *podState) externalReads() (sum uint64) {
-	for _, cs := range r.Containers {
+func (ps *podState) externalReads() (sum uint64) {
+	for _, cs := range ps.Containers {
 		if cs.Current.IsRunning() {
 			sum += cs.Current.Machine.Glances
 		}
@@ -178,8 +178,8 @@ func (r *podState) externalReads() (sum uint64) {
 }
 
 // resumeProbes makes the pod's paused probes run again, and reports whether there were any.
-func (r *podState) resumeProbes(now time.Time) (found bool) {
-	for _, cs := range r.Containers {
+func (ps *podState) resumeProbes(now time.Time) (found bool) {
+	for _, cs := range ps.Containers {
 		for i := range cs.Probes {
 			if p := &cs.Probes[i]; p.Paused {
 				p.Paused = false

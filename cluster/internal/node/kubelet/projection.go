@@ -158,22 +158,21 @@ func (s *podSync) projectKeys(from configSource, items []corev1.KeyToPath, mode 
 
 // projectedTree lays files out as a kubelet does: in a folder named after the time, behind the link ..data, so that an
 // update switches them all at once.
-func (r *podState) projectedTree(volume *mountedVolume) func() *files.Node {
+func (ps *podState) projectedTree(volume *mountedVolume) func() *files.Node {
 	return func() *files.Node {
 		content := volume.Projection
-		generation := fmt.Sprintf("..%s.%d", content.Written.Format("2006_01_02_15_04_05"), r.chance("projection").Below(1<<31))
+		generation := fmt.Sprintf("..%s.%d", content.Written.Format("2006_01_02_15_04_05"), ps.chance("projection").Below(1<<31))
 		root := files.Dir(0o777)
 		root.ModTime = content.Written
-		if !slices.ContainsFunc(r.latest.Spec.Volumes, func(v corev1.Volume) bool {
-			return v.Name == volume.Name && v.ConfigMap != nil
-		}) {
+		isConfigMap := func(v corev1.Volume) bool { return v.Name == volume.Name && v.ConfigMap != nil }
+		if !slices.ContainsFunc(ps.latest.Spec.Volumes, isConfigMap) {
 			root.Mode |= fs.ModeSticky // all but a ConfigMap's are in memory
 		}
 		put := func(at string, node *files.Node) {
 			node.ModTime = content.Written
 			root.Put(at, node)
 		}
-		for _, folder := range append(nestedMountPoints(r.latest, volume.Name), content.Folders...) {
+		for _, folder := range append(nestedMountPoints(ps.latest, volume.Name), content.Folders...) {
 			root.Ensure(folder)
 		}
 		root.Ensure(generation)
@@ -181,8 +180,8 @@ func (r *podState) projectedTree(volume *mountedVolume) func() *files.Node {
 		for _, file := range content.Files {
 			node := files.File(fs.FileMode(file.Mode), string(file.Data))
 			if file.Token != nil {
-				node.Data = []byte(r.kubelets.Token(r.latest, file.Token))
-				protectToken(node, r.latest)
+				node.Data = []byte(ps.kubelets.Token(ps.latest, file.Token))
+				protectToken(node, ps.latest)
 			}
 			top, _, _ := strings.Cut(file.Path, "/")
 			put(generation+"/"+file.Path, node)
@@ -190,7 +189,7 @@ func (r *podState) projectedTree(volume *mountedVolume) func() *files.Node {
 				put(top, files.Link("..data/"+top))
 			}
 		}
-		applyFSGroup(root, fsGroupOf(r.latest), 0o440)
+		applyFSGroup(root, fsGroupOf(ps.latest), 0o440)
 		return root
 	}
 }

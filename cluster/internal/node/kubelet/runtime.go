@@ -36,8 +36,8 @@ func (k runtimeView) NodePath(mount containers.Mount, index int, container strin
 	case mount.Path == "/etc/hosts" && mount.Volume == "":
 		return home + "/etc-hosts"
 	case mount.Volume == "":
-		return "/var/lib/containerd/io.containerd.grpc.v1.cri/sandboxes/" + k.chance(
-			"sandbox").Digest() + "/" + path.Base(mount.Path)
+		const sandboxes = "/var/lib/containerd/io.containerd.grpc.v1.cri/sandboxes/"
+		return sandboxes + k.chance("sandbox").Digest() + "/" + path.Base(mount.Path)
 	case mount.Volume == containers.TerminationLog:
 		return home + "/containers/" + container + "/" + k.chance("container", container).Digest()[:8]
 	case mount.SubPath != "":

@@ -56,8 +56,8 @@ func (k *Kubelets) Logged(key store.Key, name string, previous bool) (*container
 		return nil, err
 	}
 	var status corev1.ContainerStatus
-	for _, each := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses,
-		pod.Status.EphemeralContainerStatuses) {
+	all := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses, pod.Status.EphemeralContainerStatuses)
+	for _, each := range all {
 		if each.Name == name {
 			status = each
 		}

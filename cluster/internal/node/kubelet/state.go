@@ -48,17 +48,17 @@ type podState struct {
 // podStates holds the state of each admitted pod. It is saved as a list.
 type podStates map[store.Key]*podState
 
-func (r podStates) sorted() []*podState {
-	return slices.SortedFunc(maps.Values(r), func(a, b *podState) int { return store.CompareKeys(a.Key, b.Key) })
+func (m podStates) sorted() []*podState {
+	return slices.SortedFunc(maps.Values(m), func(a, b *podState) int { return store.CompareKeys(a.Key, b.Key) })
 }
 
-func (r podStates) MarshalJSON() ([]byte, error) { return json.Marshal(r.sorted()) }
+func (m podStates) MarshalJSON() ([]byte, error) { return json.Marshal(m.sorted()) }
 
-func (r podStates) UnmarshalJSON(data []byte) error {
+func (m podStates) UnmarshalJSON(data []byte) error {
 	var list []*podState
 	err := json.Unmarshal(data, &list)
 	for _, state := range list {
-		r[state.Key] = state
+		m[state.Key] = state
 	}
 	return err
 }
@@ -72,18 +72,18 @@ func (k *Kubelets) stateOf(pod *corev1.Pod) *podState {
 }
 
 // container returns the state of the named container, which it creates on first use.
-func (r *podState) container(name string) *containerState {
-	for _, s := range r.Containers {
+func (ps *podState) container(name string) *containerState {
+	for _, s := range ps.Containers {
 		if s.ContainerName == name {
 			return s
 		}
 	}
-	r.Containers = append(r.Containers, &containerState{ContainerName: name})
-	return r.Containers[len(r.Containers)-1]
+	ps.Containers = append(ps.Containers, &containerState{ContainerName: name})
+	return ps.Containers[len(ps.Containers)-1]
 }
 
-func (r *podState) volume(name string) *mountedVolume {
-	for _, v := range r.Volumes {
+func (ps *podState) volume(name string) *mountedVolume {
+	for _, v := range ps.Volumes {
 		if v.Name == name {
 			return v
 		}
@@ -92,15 +92,15 @@ func (r *podState) volume(name string) *mountedVolume {
 }
 
 // kill ends the pod's containers at once with an exit code, and gives up its address.
-func (r *podState) kill(code int, reason string) {
-	for _, s := range r.Containers {
+func (ps *podState) kill(code int, reason string) {
+	for _, s := range ps.Containers {
 		if s.Current.IsRunning() {
 			s.Current.End(code, reason, "")
 		}
 	}
-	if r.host != nil {
-		r.sandbox.Close()
-		r.host.Remove()
-		r.host = nil
+	if ps.host != nil {
+		ps.sandbox.Close()
+		ps.host.Remove()
+		ps.host = nil
 	}
 }
