@@ -128,6 +128,7 @@ func (f *testFlags) sumUp(entries []testreport.Entry) (verdict error) {
 		summary += fmt.Sprintf(", under %d seeds", f.seeds)
 	}
 	if !f.json {
+		testreport.Assumptions(os.Stdout, entries, f.verbose)
 		fmt.Println(summary)
 	}
 	if f.junit != "" {

@@ -54,8 +54,8 @@ type Result struct {
 	Output string
 	// Err is nil if the test passed.
 	Err error
-	// Assumptions is what the test's cluster took on trust.
-	Assumptions []cluster.Assumption
+	// Assumptions is what the test's cluster took on trust, one a line.
+	Assumptions string
 	// Elapsed is real time, under all seeds.
 	Elapsed time.Duration
 }
@@ -92,7 +92,7 @@ func (c Config) underEachSeed(ctx context.Context, test Test) (result Result) {
 		var out output
 		seed := c.FirstSeed + int64(i)
 		if err := c.run(ctx, test, seed, &out); err != nil || i == 0 {
-			result = Result{Test: test, Seed: seed, Output: out.text.String(), Err: err, Assumptions: out.assumptions}
+			result = Result{Test: test, Seed: seed, Output: out.text.String(), Err: err, Assumptions: out.assumptions.String()}
 		}
 	}
 	result.Elapsed = time.Since(start)
@@ -134,7 +134,11 @@ func (c Config) run(ctx context.Context, test Test, seed int64, out *output) (er
 		return err
 	}
 	defer session.Close()
-	defer func() { out.assumptions = session.Cluster().Assumptions() }()
+	defer func() {
+		for _, assumption := range session.Cluster().Assumptions() {
+			fmt.Fprintln(&out.assumptions, assumption)
+		}
+	}()
 	if err := session.Exec(ctx, test.File, test.source); err != nil || test.Function == "" {
 		return err
 	}
@@ -158,7 +162,7 @@ type output struct {
 	text strings.Builder
 	full bool
 
-	assumptions []cluster.Assumption
+	assumptions strings.Builder
 }
 
 func (o *output) Write(data []byte) (int, error) {

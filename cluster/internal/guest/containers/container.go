@@ -52,6 +52,8 @@ type Container struct {
 	// Exit is nil while the container runs.
 	Exit *Exit `json:",omitempty"`
 	Log  Log
+	// RanUnknown says that it has run a program of which nothing is known.
+	RanUnknown bool `json:",omitempty"`
 
 	Model   *images.Model `json:"-"`
 	Machine *proc.Machine `json:"-"`
@@ -63,6 +65,8 @@ type Container struct {
 	main      *proc.Process
 	input     *proc.Stream
 	attached  []*Session
+	// stopping says that it has been sent a signal.
+	stopping bool
 	// resumed is set from the loading of a container until its command is idle again.
 	resumed *idleCommand
 	// recent is the loaded record of its machine's work.
@@ -97,8 +101,6 @@ func (c *Container) LimitMemory(bytes int64) {
 	}
 }
 
-func (c *Container) assume(text string) error { return c.sandbox.Assume(c.Image, text) }
-
 func (c *Container) boot(args []string, isLoaded bool) {
 	s := c.sandbox
 	c.Log.clock = s.Clock
@@ -106,7 +108,7 @@ func (c *Container) boot(args []string, isLoaded bool) {
 	c.Machine = &proc.Machine{
 		Tasks: s.Tasks, Clock: s.Clock, Network: s.Host, Hostname: s.Hostname, User: c.User, Flavor: c.Model.Flavor,
 		Assumed: c.Model.Assumed, Assume: c.assume,
-		Find:    c.find, Chance: c.Chance, Booted: c.Started, Table: s.processTable(c.Target),
+		Find: c.find, Chance: c.Chance, Booted: c.Started, Table: s.processTable(c.Target),
 		Usage: proc.Usage{MemoryLimit: c.MemoryLimit, OutOfMemory: func() { c.End(137, "OOMKilled", "") }, UsageChanged: s.Keeper.UsageChanged, Recent: c.recent},
 	}
 	mounts := c.mounts()
@@ -115,6 +117,7 @@ func (c *Container) boot(args []string, isLoaded bool) {
 		s.Changed()
 	})
 	c.Machine.Files, c.view.Neighbours = &c.view, c.Machine
+	c.view.Failed = c.fileFailed
 	var setUpErr error
 	if !isLoaded { // a saved container has been set up, and runs on whatever has happened to its mount points since
 		setUpErr = c.setUp(mounts)
@@ -122,6 +125,7 @@ func (c *Container) boot(args []string, isLoaded bool) {
 
 	output := &proc.Stream{Writer: containerOutput{c}, Terminal: c.TTY}
 	command := proc.Command{Args: args, Env: c.Env, Hostname: s.Hostname, Dir: c.Dir, Streams: proc.Streams{nil, output, output}}
+	command.Trusting = true
 	if c.Stdin {
 		command.Streams[0], c.input = proc.NewPipe(s.Tasks)
 		command.Streams[0].Terminal = c.TTY
@@ -150,7 +154,7 @@ func (c *Container) runMain(p *proc.Process, program proc.Program) int {
 	if c.Model.IsEntrypoint(p.Args[0]) && c.lacksSomething(p) {
 		return 1
 	}
-	status := program(p)
+	status := c.finishMain(p, program(p))
 	if c.resumed != nil && p.Lingering() != nil {
 		status = p.Idle(c.resumed.Until, c.resumed.Status)
 	}
@@ -161,6 +165,7 @@ func (c *Container) runMain(p *proc.Process, program proc.Program) int {
 // Signal sends a signal to the container's first process.
 func (c *Container) Signal(signal proc.Signal) {
 	if c.IsRunning() {
+		c.stopping = true
 		c.main.Signal(signal)
 	}
 }

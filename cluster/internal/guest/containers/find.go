@@ -20,6 +20,7 @@ func (c *Container) find(p *proc.Process, name string) (proc.Program, error) {
 	if name == images.StandIn {
 		return c.standIn, nil
 	}
+	defer func() { p.MissingFile = "" }() // a search of the PATH misses many
 	program, err := c.findInstalled(p, name, 0)
 	if !c.Model.Assumed || strings.ContainsAny(name, " \t\n") {
 		return program, err
@@ -29,7 +30,7 @@ func (c *Container) find(p *proc.Process, name string) (proc.Program, error) {
 	case lookErr == nil && info.Program == "" && !errors.Is(err, fs.ErrNotExist), errors.Is(lookErr, fs.ErrPermission):
 		return program, err
 	case programs.IsTool(path.Base(name)):
-		return programs.Named(path.Base(name)), nil
+		return lenient(programs.Named(path.Base(name))), nil
 	}
 	return c.standIn, nil
 }
@@ -42,6 +43,8 @@ func (c *Container) findInstalled(p *proc.Process, name string, depth int) (proc
 	switch {
 	case err != nil:
 		return nil, err
+	case programs.IsTool(info.Program):
+		return lenient(c.sandbox.Program(info.Program)), nil
 	case info.Program != "":
 		return c.sandbox.Program(info.Program), nil
 	}

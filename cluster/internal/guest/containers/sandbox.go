@@ -44,6 +44,8 @@ type Sandbox struct {
 
 	etc   *files.Volume
 	pause *proc.Machine
+	// unknownVolumes are those that an unknown program may have written to.
+	unknownVolumes []string
 }
 
 // Start runs a container. One whose command cannot be started has ended by the time Start returns.

@@ -56,6 +56,9 @@ func (s *Sandbox) Resume(c *Container, model *images.Model) {
 	if c.root == nil {
 		c.root = files.VolumeOf(model.Root)
 	}
+	if c.RanUnknown {
+		c.noteUnknownProgram()
+	}
 	switch {
 	case !c.IsRunning():
 	case c.resumed != nil:

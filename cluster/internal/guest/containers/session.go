@@ -33,8 +33,17 @@ type Chunk struct {
 
 // Exec starts a command beside the container's first process.
 func (c *Container) Exec(args []string, stdin, tty bool) (*Session, error) {
+	return c.exec(proc.Command{Args: args}, stdin, tty)
+}
+
+// ExecHandler is Exec for a probe or a hook, which does not fail for what is unknown.
+func (c *Container) ExecHandler(args []string) (*Session, error) {
+	return c.exec(proc.Command{Args: args, Trusting: true}, false, false)
+}
+
+func (c *Container) exec(command proc.Command, stdin, tty bool) (*Session, error) {
 	s := &Session{container: c}
-	command := proc.Command{Args: args, Env: c.Env, Hostname: c.sandbox.Hostname, Dir: c.Dir}
+	command.Env, command.Hostname, command.Dir = c.Env, c.sandbox.Hostname, c.Dir
 	for fd := 1; fd <= 2; fd++ {
 		command.Streams[fd] = &proc.Stream{Writer: sessionOutput{s, fd}, Terminal: tty}
 	}
@@ -48,7 +57,7 @@ func (c *Container) Exec(args []string, stdin, tty bool) (*Session, error) {
 	}
 	program, err := c.entrypoint(command)
 	if err == nil {
-		s.process, err = c.Machine.Start(nil, program, command)
+		s.process, err = c.Machine.Start(nil, func(p *proc.Process) int { return outcome(p, program(p)) }, command)
 	}
 	if err != nil {
 		return nil, errors.New("OCI runtime exec failed: exec failed: unable to start container process: " + err.Error() + ": unknown")

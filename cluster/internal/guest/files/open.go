@@ -18,14 +18,15 @@ type openFile struct {
 }
 
 // Open implements System.
-func (v *View) Open(name string, flag int, perm fs.FileMode) (io.ReadWriteCloser, error) {
+func (v *View) Open(name string, flag int, perm fs.FileMode) (_ io.ReadWriteCloser, err error) {
+	writing := flag&(os.O_WRONLY|os.O_RDWR) != 0
+	defer v.report(name, writing, &err)
 	v, name = v.enter(name)
 	p, err := v.resolve(name, true)
 	if err != nil {
 		return nil, err
 	}
 	file := &openFile{view: v, volume: p.mount.Volume, node: p.node, path: p.path, flag: flag}
-	writing := flag&(os.O_WRONLY|os.O_RDWR) != 0
 	switch {
 	case p.node == nil && flag&os.O_CREATE == 0:
 		return nil, ErrNotExist

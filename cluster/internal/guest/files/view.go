@@ -53,6 +53,8 @@ func (m Mount) Type() string {
 type View struct {
 	// Neighbours, if set, gives meaning to /proc/PID/root.
 	Neighbours Neighbours
+	// Failed, if set, is told of each operation that fails.
+	Failed func(Failure)
 
 	mounts   []Mount
 	user     User
@@ -219,7 +221,8 @@ func (v *View) Stat(name string) (Info, error) { return v.stat(name, true) }
 // Lstat implements System.
 func (v *View) Lstat(name string) (Info, error) { return v.stat(name, false) }
 
-func (v *View) stat(name string, followLast bool) (Info, error) {
+func (v *View) stat(name string, followLast bool) (_ Info, err error) {
+	defer v.report(name, false, &err)
 	v, name = v.enter(name)
 	p, err := v.existing(name, followLast || strings.HasSuffix(name, "/"))
 	if err != nil {
@@ -229,7 +232,8 @@ func (v *View) stat(name string, followLast bool) (Info, error) {
 }
 
 // ReadDir implements System.
-func (v *View) ReadDir(name string) ([]string, error) {
+func (v *View) ReadDir(name string) (_ []string, err error) {
+	defer v.report(name, false, &err)
 	v, name = v.enter(name)
 	p, err := v.existing(name, true)
 	switch {

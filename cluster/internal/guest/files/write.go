@@ -79,7 +79,8 @@ func (v *View) create(p place, node *Node) error {
 	return nil
 }
 
-func (v *View) createAt(name string, node *Node) error {
+func (v *View) createAt(name string, node *Node) (err error) {
+	defer v.report(name, !node.Mode.IsDir(), &err)
 	v, name = v.enter(name)
 	p, err := v.resolve(name, false)
 	if err != nil {
@@ -95,7 +96,8 @@ func (v *View) Mkdir(name string, perm fs.FileMode) error { return v.createAt(na
 func (v *View) Symlink(target, name string) error { return v.createAt(name, Link(target)) }
 
 // Remove implements System.
-func (v *View) Remove(name string) error {
+func (v *View) Remove(name string) (err error) {
+	defer v.report(name, true, &err)
 	v, name = v.enter(name)
 	p, err := v.existing(name, false)
 	if err != nil {
@@ -117,7 +119,8 @@ func (v *View) Remove(name string) error {
 }
 
 // Rename implements System.
-func (v *View) Rename(from, to string) error {
+func (v *View) Rename(from, to string) (err error) {
+	defer v.report(from, true, &err)
 	source, err := v.existing(from, false)
 	if err != nil {
 		return err
@@ -175,7 +178,8 @@ func (v *View) Touch(name string) error {
 }
 
 // alter changes a file's attributes, if the user has the capability or allowed says so.
-func (v *View) alter(name string, capability Capabilities, refusal Error, allowed func(*Node) bool, change func(*Node)) error {
+func (v *View) alter(name string, capability Capabilities, refusal Error, allowed func(*Node) bool, change func(*Node)) (err error) {
+	defer v.report(name, true, &err)
 	v, name = v.enter(name)
 	p, err := v.existing(name, true)
 	switch {

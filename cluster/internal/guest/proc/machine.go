@@ -72,6 +72,9 @@ type Machine struct {
 	// Table is shared by the containers that see each other's processes.
 	*Table
 	Usage
+
+	// unknownFiles holds, by path, the files whose content is not known.
+	unknownFiles map[string]Unknown
 }
 
 // Table is a PID namespace.

@@ -21,6 +21,9 @@ const (
 	ErrNoNameServer files.Error = "Temporary failure in name resolution"
 )
 
+// AnyPort is where an unknown program listens if its ports are not known. It takes what no other listener does.
+const AnyPort = 0
+
 // Network is the cluster's network as one machine sees it. Nothing in it touches the host's.
 // A call that would hang in a real cluster blocks the process until the deadline, or the system's own if that is zero.
 type Network interface {

@@ -22,16 +22,17 @@ type pipe struct {
 	// pendingEOF ends one read, as Ctrl-D does at a terminal.
 	pendingEOF               bool
 	becameReadable, gaveRoom task.Signal
+	unknown                  Unknown
 }
 
 // NewPipe returns the two ends of a pipe. The caller holds both.
 func NewPipe(tasks *task.Scheduler) (reader, writer *Stream) {
 	p := &pipe{tasks: tasks}
-	reader = &Stream{Reader: p, holders: 1, Close: func() {
+	reader = &Stream{Reader: p, pipe: p, holders: 1, Close: func() {
 		p.readerGone = true
 		p.gaveRoom.Broadcast()
 	}}
-	writer = &Stream{Writer: p, holders: 1, Close: func() {
+	writer = &Stream{Writer: p, pipe: p, holders: 1, Close: func() {
 		p.writerGone = true
 		p.becameReadable.Broadcast()
 	}}

@@ -25,6 +25,10 @@ type Command struct {
 	Background bool
 	// Job says that the process was started with &, so Ctrl-C does not reach it. Children inherit it.
 	Job bool
+	// Trusting marks a container's command, probe or hook, which must not fail for what is unknown. Children inherit it.
+	Trusting bool
+	// Unknown is what the status and the output rest on. Children inherit it, since their arguments may.
+	Unknown Unknown
 
 	// umaskChange is how the umask differs from the usual one.
 	umaskChange fs.FileMode
@@ -50,6 +54,11 @@ type Process struct {
 	Title string
 	// KilledBy is the signal that ended the process, if one did.
 	KilledBy Signal
+	// Lenient marks a general tool in a trusting process, as opposed to the model of an image's own program.
+	Lenient bool
+	// MissingFile is set while such a tool's last failure was over a file that may really be there.
+	MissingFile   Unknown
+	unknownOutput Unknown
 
 	// Stdin, Stdout and Stderr use whatever Streams holds at the time. Writing to a broken pipe kills the process.
 	Stdin          io.Reader
@@ -114,6 +123,7 @@ func (p *Process) Spawn(args []string) (*Process, error) {
 // Exec runs another program in place of the present one, which must return the status that it gives.
 func (p *Process) Exec(program Program, args []string) int {
 	p.Args, p.handlers = args, nil
+	p.Lenient, p.MissingFile = false, ""
 	return program(p)
 }
 
@@ -194,6 +204,9 @@ func (p *Process) Wait(child *Process) (int, error) {
 		if err := p.AwaitChild(time.Time{}); err != nil {
 			return 0, err
 		}
+	}
+	if child.Lenient || child.status == 0 {
+		p.RestOn(child.Unknown)
 	}
 	return child.status, nil
 }

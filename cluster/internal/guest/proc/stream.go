@@ -31,6 +31,10 @@ type Stream struct {
 	Close  func()
 
 	holders int
+	// Either pipe, or file on machine, is what the stream leads to, if it is one of those.
+	pipe    *pipe
+	machine *Machine
+	file    string
 }
 
 // Streams is a table of file descriptors.
@@ -86,6 +90,10 @@ func (p *Process) OpenStream(name string, flag int) (*Stream, error) {
 			return nil, err
 		}
 		stream = &Stream{Reader: file, Writer: file, Close: func() { _ = file.Close() }}
+		stream.machine, stream.file = p.Machine, path.Clean(p.Path(name))
+		if flag&os.O_TRUNC != 0 {
+			delete(p.Machine.unknownFiles, stream.file)
+		}
 	}
 	stream.Retain()
 	return stream, nil
@@ -190,7 +198,13 @@ type (
 func (s stdin) Read(buffer []byte) (int, error) { return s.process.read(s.process.Streams[0], buffer) }
 
 func (s stdout) Write(data []byte) (int, error) { return s.process.write(s.process.Streams[1], data) }
-func (s stderr) Write(data []byte) (int, error) { return s.process.write(s.process.Streams[2], data) }
+
+func (s stderr) Write(data []byte) (int, error) {
+	if s.process.hidesErrors() {
+		return len(data), nil
+	}
+	return s.process.write(s.process.Streams[2], data)
+}
 
 type heldStream struct {
 	process *Process
@@ -214,6 +228,7 @@ func (p *Process) read(stream *Stream, buffer []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := stream.Reader.Read(buffer)
+	p.RestOn(stream.Unknown())
 	return n, p.afterTransfer(n, err)
 }
 
@@ -224,6 +239,7 @@ func (p *Process) write(stream *Stream, data []byte) (int, error) {
 	if stream == nil || stream.Writer == nil {
 		return 0, files.ErrBadFile
 	}
+	stream.markUnknown(cmp.Or(p.Unknown, p.unknownOutput))
 	n, err := stream.Writer.Write(data)
 	if errors.Is(err, ErrBrokenPipe) {
 		p.Signal(SIGPIPE)

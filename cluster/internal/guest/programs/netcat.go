@@ -148,6 +148,9 @@ func listen(p *proc.Process, where string, handler proc.Handler) int {
 func netstat(p *proc.Process) int {
 	printLines(p, "Active Internet connections (only servers)", "Proto Recv-Q Send-Q Local Address           Foreign Address         State       ")
 	for _, at := range p.Machine.Network.Listening() {
+		if at.Port() == proc.AnyPort {
+			continue
+		}
 		fmt.Fprintf(p.Stdout, "tcp        0      0 %-23s 0.0.0.0:*               LISTEN      \n", netip.AddrPortFrom(cmp.Or(at.Addr(), netip.IPv4Unspecified()), at.Port()))
 	}
 	return 0

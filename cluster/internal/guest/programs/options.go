@@ -51,6 +51,9 @@ func parse(p *proc.Process, spec string) (o options, operands []string, ok bool)
 			name, takesValue := lookUpOption(spec, spelled)
 			switch {
 			case name == "":
+				if p.Machine.Assumed {
+					p.RestOn(proc.Unknown("the effect of " + p.Name() + " " + arg))
+				}
 				p.Failf("the option %s is unknown, or starkube does not simulate it", arg[:1+strings.Count(arg[:2], "--")]+spelled)
 				return nil, nil, false
 			case !takesValue:

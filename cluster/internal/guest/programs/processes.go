@@ -10,6 +10,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
 
+const unknownProcesses proc.Unknown = "the list of processes"
+
 // psColumns is ps -o.
 func psColumns(p *proc.Process, names []string) int {
 	layouts := map[string]string{"pid": "%5s", "ppid": "%5s", "user": "%-8s", "group": "%-8s", "stat": "%-4s", "comm": "%-16s", "args": "%s", "cmd": "%s"}
@@ -50,6 +52,9 @@ func psColumns(p *proc.Process, names []string) int {
 }
 
 func ps(p *proc.Process) int {
+	if p.Machine.Assumed {
+		p.PrintsUnknown(unknownProcesses)
+	}
 	flags := strings.Join(p.Args[1:], "")
 	if _, columns, chosen := strings.Cut(flags, "o"); chosen {
 		return psColumns(p, strings.Split(strings.ReplaceAll(columns, "-o", ","), ","))
@@ -104,6 +109,9 @@ func pgrep(p *proc.Process) int {
 	}
 	switch {
 	case len(pids) == 0:
+		if p.Machine.Assumed {
+			p.RestOn(unknownProcesses)
+		}
 		return 1
 	case p.Name() == "pgrep":
 		return printLines(p, pids...)

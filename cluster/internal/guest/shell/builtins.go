@@ -163,6 +163,9 @@ func (sh *shell) leave(args []string) int {
 		return sh.complain(2, "can only `return' from a function or sourced script")
 	}
 	status := sh.status
+	if len(args) == 1 {
+		sh.p.RestOn(sh.unknownStatus)
+	}
 	if args[0] == "exit" && sh.statusBeforeTrap != nil {
 		status = *sh.statusBeforeTrap
 	}

@@ -61,14 +61,15 @@ func (sh *shell) callFunction(args []string) {
 		sh.fatal(2, "%s: maximum function nesting level exceeded (%d)", args[0], maxDepth)
 	}
 	params, loops, locals := sh.params, sh.loops, hidden{}
-	sh.params, sh.loops = args[1:], 0
+	unknownParams := sh.unknownParams
+	sh.params, sh.loops, sh.unknownParams = args[1:], 0, sh.p.Unknown
 	sh.frames = append(sh.frames, frame{function: args[0], locals: locals})
 	sh.stmt(sh.functions[args[0]], false)
 	if sh.flow == returning {
 		sh.flow = onward
 	}
 	sh.restore(locals)
-	sh.params, sh.loops = params, loops
+	sh.params, sh.loops, sh.unknownParams = params, loops, unknownParams
 	sh.frames = sh.frames[:len(sh.frames)-1]
 	sh.depth--
 }
@@ -86,6 +87,12 @@ func (sh *shell) runBuiltin(run builtin, args []string) {
 	outer := sh.builtin
 	sh.builtin = args[0]
 	status := run(sh, args)
+	if sh.flow == onward {
+		status = sh.p.Forgive(status)
+	}
+	if args[0] == "read" && status == 0 {
+		sh.p.ForgetUnknown() // that there was a line is known, whatever it holds
+	}
 	switch {
 	case sh.builtinFailed:
 		sh.status = 1

@@ -1,12 +1,14 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"strings"
 )
 
 func (sh *shell) eval(args []string) int {
 	script := strings.Join(args[1:], " ")
+	sh.unknownScript = cmp.Or(sh.unknownScript, sh.p.Unknown)
 	if strings.TrimSpace(script) == "" {
 		return 0
 	}
@@ -30,6 +32,9 @@ func (sh *shell) sourceFile(args []string) int {
 	script, err := sh.p.ReadFile(name)
 	if sh.dialect == bash {
 		sh.builtin = ""
+	}
+	if err != nil && sh.sourceUnknown() {
+		return 0
 	}
 	if err != nil {
 		return sh.cannotOpenScript(name, err)

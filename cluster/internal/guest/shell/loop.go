@@ -55,7 +55,13 @@ func (sh *shell) whileClause(clause *syntax.WhileClause) {
 		}
 		since, glances = machine.Clock.Now(), machine.Glances
 		sh.test(func() { sh.stmts(clause.Cond, false) })
-		return (sh.status == 0) != clause.Until
+		goesOn := (sh.status == 0) != clause.Until
+		if goesOn && sh.isUnknown() {
+			sh.doubtAssignments(clause.Do, sh.p.Unknown)
+			sh.assumeSuccess()
+			return false
+		}
+		return goesOn
 	})
 }
 
@@ -81,13 +87,19 @@ func (sh *shell) forClause(clause *syntax.ForClause) {
 	switch header := clause.Loop.(type) {
 	case *syntax.WordIter:
 		items := sh.params
+		sh.startCommand()
 		if header.InPos.IsValid() {
 			items = sh.fields(header.Items...)
+		}
+		unknown := sh.p.Unknown
+		if unknown != "" {
+			sh.doubtAssignments(clause.Do, unknown)
 		}
 		sh.loop(clause.Do, func() bool {
 			if len(items) == 0 {
 				return false
 			}
+			sh.p.Unknown = unknown
 			sh.set(header.Name.Value, items[0])
 			items = items[1:]
 			return true

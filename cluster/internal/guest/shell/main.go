@@ -18,7 +18,7 @@ func Main(p *proc.Process) int {
 		d = dash
 	}
 	sh := newState(d, p.Command, p.Machine.Clock.Now()).on(p)
-	sh.params = nil
+	sh.params, sh.unknownParams = nil, p.Unknown
 	args, ok := sh.setOptions(p.Args[1:])
 	switch {
 	case !ok:
@@ -32,6 +32,11 @@ func Main(p *proc.Process) int {
 		sh.source(args[0], true)
 	case len(args) > 0 && !sh.options["s"]:
 		script, err := p.ReadFile(args[0])
+		if err != nil && p.MissingFile != "" && p.Machine.Assumed {
+			// The image is taken to have the script, like any other program.
+			sh.start(args, true)
+			return sh.status
+		}
 		if err != nil {
 			return sh.cannotRead(args[0], err)
 		}

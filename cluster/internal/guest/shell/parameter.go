@@ -28,10 +28,12 @@ func (p parameter) text() string { return strings.Join(p.items, " ") }
 func (sh *shell) parameterNamed(name, subscript string) parameter {
 	p := parameter{name: name, subscript: subscript}
 	if name == "@" || name == "*" {
+		sh.noteExpansion(name, variable{})
 		p.items, p.list = sh.params, name
 		return p
 	}
 	variable := sh.lookUp(name)
+	sh.noteExpansion(name, variable)
 	switch {
 	case subscript == "@" || subscript == "*":
 		p.items, p.list = variable.values(), subscript
@@ -95,7 +97,7 @@ func (sh *shell) expandParameter(param *syntax.ParamExp, q quoting) []piece {
 	if param.Exp != nil && strings.ContainsAny(param.Exp.Op.String(), "-+=?") {
 		return sh.expandDefault(param.Exp, p, q)
 	}
-	if !p.isSet() && p.list == "" && sh.options["nounset"] {
+	if !p.isSet() && p.list == "" && sh.options["nounset"] && !sh.mayBeSetByImage(p.name) {
 		sh.reportUnset(p, sh.wording("parameter not set", "parameter not set", "unbound variable"))
 	}
 	switch {

@@ -44,7 +44,8 @@ func (sh *shell) redirected(stmt *syntax.Stmt, isLast bool) (ran bool) {
 		if sh.redirect(redirection) {
 			continue
 		}
-		if isSpecial {
+		sh.status = sh.p.Forgive(sh.status)
+		if isSpecial && sh.status != 0 {
 			sh.abort(sh.status)
 		}
 		return false

@@ -44,6 +44,10 @@ type State struct {
 	folders []string
 	// umask outlasts a process, as the working folder does.
 	umask fs.FileMode
+	// unknownStatus is what $? rests on, and unknownParams what the parameters do.
+	unknownStatus, unknownParams proc.Unknown
+	// unknownScript is a sourced script that is not known, and may have set any variable.
+	unknownScript proc.Unknown
 }
 
 // flow is why statements are being skipped.
@@ -211,13 +215,13 @@ func (sh *shell) sourceHere(text string) {
 
 func (sh *shell) finish() int {
 	if action := sh.traps[0]; action != "" && sh.p.Err() == nil {
-		status := sh.status
+		status, unknown := sh.status, sh.p.Unknown
 		delete(sh.traps, 0)
 		sh.flow = onward
 		sh.statusBeforeTrap = &status
 		sh.source(action, false)
 		if sh.flow != exiting {
-			sh.status = status
+			sh.status, sh.p.Unknown = status, unknown
 		}
 	}
 	return sh.status
@@ -242,6 +246,7 @@ func (sh *shell) fork(streams proc.Streams, run func(*shell)) *proc.Process {
 	command.Streams = streams
 	child, err := sh.p.Machine.Start(sh.p, func(p *proc.Process) int {
 		sub.p = p
+		p.Lenient = p.Trusting
 		run(sub)
 		return sub.finish()
 	}, command)

@@ -26,6 +26,9 @@ func (sh *shell) stmt(stmt *syntax.Stmt, isLast bool) {
 		return
 	}
 	sh.line = sh.linesBefore + stmt.Pos().Line()
+	if !isJudgedByParts(stmt) {
+		sh.startCommand()
+	}
 	switch {
 	case stmt.Background:
 		sh.background(stmt)
@@ -69,6 +72,12 @@ func isJudgedByParts(stmt *syntax.Stmt) bool {
 // checkFailure applies `set -e` and the ERR trap.
 func (sh *shell) checkFailure() {
 	if sh.status == 0 || sh.tested > 0 || sh.stopped() {
+		return
+	}
+	if sh.isUnknown() {
+		if sh.assumeSuccess() {
+			sh.status = 0
+		}
 		return
 	}
 	if len(sh.frames) == 0 || sh.options["errtrace"] {
@@ -152,7 +161,12 @@ func (sh *shell) binary(cmd *syntax.BinaryCmd, isLast bool) {
 		return
 	}
 	sh.test(func() { sh.stmt(cmd.X, false) })
-	if (sh.status == 0) == (cmd.Op == syntax.AndStmt) {
+	runsRight := (sh.status == 0) == (cmd.Op == syntax.AndStmt)
+	if sh.isUnknown() {
+		chosen, _ := sh.choose([][]*syntax.Stmt{{cmd.Y}, nil}, statusOf(runsRight))
+		runsRight = chosen == 0
+	}
+	if runsRight {
 		sh.stmt(cmd.Y, isLast)
 	}
 }
@@ -194,17 +208,19 @@ func (sh *shell) pipeline(cmd *syntax.BinaryCmd) {
 		streams[1].Release()
 	}
 	statuses, lastFailure := make([]string, len(children)), 0
+	var failureRestsOn proc.Unknown
 	for i, child := range children {
+		sh.p.ForgetUnknown()
 		if sh.await(child); sh.status != 0 {
-			lastFailure = sh.status
+			lastFailure, failureRestsOn = sh.status, sh.p.Unknown
 		}
 		statuses[i] = fmt.Sprint(sh.status)
 	}
 	if sh.dialect == bash {
 		sh.variables["PIPESTATUS"] = list(statuses)
 	}
-	if sh.options["pipefail"] {
-		sh.status = lastFailure
+	if sh.options["pipefail"] && lastFailure != 0 {
+		sh.status, sh.p.Unknown = lastFailure, failureRestsOn
 	}
 }
 
@@ -213,7 +229,15 @@ func (sh *shell) ifClause(clause *syntax.IfClause, isLast bool) {
 		if sh.test(func() { sh.stmts(clause.Cond, false) }); sh.stopped() {
 			return
 		}
-		if sh.status == 0 || len(clause.Cond) == 0 {
+		holds := sh.status == 0 || len(clause.Cond) == 0
+		if len(clause.Cond) > 0 && sh.isUnknown() {
+			chosen, ok := sh.choose([][]*syntax.Stmt{clause.Then, otherwise(clause)}, statusOf(holds))
+			if !ok {
+				return
+			}
+			holds = chosen == 0
+		}
+		if holds {
 			sh.stmts(clause.Then, isLast)
 			return
 		}
@@ -221,13 +245,32 @@ func (sh *shell) ifClause(clause *syntax.IfClause, isLast bool) {
 	sh.status = 0
 }
 
+// otherwise is what runs if a clause's condition does not hold.
+func otherwise(clause *syntax.IfClause) []*syntax.Stmt {
+	switch {
+	case clause.Else == nil:
+		return nil
+	case len(clause.Else.Cond) == 0:
+		return clause.Else.Then
+	}
+	return []*syntax.Stmt{{Cmd: clause.Else}}
+}
+
 func (sh *shell) caseClause(clause *syntax.CaseClause, isLast bool) {
+	sh.startCommand()
 	word, fallen := sh.literal(clause.Word), false
 	if !sh.stopped() {
 		sh.status = 0
 	}
-	for _, item := range clause.Items {
-		if !fallen && !slices.ContainsFunc(item.Patterns, func(pattern *syntax.Word) bool { return sh.matches(word, pattern) }) {
+	matches := func(item *syntax.CaseItem) bool {
+		return slices.ContainsFunc(item.Patterns, func(pattern *syntax.Word) bool { return sh.matches(word, pattern) })
+	}
+	items := clause.Items
+	if sh.isUnknown() {
+		items, fallen = sh.chooseItem(items, slices.IndexFunc(items, matches)), true
+	}
+	for _, item := range items {
+		if !fallen && !matches(item) {
 			continue
 		}
 		sh.stmts(item.Stmts, isLast && item.Op == syntax.Break)

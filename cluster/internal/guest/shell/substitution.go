@@ -38,6 +38,7 @@ func (sh *shell) capture(stmts []*syntax.Stmt) string {
 		sh.outOfMemory()
 		return ""
 	}
+	sh.p.RestOn(reader.Unknown())
 	sh.substituted, _ = sh.p.Wait(child)
 	return string(output)
 }

@@ -179,6 +179,8 @@ func (t *tester) unary(operator, operand string) bool {
 	}
 	info, err := p.Stat(operand)
 	if err != nil {
+		p.RestOn(p.MissingFile)
+		p.MissingFile = ""
 		return false
 	}
 	opens := func(flag int) bool {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
 
 // variable is a text or an array. Its elements are never changed in place, since subshells share them.
@@ -15,6 +17,8 @@ type variable struct {
 	elements []element
 	// attributes holds declare's letters, such as a for an array and x for an exported variable.
 	attributes string
+	// unknown is what the value rests on.
+	unknown proc.Unknown
 }
 
 type element struct{ key, value string }

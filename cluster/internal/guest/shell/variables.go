@@ -118,6 +118,7 @@ func (sh *shell) setAt(name, subscript, value string, appending bool) {
 	old := ""
 	if appending {
 		old, _ = v.at(key)
+		sh.p.RestOn(v.unknown)
 	}
 	v.value = sh.converted(v, old, value)
 	v.set = true
@@ -142,6 +143,7 @@ func (sh *shell) converted(v variable, old, value string) string {
 }
 
 func (sh *shell) store(name string, v variable) {
+	v.unknown = sh.p.Unknown
 	switch {
 	case sh.stopped():
 	case sh.variables[name].is("r"):

@@ -24,11 +24,22 @@ type suite struct {
 }
 
 type testCase struct {
-	Name    string   `xml:"name,attr"`
-	Class   string   `xml:"classname,attr"`
-	Time    string   `xml:"time,attr"`
-	Failure *failure `xml:"failure"`
-	Output  string   `xml:"system-out,omitempty"`
+	Name  string `xml:"name,attr"`
+	Class string `xml:"classname,attr"`
+	Time  string `xml:"time,attr"`
+	// Properties holds the test's assumptions.
+	Properties *properties `xml:"properties"`
+	Failure    *failure    `xml:"failure"`
+	Output     string      `xml:"system-out,omitempty"`
+}
+
+type properties struct {
+	All []property `xml:"property"`
+}
+
+type property struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
 }
 
 type failure struct {
@@ -45,6 +56,12 @@ func JUnit(entries []Entry) ([]byte, error) {
 		}
 		file := all.Suites[len(all.Suites)-1]
 		c := testCase{Name: e.Name(), Class: e.File, Time: fmt.Sprintf("%.3f", e.Elapsed.Seconds()), Output: e.Output}
+		if e.Assumptions != "" {
+			c.Properties = &properties{}
+		}
+		for _, text := range e.assumptions() {
+			c.Properties.All = append(c.Properties.All, property{Name: "assumption", Value: text})
+		}
 		if e.Err != nil {
 			headline, _, _ := strings.Cut(e.Err.Error(), "\n")
 			c.Failure = &failure{Message: headline, Text: e.failure()}

@@ -18,6 +18,34 @@ type Entry struct {
 	Replay string
 }
 
+func (e Entry) assumptions() []string {
+	return strings.FieldsFunc(e.Assumptions, func(r rune) bool { return r == '\n' })
+}
+
+// Assumptions sums up what the tests took on trust, each thing once. Without verbose it lists only the first few.
+func Assumptions(w io.Writer, entries []Entry, verbose bool) {
+	const few = 10
+	var all []string
+	seen, tests := map[string]bool{}, 0
+	for _, e := range entries {
+		tests += min(len(e.Assumptions), 1)
+		for _, text := range e.assumptions() {
+			if !seen[text] {
+				seen[text] = true
+				all = append(all, text)
+			}
+		}
+	}
+	if tests == 0 {
+		return
+	}
+	fmt.Fprintf(w, "%d of %d tests rest on assumptions:\n", tests, len(entries))
+	if len(all) > few && !verbose {
+		all = append(all[:few], fmt.Sprintf("and %d more, which --verbose lists", len(all)-few))
+	}
+	indent(w, strings.Join(all, "\n"))
+}
+
 // Text writes one result. What a test printed shows if it failed, or with verbose.
 func Text(w io.Writer, e Entry, verbose bool) {
 	verdict := color.GreenString("ok  ")
@@ -52,7 +80,10 @@ func JSON(w io.Writer, e Entry) error {
 		Output  string  `json:"output"`
 		Error   string  `json:"error,omitempty"`
 		Replay  string  `json:"replay,omitempty"`
+
+		Assumptions []string `json:"assumptions,omitempty"`
 	}{File: e.File, Test: e.Name(), Passed: e.Err == nil, Seed: e.Seed, Seconds: e.Elapsed.Seconds(), Output: e.Output}
+	line.Assumptions = e.assumptions()
 	if e.Err != nil {
 		line.Error, line.Replay = e.Err.Error(), e.Replay
 	}

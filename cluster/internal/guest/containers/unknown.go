@@ -1,0 +1,93 @@
+package containers
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/starkube/starkube/cluster/internal/guest/files"
+	"github.com/starkube/starkube/cluster/internal/guest/images"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
+)
+
+func (c *Container) assume(text string) error { return c.sandbox.Assume(c.Image, text) }
+
+// lenient is a general tool that does not fail for a file that may really be there.
+func lenient(tool proc.Program) proc.Program {
+	return func(p *proc.Process) int {
+		p.Lenient = p.Trusting
+		return p.Forgive(tool(p))
+	}
+}
+
+// outcome is the status of a container's command, a probe or a hook: success, if a failure rests on the unknown.
+func outcome(p *proc.Process, status int) int {
+	if p.Lenient && p.Unknown != "" && p.Err() == nil && p.Lingering() == nil && status != 0 && p.AssumeSuccess(p.Unknown) {
+		return 0
+	}
+	return status
+}
+
+// finishMain ends the container's command. A script that has run an unknown program, in a container that is meant to
+// keep running, is taken to have started the server with it.
+func (c *Container) finishMain(p *proc.Process, status int) int {
+	status = outcome(p, status)
+	hasEnded := status == 0 && p.Lenient && p.Err() == nil && p.Lingering() == nil
+	if !hasEnded || !c.Unknown || !c.RanUnknown || c.stopping || c.RunsOnce && len(c.Ports) == 0 {
+		return status
+	}
+	if !p.Assume("the script of container %s is assumed to keep running, in a program that is not simulated", c.Name) {
+		return status
+	}
+	return p.Exec(c.standIn, []string{images.StandIn})
+}
+
+// noteUnknownProgram remembers that something unknown has run, and so may have written wherever the container can.
+func (c *Container) noteUnknownProgram() {
+	c.RanUnknown = true
+	for _, mount := range c.Mounts {
+		if !mount.ReadOnly && !slices.Contains(c.sandbox.unknownVolumes, mount.Volume) {
+			c.sandbox.unknownVolumes = append(c.sandbox.unknownVolumes, mount.Volume)
+		}
+	}
+}
+
+// fileFailed tells the running tool whether the failure that it has just met might not happen on a real cluster.
+func (c *Container) fileFailed(failure files.Failure) {
+	if !c.Model.Assumed && len(c.sandbox.unknownVolumes) == 0 {
+		return
+	}
+	p := c.Machine.Running()
+	if p == nil || !p.Lenient || errors.Is(failure.Err, fs.ErrExist) {
+		return
+	}
+	p.MissingFile = ""
+	if c.mayNotFail(failure) {
+		p.MissingFile = proc.Unknown("the file " + cmp.Or(failure.Path, "/"))
+	}
+}
+
+func (c *Container) mayNotFail(failure files.Failure) bool {
+	isMissing := errors.Is(failure.Err, fs.ErrNotExist)
+	switch {
+	case failure.Writes && failure.Mount.ReadOnly:
+		return false
+	case failure.Mount.Path != "/":
+		return isMissing && c.mayHoldUnknown(failure.Mount.Path)
+	case !c.Model.Assumed:
+		return false
+	case files.IsWithin(failure.Path, "/tmp"): // it is empty in any image
+		return isMissing && c.RanUnknown && !c.ReadOnlyRoot
+	}
+	return isMissing || errors.Is(failure.Err, files.ErrPermission) || errors.Is(failure.Err, files.ErrNotOwner) ||
+		errors.Is(failure.Err, files.ErrReadOnly)
+}
+
+// mayHoldUnknown reports whether an unknown program may have written to the volume that is mounted at a path.
+func (c *Container) mayHoldUnknown(at string) bool {
+	return slices.ContainsFunc(c.Mounts, func(mount Mount) bool {
+		return c.followImageLink(mount.Path) == at && slices.Contains(c.sandbox.unknownVolumes, mount.Volume) &&
+			!c.sandbox.Volume(Mount{Volume: mount.Volume}).ReadOnly
+	})
+}
