@@ -4,6 +4,7 @@ package containers
 
 import (
 	"cmp"
+	"net/netip"
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/guest/files"
@@ -27,7 +28,9 @@ type Config struct {
 	MemoryLimit  int64   `json:",omitempty"`
 	// Unknown says that the image has no model, and that the user has said nothing of it.
 	Unknown bool `json:",omitempty"`
-	// RunsOnce marks an init container or a Job's, whose unknown program is taken to finish rather than to serve.
+	// AnyPortAt, if set, is where the stand-in also accepts connections on any port. The zero address means all.
+	AnyPortAt *netip.Addr `json:",omitempty"`
+	// RunsOnce marks a container that is meant to end, whose unknown program is taken to finish rather than to serve.
 	RunsOnce bool `json:",omitempty"`
 
 	Stdin, StdinOnce, TTY bool `json:",omitempty"`
@@ -67,6 +70,8 @@ type Container struct {
 	attached  []*Session
 	// stopping says that it has been sent a signal.
 	stopping bool
+	// servesInBackground says that its script has started an unknown program with &.
+	servesInBackground bool
 	// resumed is set from the loading of a container until its command is idle again.
 	resumed *idleCommand
 	// recent is the loaded record of its machine's work.

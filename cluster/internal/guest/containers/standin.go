@@ -21,6 +21,7 @@ func (c *Container) standIn(p *proc.Process) int {
 	if p.Args[0] != images.StandIn {
 		fmt.Fprintf(p.Stderr, "starkube: %s is not simulated; image %q is assumed to have it\n", p.Args[0], c.Image)
 	}
+	c.startUnknownProgram(p)
 	switch {
 	case p != c.main && c.Machine.Booted.Add(model.StartupTime).After(c.Machine.Clock.Now()):
 		return 1
@@ -42,6 +43,11 @@ func (c *Container) standIn(p *proc.Process) int {
 
 func (c *Container) serve(p *proc.Process) {
 	p.ExitOn(proc.SIGTERM, proc.SIGINT)
+	c.listen(p)
+}
+
+// listen opens the container's ports for as long as a process lives.
+func (c *Container) listen(p *proc.Process) {
 	ports := c.Ports
 	if len(c.Model.Ports) > 0 {
 		ports = c.Model.Ports
@@ -50,6 +56,9 @@ func (c *Container) serve(p *proc.Process) {
 		for _, port := range slices.Compact(slices.Sorted(slices.Values(ports))) {
 			// Another container may have the port. Which of them really listens is not known, so neither fails.
 			_, _ = p.Machine.Network.Listen(p, netip.AddrPortFrom(netip.Addr{}, uint16(port)), c.answer)
+		}
+		if c.AnyPortAt != nil {
+			_, _ = p.Machine.Network.Listen(p, netip.AddrPortFrom(*c.AnyPortAt, proc.AnyPort), c.answer)
 		}
 	})
 }
@@ -62,6 +71,9 @@ func (c *Container) answer(client *proc.Process, connection *proc.Connection, re
 	if c.Model.Handler != nil {
 		c.Machine.Glances++
 		return c.Model.Handler(client, connection, request)
+	}
+	if c.Unknown {
+		client.PrintsUnknown(proc.Unknown("the reply of " + c.Image))
 	}
 	return proc.NewResponse(http.StatusOK, "text/plain", c.sandbox.Pod+"\n", c.Machine.Clock.Now())
 }

@@ -43,6 +43,28 @@ func (c *Container) finishMain(p *proc.Process, status int) int {
 	return p.Exec(c.standIn, []string{images.StandIn})
 }
 
+// startUnknownProgram says what is not known about a program that the stand-in takes the place of.
+func (c *Container) startUnknownProgram(p *proc.Process) {
+	if !c.Model.Assumed {
+		return
+	}
+	output := proc.Unknown("the output of " + p.Name())
+	p.PrintsUnknown(output)
+	if !c.Unknown { // the user has vouched for the image's programs, but has not said what they print
+		return
+	}
+	c.noteUnknownProgram()
+	if p == c.main {
+		return
+	}
+	p.RestOn(output)
+	p.Assume("%s is not simulated, and is assumed to succeed", p.Name())
+	if p.Job && p.Trusting && !c.RunsOnce && !c.servesInBackground {
+		c.servesInBackground = true
+		c.listen(c.main)
+	}
+}
+
 // noteUnknownProgram remembers that something unknown has run, and so may have written wherever the container can.
 func (c *Container) noteUnknownProgram() {
 	c.RanUnknown = true

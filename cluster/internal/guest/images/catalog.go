@@ -193,7 +193,7 @@ func (c *Catalog) pull(ref Reference) (Model, error) {
 		return c.declaredModel(declaration, ref), nil
 	case known != nil:
 		return known.model(ref.Tag), nil
-	case isMisspelled(ref):
+	case isPublic(ref) && isMisspelled(ref):
 		return Model{}, pullError(ref, "", "pull access denied, repository does not exist or may require authorization: "+
 			"server message: insufficient_scope: authorization failed")
 	case c.Strict:
@@ -243,7 +243,17 @@ func official(ref Reference) string {
 func (c *Catalog) builtinFor(ref Reference) *builtin {
 	_, within, _ := strings.Cut(ref.Repository, "/")
 	name := cmp.Or(official(ref), within)
-	return cmp.Or(find(builtins, name), find(c.added, name))
+	known := cmp.Or(find(builtins, name), find(c.added, name))
+	if known != nil && !known.hasTag(ref.Tag) && !isPublic(ref) {
+		return nil // someone's own image, which only shares the name
+	}
+	return known
+}
+
+// isPublic reports whether an image comes from a registry whose names and tags are known.
+func isPublic(ref Reference) bool {
+	registry, _, _ := strings.Cut(ref.Repository, "/")
+	return registry == "docker.io" || registry == "registry.k8s.io" || registry == "k8s.gcr.io"
 }
 
 func find(images []builtin, name string) *builtin {

@@ -96,10 +96,11 @@ func (sh *shell) runTrap(signal proc.Signal) {
 		return
 	}
 	sh.flow, sh.statusBeforeTrap = onward, &status
+	unknown := sh.p.Unknown
 	sh.sourceHere(action)
 	sh.statusBeforeTrap = outer
 	if sh.flow != exiting {
-		sh.status, sh.flow = status, flow
+		sh.status, sh.flow, sh.p.Unknown = status, flow, unknown
 	}
 }
 
