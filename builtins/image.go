@@ -158,7 +158,7 @@ func responseFrom(result starlark.Value) (*cluster.Response, error) {
 // noteAssumedImages names each image once, so that nobody trusts a result that was only assumed.
 func (s *session) noteAssumedImages(to io.Writer) {
 	if assumed := s.env.Cluster.AssumedImages(); len(assumed) > s.assumedNoted {
-		fmt.Fprintf(to, "Note: no model of %s; assuming a server that answers on its declared ports. See help(image).\n",
+		fmt.Fprintf(to, "Note: no model of %s; assuming that it works. See assumptions() and help(image).\n",
 			strings.Join(assumed[s.assumedNoted:], ", "))
 		s.assumedNoted = len(assumed)
 	}

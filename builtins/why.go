@@ -16,7 +16,8 @@ var whyBuiltin = Builtin{
 	Name: "why", Group: "checking", Params: "target=None, from_pod=None, *, selector=None, namespace=None",
 	Doc: `Follows a symptom to its cause, and says where that was written and what to try.
 The target may also be a URL, and without one it is the whole namespace. With from_pod, NetworkPolicies are judged for
-that pod's requests. why only reads, and lets no time pass. It returns its text, and prints it if nothing uses that.`,
+that pod's requests. why only reads, and lets no time pass. It returns its text, and prints it if nothing uses that.
+Lines that begin with "assumed:" say what the answer takes on trust.`,
 	Example: `load("@stdlib//manifests.star", "deployment", "service")
 apply([deployment("web", "nginx"), service("web", selector={"name": "web"})])
 settle()
@@ -27,6 +28,7 @@ assert.contains(why("svc/web"), "selects name=web; the nearest pods have app=web
 			return nil, err
 		}
 		question := newQuestion(c.client(), c.session)
+		question.Relied = &diagnose.Relied{}
 		if from != nil {
 			var err error
 			if question.From, err = c.finder().pod(from); err != nil {
@@ -38,7 +40,7 @@ assert.contains(why("svc/web"), "selects name=web; the nearest pods have app=web
 			if err != nil || address.Host == "" {
 				return nil, fmt.Errorf(`for parameter target: got %q, want a URL such as "http://web:8080/path"`, text)
 			}
-			return findings(question.URL(c.Context(), address, c.finder().scope()), text), nil
+			return findings(question.URL(c.Context(), address, c.finder().scope()), text, question.Relied), nil
 		}
 		if what == nil {
 			what = starlark.String("namespace/" + c.finder().scope())
@@ -49,21 +51,21 @@ assert.contains(why("svc/web"), "selects name=web; the nearest pods have app=web
 			lines = append(lines, question.Object(c.Context(), obj)...)
 		}
 		if t.single && err == nil {
-			return findings(lines, kube.ShortName(objects[0])), nil
+			return findings(lines, kube.ShortName(objects[0]), question.Relied), nil
 		}
-		return findings(lines, strings.Join(t.words, ", ")), err
+		return findings(lines, strings.Join(t.words, ", "), question.Relied), err
 	},
 }
 
 func newQuestion(client kube.Client, s *session) diagnose.Question {
-	return diagnose.Question{Client: client, Locate: s.locate}
+	return diagnose.Question{Client: client, Locate: s.locate, Assumptions: s.env.Cluster.Assumptions()}
 }
 
-func findings(lines []string, subject string) starlark.String {
+func findings(lines []string, subject string, relied *diagnose.Relied) starlark.String {
 	if len(lines) == 0 {
-		return starlark.String("nothing is wrong with " + subject)
+		lines = []string{"nothing is wrong with " + subject}
 	}
-	return starlark.String(strings.Join(lines, "\n"))
+	return starlark.String(strings.Join(append(lines, relied.Lines()...), "\n"))
 }
 
 // existing returns the objects of a target, and fails if there is none.

@@ -26,6 +26,10 @@ type Question struct {
 	Locate func(obj cluster.Object, path string) string
 	// From is the pod that cannot reach a Service, if one is known.
 	From *corev1.Pod
+	// Assumptions is what the cluster has taken on trust.
+	Assumptions []cluster.Assumption
+	// Relied, if set, collects the assumptions about the objects that are looked at.
+	Relied *Relied
 }
 
 // Object returns the chain from what is wrong with an object to the cause, where that was written, and what to try.
@@ -85,6 +89,7 @@ func (d *diagnosis) through(obj cluster.Object, link string, search func()) {
 }
 
 func (d *diagnosis) examine(obj cluster.Object) {
+	d.restsOn(obj)
 	if obj.GetDeletionTimestamp() != nil {
 		d.deletion(obj)
 		return

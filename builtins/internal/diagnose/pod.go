@@ -42,6 +42,7 @@ func containersOf(pod *corev1.Pod) (all []container) {
 }
 
 func (d *diagnosis) pod(pod *corev1.Pod) {
+	d.restsOn(pod)
 	switch {
 	case pod.Status.Phase == corev1.PodSucceeded:
 		return
@@ -127,6 +128,7 @@ func (d *diagnosis) exit(c container, ended *corev1.ContainerStateTerminated, pr
 	default:
 		d.lastWords(c, c.status.State.Running != nil)
 		d.blame(c.pod, c.path, "correct its command or its configuration; kubectl logs shows all that it wrote")
+		d.writer(c, "FILE")
 	}
 }
 
@@ -165,6 +167,7 @@ func (d *diagnosis) probe(c container, kind string, probe *corev1.Probe) bool {
 		d.blame(c.pod, path+".port", "probe a port that the container listens on")
 	case probe.HTTPGet != nil && d.lastWarning(c.pod, kind+" probe failed: HTTP") != nil:
 		d.blame(c.pod, path+".path", "probe a path that answers with a status below 400, which %s does not", probe.HTTPGet.Path)
+		d.writer(c, probedFile(probe.HTTPGet))
 	case kind == "Readiness":
 		d.blame(c.pod, path, "correct the probe, or provide what it checks for")
 	default:

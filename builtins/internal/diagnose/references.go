@@ -73,6 +73,11 @@ func (d *diagnosis) references(pod *corev1.Pod) {
 			continue
 		}
 		source, has := d.keysOf(pod, r)
+		if source == nil && r.secret {
+			d.maker(pod, "Secret", r.name)
+		} else if source == nil {
+			d.maker(pod, "ConfigMap", r.name)
+		}
 		for _, key := range r.keys {
 			if source != nil && !slices.Contains(has, key[0]) {
 				d.say(pod, " cannot start without the key %q", key[0])

@@ -67,6 +67,7 @@ func (d *diagnosis) unselected(service *corev1.Service) {
 }
 
 func (d *diagnosis) endpoint(service *corev1.Service, port corev1.ServicePort, pod *corev1.Pod) {
+	d.restsOn(pod)
 	path := fmt.Sprintf("spec.ports[%d].targetPort", slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Name == port.Name }))
 	link, target := fmt.Sprintf(" sends port %d to %s", port.Port, port.TargetPort.String()), podstate.Port(pod, port.TargetPort, port.Protocol)
 	d.through(service, link, func() {
@@ -92,9 +93,12 @@ func (d *diagnosis) deaf(pod *corev1.Pod, port int32) {
 	var others []string
 	addresses, known := d.listening(pod)
 	for _, at := range addresses {
+		if at.Addr().IsLoopback() && at.Port() == 0 {
+			continue
+		}
 		if at.Addr().IsLoopback() {
 			others = append(others, at.String())
-		} else if others = append(others, fmt.Sprint(at.Port())); int32(at.Port()) == port {
+		} else if others = append(others, fmt.Sprint(at.Port())); int32(at.Port()) == port || at.Port() == 0 {
 			return
 		}
 	}

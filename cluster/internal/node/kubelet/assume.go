@@ -1,13 +1,20 @@
 package kubelet
 
 import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/guest/containers"
 	"github.com/starkube/starkube/cluster/internal/guest/images"
 )
 
@@ -18,6 +25,73 @@ func (k runtimeView) Assume(image, text string) error {
 
 func (k *Kubelets) assume(pod *corev1.Pod, image, text string) error {
 	return k.Images.Assume(images.Assumption{Namespace: pod.Namespace, Object: k.workloadOf(pod), Image: image, Text: text})
+}
+
+// guessAt works out from a pod what its unknown programs are meant to do: whether they end, and where they listen.
+func (s *podSync) guessAt(c container, model *images.Model, config *containers.Config) {
+	ref, err := s.Images.Parse(c.Image)
+	if err != nil || !model.Assumed {
+		return
+	}
+	config.Unknown = !s.Images.IsDeclared(ref)
+	if !config.Unknown {
+		return
+	}
+	isOneShot := c.role == mainRole && s.pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && !c.Stdin
+	config.RunsOnce = config.RunsOnce || isOneShot && c.ReadinessProbe == nil
+	for _, port := range s.probedPorts(c) {
+		if port != 0 {
+			config.Ports = append(config.Ports, port)
+		}
+	}
+	// Where a pod declares ports, others are closed to the outside, so that a wrong targetPort fails.
+	declaresPorts := slices.ContainsFunc(s.pod.Spec.Containers, func(c corev1.Container) bool { return len(c.Ports) > 0 })
+	switch {
+	case s.pod.Spec.HostNetwork:
+		// It would answer for the whole node.
+	case declaresPorts:
+		config.AnyPortAt = new(netip.AddrFrom4([4]byte{127, 0, 0, 1}))
+	default:
+		config.AnyPortAt = &netip.Addr{}
+	}
+}
+
+// noteAssumedStart remembers whether a container that is about to run an unknown image may create Secrets.
+func (s *podSync) noteAssumedStart(config *containers.Config) {
+	namespace := s.pod.Namespace
+	if !config.Unknown || s.SecretMakers[namespace] != "" {
+		return
+	}
+	decision, _, _ := s.env.API.Admission.RBAC.Authorize(context.Background(), authorizer.AttributesRecord{
+		User:            serviceaccount.UserInfo(namespace, s.pod.Spec.ServiceAccountName, ""),
+		Verb:            "create",
+		Namespace:       namespace,
+		Resource:        "secrets",
+		ResourceRequest: true,
+	})
+	if decision != authorizer.DecisionAllow {
+		return
+	}
+	if s.SecretMakers == nil {
+		s.SecretMakers = map[string]string{}
+	}
+	s.SecretMakers[namespace] = s.workloadOf(s.pod)
+	for _, pod := range s.env.Store.Table(kinds.Pod.Resource()).List(namespace) {
+		if pod.(*corev1.Pod).Spec.NodeName != "" {
+			s.queue.Add(store.KeyOf(pod))
+		}
+	}
+}
+
+// assumeSecret reports whether a starting pod may mount a Secret that does not exist, because an assumed workload
+// might have created it.
+func (s *podSync) assumeSecret(name string) bool {
+	maker := s.SecretMakers[s.pod.Namespace]
+	if maker == "" || s.pod.Status.Phase != corev1.PodPending {
+		return false
+	}
+	text := fmt.Sprintf("secret/%s does not exist; %s may create Secrets, and is assumed to have created it", name, maker)
+	return s.assume(s.pod, "", text) == nil
 }
 
 // workloadOf names what the user wrote to get a pod, such as "deployment/web".

@@ -48,9 +48,7 @@ func (s *podSync) buildConfig(c container, model *images.Model) (config containe
 		TTY:          c.TTY,
 		LogAsMessage: c.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError,
 	}
-	if ref, err := s.Images.Parse(c.Image); err == nil {
-		config.Unknown = model.Assumed && !s.Images.IsDeclared(ref)
-	}
+	s.guessAt(c, model, &config)
 	for _, ephemeral := range s.pod.Spec.EphemeralContainers {
 		if ephemeral.Name == c.Name {
 			config.Target = ephemeral.TargetContainerName
@@ -137,6 +135,10 @@ func (s *podSync) listeningPorts(c container) (ports []int32) {
 	if len(ports) > 0 {
 		return ports
 	}
+	return s.probedPorts(c)
+}
+
+func (s *podSync) probedPorts(c container) (ports []int32) {
 	for _, probe := range []*corev1.Probe{c.StartupProbe, c.LivenessProbe, c.ReadinessProbe} {
 		switch {
 		case probe == nil:

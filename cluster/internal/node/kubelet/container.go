@@ -267,6 +267,7 @@ func (s *podSync) startContainer(c container) {
 		}
 	}
 	s.recordEvent(c, corev1.EventTypeNormal, "Created", s.messagesOf(c).created)
+	s.noteAssumedStart(config)
 	started := s.state.sandbox.Start(config, model, s.state.chance("container", c.Name, strconv.Itoa(int(c.Restarts))))
 	c.Previous = c.Current
 	c.Current = started

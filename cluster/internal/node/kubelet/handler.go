@@ -132,7 +132,7 @@ func (a handlerRun) exec(command []string, expand bool) error {
 	if expand {
 		command = expandAll(command, running.Env)
 	}
-	session, err := running.Exec(command, false, false)
+	session, err := running.ExecHandler(command)
 	if err != nil {
 		const format = "rpc error: code = Unknown desc = failed to exec in container: failed to start exec %q: %w"
 		return unknownResult{error: fmt.Errorf(format, running.Chance.Next().Digest(), err)}

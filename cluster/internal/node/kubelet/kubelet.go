@@ -70,6 +70,8 @@ type memory struct {
 	PodStates podStates `json:"Runs"`
 	// Disks holds the content of the persistent volumes that are not on a node's own disk.
 	Disks map[types.UID]*files.Volume
+	// SecretMakers holds, by namespace, an assumed workload that has run with the right to create Secrets there.
+	SecretMakers map[string]string `json:",omitempty"`
 }
 
 // Start runs the kubelets. admit is their check of a pod that arrives.

@@ -72,10 +72,21 @@ func (h *Host) Listening() (addresses []netip.AddrPort) {
 
 // Accept takes a connection that has arrived at the host.
 func (h *Host) Accept(from netip.Addr, to netip.AddrPort) (*proc.Connection, error) {
-	for _, l := range h.stack.listeners {
-		if l.at.Port() == to.Port() && (!l.at.Addr().IsValid() || l.at.Addr() == to.Addr()) {
-			return &proc.Connection{From: from, To: to, Server: l.process, Pod: l.pod.String(), Handler: l.handler}, nil
+	l := h.listenerAt(to)
+	if l == nil {
+		l = h.listenerAt(netip.AddrPortFrom(to.Addr(), proc.AnyPort))
+		if l == nil || !l.process.Assume("port %d is not declared, and is assumed to be open", to.Port()) {
+			return nil, proc.ErrRefused
 		}
 	}
-	return nil, proc.ErrRefused
+	return &proc.Connection{From: from, To: to, Server: l.process, Pod: l.pod.String(), Handler: l.handler}, nil
+}
+
+func (h *Host) listenerAt(to netip.AddrPort) *listener {
+	for _, l := range h.stack.listeners {
+		if l.at.Port() == to.Port() && (!l.at.Addr().IsValid() || l.at.Addr() == to.Addr()) {
+			return l
+		}
+	}
+	return nil
 }
