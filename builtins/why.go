@@ -3,6 +3,7 @@ package builtins
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -65,7 +66,13 @@ func findings(lines []string, subject string, relied *diagnose.Relied) starlark.
 	if len(lines) == 0 {
 		lines = []string{"nothing is wrong with " + subject}
 	}
-	return starlark.String(strings.Join(append(lines, relied.Lines()...), "\n"))
+	remedies := slices.IndexFunc(lines, func(line string) bool {
+		return strings.HasPrefix(line, "at: ") || strings.HasPrefix(line, "try: ")
+	})
+	if remedies < 0 {
+		remedies = len(lines)
+	}
+	return starlark.String(strings.Join(slices.Insert(lines, remedies, relied.Lines()...), "\n"))
 }
 
 // existing returns the objects of a target, and fails if there is none.

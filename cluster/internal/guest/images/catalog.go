@@ -244,11 +244,17 @@ func (c *Catalog) builtinFor(ref Reference) *builtin {
 	_, within, _ := strings.Cut(ref.Repository, "/")
 	name := cmp.Or(official(ref), within)
 	known := cmp.Or(find(builtins, name), find(c.added, name))
-	if known != nil && !known.hasTag(ref.Tag) && !isPublic(ref) {
+	switch {
+	case known == nil:
+	case !known.hasTag(ref.Tag) && !isPublic(ref):
 		return nil // someone's own image, which only shares the name
+	case known.ofKubernetes && known.isStandIn() && strings.HasPrefix(ref.Repository, "docker.io/"):
+		return nil // not the cluster's own component, whose work the cluster does
 	}
 	return known
 }
+
+func (b *builtin) isStandIn() bool { return slices.Equal(b.Entrypoint, []string{StandIn}) }
 
 // isPublic reports whether an image comes from a registry whose names and tags are known.
 func isPublic(ref Reference) bool {

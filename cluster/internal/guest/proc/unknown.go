@@ -3,6 +3,8 @@ package proc
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"strings"
 )
 
 // What an unknown program prints, or an unknown image holds, is carried along as a text that names it, such as
@@ -72,6 +74,11 @@ func (m *Machine) Running() *Process {
 		}
 	}
 	return nil
+}
+
+// UnknownSocket returns a stream that takes anything, and gives something unknown. The caller holds it.
+func UnknownSocket(reply Unknown) *Stream {
+	return &Stream{Reader: strings.NewReader(""), Writer: io.Discard, pipe: &pipe{unknown: reply}, holders: 1}
 }
 
 // Unknown names what has gone into a pipe or a file without being known. The stream may be nil.

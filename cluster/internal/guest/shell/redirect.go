@@ -157,8 +157,9 @@ func (sh *shell) open(name string, flag int, targets ...int) bool {
 	stream, err := sh.p.OpenStream(name, flag)
 	if address, isSocket := strings.CutPrefix(name, "/dev/tcp/"); isSocket && sh.dialect == bash {
 		host, port, _ := strings.Cut(address, "/")
+		sh.p.MissingFile = ""
 		if _, err = sh.p.Connect(host, port, 0); err == nil {
-			stream, err = sh.p.OpenStream("/dev/null", flag) // only the connecting is simulated
+			stream = proc.UnknownSocket(proc.Unknown("the reply on port " + port)) // only the connecting is simulated
 		}
 	}
 	if err == nil {
