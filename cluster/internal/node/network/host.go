@@ -72,10 +72,19 @@ func (h *Host) Listening() (addresses []netip.AddrPort) {
 
 // Accept takes a connection that has arrived at the host.
 func (h *Host) Accept(from netip.Addr, to netip.AddrPort) (*proc.Connection, error) {
+	return h.accept(from, to, false)
+}
+
+// accept falls back on an unknown program that takes any port. If that is only on loopback, it is for the pod's own
+// commands, probes and hooks, and not for a user who tries ports.
+func (h *Host) accept(from netip.Addr, to netip.AddrPort, isTrusting bool) (*proc.Connection, error) {
 	l := h.listenerAt(to)
 	if l == nil {
 		l = h.listenerAt(netip.AddrPortFrom(to.Addr(), proc.AnyPort))
-		if l == nil || !l.process.Assume("port %d is not declared, and is assumed to be open", to.Port()) {
+		if l == nil || l.at.Addr().IsLoopback() && !isTrusting {
+			return nil, proc.ErrRefused
+		}
+		if !l.process.Assume("port %d is not declared, and is assumed to be open", to.Port()) {
 			return nil, proc.ErrRefused
 		}
 	}

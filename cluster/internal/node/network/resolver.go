@@ -60,7 +60,7 @@ func (h *Host) Query(p *proc.Process, server netip.Addr, name string, deadline t
 // reachNameServer fails unless a query would get to a server that is running. Whatever listens there is taken to be CoreDNS.
 func (h *Host) reachNameServer(p *proc.Process, server netip.Addr, deadline time.Time) error {
 	p.Machine.Glances++
-	_, err := h.connect(corev1.ProtocolUDP, netip.AddrPortFrom(server, 53))
+	_, err := h.connect(p, corev1.ProtocolUDP, netip.AddrPortFrom(server, 53))
 	failure, failed := errors.AsType[*proc.RouteError](err)
 	if !failed {
 		return nil

@@ -51,7 +51,7 @@ func (h *Host) Dial(p *proc.Process, to netip.AddrPort, deadline time.Time) (*pr
 			return nil, err
 		}
 	}
-	connection, err := h.connect(corev1.ProtocolTCP, to)
+	connection, err := h.connect(p, corev1.ProtocolTCP, to)
 	switch {
 	case errors.Is(err, proc.ErrNoRoute):
 		err = waitForTimeout(p, neighbourTimeout, deadline, err)
@@ -73,7 +73,7 @@ func waitForTimeout(p *proc.Process, timeout time.Duration, deadline time.Time, 
 }
 
 // connect routes a connection and has its target accept it. An error carries the route as far as it went.
-func (h *Host) connect(protocol corev1.Protocol, to netip.AddrPort) (*proc.Connection, error) {
+func (h *Host) connect(p *proc.Process, protocol corev1.Protocol, to netip.AddrPort) (*proc.Connection, error) {
 	if h == h.fabric.Outside && h.fabric.memory.LoginNode != "" {
 		h, to = h.fabric.fromLoginNode(to)
 	}
@@ -85,7 +85,7 @@ func (h *Host) connect(protocol corev1.Protocol, to netip.AddrPort) (*proc.Conne
 	if target.pod.Name != "" {
 		packet.addHop("pod/%s:%d", target.pod.Name, packet.to.Port())
 	}
-	connection, err := target.Accept(packet.from, packet.to)
+	connection, err := target.accept(packet.from, packet.to, p.Trusting)
 	if err != nil && packet.mapped {
 		err = proc.ErrReset // Docker's proxy has accepted the connection already
 	}
