@@ -54,6 +54,8 @@ type Extension struct {
 	Builtins []Builtin
 	Shell    Shell
 	Close    func()
+	// Prepare is called with each cluster that the session comes to use.
+	Prepare func(*cluster.Cluster)
 }
 
 // Shell runs the REPL's shell lines.

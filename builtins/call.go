@@ -107,7 +107,12 @@ func callingScript(thread *starlark.Thread) string {
 	return ""
 }
 
-func (c *Call) client() kube.Client { return c.session.client }
+func (c *Call) client() kube.Client {
+	if run := runOf(c.thread); run != nil {
+		return run.client
+	}
+	return c.session.client
+}
 
 // run gives every error the builtin's name, except that of a callback, which has its own position.
 func (c *Call) run() (starlark.Value, error) {
@@ -137,9 +142,16 @@ func (c *Call) run() (starlark.Value, error) {
 
 func (c *Call) runWithinBounds() (starlark.Value, error) {
 	c.thread.Steps += stepsPerCall
-	c.session.nesting++
-	defer func() { c.session.nesting-- }()
-	if c.session.nesting > maxNesting {
+	nesting := &c.session.nesting
+	if run := runOf(c.thread); run != nil { // any number of processes can be waiting in a builtin
+		if err := run.mayCall(c.builtin); err != nil {
+			return nil, err
+		}
+		nesting = &run.nesting
+	}
+	*nesting++
+	defer func() { *nesting-- }()
+	if *nesting > maxNesting {
 		return nil, fmt.Errorf("builtins are nested more than %d deep, through the functions that they call", maxNesting)
 	}
 	if err := checkEach(c.args, c.kwargs, value.CheckSize); err != nil {

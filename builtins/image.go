@@ -15,11 +15,14 @@ import (
 	"github.com/starkube/starkube/cluster"
 )
 
+const imageParams = "name, like=None, *, command=None, startup_time=None, run_time=None, exit_code=None, ports=None, " +
+	"cpu=None, memory=None, handler=None, missing=False, " +
+	"user=None, env=None, files=None, paths=None, needs=None, writes=None, " +
+	"entrypoint=None, workdir=None, main=None, programs=None"
+
 var imageBuiltin = Builtin{
 	Name: "image", Group: "containers",
-	Params: "name, like=None, *, command=None, startup_time=None, run_time=None, exit_code=None, ports=None, " +
-		"cpu=None, memory=None, handler=None, missing=False, " +
-		"user=None, env=None, files=None, paths=None, needs=None, writes=None",
+	Params: imageParams,
 	Doc: `Says how containers of an image behave, from now on.
 A name without a tag covers every tag, and it may be a glob such as "*/shop". like names a built-in image whose files
 and command it has. Otherwise it is a server that listens on its ports after startup_time, and answers with its pod's
@@ -29,13 +32,16 @@ user, env and files say what is in it. Any path but its paths gets 404. It logs 
 variable or a file that it needs, or if its user cannot write to a folder that it writes.
 
 handler answers its requests, probes included. It gets a request with method, url, path, headers, body and pod, and
-returns a body, a status, or a tuple of status, body and perhaps headers.`,
+returns a body, a status, or a tuple of status, body and perhaps headers.
+
+main is a function that runs as its entrypoint, and programs maps the names of its other programs to functions. Each
+gets a process, as docs/images.md describes, and in it builtins such as get and apply act as the pod's service account.`,
 	Example: `image("shop", ports=[8080], handler=lambda request: "you asked for " + request.path)
 run("shop", "shop:1.0")
 expose(wait("pod/shop"), 8080)
 assert.eq(curl("http://shop:8080/cart", from_pod="shop").body, "you asked for /cart")`,
 	Run: func(c *Call) (starlark.Value, error) {
-		image, err := unpackImage(c)
+		image, err := unpackImage(c, c.session.env.Cluster)
 		if err != nil {
 			return nil, err
 		}
@@ -43,15 +49,17 @@ assert.eq(curl("http://shop:8080/cart", from_pod="shop").body, "you asked for /c
 	},
 }
 
-func unpackImage(c *Call) (image cluster.Image, err error) {
+func unpackImage(c *Call, target *cluster.Cluster) (image cluster.Image, err error) {
 	var startup, run duration
 	var exitCode optionalInt
 	var cpu, memory quantity
-	var handler starlark.Callable
+	var handler, main starlark.Callable
+	var programs *starlark.Dict
 	var env, files pairs
 	err = c.Unpack(&image.Name, &image.Like, (*texts)(&image.Command), &startup, &run, &exitCode, (*ports)(&image.Ports),
 		&cpu, &memory, &handler, &image.Missing,
-		(*userName)(&image.User), &env, &files, (*texts)(&image.Paths), (*texts)(&image.Needs), (*texts)(&image.Writes))
+		(*userName)(&image.User), &env, &files, (*texts)(&image.Paths), (*texts)(&image.Needs), (*texts)(&image.Writes),
+		(*texts)(&image.Entrypoint), &image.WorkingDir, &main, &programs)
 	if err != nil {
 		return image, err
 	}
@@ -64,7 +72,30 @@ func unpackImage(c *Call) (image cluster.Image, err error) {
 	if handler != nil {
 		image.Handler = c.session.serveWith(handler)
 	}
-	return image, nil
+	if main != nil {
+		image.Main = programOf(target, main)
+	}
+	if programs != nil {
+		image.Programs, err = programsOf(target, programs)
+	}
+	return image, err
+}
+
+func programsOf(target *cluster.Cluster, functions *starlark.Dict) (map[string]func(context.Context, *cluster.Process) int, error) {
+	programs := map[string]func(context.Context, *cluster.Process) int{}
+	for key, item := range functions.Entries() {
+		name, isText := key.(starlark.String)
+		function, isFunction := item.(starlark.Callable)
+		switch {
+		case isText && isFunction:
+			programs[string(name)] = programOf(target, function)
+		case isText && item == starlark.None:
+			programs[string(name)] = nil
+		default:
+			return nil, fmt.Errorf("for parameter programs: got %s: %s, want a name with a function or None", key, item.Type())
+		}
+	}
+	return programs, nil
 }
 
 // userName is a user's name or number.

@@ -76,6 +76,9 @@ func newSession(env Env, tools []Tool) (*session, error) {
 		extension := tool(&s.env)
 		s.extensions = append(s.extensions, extension)
 		s.table = append(s.table, extension.Builtins...)
+		if extension.Prepare != nil {
+			extension.Prepare(s.env.Cluster)
+		}
 	}
 	s.globals = modules()
 	s.globals["print"], s.globals["type"] = printer(), typeNamer()
@@ -114,6 +117,12 @@ func (s *session) leaveCluster() {
 func (s *session) use(c *cluster.Cluster) {
 	s.env.Cluster, s.client, s.written = c, kube.Simulated(c), map[cluster.Ref]written{}
 	s.current.Store(c)
+	UseImageLibrary(c)
+	for _, extension := range s.extensions {
+		if extension.Prepare != nil {
+			extension.Prepare(c)
+		}
+	}
 	s.kinds, s.assumedNoted = kube.NewKinds(s.client), len(c.AssumedImages())
 }
 

@@ -34,10 +34,16 @@ type finder struct {
 	client  kube.Client
 	session *session
 	common  commonArgs
+	// podNamespace is the default for a process in a pod.
+	podNamespace string
 }
 
 func (c *Call) finder() finder {
-	return finder{ctx: c.Context(), client: c.client(), session: c.session, common: c.common}
+	f := finder{ctx: c.Context(), client: c.client(), session: c.session, common: c.common}
+	if run := runOf(c.thread); run != nil {
+		f.podNamespace = kube.PodNamespace(run.process)
+	}
+	return f
 }
 
 // target reads "kind/name", "kind", "kind,kind", an object, or a list of those. name may complete a "kind".
@@ -114,7 +120,7 @@ func (f finder) scope() string {
 	if f.common.allNamespaces {
 		return metav1.NamespaceAll
 	}
-	return cmp.Or(f.common.namespace, f.session.namespace())
+	return cmp.Or(f.common.namespace, f.podNamespace, f.session.namespace())
 }
 
 func (f finder) listOptions() metav1.ListOptions {

@@ -20,10 +20,13 @@ import (
 type Image struct {
 	// Name is the image's name. Without a tag, it covers every tag. It may be a glob, whose * matches slashes too.
 	Name string
-	// Like names a built-in image, such as "nginx", whose files and command this one has.
+	// Like names a built-in image, such as "nginx", whose files and command this one has. "scratch" has none.
 	Like string
 	// Command replaces the default command. Without one, the image is a server that answers with its pod's name.
 	Command []string
+	// Entrypoint comes before Command, or before the pod's arguments.
+	Entrypoint []string
+	WorkingDir string
 	// Missing makes the image fail to pull.
 	Missing bool
 	// User is a name or a number, perhaps with a group after a colon.
@@ -47,6 +50,11 @@ type Image struct {
 	MilliCPU, Memory int64
 	// Handler answers the server's requests, probes included. It may use the cluster, and wait on it with ctx.
 	Handler func(ctx context.Context, pod Ref, request *Request) *Response
+
+	// Main is the entrypoint's program, in place of that server. It returns the exit status.
+	Main func(context.Context, *Process) int
+	// Programs are its other programs, by name or absolute path. A nil one is starkube's own of that name, such as curl.
+	Programs map[string]func(context.Context, *Process) int
 }
 
 // DefineImage adds or replaces the model of an image. Containers that are running keep the model that they have.
@@ -78,7 +86,14 @@ func (image *Image) check() error {
 			return fmt.Errorf("%q is neither the name of a variable nor an absolute path", name)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(image.Programs)) {
+		if name == "/" || path.Clean(name) != name || strings.Contains(name, "/") && !path.IsAbs(name) || path.Base(name)[0] == '.' {
+			return fmt.Errorf("%q is neither the name of a program nor an absolute path", name)
+		}
+	}
 	switch {
+	case image.Main != nil && (image.Handler != nil || image.ExitCode != nil || image.RunTime > 0 || len(image.Paths) > 0):
+		return errors.New("an image with a main function answers and ends as that does, and has no handler, paths, exit code or run time")
 	case strings.HasPrefix(image.User, "-") || strings.HasPrefix(image.User, ":") || strings.ContainsAny(image.User, " \n"):
 		return fmt.Errorf("a user is a name or a number that is not negative, not %q", image.User)
 	case image.StartupTime < 0 || image.RunTime < 0 || image.MilliCPU < 0 || image.Memory < 0:
@@ -92,7 +107,12 @@ func (image *Image) check() error {
 }
 
 func (image *Image) contents() images.Contents {
-	contents := images.Contents{User: image.User, Files: map[string][]byte{}}
+	contents := images.Contents{
+		User:       image.User,
+		Entrypoint: slices.Clone(image.Entrypoint),
+		WorkingDir: image.WorkingDir,
+		Files:      map[string][]byte{},
+	}
 	for _, name := range slices.Sorted(maps.Keys(image.Env)) {
 		contents.Env = append(contents.Env, name+"="+image.Env[name])
 	}
@@ -128,6 +148,7 @@ func (c *Cluster) declaration(image Image) images.Declaration {
 		Missing:   image.Missing,
 		Behaviour: behaviour,
 		Contents:  image.contents(),
+		Code:      c.code(image),
 	}
 }
 

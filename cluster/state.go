@@ -49,7 +49,7 @@ func (c *Cluster) Save(w io.Writer) error {
 }
 
 // Load returns a cluster that goes on as the saved one would have, with two exceptions: a container's command starts
-// again unless it was only sleeping or serving, and an [Image.Handler] has to be defined again.
+// again unless it was only sleeping or serving, and the functions of an [Image] have to be defined again.
 func Load(r io.Reader) (c *Cluster, err error) {
 	var saved savedState
 	switch err := json.NewDecoder(r).Decode(&saved); {

@@ -3,7 +3,7 @@ package stdlib
 
 import "embed"
 
-// FS holds the libraries.
+// FS holds the libraries, and in images the models of well-known images.
 //
-//go:embed manifests.star checks.star
+//go:embed manifests.star checks.star images/*.star
 var FS embed.FS

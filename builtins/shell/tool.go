@@ -44,7 +44,7 @@ func Tool(commands ...Command) builtins.Tool {
 				declared = append(declared, s.builtin(command.Name, command.Name+" ", command.Doc, command.Example))
 			}
 		}
-		return builtins.Extension{Builtins: declared, Shell: s, Close: s.close}
+		return builtins.Extension{Builtins: declared, Shell: s, Close: s.close, Prepare: kubectl.InstallInContainers}
 	}
 }
 

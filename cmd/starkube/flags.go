@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/starkube/starkube/builtins"
+	"github.com/starkube/starkube/builtins/kubectl"
 	"github.com/starkube/starkube/cluster"
 )
 
@@ -72,10 +73,15 @@ func (f *commonFlags) shapeArgs() (args []string) {
 
 // newCluster returns the saved cluster, or else the one that the flags describe. The caller releases it.
 func (f *commonFlags) newCluster(options ...cluster.Option) (*cluster.Cluster, error) {
-	if c, err := f.state.open(); c != nil || err != nil {
-		return c, err
+	c, err := f.state.open()
+	if c == nil && err == nil {
+		c, err = f.freshCluster(options...)
 	}
-	return f.freshCluster(options...)
+	if err == nil {
+		builtins.UseImageLibrary(c)
+		kubectl.InstallInContainers(c)
+	}
+	return c, err
 }
 
 // freshCluster returns the cluster that the flags describe, whatever has been saved. The options override the flags.

@@ -18,7 +18,7 @@ const module = "github.com/starkube/starkube/"
 var mayImport = map[string][]string{
 	"cmd":      {"interp", "builtins", "cluster", "scripts", "internal"},
 	"interp":   {"builtins", "cluster", "stdlib", "internal"},
-	"builtins": {"cluster", "internal"},
+	"builtins": {"cluster", "stdlib", "internal"},
 	"cluster":  {"internal"},
 }
 

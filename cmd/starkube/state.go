@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/private"
 )
 
 // stateFile keeps a cluster, or a learner's progress, between runs.
@@ -35,6 +36,11 @@ func (s *stateFile) open() (c *cluster.Cluster, _ error) {
 		c, err = cluster.Load(r)
 		return err
 	})
+	if c != nil {
+		for _, lacking := range private.Of(c).LackingFunctions() {
+			fmt.Fprintf(os.Stderr, "Warning: %s lacks %s until image() gives it again.\n", s.path, lacking)
+		}
+	}
 	return c, err
 }
 

@@ -15,6 +15,8 @@ type Cluster interface {
 	Bug(cause any) error
 	// PodCount is how many pods there are. It does not wait for the cluster's lock.
 	PodCount() int
+	// LackingFunctions describes the functions of images that a loaded state lacks.
+	LackingFunctions() []string
 	// AsOneWait returns a context under which many short waits share the limit on work of one wait that lasts for
 	// between least and most.
 	AsOneWait(ctx context.Context, least, most time.Duration) context.Context

@@ -17,6 +17,9 @@ import (
 
 // find returns the program that a name means in this container.
 func (c *Container) find(p *proc.Process, name string) (proc.Program, error) {
+	if program := c.findModelled(p, name); program != nil {
+		return program, nil
+	}
 	if name == images.StandIn {
 		return c.standIn, nil
 	}
@@ -46,7 +49,7 @@ func (c *Container) findInstalled(p *proc.Process, name string, depth int) (proc
 	case programs.IsTool(info.Program):
 		return lenient(c.sandbox.Program(info.Program)), nil
 	case info.Program != "":
-		return c.sandbox.Program(info.Program), nil
+		return c.program(info.Program), nil
 	}
 	script, err := p.Machine.Files.Open(file, 0, 0)
 	if err != nil {

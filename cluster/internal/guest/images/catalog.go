@@ -15,6 +15,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/guest/files"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 	"github.com/starkube/starkube/cluster/internal/sim/memo"
+	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
 // Model is what a container gets from its image.
@@ -31,6 +32,10 @@ type Model struct {
 
 	// Assumed says that nothing is known of the image. It stands in for any program that it is asked to run.
 	Assumed bool
+	// HasMain says that a function stands for the entrypoint.
+	HasMain bool
+	// Program returns the function that an executable stands for, or nil if it is one of the built-in programs.
+	Program func(name string) proc.Program
 	Behaviour
 }
 
@@ -58,6 +63,7 @@ type Declaration struct {
 	Command []string `json:",omitempty"`
 	Missing bool     `json:",omitempty"`
 	Contents
+	Code
 	Behaviour
 }
 
@@ -65,6 +71,8 @@ type Declaration struct {
 type Catalog struct {
 	// Declared is keyed by a full name, which without a tag covers every tag, or by a glob.
 	Declared map[string]Declaration
+	// Library holds the declarations that have been taken from the library, under the name that it was asked for.
+	Library map[string]map[string]Declaration `json:",omitempty"`
 	// Assumed lists the images that have run without a model, in order of first use.
 	Assumed []string
 	// Assumptions is all that has been taken on trust, oldest first. Assume adds to it.
@@ -76,6 +84,14 @@ type Catalog struct {
 
 	// recorded counts Assumptions: each by itself, and under its object alone.
 	recorded map[Assumption]int
+
+	// Tools are the programs that have been added to the built-in ones.
+	Tools map[string]proc.Program `json:"-"`
+
+	find  Finder
+	asked map[string]bool
+	// defined is broadcast when a declaration has been added.
+	defined task.Signal
 
 	added      []builtin
 	references memo.Cache[string, Reference]
@@ -124,7 +140,7 @@ func (c *Catalog) Declare(image string, declaration Declaration) error {
 	if err != nil {
 		return err
 	}
-	if declaration.Like != "" {
+	if declaration.Like != "" && declaration.Like != likeNothing {
 		if like, err := Parse(declaration.Like); err != nil || c.builtinFor(like) == nil {
 			return fmt.Errorf("like: %q is not a built-in image; those are %s", declaration.Like, strings.Join(builtinNames(), ", "))
 		}
@@ -133,18 +149,24 @@ func (c *Catalog) Declare(image string, declaration Declaration) error {
 		c.Declared = map[string]Declaration{}
 	}
 	c.Declared[key] = declaration
-	c.models.Forget()
-	c.pulled.Forget()
+	c.changed()
 	return nil
 }
 
 func (c *Catalog) declaration(ref Reference) (Declaration, bool) {
-	declaration, declared := c.Declared[ref.Full]
+	if declaration, declared := c.match(c.Declared, ref); declared {
+		return declaration, true
+	}
+	return c.libraryDeclaration(ref)
+}
+
+func (c *Catalog) match(among map[string]Declaration, ref Reference) (Declaration, bool) {
+	declaration, declared := among[ref.Full]
 	if !declared {
-		declaration, declared = c.Declared[ref.Repository]
+		declaration, declared = among[ref.Repository]
 	}
 	if !declared {
-		return c.globDeclaration(ref)
+		return c.globDeclaration(among, ref)
 	}
 	return declaration, declared
 }
@@ -152,7 +174,7 @@ func (c *Catalog) declaration(ref Reference) (Declaration, bool) {
 // IsDeclared reports whether the user has said that the image exists, which makes it present on every node that
 // may not pull it.
 func (c *Catalog) IsDeclared(ref Reference) bool {
-	declaration, declared := c.declaration(ref)
+	declaration, declared := c.match(c.Declared, ref)
 	return declared && !declaration.Missing
 }
 
@@ -162,6 +184,7 @@ func (c *Catalog) Model(ref Reference) *Model {
 		declaration, declared := c.declaration(ref)
 		if known := c.builtinFor(ref); known != nil && !declared {
 			model := known.model(ref.Tag)
+			c.addCode(&model, declaration, ref)
 			if known.name == apiServerName {
 				model.Handler = c.API
 			}
@@ -207,6 +230,7 @@ func (c *Catalog) pull(ref Reference) (Model, error) {
 
 // declaredModel keeps the program of a built-in image, unless the declaration says how the container ends or answers.
 func (c *Catalog) declaredModel(d Declaration, ref Reference) Model {
+	own := ref
 	if d.Like != "" {
 		ref, _ = Parse(d.Like)
 	}
@@ -216,14 +240,18 @@ func (c *Catalog) declaredModel(d Declaration, ref Reference) Model {
 	} else {
 		model = standIn()
 	}
+	if d.Like == likeNothing {
+		model = empty()
+	}
 	model.Behaviour = d.Behaviour
 	model.addContents(d)
 	switch {
-	case len(d.Command) > 0:
-		model.Entrypoint, model.Command = nil, d.Command
-	case d.ExitCode != nil || d.Handler != nil || len(d.Ports) > 0 || len(d.Paths) > 0:
+	case len(d.Entrypoint)+len(d.Command) > 0:
+		model.Entrypoint, model.Command = d.Entrypoint, d.Command
+	case d.HasMain() && d.Like != "" || d.ExitCode != nil || d.HasHandler || len(d.Ports) > 0 || len(d.Paths) > 0:
 		model.Entrypoint, model.Command = []string{StandIn}, nil
 	}
+	c.addCode(&model, d, own)
 	return model
 }
 

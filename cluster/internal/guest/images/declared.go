@@ -17,14 +17,26 @@ import (
 type Contents struct {
 	// User is a name or a number, perhaps with a group after a colon.
 	User string `json:",omitempty"`
+	// Entrypoint comes before the command, or before the pod's arguments.
+	Entrypoint []string `json:",omitempty"`
+	WorkingDir string   `json:",omitempty"`
 	// Env holds NAME=value pairs.
 	Env   []string          `json:",omitempty"`
 	Files map[string][]byte `json:",omitempty"`
 }
 
+// likeNothing is the base of an image that has no system, and so no shell.
+const likeNothing = "scratch"
+
+func empty() Model {
+	root, flavor := scratch()
+	return Model{Entrypoint: []string{StandIn}, Root: root.Freeze(buildTime), Flavor: flavor, Size: 5_000_000}
+}
+
 // addContents changes a model as a declaration says. The model's own files stay shared.
 func (m *Model) addContents(d Declaration) {
 	m.User = cmp.Or(d.User, m.User)
+	m.WorkingDir = cmp.Or(d.WorkingDir, m.WorkingDir)
 	m.Env = slices.Concat(m.Env, d.Env)
 	if d.User == "" && len(d.Files) == 0 && len(d.Writes) == 0 {
 		return
@@ -81,6 +93,6 @@ func (m *Model) IsEntrypoint(name string) bool {
 
 // IsOtherProgram reports whether a program is known not to be the one that the image's ports, paths, needs and writes describe.
 func (m *Model) IsOtherProgram(name string) bool {
-	isDescribed := len(m.Ports)+len(m.Paths)+len(m.Needs)+len(m.Writes) > 0
+	isDescribed := len(m.Ports)+len(m.Paths)+len(m.Needs)+len(m.Writes) > 0 || m.HasMain
 	return isDescribed && !m.IsEntrypoint(StandIn) && !m.IsEntrypoint(name)
 }

@@ -38,17 +38,17 @@ func matches(glob string, ref Reference) bool {
 }
 
 // globDeclaration returns the declaration with the longest glob that matches. None covers the cluster's own components.
-func (c *Catalog) globDeclaration(ref Reference) (Declaration, bool) {
+func (c *Catalog) globDeclaration(among map[string]Declaration, ref Reference) (Declaration, bool) {
 	if known := c.builtinFor(ref); known != nil && slices.Contains(known.Entrypoint, StandIn) {
 		return Declaration{}, false
 	}
 	best := ""
-	for name := range c.Declared {
+	for name := range among {
 		isBetter := len(name) > len(best) || len(name) == len(best) && name < best
 		if isBetter && isGlob(name) && matches(name, ref) {
 			best = name
 		}
 	}
-	declaration, declared := c.Declared[best]
+	declaration, declared := among[best]
 	return declaration, declared
 }

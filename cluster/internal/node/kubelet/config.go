@@ -165,7 +165,8 @@ func commandLine(c container, model *images.Model, env []string) []string {
 		return expandAll(slices.Concat(c.Command, c.Args), env)
 	case len(c.Args) == 0:
 		return slices.Concat(model.Entrypoint, model.Command)
-	case model.Assumed && !strings.HasPrefix(c.Args[0], "-"):
+	case model.Assumed && model.IsEntrypoint(images.StandIn) && !model.HasMain &&
+		!strings.HasPrefix(c.Args[0], "-"):
 		// The image is unknown, and most have no entrypoint, or one that runs its arguments.
 		return expandAll(c.Args, env)
 	}

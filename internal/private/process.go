@@ -1,0 +1,26 @@
+package private
+
+import "time"
+
+// Process is what [Of] returns for a *cluster.Process.
+type Process interface {
+	// Exec makes the process run another program once its function has returned. Without arguments, that is the
+	// stand-in for a program that nothing is known about.
+	Exec(args []string)
+	// Idle keeps the process alive, at no cost, once its function has returned.
+	Idle()
+	// Exit ends the process at once.
+	Exit(status int)
+	Sleep(d time.Duration) error
+	// Use adds to the CPU and memory that the process uses until it ends. It fails if that gets the process killed.
+	Use(milliCPU, bytes int64) error
+	// Send writes to a port that does not speak HTTP, and returns the reply.
+	Send(host string, port uint16, data []byte) ([]byte, error)
+	// ReadDir returns the sorted names in a folder.
+	ReadDir(name string) ([]string, error)
+	// Dir is the working folder.
+	Dir() string
+	// Assume reports whether the image may have files that are not known, and if so records that something rests on them.
+	Assume(what string) bool
+	Now() time.Time
+}

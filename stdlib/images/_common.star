@@ -1,0 +1,54 @@
+"""What several models share. No image's name starts with an underscore."""
+
+def flags(args):
+    """Returns the flags of a Go program: -name=value, -name value, or "true" for one without a value."""
+    found, last = {}, None
+    for arg in args:
+        if arg.startswith("-"):
+            name, attached, value = arg.lstrip("-").partition("=")
+            found[name] = value if attached else "true"
+            last = None if attached else name
+        elif last:
+            found[last] = arg
+            last = None
+    return found
+
+def log(process, text):
+    """Writes a line as Go's log package does."""
+    process.write(time.now().format("2006/01/02 15:04:05 ") + text + "\n", stderr = True)
+
+def tools(names):
+    """Returns programs for image() that are starkube's own. One that is not simulated says so when it is run."""
+    return {name: None for name in names.split()}
+
+def remote_address(request):
+    """Returns the client's address with a port. Connections have none here, so it is the first ephemeral one."""
+    return request.client + ":32768"
+
+def pod_address(process):
+    """Returns the address that /etc/hosts gives the pod."""
+    for line in (process.read_file("/etc/hosts") or "").splitlines():
+        if process.hostname in line.split()[1:]:
+            return line.split()[0]
+    return "127.0.0.1"
+
+def serve_hostname(process):
+    """Answers every request with the host's name."""
+    port = int(flags(process.args).get("port", "9376"))
+
+    def answer(request):
+        log(process, "HTTP request from " + remote_address(request))
+        return process.hostname
+
+    process.listen(port, answer)
+    log(process, "Serving on port %d." % port)
+
+def _interpreter(process):
+    if len(process.args) > 1 or process.read().strip():
+        return process.exec()  # what the user's own code does is assumed
+    return 0
+
+def language(name, command):
+    """Declares an official image whose default command reads a program from its input, and so ends at once without one."""
+    programs = {} if command.endswith("bash") else {command: _interpreter}
+    image("*/library/" + name, user = 0, command = [command], programs = programs)

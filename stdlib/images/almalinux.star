@@ -1,0 +1,5 @@
+"""The official image, whose default command is /bin/bash."""
+
+load("_common.star", "language")
+
+language("almalinux", "/bin/bash")

@@ -1,0 +1,4 @@
+"""The nginx of kubernetes.io's StatefulSet tutorials, which serves /usr/share/nginx/html."""
+
+for name in ["registry.k8s.io", "k8s.gcr.io", "gcr.io/google_containers"]:
+    image(name + "/nginx-slim", like = "nginx")

@@ -1,0 +1,5 @@
+"""The official image, whose default command is jshell."""
+
+load("_common.star", "language")
+
+language("openjdk", "jshell")

@@ -1,0 +1,5 @@
+"""The official image, whose default command is perl."""
+
+load("_common.star", "language")
+
+language("perl", "perl")

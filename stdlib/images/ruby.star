@@ -1,0 +1,5 @@
+"""The official image, whose default command is irb."""
+
+load("_common.star", "language")
+
+language("ruby", "irb")
