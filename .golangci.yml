@@ -21,6 +21,10 @@ linters:
       checks: ["all", "-ST1000", "-ST1003", "-ST1005", "-QF1008"]
   exclusions:
     rules:
+      # The linter does not see a use through private.Of.
+      - linters: [unused]
+        path: builtins/(call|interpreter)\.go
+        text: interpreter(Field|API|Session)
       # A cluster has to go on serving Endpoints.
       - linters: [staticcheck]
         text: "SA1019: corev1.Endpoint"

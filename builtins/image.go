@@ -18,7 +18,7 @@ import (
 const imageParams = "name, like=None, *, command=None, startup_time=None, run_time=None, exit_code=None, ports=None, " +
 	"cpu=None, memory=None, handler=None, missing=False, " +
 	"user=None, env=None, files=None, paths=None, needs=None, writes=None, " +
-	"entrypoint=None, workdir=None, main=None, programs=None"
+	"entrypoint=None, workdir=None, main=None, programs=None, archive=None, dockerfile=None"
 
 var imageBuiltin = Builtin{
 	Name: "image", Group: "containers",
@@ -27,6 +27,9 @@ var imageBuiltin = Builtin{
 A name without a tag covers every tag, and it may be a glob such as "*/shop". like names a built-in image whose files
 and command it has. Otherwise it is a server that listens on its ports after startup_time, and answers with its pod's
 name. With exit_code or run_time it ends. cpu and memory are what it uses, and missing=True makes it fail to pull.
+
+archive (from docker save, or an OCI layout) or dockerfile gives the real image's user, command, variables, ports and
+files. Nothing in it runs.
 
 user, env and files say what is in it. Any path but its paths gets 404. It logs why and exits with 1 if it lacks a
 variable or a file that it needs, or if its user cannot write to a folder that it writes.
@@ -41,15 +44,19 @@ run("shop", "shop:1.0")
 expose(wait("pod/shop"), 8080)
 assert.eq(curl("http://shop:8080/cart", from_pod="shop").body, "you asked for /cart")`,
 	Run: func(c *Call) (starlark.Value, error) {
-		image, err := unpackImage(c, c.session.env.Cluster)
+		var source imageSource
+		image, err := unpackImage(c, c.session.env.Cluster, &source)
 		if err != nil {
+			return nil, err
+		}
+		if err := source.read(c, image.Name); err != nil {
 			return nil, err
 		}
 		return nil, c.session.env.Cluster.DefineImage(image)
 	},
 }
 
-func unpackImage(c *Call, target *cluster.Cluster) (image cluster.Image, err error) {
+func unpackImage(c *Call, target *cluster.Cluster, source *imageSource) (image cluster.Image, err error) {
 	var startup, run duration
 	var exitCode optionalInt
 	var cpu, memory quantity
@@ -59,7 +66,7 @@ func unpackImage(c *Call, target *cluster.Cluster) (image cluster.Image, err err
 	err = c.Unpack(&image.Name, &image.Like, (*texts)(&image.Command), &startup, &run, &exitCode, (*ports)(&image.Ports),
 		&cpu, &memory, &handler, &image.Missing,
 		(*userName)(&image.User), &env, &files, (*texts)(&image.Paths), (*texts)(&image.Needs), (*texts)(&image.Writes),
-		(*texts)(&image.Entrypoint), &image.WorkingDir, &main, &programs)
+		(*texts)(&image.Entrypoint), &image.WorkingDir, &main, &programs, &source.archive, &source.dockerfile)
 	if err != nil {
 		return image, err
 	}

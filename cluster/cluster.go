@@ -14,6 +14,8 @@ package cluster
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -22,6 +24,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/profile"
 	"github.com/starkube/starkube/cluster/internal/core"
 	"github.com/starkube/starkube/cluster/internal/restapi"
+	"github.com/starkube/starkube/internal/imagefacts"
 )
 
 // Cluster is one cluster. It is safe for concurrent use, and shares nothing with any other.
@@ -39,8 +42,9 @@ type config struct {
 	names   []string
 	preset  string
 	// kind is the text of a kind config, which overrides workers and names.
-	kind    []byte
-	version string
+	kind      []byte
+	version   string
+	imageLock []byte
 }
 
 // WithSeed sets the seed that decides generated names, start-up times and ties in scheduling. The default is 1.
@@ -69,6 +73,11 @@ func WithStartTime(start time.Time) Option { return func(c *config) { c.Start = 
 // WithStrictImages makes an image that has no model fail to pull. By default such an image is assumed to work.
 func WithStrictImages() Option { return func(c *config) { c.StrictImages = true } }
 
+// WithImageLock gives the cluster the facts of the images in a file that `starkube images lock` has written.
+func WithImageLock(json []byte) Option {
+	return func(c *config) { c.imageLock = append([]byte{}, json...) }
+}
+
 // WithKindConfig configures the cluster as `kind create cluster --config` would: its name, and its nodes with their
 // roles, labels and port mappings.
 func WithKindConfig(yaml []byte) Option {
@@ -85,7 +94,18 @@ func New(options ...Option) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	var locked map[string]*imagefacts.Facts
+	if c.imageLock != nil {
+		if locked, err = imagefacts.ParseLock(c.imageLock); err != nil {
+			return nil, err
+		}
+	}
 	inner, err := core.New(c.Config, restapi.ServeContainer)
+	for _, name := range slices.Sorted(maps.Keys(locked)) {
+		if err == nil {
+			err = inner.SetImageFacts(name, locked[name])
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"helm.sh/helm/v4/pkg/release/common"
 	anyrelease "helm.sh/helm/v4/pkg/release"
+	"helm.sh/helm/v4/pkg/release/common"
 	release "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage"
 	"helm.sh/helm/v4/pkg/storage/driver"

@@ -27,6 +27,7 @@ const maxKindConfig = 1 << 20
 type kind struct {
 	cluster *cluster.Cluster
 	kubectl cluster.Program
+	images  *docker
 }
 
 func (k kind) run(ctx context.Context, command *cluster.Command) int {
@@ -35,6 +36,7 @@ func (k kind) run(ctx context.Context, command *cluster.Command) int {
 	name, config := flags.StringP("name", "n", "", ""), flags.String("config", "", "")
 	image := flags.String("image", "", "")
 	flags.Duration("wait", 0, "")
+	flags.Bool("retain", false, "")
 	err := flags.Parse(command.Args[1:])
 	nodes, _ := k.cluster.List(ctx, corev1.SchemeGroupVersion.WithKind("Node"), "", metav1.ListOptions{})
 	present := ""
@@ -60,9 +62,12 @@ func (k kind) run(ctx context.Context, command *cluster.Command) int {
 			fmt.Fprintln(command.Stdout, node.GetName())
 		}
 	case words[0] == "load" && words[1] == "docker-image":
+		if *name != "" && *name != present {
+			err = fmt.Errorf("no nodes found for cluster %q", *name)
+			break
+		}
 		for _, image := range flags.Args()[2:] {
-			err = errors.Join(err, k.cluster.DefineImage(cluster.Image{Name: image}))
-			fmt.Fprintf(command.Stderr, "Image %q is taken to be a server that answers with its pod's name\n", image)
+			err = errors.Join(err, k.images.load(image, command.Stderr))
 		}
 	default:
 		err = errors.New("starkube simulates kind's create cluster, delete cluster, get clusters, get nodes and load docker-image")

@@ -9,6 +9,7 @@ import (
 	"github.com/starkube/starkube/builtins/shell/internal/minikube"
 	"github.com/starkube/starkube/builtins/shell/internal/query"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/imagefacts"
 )
 
 // Command is an optional program of the shell, such as helm.
@@ -23,14 +24,16 @@ type Command struct {
 // presetContexts holds what each environment calls its context.
 var presetContexts = map[string]string{"kind": "kind-kind", "minikube": "minikube", "killercoda": "kubernetes-admin@kubernetes"}
 
-// Programs returns kubectl, kind, minikube, jq, yq and the commands, for [cluster.ShellConfig].
+// Programs returns kubectl, kind, minikube, docker, jq, yq and the commands, for [cluster.ShellConfig].
 func Programs(c *cluster.Cluster, commands ...Command) map[string]cluster.Program {
 	return programs(c, kubectl.New(c), commands)
 }
 
 func programs(c *cluster.Cluster, tool *kubectl.Tool, commands []Command) map[string]cluster.Program {
+	images := &docker{cluster: c, built: map[string]*imagefacts.Facts{}}
 	all := map[string]cluster.Program{
-		"kubectl": tool.Run, "k": tool.Run, "kind": kind{c, tool.Run}.run, "minikube": minikube.New(c, tool.Run),
+		"kubectl": tool.Run, "k": tool.Run, "kind": kind{cluster: c, kubectl: tool.Run, images: images}.run,
+		"minikube": minikube.New(c, tool.Run, images.load), "docker": images.run,
 		"jq": query.JQ(c.Now), "yq": query.YQ(c.Now),
 	}
 	if name := presetContexts[c.Preset()]; name != "" {

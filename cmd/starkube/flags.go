@@ -20,6 +20,7 @@ type commonFlags struct {
 	kindConfig, preset      string
 	nodes                   []string
 	kubernetesVersion       versionFlag
+	imageLock               lockFlag
 	maxMemory               uint32
 	state                   stateFile
 	// remote is the real cluster that context and kubeconfig name.
@@ -40,6 +41,7 @@ func (f *commonFlags) addTo(root *cobra.Command) {
 	flags.Var(&f.kubernetesVersion, "kubernetes-version", "report this `VERSION`, from 1.19 to 1.37, and serve its APIs (default 1.34)")
 	flags.StringSliceVar(&f.nodes, "nodes", nil, "name the nodes `A,B,C`; the first is the control plane")
 	flags.StringVar(&f.preset, "preset", "", "be the cluster that tutorials for this `NAME` assume: kind, minikube or killercoda")
+	flags.Var(&f.imageLock, "images", "know the images in this lock `FILE`")
 	flags.StringVar(&f.state.path, "state", "", "keep the cluster in this `FILE` between runs")
 	flags.BoolVar(&f.strictImages, "strict-images", false, "fail to pull an image that has no model, instead of assuming that it works")
 	flags.Uint32Var(&f.maxMemory, "max-memory", defaultMemoryMiB, "stop a script that uses more than this many `MiB`, plus an allowance for each pod; 0 for no limit")
@@ -50,16 +52,20 @@ func (f *commonFlags) addTo(root *cobra.Command) {
 func (f *commonFlags) clusterOptions() []cluster.Option {
 	options := []cluster.Option{cluster.WithSeed(f.seed), cluster.WithKubernetesVersion(string(f.kubernetesVersion))}
 	options = append(options, cluster.WithPreset(f.preset))
+	if f.imageLock.text != nil {
+		options = append(options, cluster.WithImageLock(f.imageLock.text))
+	}
 	if f.strictImages {
 		options = append(options, cluster.WithStrictImages())
 	}
 	return options
 }
 
-// shapeArgs repeats, for another process, the flags that describe a cluster without naming a file.
+// shapeArgs repeats, for another process, the flags that describe a cluster, apart from --seed and --cluster.
 func (f *commonFlags) shapeArgs() (args []string) {
 	for _, flag := range [][2]string{
 		{"--nodes", strings.Join(f.nodes, ",")}, {"--preset", f.preset}, {"--kubernetes-version", string(f.kubernetesVersion)},
+		{"--images", f.imageLock.path},
 	} {
 		if flag[1] != "" {
 			args = append(args, flag[:]...)

@@ -28,6 +28,7 @@ With no command it starts the REPL, or evaluates what is piped to it.`,
 		newShCommand(flags),
 		newServeCommand(flags),
 		newVersionCommand(),
+		newImagesCommand(),
 		newLearnCommand(flags),
 		newGradeCommand(flags),
 	)

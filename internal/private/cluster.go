@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/starkube/starkube/internal/imagefacts"
 )
 
 // ErrOutOfMemory is why the command's memory guard stops a run. Memory is shared, so another run may be the cause.
@@ -20,6 +22,8 @@ type Cluster interface {
 	// AsOneWait returns a context under which many short waits share the limit on work of one wait that lasts for
 	// between least and most.
 	AsOneWait(ctx context.Context, least, most time.Duration) context.Context
+	// SetImageFacts records what has been read of a real image.
+	SetImageFacts(image string, facts *imagefacts.Facts) error
 	// StartController makes reconcile a task of the cluster. It is called after objects have changed, and at the time
 	// that it returned, unless that is zero. It may use the cluster, and wait on it with ctx.
 	StartController(reconcile func(ctx context.Context) (requeueAt time.Time)) Controller

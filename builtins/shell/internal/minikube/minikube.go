@@ -22,10 +22,10 @@ import (
 // nameLabel is on each node of a minikube cluster, and holds its profile.
 const nameLabel = "minikube.k8s.io/name"
 
-// New returns the program. kubectl is the one whose context it sets.
-func New(c *cluster.Cluster, kubectl cluster.Program) cluster.Program {
+// New returns the program. kubectl is the one whose context it sets, and load puts an image on the nodes.
+func New(c *cluster.Cluster, kubectl cluster.Program, load func(image string, notes io.Writer) error) cluster.Program {
 	return func(ctx context.Context, command *cluster.Command) int {
-		m := &minikube{Command: command, ctx: ctx, cluster: c, kubectlProgram: kubectl}
+		m := &minikube{Command: command, ctx: ctx, cluster: c, kubectlProgram: kubectl, load: load}
 		root := m.rootCommand()
 		root.SetArgs(append([]string{}, command.Args[1:]...))
 		root.SetOut(command.Stdout)
@@ -47,6 +47,7 @@ type minikube struct {
 	ctx            context.Context
 	cluster        *cluster.Cluster
 	kubectlProgram cluster.Program
+	load           func(image string, notes io.Writer) error
 	profile        string
 }
 
@@ -145,10 +146,9 @@ func (m *minikube) imageCommand() *cobra.Command {
 			if strings.HasSuffix(image, ".tar") || strings.HasSuffix(image, ".tar.gz") {
 				return fmt.Errorf("loading the archive %s is not simulated; name the image instead", image)
 			}
-			if err := m.cluster.DefineImage(cluster.Image{Name: image}); err != nil {
+			if err := m.load(image, m.Stderr); err != nil {
 				return err
 			}
-			fmt.Fprintf(m.Stderr, "! Image %q is taken to be a server that answers with its pod's name\n", image)
 		}
 		return nil
 	})

@@ -49,7 +49,7 @@ func TestFailedConversionFailsWhatNeededIt(t *testing.T) {
 	}
 
 	broken := errors.New("conversion failed")
-	fail := func(kinds.Object) (kinds.Object, error) { return nil, broken }
+	fail := func(kinds.Object) (kinds.Object, error) { return nil, broken } //nolint:unparam // a conversion has this signature
 	_ = core.Of(c).Do(func(p *core.Parts) error {
 		storage := p.API.Catalog.ByKind(v2).Storage
 		storage.Read = fail

@@ -49,7 +49,7 @@ var Node = define(definition[corev1.Node]{
 	},
 	warnings: func(node, _ *corev1.Node) []string {
 		var warnings addressWarnings
-		if node.Spec.ConfigSource != nil {
+		if node.Spec.ConfigSource != nil { //nolint:staticcheck // its use is what is warned of
 			warnings = append(warnings, "spec.configSource: the feature is removed")
 		}
 		if node.Spec.DoNotUseExternalID != "" {

@@ -25,6 +25,14 @@ func (c *Container) find(p *proc.Process, name string) (proc.Program, error) {
 	}
 	defer func() { p.MissingFile = "" }() // a search of the PATH misses many
 	program, err := c.findInstalled(p, name, 0)
+	if c.Model.IsRead {
+		if err == nil {
+			return program, nil
+		}
+		if program, decided, err := c.findInReadImage(p, name, err); decided {
+			return program, err
+		}
+	}
 	if !c.Model.Assumed || strings.ContainsAny(name, " \t\n") {
 		return program, err
 	}
@@ -48,6 +56,8 @@ func (c *Container) findInstalled(p *proc.Process, name string, depth int) (proc
 		return nil, err
 	case programs.IsTool(info.Program):
 		return lenient(c.sandbox.Program(info.Program)), nil
+	case info.Program == images.StandIn:
+		return c.standIn, nil
 	case info.Program != "":
 		return c.program(info.Program), nil
 	}

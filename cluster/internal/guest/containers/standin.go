@@ -18,7 +18,7 @@ const requestCost = 10 * time.Millisecond
 // default it is a server, unless it is run to probe the container, by hand, or as a step before the real work.
 func (c *Container) standIn(p *proc.Process) int {
 	model := c.Model
-	if p.Args[0] != images.StandIn {
+	if p.Args[0] != images.StandIn && !model.IsRead {
 		fmt.Fprintf(p.Stderr, "starkube: %s is not simulated; image %q is assumed to have it\n", p.Args[0], c.Image)
 	}
 	c.startUnknownProgram(p)
@@ -51,6 +51,8 @@ func (c *Container) listen(p *proc.Process) {
 	ports := c.Ports
 	if len(c.Model.Ports) > 0 {
 		ports = c.Model.Ports
+	} else if len(c.Model.Exposed) > 0 {
+		ports = c.Model.Exposed
 	}
 	p.At(p.Machine.Booted.Add(c.Model.StartupTime), func() {
 		for _, port := range slices.Compact(slices.Sorted(slices.Values(ports))) {

@@ -16,6 +16,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 	"github.com/starkube/starkube/cluster/internal/sim/memo"
 	"github.com/starkube/starkube/cluster/internal/sim/task"
+	"github.com/starkube/starkube/internal/imagefacts"
 )
 
 // Model is what a container gets from its image.
@@ -36,6 +37,11 @@ type Model struct {
 	HasMain bool
 	// Program returns the function that an executable stands for, or nil if it is one of the built-in programs.
 	Program func(name string) proc.Program
+	// IsRead says that the files are from an archive, a Dockerfile or a lock file, apart from UnknownPaths.
+	IsRead       bool
+	UnknownPaths []string
+	// Exposed is where the image says that it listens.
+	Exposed []int32
 	Behaviour
 }
 
@@ -73,6 +79,8 @@ type Catalog struct {
 	Declared map[string]Declaration
 	// Library holds the declarations that have been taken from the library, under the name that it was asked for.
 	Library map[string]map[string]Declaration `json:",omitempty"`
+	// Read holds the facts of real images, under the same kind of keys.
+	Read map[string]*imagefacts.Facts `json:",omitempty"`
 	// Assumed lists the images that have run without a model, in order of first use.
 	Assumed []string
 	// Assumptions is all that has been taken on trust, oldest first. Assume adds to it.
@@ -157,7 +165,12 @@ func (c *Catalog) declaration(ref Reference) (Declaration, bool) {
 	if declaration, declared := c.match(c.Declared, ref); declared {
 		return declaration, true
 	}
-	return c.libraryDeclaration(ref)
+	facts := c.factsOf(ref)
+	if facts != nil && facts.Missing {
+		return Declaration{Missing: true}, true
+	}
+	declaration, inLibrary := c.libraryDeclaration(ref)
+	return declaration, inLibrary || facts != nil && c.builtinFor(ref) == nil
 }
 
 func (c *Catalog) match(among map[string]Declaration, ref Reference) (Declaration, bool) {
@@ -237,6 +250,8 @@ func (c *Catalog) declaredModel(d Declaration, ref Reference) Model {
 	var model Model
 	if known := c.builtinFor(ref); known != nil {
 		model = known.model(ref.Tag)
+	} else if facts := c.factsOf(ref); facts != nil && !facts.Missing {
+		model = c.readModel(facts, 0)
 	} else {
 		model = standIn()
 	}
@@ -248,6 +263,7 @@ func (c *Catalog) declaredModel(d Declaration, ref Reference) Model {
 	switch {
 	case len(d.Entrypoint)+len(d.Command) > 0:
 		model.Entrypoint, model.Command = d.Entrypoint, d.Command
+	case model.IsRead && model.runsStandIn():
 	case d.HasMain() && d.Like != "" || d.ExitCode != nil || d.HasHandler || len(d.Ports) > 0 || len(d.Paths) > 0:
 		model.Entrypoint, model.Command = []string{StandIn}, nil
 	}

@@ -203,23 +203,18 @@ func kill(p *proc.Process, args []string) (status int) {
 		args = args[1:]
 	}
 	if !ok || len(args) == 0 {
-		return fail(p, 1, "kill: usage: kill [-SIGNAL] PID...")
+		return p.Failf("kill: usage: kill [-SIGNAL] PID...")
 	}
 	for _, name := range args {
 		processes := p.Machine.Processes()
 		i := slices.IndexFunc(processes, func(other *proc.Process) bool { return strconv.Itoa(other.PID) == name })
 		if _, err := strconv.Atoi(name); err != nil {
-			status = fail(p, 1, "invalid number '%s'", name)
+			status = p.Failf("invalid number '%s'", name)
 		} else if i < 0 {
-			status = fail(p, 1, "can't kill pid %s: No such process", name)
+			status = p.Failf("can't kill pid %s: No such process", name)
 		} else if err := p.Kill(processes[i], signal); err != nil {
-			status = fail(p, 1, "can't kill pid %s: %v", name, err)
+			status = p.Failf("can't kill pid %s: %v", name, err)
 		}
 	}
-	return status
-}
-
-func fail(p *proc.Process, status int, format string, args ...any) int {
-	p.Failf(format, args...)
 	return status
 }

@@ -18,7 +18,7 @@ import (
 var ownPrograms = strings.Fields("sh bash sleep usleep date env nohup timeout watch xargs which curl wget nc")
 
 // standIns are the tools that give way to the host's program of their name, where that may run.
-var standIns = strings.Fields("jq yq tree")
+var standIns = strings.Fields("jq yq tree docker")
 
 func (v view) provides(name string) bool {
 	return v.Tools[name] != nil || slices.Contains(ownPrograms, name) || slices.Contains(standIns, name) && programs.IsTool(name) ||
