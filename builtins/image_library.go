@@ -33,7 +33,7 @@ func libraryImages(c *cluster.Cluster, name string) (images []cluster.Image, _ e
 	}
 	collect := func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 		call := &Call{builtin: &Builtin{Name: "image", Params: imageParams}, thread: thread, args: args, kwargs: kwargs}
-		image, err := unpackImage(call, c)
+		image, err := unpackImage(call, c, &imageSource{})
 		images = append(images, image)
 		return starlark.None, err
 	}
