@@ -29,6 +29,11 @@ def test_configurations_that_nginx_refuses():
         script = 'echo "server { $0 }" >/etc/nginx/conf.d/default.conf; nginx -t 2>&1; true'
         assert.contains(exec("web", ["sh", "-c", script, body]), want)
 
+def test_the_stock_configuration_of_a_saved_container_still_works():
+    wait(run("web", "nginx", ["sleep", "1d"]))
+    script = "echo 'events {} http { access_log /var/log/nginx/access.log main; }' >/etc/nginx/nginx.conf; nginx -t 2>&1"
+    assert.contains(exec("web", script), "test is successful")
+
 def test_a_variable_in_proxy_pass_needs_a_resolver_and_a_full_name():
     expose(wait(run("back", "nginx", port=80)))
     serve("""server {

@@ -15,6 +15,8 @@ import (
 const (
 	logFolder      = "/var/log/nginx"
 	combinedFormat = `$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent"`
+	// mainFormat is always defined, because a saved container can hold a stock nginx.conf that uses it without defining it.
+	mainFormat = combinedFormat + ` "$http_x_forwarded_for"`
 )
 
 // log writes to the error log, which the image links to standard error.

@@ -39,7 +39,7 @@ func (m *master) configure() error {
 func (m *master) read() error {
 	top := &directive{}
 	m.site = &site{
-		maps: map[string]*directive{}, formats: map[string]string{},
+		maps: map[string]*directive{}, formats: map[string]string{"main": mainFormat},
 		servers: map[netip.AddrPort][]*directive{}, secure: map[netip.AddrPort]bool{}, hasDefault: map[netip.AddrPort]bool{},
 		backends: map[string][]netip.AddrPort{},
 	}
