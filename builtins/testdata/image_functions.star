@@ -84,7 +84,7 @@ def test_the_library():
 
     run("v10", "gcr.io/google-samples/kubernetes-bootcamp:v10")
     run("python", "python:3.12", restart = "Never")
-    run("script", "python:3.12", ["python3", "app.py"], restart = "Never")
+    run("script", "python:3.12", ["python3", "app.py"])
     run("live", "registry.k8s.io/e2e-test-images/agnhost:2.40", args = ["liveness"])
     run("paused", "registry.k8s.io/e2e-test-images/agnhost:2.40")
     sleep("30s")

@@ -46,7 +46,7 @@ def test_missing_and_unsimulated_programs_differ():
     run("box", "ubuntu", ["sleep", "infinity"])
     wait("pod/box")
     assert.fails(lambda: exec("box", "curl web"), "curl: not found")
-    assert.fails(lambda: exec("box", "apt-get update"), "starkube does not simulate it")
+    assert.fails(lambda: exec("box", "dpkg -l"), "starkube does not simulate it")
     assert.fails(lambda: exec("box", "sort --debug"), "starkube does not simulate it")
 
 def test_an_assumed_image_serves_its_ports():

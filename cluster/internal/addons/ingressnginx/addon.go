@@ -37,7 +37,7 @@ var controllerImage = images.Spec{
 }
 
 var certgenImage = images.Spec{
-	Names:  []string{"ingress-nginx/kube-webhook-certgen", "jettech/kube-webhook-certgen"},
+	Names:  []string{"*/kube-webhook-certgen", "*/ingress-nginx-kube-webhook-certgen"},
 	Newest: [3]int{2, 60, 30},
 	Files:  map[string]string{"/": "kube-webhook-certgen"},
 	Model:  images.Model{Entrypoint: []string{"/kube-webhook-certgen"}, User: "65532", Size: 26_000_000},

@@ -1,8 +1,8 @@
 package ingressnginx
 
 import (
+	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
@@ -52,31 +53,65 @@ func (a *model) createCertificate(pod *corev1.Pod, f flags) error {
 	placeholder := []byte("simulated, for " + f["host"] + "\n")
 	_, err := a.secrets.Create(&corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: f["namespace"], Name: f["secret-name"]},
-		Data:       map[string][]byte{"ca": placeholder, f.or("cert-name", "cert"): placeholder, f.or("key-name", "key"): placeholder},
+		Data:       map[string][]byte{f.or("ca-name", "ca"): placeholder, f.or("cert-name", "cert"): placeholder, f.or("key-name", "key"): placeholder},
 	})
 	return err
 }
 
 func (a *model) patchWebhook(pod *corev1.Pod, f flags, secret *corev1.Secret) error {
-	configurations := control.ViewOf[*registrationv1.ValidatingWebhookConfiguration](a.env, kinds.ValidatingWebhookConfiguration)
-	if err := a.require(pod, "update", configurations.Kind, "", f["webhook-name"]); err != nil {
+	validating, mutating := f["patch-validating"] != "false", f["patch-mutating"] != "false"
+	policy := registrationv1.FailurePolicyType(f["patch-failure-policy"])
+	switch {
+	case f["webhook-name"] == "" && f["apiservice-name"] != "":
+		return nil // no aggregated server's certificate is checked
+	case !validating && !mutating:
+		return errors.New("patch-validating=false, patch-mutating=false. " +
+			"You must patch at least one kind of webhook, otherwise this command is a no-op")
+	case policy != "" && policy != registrationv1.Fail && policy != registrationv1.Ignore:
+		return fmt.Errorf("patch-failure-policy %s is not valid", policy)
+	}
+	trust := func(client *registrationv1.WebhookClientConfig, failurePolicy **registrationv1.FailurePolicyType) {
+		client.CABundle = secret.Data[f.or("ca-name", "ca")]
+		if policy != "" {
+			*failurePolicy = &policy
+		}
+	}
+	if validating {
+		err := editConfiguration(a, pod, kinds.ValidatingWebhookConfiguration, f["webhook-name"],
+			func(c *registrationv1.ValidatingWebhookConfiguration) {
+				for i := range c.Webhooks {
+					trust(&c.Webhooks[i].ClientConfig, &c.Webhooks[i].FailurePolicy)
+				}
+			})
+		if err != nil {
+			return fmt.Errorf("failed patching validating webhook: %w", err)
+		}
+	}
+	if mutating {
+		err := editConfiguration(a, pod, kinds.MutatingWebhookConfiguration, f["webhook-name"],
+			func(c *registrationv1.MutatingWebhookConfiguration) {
+				for i := range c.Webhooks {
+					trust(&c.Webhooks[i].ClientConfig, &c.Webhooks[i].FailurePolicy)
+				}
+			})
+		if err != nil {
+			return fmt.Errorf("failed patching mutating webhook: %w", err)
+		}
+	}
+	return nil
+}
+
+// editConfiguration is allowed by either verb, since the image's forks differ in which they use.
+func editConfiguration[T store.Object](a *model, pod *corev1.Pod, kind *kinds.Kind, name string, change func(T)) error {
+	if err := a.require(pod, "update", kind, "", name); err != nil && a.require(pod, "patch", kind, "", name) != nil {
 		return err
 	}
-	configuration, ok := configurations.Named("", f["webhook-name"])
+	configurations := control.ViewOf[T](a.env, kind)
+	configuration, ok := configurations.Named("", name)
 	if !ok {
-		return fmt.Errorf("failed getting validating webhook: %s %q not found", configurations.Kind.Resource(), f["webhook-name"])
+		return fmt.Errorf("%s %q not found", kind.Resource(), name)
 	}
-	_, err := configurations.Edit(configuration, func(configuration *registrationv1.ValidatingWebhookConfiguration) {
-		for i := range configuration.Webhooks {
-			hook := &configuration.Webhooks[i]
-			hook.ClientConfig.CABundle = secret.Data["ca"]
-			for _, policy := range []registrationv1.FailurePolicyType{registrationv1.Fail, registrationv1.Ignore} {
-				if strings.EqualFold(f["patch-failure-policy"], string(policy)) {
-					hook.FailurePolicy = &policy
-				}
-			}
-		}
-	})
+	_, err := configurations.Edit(configuration, change)
 	return err
 }
 

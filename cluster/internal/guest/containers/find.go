@@ -68,6 +68,9 @@ func (c *Container) findInstalled(p *proc.Process, name string, depth int) (proc
 	head := make([]byte, 256)
 	n, _ := script.Read(head)
 	line, _, _ := bytes.Cut(head[:n], []byte("\n"))
+	if installed, found := bytes.CutPrefix(line, []byte(programs.Installed)); found {
+		return c.program(string(installed)), nil
+	}
 	line, hasInterpreter := bytes.CutPrefix(line, []byte("#!"))
 	// All that follows the interpreter is one argument. A script saved with CRLF names one that does not exist.
 	words := strings.SplitN(strings.Trim(strings.ReplaceAll(string(line), "\t", " "), " "), " ", 2)

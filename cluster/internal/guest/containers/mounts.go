@@ -68,6 +68,10 @@ func enclosing(mounts []files.Mount, inner int) (outer int, isHidden bool) {
 
 // setUp does what a runtime does before it starts the command, and fails with runc's words.
 func (c *Container) setUp(mounts []files.Mount) error {
+	const runtimeMemory = 1 << 20 // less than runc itself takes; a limit of 128m is an eighth of a byte
+	if c.MemoryLimit > 0 && c.MemoryLimit < runtimeMemory {
+		return errors.New("container init was OOM-killed (memory limit too low?)")
+	}
 	for i := 1; i < len(mounts); i++ {
 		if err := c.makeMountPoint(mounts, i); err != nil {
 			return fmt.Errorf("error during container init: error mounting %q to rootfs at %q: %w",

@@ -1,9 +1,7 @@
 package containers
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"path"
 	"slices"
@@ -31,7 +29,7 @@ func (c *Container) lacksSomething(p *proc.Process) (lacks bool) {
 		}
 	}
 	for _, name := range c.Model.Writes {
-		if err := c.checkWritable(name); err != nil {
+		if err := p.CheckWritable(name); err != nil {
 			complain("writes to %s, which user %d cannot: %s", name, c.User.UID, files.Reason(err))
 		}
 	}
@@ -44,22 +42,6 @@ func (c *Container) checkReadable(name string) error {
 		return files.ErrPermission
 	}
 	return err
-}
-
-// checkWritable asks of a path, or if it has yet to be made of the folder that it would be made in.
-func (c *Container) checkWritable(name string) error {
-	info, err := c.view.Stat(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && name != "/":
-		return c.checkWritable(path.Dir(name))
-	case err != nil:
-		return err
-	case c.view.IsReadOnly(name):
-		return files.ErrReadOnly
-	case !c.User.Permits(info, 0o2):
-		return files.ErrPermission
-	}
-	return nil
 }
 
 // refusal is the answer to a request that the image's ports and paths rule out, or nil.

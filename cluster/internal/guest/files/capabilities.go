@@ -14,6 +14,7 @@ const (
 	CapDACOverride Capabilities = 1 << 1
 	CapFOwner      Capabilities = 1 << 3
 	CapKill        Capabilities = 1 << 5
+	CapSetGID      Capabilities = 1 << 6
 	CapSetUID      Capabilities = 1 << 7
 	CapNetAdmin    Capabilities = 1 << 12
 	CapNetRaw      Capabilities = 1 << 13

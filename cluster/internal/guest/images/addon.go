@@ -4,7 +4,7 @@ import "github.com/starkube/starkube/cluster/internal/guest/files"
 
 // Spec describes an image that an add-on models. Its tags read v1.15.1 or v20230407-3a5f1c, as Kubernetes' own do.
 type Spec struct {
-	// Names are repositories without their registry, so that mirrors match too.
+	// Names are repositories without their registry, so that mirrors match too. "*/name" is under any path.
 	Names []string
 	// Newest bounds the major, minor and patch numbers of the tags that exist.
 	Newest [3]int

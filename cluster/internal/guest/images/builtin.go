@@ -50,16 +50,16 @@ var builtins = []builtin{
 		Model: Model{Entrypoint: []string{"/pause"}, User: "65535", Size: 320_000},
 	}, scratch),
 	define(builtin{
-		name: "redis", versions: versions{2, 10, 12, 30}, add: withPrograms("redis-server redis-cli", "/data"),
+		name: "redis", versions: versions{2, 10, 12, 30}, add: database("redis", "redis-server redis-cli", "/data"),
 		Model: Model{Entrypoint: []string{"redis-entrypoint"}, Command: []string{"redis-server"}, WorkingDir: "/data", Size: 45_000_000},
 	}, debian, alpine),
 	define(builtin{
-		name: "mysql", versions: versions{5, 10, 9, 60}, add: withPrograms("mysqld mysql mysqladmin mysqldump", "/var/lib/mysql"),
+		name: "mysql", versions: versions{5, 10, 9, 60}, add: database("mysql", "mysqld mysql mysqladmin mysqldump", "/var/lib/mysql"),
 		Model: Model{Entrypoint: []string{"mysql-entrypoint"}, Command: []string{"mysqld"}, Size: 236_000_000},
 	}, debian),
 	define(builtin{
-		name: "postgres", versions: versions{8, 22, 30, 30}, add: withPrograms("postgres psql pg_isready pg_dump", "/var/lib/postgresql/data"),
-		Model: Model{Entrypoint: []string{"postgres-entrypoint"}, Command: []string{"postgres"}, Env: []string{"PGDATA=/var/lib/postgresql/data"}, Size: 156_000_000},
+		name: "postgres", versions: versions{8, 22, 30, 30}, add: addPostgres,
+		Model: Model{Entrypoint: []string{"postgres-entrypoint"}, Command: []string{"postgres"}, Size: 156_000_000},
 	}, debian, alpine),
 	define(builtin{
 		name: "polinux/stress", versions: versions{1, 1, 0, 9}, add: func(root *files.Node) { install(root, "/usr/local/bin", "stress") },
@@ -107,6 +107,9 @@ func (b *builtin) model(tag string) Model {
 	if version, _, _ := strings.Cut(tag, "-"); b.name == "nginx" && strings.HasPrefix(version, "1.") {
 		model.Env = []string{"NGINX_VERSION=" + version + strings.Repeat(".0", max(2-strings.Count(version, "."), 0))}
 	}
+	if b.name == "postgres" || b.name == "redis" {
+		model.Env = databaseVariables(b.name, tag)
+	}
 	return model
 }
 
@@ -114,13 +117,6 @@ func (b *builtin) model(tag string) Model {
 func standIn() Model {
 	ubuntu := find(builtins, "ubuntu").model("")
 	return Model{Entrypoint: []string{StandIn}, Root: ubuntu.Root, Flavor: ubuntu.Flavor, Size: 50_000_000, Assumed: true}
-}
-
-func withPrograms(names, dataDir string) func(*files.Node) {
-	return func(root *files.Node) {
-		install(root, "/usr/local/bin", names)
-		root.Ensure(dataDir).Mode |= 0o777
-	}
 }
 
 func addCurl(root *files.Node) {

@@ -287,7 +287,7 @@ func official(ref Reference) string {
 func (c *Catalog) builtinFor(ref Reference) *builtin {
 	_, within, _ := strings.Cut(ref.Repository, "/")
 	name := cmp.Or(official(ref), within)
-	known := cmp.Or(find(builtins, name), find(c.added, name))
+	known := cmp.Or(find(builtins, name), find(c.added, name), find(c.added, "*/"+path.Base(name)))
 	switch {
 	case known == nil:
 	case !known.hasTag(ref.Tag) && !isPublic(ref):

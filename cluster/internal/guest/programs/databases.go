@@ -2,11 +2,13 @@ package programs
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"path"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/starkube/starkube/cluster/internal/guest/files"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
 
@@ -14,20 +16,28 @@ import (
 func entrypoint(main string) proc.Program {
 	return func(p *proc.Process) int {
 		args := p.Args[1:]
-		if len(args) == 0 || strings.HasPrefix(args[0], "-") || strings.HasSuffix(args[0], ".conf") || strings.Contains(args[0], "://") {
+		if len(args) == 0 || strings.HasPrefix(args[0], "-") || strings.HasSuffix(args[0], ".conf") || strings.Contains(args[0], "://") ||
+			main == "curl" && !isCommand(p, args[0]) {
 			args = append([]string{main}, args...)
 		}
 		return become(p, args)
 	}
 }
 
-// argumentAfter is the value of a flag that is spelled "-p 1", "--port 1" or "--port=1".
+func isCommand(p *proc.Process, name string) bool {
+	_, _, err := p.LookPath(name)
+	return err == nil
+}
+
+// argumentAfter is the value of a flag that is spelled "-p 1", "-p1", "--port 1" or "--port=1".
 func argumentAfter(p *proc.Process, otherwise string, flags ...string) string {
 	for i, arg := range p.Args {
 		if name, value, attached := strings.Cut(arg, "="); slices.Contains(flags, name) && attached {
 			return value
 		} else if slices.Contains(flags, name) && i+1 < len(p.Args) {
 			return p.Args[i+1]
+		} else if len(arg) > 2 && slices.Contains(flags, arg[:2]) && arg[1] != '-' {
+			return arg[2:]
 		}
 	}
 	return otherwise
@@ -41,26 +51,77 @@ func serveDatabase(p *proc.Process, port string, handler proc.Handler, greeting 
 	return serveUntilStopped(p)
 }
 
-// initialize is the first start of a database on its data folder, which needs one of some variables to be set.
-func initialize(p *proc.Process, main, marker string, variables []string, complaint string) int {
-	isServer := len(p.Args) == 1 || p.Args[1] == main || strings.HasPrefix(p.Args[1], "-")
-	if _, err := p.Stat(marker); err != nil && isServer {
-		if !slices.ContainsFunc(variables, func(name string) bool { return p.Getenv(name)+p.Getenv(name+"_FILE") != "" }) {
-			fmt.Fprintln(p.Stderr, complaint)
-			return 1
-		}
-		if err := cmp.Or(mkdirAll(p, marker[:strings.LastIndex(marker, "/")]), p.WriteFile(marker, []byte("simulated\n"))); err != nil {
-			return cannot(p, "create", marker, err)
+// startsServer reports whether an entrypoint's arguments run the image's server, and not another command.
+func startsServer(p *proc.Process, server string) bool {
+	return len(p.Args) == 1 || p.Args[1] == server || strings.HasPrefix(p.Args[1], "-") || strings.HasSuffix(p.Args[1], ".conf")
+}
+
+// mountOf returns the path of the mount that holds a file.
+func mountOf(p *proc.Process, name string) string {
+	at := "/"
+	if view, ok := p.Machine.Files.(*files.View); ok {
+		for _, mount := range view.Mounts() {
+			if files.IsWithin(name, mount.Path) && len(mount.Path) > len(at) {
+				at = mount.Path
+			}
 		}
 	}
-	return entrypoint(main)(p)
+	return at
+}
+
+// isImageVolume reports whether a database's data is on a read-only root. The real image declares a volume there, which
+// the runtime provides and which does not outlast the container.
+func isImageVolume(p *proc.Process, name string) bool {
+	return mountOf(p, name) == "/" && errors.Is(p.CheckWritable(name), files.ErrReadOnly)
+}
+
+// dropPrivileges fails as the official entrypoints do if root cannot give its data to the database's user, and become that.
+// The process stays root.
+func dropPrivileges(p *proc.Process, user, folder string) int {
+	if p.Machine.User.UID != 0 {
+		return 0
+	}
+	if info, err := p.Stat(folder); (err != nil || info.UID == 0) && !p.Machine.User.Can(files.CapChown) {
+		fmt.Fprintf(p.Stderr, "chown: changing ownership of '%s': Operation not permitted\n", folder)
+		return 1
+	}
+	if !p.Machine.User.Can(files.CapSetUID) || !p.Machine.User.Can(files.CapSetGID) {
+		fmt.Fprintf(p.Stderr, "error: failed switching to %q: operation not permitted\n", user)
+		return 1
+	}
+	return 0
+}
+
+// initialize is the first start of a database on its data folder, which needs one of some variables to be set.
+func initialize(p *proc.Process, marker string, variables []string, complaint string) int {
+	if _, err := p.Stat(marker); err == nil {
+		return 0
+	}
+	if !slices.ContainsFunc(variables, func(name string) bool { return p.Getenv(name)+p.Getenv(name+"_FILE") != "" }) {
+		fmt.Fprintln(p.Stderr, complaint)
+		return 1
+	}
+	if isImageVolume(p, marker) {
+		return 0
+	}
+	if err := cmp.Or(mkdirAll(p, path.Dir(marker)), p.WriteFile(marker, []byte("simulated\n"))); err != nil {
+		return cannot(p, "create", marker, err)
+	}
+	return 0
 }
 
 func mysqlEntrypoint(p *proc.Process) int {
+	if !startsServer(p, "mysqld") {
+		return entrypoint("mysqld")(p)
+	}
 	variables := []string{"MYSQL_ROOT_PASSWORD", "MYSQL_ALLOW_EMPTY_PASSWORD", "MYSQL_RANDOM_ROOT_PASSWORD"}
-	return initialize(p, "mysqld", "/var/lib/mysql/auto.cnf", variables, p.Machine.Clock.Now().Format("2006-01-02 15:04:05-07:00")+
-		" [ERROR] [Entrypoint]: Database is uninitialized and password option is not specified\n"+
-		"    You need to specify one of the following as an environment variable:\n    - "+strings.Join(variables, "\n    - "))
+	complaint := p.Machine.Clock.Now().Format("2006-01-02 15:04:05-07:00") +
+		" [ERROR] [Entrypoint]: Database is uninitialized and password option is not specified\n" +
+		"    You need to specify one of the following as an environment variable:\n    - " + strings.Join(variables, "\n    - ")
+	if dropPrivileges(p, "mysql", "/var/lib/mysql") != 0 || initialize(p, "/var/lib/mysql/auto.cnf", variables, complaint) != 0 {
+		return 1
+	}
+	return entrypoint("mysqld")(p)
 }
 
 func mysqld(p *proc.Process) int {
@@ -79,14 +140,45 @@ func mysqladmin(p *proc.Process) int {
 	return printLines(p, "mysqld is alive")
 }
 
+// oldDataFolder is where the images before PostgreSQL 18 have their volume.
+const oldDataFolder = "/var/lib/postgresql/data"
+
 func postgresEntrypoint(p *proc.Process) int {
-	return initialize(p, "postgres", p.Getenv("PGDATA")+"/PG_VERSION", []string{"POSTGRES_PASSWORD", "POSTGRES_HOST_AUTH_METHOD"},
-		"Error: Database is uninitialized and superuser password is not specified.\n"+
-			"       You must specify POSTGRES_PASSWORD to a non-empty value for the\n       superuser.")
+	if !startsServer(p, "postgres") {
+		return entrypoint("postgres")(p)
+	}
+	data := p.Getenv("PGDATA")
+	if dropPrivileges(p, "postgres", data) != 0 {
+		return 1
+	}
+	_, isNew := p.Stat(data + "/PG_VERSION")
+	if isNew != nil && data == "/var/lib/postgresql/"+p.Getenv("PG_MAJOR")+"/docker" && mountOf(p, oldDataFolder) == oldDataFolder {
+		fmt.Fprintf(p.Stderr, "Error: in 18+, these Docker images are configured to store database data in a\n"+
+			"       format which is compatible with \"pg_ctlcluster\" (specifically, using\n"+
+			"       major-version-specific directory names).\n\n"+
+			"       Counter to that, there appears to be PostgreSQL data in:\n         %s (unused mount/volume)\n", oldDataFolder)
+		return 1
+	}
+	if info, err := p.Stat(data); isNew != nil && err == nil && p.Machine.User.UID != 0 && p.Machine.User.UID != info.UID {
+		fmt.Fprintf(p.Stderr, "initdb: error: could not change permissions of directory %q: Operation not permitted\n", data)
+		return 1
+	}
+	complaint := "Error: Database is uninitialized and superuser password is not specified.\n" +
+		"       You must specify POSTGRES_PASSWORD to a non-empty value for the\n       superuser."
+	if initialize(p, data+"/PG_VERSION", []string{"POSTGRES_PASSWORD", "POSTGRES_HOST_AUTH_METHOD"}, complaint) != 0 {
+		return 1
+	}
+	return entrypoint("postgres")(p)
 }
 
 func postgres(p *proc.Process) int {
-	return serveDatabase(p, cmp.Or(p.Getenv("PGPORT"), "5432"), nil, "LOG:  database system is ready to accept connections")
+	port := argumentAfter(p, cmp.Or(p.Getenv("PGPORT"), "5432"), "-p", "--port")
+	mayBeElsewhere := strings.Contains(p.CommandLine(), "unix_socket_directories") || strings.Contains(p.CommandLine(), "config_file")
+	if err := p.CheckWritableInRun("postgresql"); err != nil && !mayBeElsewhere {
+		fmt.Fprintf(p.Stderr, "FATAL:  could not create lock file \"/var/run/postgresql/.s.PGSQL.%s.lock\": %v\n", port, err)
+		return 1
+	}
+	return serveDatabase(p, port, nil, "LOG:  database system is ready to accept connections")
 }
 
 func pgIsReady(p *proc.Process) int {
@@ -96,51 +188,3 @@ func pgIsReady(p *proc.Process) int {
 	}
 	return printLines(p, host+":"+port+" - accepting connections")
 }
-
-// redisServer knows PING, SET, GET, INCR and DEL, and keeps its keys in memory only.
-func redisServer(p *proc.Process) int {
-	keys := map[string]string{}
-	return serveDatabase(p, argumentAfter(p, "6379", "--port"), func(_ *proc.Process, _ *proc.Connection, request *proc.Request) *proc.Response {
-		if request.Method != "" {
-			return nil
-		}
-		words, reply := append(strings.Fields(string(request.Body)), "", ""), "OK"
-		switch command, key := strings.ToUpper(words[0]), words[1]; command {
-		case "PING":
-			return &proc.Response{Body: []byte("PONG\n")}
-		case "SET":
-			keys[key] = strings.TrimSpace(strings.Join(words[2:], " "))
-		case "GET":
-			reply = keys[key]
-		case "INCR":
-			n, _ := strconv.Atoi(keys[key])
-			keys[key] = strconv.Itoa(n + 1)
-			reply = keys[key]
-		case "DEL":
-			reply = strconv.Itoa(min(len(keys[key]), 1))
-			delete(keys, key)
-		default:
-			reply = "ERR starkube does not simulate the command '" + words[0] + "'"
-		}
-		p.Machine.Glances++
-		return &proc.Response{Body: []byte(reply + "\n")}
-	}, "Ready to accept connections tcp")
-}
-
-var redisClient = withOptions("+h= p= a= raw no-auth-warning", func(p *proc.Process, o options, words []string) int {
-	host, port := cmp.Or(o.get("h"), "127.0.0.1"), cmp.Or(o.get("p"), "6379")
-	if len(words) == 0 {
-		return p.Failf("starkube simulates only a command given as arguments")
-	}
-	connection, err := p.Connect(host, port, 0)
-	var response *proc.Response
-	if err == nil {
-		response, err = connection.RoundTrip(p, &proc.Request{Body: []byte(strings.Join(words, " "))})
-	}
-	if err != nil {
-		fmt.Fprintf(p.Stderr, "Could not connect to Redis at %s:%s: %v\n", host, port, err)
-		return 1
-	}
-	_, _ = p.Stdout.Write(response.Body)
-	return 0
-})

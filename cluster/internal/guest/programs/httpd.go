@@ -53,12 +53,19 @@ var httpd = withOptions("f v p= h=", func(p *proc.Process, o options, _ []string
 
 func apache(p *proc.Process) int {
 	const home = "/usr/local/apache2"
-	port := "80"
+	port, pidFile := "80", home+"/logs/httpd.pid"
 	config, _ := p.ReadFile(home + "/conf/httpd.conf")
 	for line := range strings.Lines(string(config)) {
 		if fields := strings.Fields(line); len(fields) == 2 && fields[0] == "Listen" {
 			port = fields[1]
+		} else if len(fields) == 2 && fields[0] == "PidFile" {
+			pidFile = strings.Trim(fields[1], `"`)
 		}
+	}
+	if err := p.CheckWritable(pidFile); err != nil {
+		fmt.Fprintf(p.Stderr, "[core:error] (%d)%v: AH00099: could not create %s\n", proc.Errno(err), err, pidFile)
+		fmt.Fprintf(p.Stderr, "[core:error] AH00100: httpd: could not log pid to file %s\n", pidFile)
+		return 1
 	}
 	if listen(p, port, func(client *proc.Process, connection *proc.Connection, request *proc.Request) *proc.Response {
 		if request.TLS {

@@ -46,9 +46,10 @@ var tools = map[string]proc.Program{
 // servers belong to one image each.
 var servers = map[string]proc.Program{
 	"pause": pause, "old-nslookup": oldNslookup, "nginx": nginx.Main, "httpd-foreground": apache, "curl-entrypoint": entrypoint("curl"),
-	"redis-entrypoint": entrypoint("redis-server"), "redis-server": redisServer, "redis-cli": redisClient,
+	"redis-entrypoint": redisEntrypoint, "redis-server": redisServer, "redis-cli": redisClient,
 	"mysql-entrypoint": mysqlEntrypoint, "mysqld": mysqld, "mysqladmin": mysqladmin,
 	"postgres-entrypoint": postgresEntrypoint, "postgres": postgres, "pg_isready": pgIsReady,
+	"apk": apk, "apt": aptGet, "apt-get": aptGet,
 }
 
 // Named returns the program that an image's executable stands for.

@@ -39,6 +39,7 @@ type site struct {
 	formats    map[string]string
 	accessLogs []string
 	errorLog   string
+	pidFile    string
 }
 
 // Main is the program.
@@ -90,7 +91,7 @@ func (m *master) emergency(err error) error {
 
 func (m *master) serve(p *proc.Process) int {
 	m.Process = p
-	if m.emergency(m.prepareFolders()) != nil || m.emergency(m.listen()) != nil {
+	if m.emergency(m.prepareFolders()) != nil || m.emergency(m.listen()) != nil || m.emergency(m.checkPIDFile()) != nil {
 		return 1
 	}
 	p.Title = "nginx: master process "

@@ -100,6 +100,8 @@ func (m *master) add(d *directive) error {
 		m.site.accessLogs = append(m.site.accessLogs, d.args[0])
 	case d.name == "error_log" && d.parent.parent == nil:
 		m.site.errorLog = d.args[0]
+	case d.name == "pid" && len(d.args) > 0:
+		m.site.pidFile = d.args[0]
 	case d.name == "server" && d.isBlock:
 		return m.addServer(d)
 	case d.name == "upstream":
