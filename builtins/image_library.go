@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"strings"
+	"unicode"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -18,6 +20,9 @@ import (
 func UseImageLibrary(c *cluster.Cluster) {
 	c.UseImages(func(name string) []cluster.Image {
 		images, err := libraryImages(c, name)
+		if end := strings.IndexFunc(name, unicode.IsDigit); end > 0 && errors.Is(err, fs.ErrNotExist) {
+			images, err = libraryImages(c, name[:end]) // a family whose names hold a version
+		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			panic(fmt.Sprintf("the library's model of %s: %v", name, err))
 		}

@@ -27,7 +27,7 @@ func TestLibraryImagesAreValid(t *testing.T) {
 			t.Errorf("%s has %d images: %v", file, len(images), err)
 		}
 		for _, image := range images {
-			if repository, _, _ := strings.Cut(path.Base(image.Name), ":"); repository != name {
+			if repository, _, _ := strings.Cut(path.Base(image.Name), ":"); strings.TrimSuffix(repository, "*") != name {
 				t.Errorf("%s declares %s, for which it is never read", file, image.Name)
 			}
 			if err := c.DefineImage(image); err != nil {

@@ -43,12 +43,13 @@ def serve_hostname(process):
     process.listen(port, answer)
     log(process, "Serving on port %d." % port)
 
-def _interpreter(process):
+def interpreter(process):
+    """Ends at once unless it is given a program."""
     if len(process.args) > 1 or process.read().strip():
         return process.exec()  # what the user's own code does is assumed
     return 0
 
 def language(name, command):
     """Declares an official image whose default command reads a program from its input, and so ends at once without one."""
-    programs = {} if command.endswith("bash") else {command: _interpreter}
+    programs = {} if command.endswith("bash") else {command: interpreter}
     image("*/library/" + name, user = 0, command = [command], programs = programs)

@@ -64,6 +64,8 @@ func oldBusybox() (*files.Node, proc.Flavor) {
 func alpine() (*files.Node, proc.Flavor) {
 	root := skeleton("/bin/sh", "lib media mnt opt run srv usr/local/bin var/cache var/lib var/log")
 	install(root, "/bin", everywhere+" "+onlyBusyBox)
+	delete(root.Find("/bin").Children, "httpd") // these two are in busybox-extras
+	delete(root.Find("/bin").Children, "telnet")
 	install(root, "/usr/bin", "env getent")
 	install(root, "/sbin", "apk")
 	root.Put("/etc/os-release", files.File(0o644, "NAME=\"Alpine Linux\"\nID=alpine\nPRETTY_NAME=\"Alpine Linux\"\n"))
