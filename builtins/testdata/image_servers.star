@@ -65,3 +65,23 @@ def test_packages_provide_programs():
     assert.eq(assumptions(), [])
     exec("alpine", "apk add cowsay")
     assert.contains(assumptions()[0], "the package cowsay exists")
+
+def test_certgen_in_any_registry_patches_what_it_is_told_to():
+    apply({
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRoleBinding",
+        "metadata": {"name": "all"},
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"},
+        "subjects": [{"kind": "ServiceAccount", "name": "default", "namespace": "default"}],
+    })
+    apply({"apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration", "metadata": {"name": "hook"}})
+    for name, args, phase in [
+        ("create", ["create", "--host=hook"], "Succeeded"),
+        ("both", ["patch", "--webhook-name=hook"], "Failed"),
+        ("mutating", ["patch", "--webhook-name=hook", "--patch-validating=false"], "Succeeded"),
+    ]:
+        common = ["--namespace=default", "--secret-name=tls"]
+        run(name, "example.com/any/kube-webhook-certgen:1.7.0", args = args + common, restart = "Never")
+        sleep("10s")
+        assert.eq((name, get("pod", name).status.phase), (name, phase))
+    assert.contains(get("secret/tls").data, "ca")
