@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -207,6 +208,8 @@ func (m *modelProcess) runNext() int {
 	name, args := images.StandIn, p.Args
 	if len(m.next) > 0 {
 		name, args = m.next[0], m.next
+	} else if !p.Assume("%s is not simulated, and is assumed to work", strings.Join(args[:min(len(args), 2)], " ")) {
+		return 1
 	}
 	program, err := p.Machine.Find(p, name)
 	if err != nil {

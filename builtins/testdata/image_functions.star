@@ -90,4 +90,7 @@ def test_the_library():
     sleep("30s")
     assert.contains(get("pod/v10").status.containerStatuses[0].state.waiting.message, "not found")
     assert.eq([get("pod", name).status.phase for name in ["python", "script", "paused"]], ["Succeeded", "Running", "Running"])
+    run("porter", "registry.k8s.io/e2e-test-images/agnhost:2.40", args = ["porter"])
+    sleep("5s")
+    assert.eq(sorted(set([text.split(":")[0] for text in assumptions()])), ["pod/porter", "pod/python", "pod/script"])
     assert.eq(ask("live", 8080, "/healthz").status, 500)

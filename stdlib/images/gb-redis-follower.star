@@ -1,3 +1,9 @@
 """The Redis follower of kubernetes.io's guestbook."""
 
-image("*/gb-redis-follower", like = "redis", command = ["redis-server", "--replicaof", "redis-leader", "6379"])
+def main(process):
+    leader = "redis-leader"
+    if process.env.get("GET_HOSTS_FROM") == "env":
+        leader = process.env.get("REDIS_LEADER_SERVICE_HOST", "")
+    return process.exec(["redis-server", "--replicaof", leader, "6379"])
+
+image("*/gb-redis-follower", like = "redis", main = main)

@@ -225,7 +225,7 @@ func (c *Catalog) pull(ref Reference) (Model, error) {
 	switch {
 	case declaration.Missing || strings.Contains(ref.Tag, "missing") || !declared && known != nil && !known.hasTag(ref.Tag):
 		return Model{}, pullError(ref, "rpc error: code = NotFound desc = ", ref.Full+": not found")
-	case declared:
+	case declared && !c.isOnlyOutlined(declaration, ref):
 		return c.declaredModel(declaration, ref), nil
 	case known != nil:
 		return known.model(ref.Tag), nil

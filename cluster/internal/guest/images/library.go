@@ -47,6 +47,11 @@ func (c *Catalog) libraryDeclaration(ref Reference) (Declaration, bool) {
 	return c.match(c.Library[name], ref)
 }
 
+// isOnlyOutlined reports whether the library knows just how an image starts, so that what it runs is still assumed.
+func (c *Catalog) isOnlyOutlined(d Declaration, ref Reference) bool {
+	return !c.IsDeclared(ref) && d.Like == "" && !d.HasMain()
+}
+
 // changed forgets the models that have been worked out, and wakes the processes that wait for a function.
 func (c *Catalog) changed() {
 	c.models.Forget()
