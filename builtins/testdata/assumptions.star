@@ -107,7 +107,20 @@ def test_a_secret_is_assumed_only_if_something_may_create_it():
     ])
     make_pod("allowed", [maker], restartPolicy = "Never")
     wait("pod/user")
+    env = [{"name": "KEY", "valueFrom": {"secretKeyRef": {"name": "tls", "key": "key"}}}]
+    wait(make_pod("reader", [{"env": env}]))
+    assert.eq(exec("reader", "printenv KEY"), "assumed\n")
+    apply(secret("tls", {"other": "x"}))
+    make_pod("wrong-key", [{"env": env}])
+    sleep("30s")
+    assert.contains(why("pod/wrong-key"), 'has no key "key"')
     assert.contains("\n".join(assumptions()), "pod/user: secret/tls does not exist; pod/allowed may create Secrets")
+
+def test_a_node_has_its_machine_id():
+    volume = {"name": "id", "hostPath": {"path": "/etc/machine-id", "type": "File"}}
+    wait(make_pod("logs", [{"volumeMounts": [{"name": "id", "mountPath": "/id"}]}], volumes = [volume]))
+    node = get("node/" + get("pod/logs").spec.nodeName)
+    assert.eq(exec("logs", "cat /id"), node.status.nodeInfo.machineID + "\n")
 
 def test_a_file_from_an_assumed_sidecar():
     def reader(name, container):

@@ -28,6 +28,8 @@ type Config struct {
 	MemoryLimit  int64   `json:",omitempty"`
 	// Unknown says that the image has no model, and that the user has said nothing of it.
 	Unknown bool `json:",omitempty"`
+	// AssumedVolumes are those of the pod's volumes whose files are not known.
+	AssumedVolumes []string `json:",omitempty"`
 	// AnyPortAt, if set, is where the stand-in also accepts connections on any port. The zero address means all.
 	AnyPortAt *netip.Addr `json:",omitempty"`
 	// RunsOnce marks a container that is meant to end, whose unknown program is taken to finish rather than to serve.

@@ -1,7 +1,6 @@
 package containers
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"slices"
@@ -55,6 +54,9 @@ func (c *Container) startUnknownProgram(p *proc.Process) {
 	}
 	c.noteUnknownProgram()
 	if p == c.main {
+		if c.RunsOnce && len(c.Ports) == 0 {
+			p.Assume("container %s is assumed to end at once, and to succeed", c.Name)
+		}
 		return
 	}
 	p.RestOn(output)
@@ -77,7 +79,7 @@ func (c *Container) noteUnknownProgram() {
 
 // fileFailed tells the running tool whether the failure that it has just met might not happen on a real cluster.
 func (c *Container) fileFailed(failure files.Failure) {
-	if !c.Model.Assumed && len(c.sandbox.unknownVolumes) == 0 {
+	if !c.Model.Assumed && len(c.sandbox.unknownVolumes)+len(c.AssumedVolumes) == 0 {
 		return
 	}
 	p := c.Machine.Running()
@@ -86,17 +88,18 @@ func (c *Container) fileFailed(failure files.Failure) {
 	}
 	p.MissingFile = ""
 	if c.mayNotFail(failure) {
-		p.MissingFile = proc.Unknown("the file " + cmp.Or(failure.Path, "/"))
+		p.MissingFile = proc.Unknown("the file " + failure.Path)
 	}
 }
 
 func (c *Container) mayNotFail(failure files.Failure) bool {
+	mount := c.view.MountOf(failure.Path)
 	isMissing := errors.Is(failure.Err, fs.ErrNotExist)
 	switch {
-	case failure.Writes && failure.Mount.ReadOnly:
+	case failure.Writes && mount.ReadOnly:
 		return false
-	case failure.Mount.Path != "/":
-		return isMissing && c.mayHoldUnknown(failure.Mount.Path)
+	case mount.Path != "/":
+		return isMissing && c.mayHoldUnknown(mount.Path)
 	case !c.Model.Assumed:
 		return false
 	case files.IsWithin(failure.Path, "/tmp"): // it is empty in any image
@@ -106,10 +109,13 @@ func (c *Container) mayNotFail(failure files.Failure) bool {
 		errors.Is(failure.Err, files.ErrReadOnly)
 }
 
-// mayHoldUnknown reports whether an unknown program may have written to the volume that is mounted at a path.
+// mayHoldUnknown reports whether the volume that is mounted at a path may really hold more files.
 func (c *Container) mayHoldUnknown(at string) bool {
 	return slices.ContainsFunc(c.Mounts, func(mount Mount) bool {
-		return c.followImageLink(mount.Path) == at && slices.Contains(c.sandbox.unknownVolumes, mount.Volume) &&
-			!c.sandbox.Volume(Mount{Volume: mount.Volume}).ReadOnly
+		if c.followImageLink(mount.Path) != at {
+			return false
+		}
+		return slices.Contains(c.AssumedVolumes, mount.Volume) ||
+			slices.Contains(c.sandbox.unknownVolumes, mount.Volume) && !c.sandbox.Volume(Mount{Volume: mount.Volume}).ReadOnly
 	})
 }

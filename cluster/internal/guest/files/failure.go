@@ -4,11 +4,16 @@ import "path"
 
 // Failure is an operation on a view that has failed.
 type Failure struct {
-	Path  string
-	Mount *Mount
+	Path string
 	// Writes says that it would have changed a file even if that existed.
 	Writes bool
 	Err    error
+}
+
+// MountOf returns the mount that a path leads into, as far as it can be followed.
+func (v *View) MountOf(name string) *Mount {
+	reached, _ := v.resolve(name, true)
+	return reached.mount
 }
 
 // report passes the error of an operation, if there is one, to the view's observer.
@@ -16,6 +21,5 @@ func (v *View) report(name string, writes bool, err *error) {
 	if *err == nil || v.Failed == nil {
 		return
 	}
-	reached, _ := v.resolve(name, true)
-	v.Failed(Failure{Path: path.Clean(name), Mount: reached.mount, Writes: writes, Err: *err})
+	v.Failed(Failure{Path: path.Clean(name), Writes: writes, Err: *err})
 }

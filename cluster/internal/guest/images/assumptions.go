@@ -1,6 +1,9 @@
 package images
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // maxPerObject keeps a script that makes up names in a loop from filling the record.
 const maxPerObject = 100
@@ -36,6 +39,9 @@ func (c *Catalog) Assume(a Assumption) error {
 	}
 	return nil
 }
+
+// HasAssumed reports whether an assumption is on record.
+func (c *Catalog) HasAssumed(a Assumption) bool { return slices.Contains(c.Assumptions, a) }
 
 func (c *Catalog) count(a Assumption) {
 	c.recorded[a]++

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
@@ -29,30 +30,33 @@ func (k *Kubelets) assume(pod *corev1.Pod, image, text string) error {
 
 // guessAt works out from a pod what its unknown programs are meant to do: whether they end, and where they listen.
 func (s *podSync) guessAt(c container, model *images.Model, config *containers.Config) {
+	config.AssumedVolumes = s.assumedVolumes()
 	ref, err := s.Images.Parse(c.Image)
 	if err != nil || !model.Assumed {
 		return
 	}
 	config.Unknown = !s.Images.IsDeclared(ref)
+	// Where a pod declares ports, others are closed to the outside, so that a wrong targetPort fails. On the host's
+	// network, a listener on any port would answer for the whole node.
+	declaresPorts := slices.ContainsFunc(s.pod.Spec.Containers, func(c corev1.Container) bool { return len(c.Ports) > 0 })
+	switch {
+	case s.pod.Spec.HostNetwork:
+	case !declaresPorts && (config.Unknown || len(model.Ports)+len(config.Ports) == 0):
+		config.AnyPortAt = &netip.Addr{}
+	case config.Unknown:
+		config.AnyPortAt = new(netip.AddrFrom4([4]byte{127, 0, 0, 1}))
+	}
 	if !config.Unknown {
 		return
 	}
 	isOneShot := c.role == mainRole && s.pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && !c.Stdin
 	config.RunsOnce = config.RunsOnce || isOneShot && c.ReadinessProbe == nil
 	for _, port := range s.probedPorts(c) {
-		if port != 0 {
+		if port != 0 && !slices.Contains(config.Ports, port) {
 			config.Ports = append(config.Ports, port)
+			// Only a catalog that is not strict lets an unknown image be pulled.
+			_ = s.assume(s.pod, c.Image, fmt.Sprintf("port %d is not declared, and is assumed to be open", port))
 		}
-	}
-	// Where a pod declares ports, others are closed to the outside, so that a wrong targetPort fails.
-	declaresPorts := slices.ContainsFunc(s.pod.Spec.Containers, func(c corev1.Container) bool { return len(c.Ports) > 0 })
-	switch {
-	case s.pod.Spec.HostNetwork:
-		// It would answer for the whole node.
-	case declaresPorts:
-		config.AnyPortAt = new(netip.AddrFrom4([4]byte{127, 0, 0, 1}))
-	default:
-		config.AnyPortAt = &netip.Addr{}
 	}
 }
 
@@ -83,15 +87,36 @@ func (s *podSync) noteAssumedStart(config *containers.Config) {
 	}
 }
 
-// assumeSecret reports whether a starting pod may mount a Secret that does not exist, because an assumed workload
-// might have created it.
+// assumedValue stands for each key of a Secret that is assumed to exist.
+const assumedValue = "assumed"
+
+// assumeSecret reports whether a pod may use a Secret that does not exist, because an assumed workload might have
+// created it. A pod that is running has had it, or has assumed it already.
 func (s *podSync) assumeSecret(name string) bool {
 	maker := s.SecretMakers[s.pod.Namespace]
-	if maker == "" || s.pod.Status.Phase != corev1.PodPending {
+	if maker == "" {
 		return false
 	}
 	text := fmt.Sprintf("secret/%s does not exist; %s may create Secrets, and is assumed to have created it", name, maker)
+	if s.pod.Status.Phase != corev1.PodPending {
+		return s.Images.HasAssumed(images.Assumption{Namespace: s.pod.Namespace, Object: s.workloadOf(s.pod), Text: text})
+	}
 	return s.assume(s.pod, "", text) == nil
+}
+
+// assumedVolumes lists the volumes of a starting container's pod whose Secret is only assumed, so that nobody knows
+// which files they hold.
+func (s *podSync) assumedVolumes() (names []string) {
+	for _, volume := range s.pod.Spec.Volumes {
+		if volume.Secret == nil || ptr.Deref(volume.Secret.Optional, false) {
+			continue
+		}
+		_, exists := s.secrets.Named(s.pod.Namespace, volume.Secret.SecretName)
+		if !exists && s.assumeSecret(volume.Secret.SecretName) {
+			names = append(names, volume.Name)
+		}
+	}
+	return names
 }
 
 // workloadOf names what the user wrote to get a pod, such as "deployment/web".

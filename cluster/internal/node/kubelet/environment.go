@@ -27,11 +27,17 @@ type configSource struct {
 }
 
 // readSource returns the source's data, which is nil if it is optional and missing.
-func (s *podSync) readSource(from configSource) (map[string]string, error) {
+func (s *podSync) readSource(from configSource, keys ...string) (map[string]string, error) {
 	data := map[string]string{}
 	var binary map[string][]byte
 	if from.secret {
 		secret, ok := s.secrets.Named(s.pod.Namespace, from.name)
+		if !ok && !ptr.Deref(from.optional, false) && s.assumeSecret(from.name) {
+			for _, key := range keys {
+				data[key] = assumedValue
+			}
+			return data, nil
+		}
 		if !ok {
 			return nil, from.notFound("secret")
 		}
@@ -163,7 +169,7 @@ func (s *podSync) valueOf(c container, variable corev1.EnvVar, env []string) (va
 		return "", false, fmt.Errorf("variable %s: fileKeyRef is not simulated", variable.Name)
 	}
 	from, key := keyRefSource(variable.ValueFrom)
-	data, err := s.readSource(from)
+	data, err := s.readSource(from, key)
 	value, set = data[key]
 	if !set && err == nil && !ptr.Deref(from.optional, false) {
 		kind := "ConfigMap"

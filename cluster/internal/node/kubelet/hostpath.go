@@ -13,7 +13,7 @@ import (
 )
 
 // nodeDisk is the part of a kind node's files that pods commonly mount.
-func nodeDisk() *files.Node {
+func nodeDisk(node *corev1.Node) *files.Node {
 	root := files.Dir(0o755)
 	for folder := range strings.FieldsSeq(`etc/cni/net.d etc/kubernetes/manifests etc/ssl/certs home lib/modules mnt
 		opt/cni/bin proc sys/fs/cgroup usr var/lib/containerd var/lib/kubelet/plugins var/lib/kubelet/plugins_registry
@@ -23,6 +23,9 @@ func nodeDisk() *files.Node {
 	for _, name := range []string{"null", "zero", "random", "urandom"} {
 		root.Put("dev/"+name, files.Device(name))
 	}
+	root.Put("etc/machine-id", files.File(0o444, node.Status.NodeInfo.MachineID+"\n"))
+	root.Put("etc/hostname", files.File(0o644, node.Name+"\n"))
+	root.Put("etc/os-release", files.File(0o644, fmt.Sprintf("PRETTY_NAME=%q\n", node.Status.NodeInfo.OSImage)))
 	root.Put("tmp", files.Dir(fs.ModeSticky|0o777))
 	root.Put("run/containerd/containerd.sock", &files.Node{Mode: fs.ModeSocket | 0o660})
 	root.Put("var/run", files.Link("../run"))

@@ -31,7 +31,7 @@ func (k *Kubelets) Register(node *corev1.Node, controlPlane bool) {
 		Address:      netip.MustParseAddr(node.Status.Addresses[0].Address),
 		PodCIDR:      netip.MustParsePrefix(node.Spec.PodCIDR),
 		Pulled:       map[string]bool{},
-		Disk:         files.NewVolume(nodeDisk),
+		Disk:         files.NewVolume(func() *files.Node { return nodeDisk(node) }),
 		ControlPlane: controlPlane,
 	}
 	m.LastPodIP = m.gateway()

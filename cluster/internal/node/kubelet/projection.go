@@ -132,13 +132,11 @@ func (s *podSync) project(projections []corev1.VolumeProjection, mode int32) (pr
 }
 
 func (s *podSync) projectKeys(from configSource, items []corev1.KeyToPath, mode int32) (projected []projectedFile, err error) {
-	data, err := s.readSource(from)
-	if err != nil && from.secret && s.assumeSecret(from.name) {
-		data, err = map[string]string{}, nil
-		for _, item := range items {
-			data[item.Key] = ""
-		}
+	var keys []string
+	for _, item := range items {
+		keys = append(keys, item.Key)
 	}
+	data, err := s.readSource(from, keys...)
 	if err != nil {
 		return nil, err
 	}
