@@ -26,8 +26,8 @@ type Config struct {
 	Ports        []int32 `json:",omitempty"`
 	ReadOnlyRoot bool    `json:",omitempty"`
 	MemoryLimit  int64   `json:",omitempty"`
-	// Unknown says that the image has no model, and that the user has said nothing of it.
-	Unknown bool `json:",omitempty"`
+	// Unknown says that the user has not vouched for the image's programs, and NoModel that the library lacks it too.
+	Unknown, NoModel bool `json:",omitempty"`
 	// AssumedVolumes are those of the pod's volumes whose files are not known.
 	AssumedVolumes []string `json:",omitempty"`
 	// AnyPortAt, if set, is where the stand-in also accepts connections on any port. The zero address means all.
@@ -72,6 +72,8 @@ type Container struct {
 	attached  []*Session
 	// stopping says that it has been sent a signal.
 	stopping bool
+	// mayHaveServed says that its script has run an unknown program which could be the server.
+	mayHaveServed bool
 	// servesInBackground says that its script has started an unknown program with &.
 	servesInBackground bool
 	// resumed is set from the loading of a container until its command is idle again.

@@ -52,7 +52,7 @@ type Sandbox struct {
 func (s *Sandbox) Start(config *Config, model *images.Model, chance dice.Value) *Container {
 	c := &Container{Config: config, Model: model, Chance: chance, Started: s.Clock.Now(), sandbox: s}
 	c.root = files.VolumeOf(model.Root)
-	if config.Unknown && !model.HasMain {
+	if config.NoModel && !model.HasMain {
 		// Only a catalog that is not strict lets such an image be pulled.
 		_ = c.assume("image " + c.Image + " has no model, and is assumed to work")
 	}

@@ -21,8 +21,9 @@ func (c *Container) standIn(p *proc.Process) int {
 	if p.Args[0] != images.StandIn && !model.IsRead {
 		fmt.Fprintf(p.Stderr, "starkube: %s is not simulated; image %q is assumed to have it\n", p.Args[0], c.Image)
 	}
-	c.startUnknownProgram(p)
 	switch {
+	case !c.startUnknownProgram(p):
+		return 1
 	case p != c.main && c.Machine.Booted.Add(model.StartupTime).After(c.Machine.Clock.Now()):
 		return 1
 	case p != c.main || model.IsOtherProgram(p.Args[0]):

@@ -33,7 +33,7 @@ func outcome(p *proc.Process, status int) int {
 func (c *Container) finishMain(p *proc.Process, status int) int {
 	status = outcome(p, status)
 	hasEnded := status == 0 && p.Lenient && p.Err() == nil && p.Lingering() == nil
-	if !hasEnded || !c.Unknown || !c.RanUnknown || c.stopping || c.RunsOnce && len(c.Ports) == 0 {
+	if !hasEnded || !c.mayHaveServed || c.stopping || c.RunsOnce && len(c.Ports) == 0 {
 		return status
 	}
 	if !p.Assume("the script of container %s is assumed to keep running, in a program that is not simulated", c.Name) {
@@ -42,27 +42,50 @@ func (c *Container) finishMain(p *proc.Process, status int) int {
 	return p.Exec(c.standIn, []string{images.StandIn})
 }
 
-// startUnknownProgram says what is not known about a program that the stand-in takes the place of.
-func (c *Container) startUnknownProgram(p *proc.Process) {
-	if !c.Model.Assumed {
-		return
+// startUnknownProgram says what is not known about a program that the stand-in takes the place of. It returns false if
+// assuming that is refused.
+func (c *Container) startUnknownProgram(p *proc.Process) bool {
+	if !c.Model.Assumed && !c.Model.IsRead {
+		return true
 	}
 	output := proc.Unknown("the output of " + p.Name())
 	p.PrintsUnknown(output)
+	if p != c.main && p.Trusting && !c.Model.IsOtherProgram(p.Args[0]) && c.Model.ExitCode == nil && c.isInMain(p) {
+		c.mayBeServer(p)
+	}
 	if !c.Unknown { // the user has vouched for the image's programs, but has not said what they print
-		return
+		return true
 	}
 	c.noteUnknownProgram()
-	if p == c.main {
-		if c.RunsOnce && len(c.Ports) == 0 {
-			p.Assume("container %s is assumed to end at once, and to succeed", c.Name)
+	switch {
+	case p != c.main:
+		if !p.Assume("%s is not simulated, and is assumed to succeed", p.Name()) {
+			return false
 		}
+		p.RestOn(output)
+	case c.RunsOnce && len(c.Ports) == 0:
+		return p.Assume("container %s is assumed to end at once, and to succeed", c.Name)
+	case !c.NoModel:
+		return p.Assume("%s is not simulated, and is assumed to be a server", p.Name())
+	}
+	return true
+}
+
+func (c *Container) isInMain(p *proc.Process) bool {
+	for p.Parent != nil {
+		p = p.Parent
+	}
+	return p == c.main
+}
+
+// mayBeServer notes a step of the container's script that could be its server. One in the background is taken to be.
+func (c *Container) mayBeServer(p *proc.Process) {
+	c.mayHaveServed = true
+	if !p.Job || c.RunsOnce || c.servesInBackground {
 		return
 	}
-	p.RestOn(output)
-	p.Assume("%s is not simulated, and is assumed to succeed", p.Name())
-	if p.Job && p.Trusting && !c.RunsOnce && !c.servesInBackground {
-		c.servesInBackground = true
+	c.servesInBackground = true
+	if p.Assume("%s is assumed to be a server that runs in the background", p.Name()) {
 		c.listen(c.main)
 	}
 }

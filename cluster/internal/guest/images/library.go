@@ -36,6 +36,12 @@ func (c *Catalog) load(name string) {
 	c.Library[name] = found
 }
 
+// IsInLibrary reports whether the library has a model of an image.
+func (c *Catalog) IsInLibrary(ref Reference) bool {
+	_, found := c.libraryDeclaration(ref)
+	return found
+}
+
 func (c *Catalog) libraryDeclaration(ref Reference) (Declaration, bool) {
 	if c.builtinFor(ref) != nil {
 		return Declaration{}, false

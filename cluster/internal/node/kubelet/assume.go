@@ -36,12 +36,13 @@ func (s *podSync) guessAt(c container, model *images.Model, config *containers.C
 		return
 	}
 	config.Unknown = !s.Images.IsDeclared(ref)
+	config.NoModel = config.Unknown && !s.Images.IsInLibrary(ref)
 	// Where a pod declares ports, others are closed to the outside, so that a wrong targetPort fails. On the host's
 	// network, a listener on any port would answer for the whole node.
 	declaresPorts := slices.ContainsFunc(s.pod.Spec.Containers, func(c corev1.Container) bool { return len(c.Ports) > 0 })
 	switch {
-	case s.pod.Spec.HostNetwork:
-	case !declaresPorts && (config.Unknown || len(model.Ports)+len(config.Ports) == 0):
+	case s.pod.Spec.HostNetwork, len(model.Ports)+len(model.Exposed) > 0:
+	case !declaresPorts && (config.Unknown || len(config.Ports) == 0):
 		config.AnyPortAt = &netip.Addr{}
 	case config.Unknown:
 		config.AnyPortAt = new(netip.AddrFrom4([4]byte{127, 0, 0, 1}))
@@ -52,10 +53,11 @@ func (s *podSync) guessAt(c container, model *images.Model, config *containers.C
 	isOneShot := c.role == mainRole && s.pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && !c.Stdin
 	config.RunsOnce = config.RunsOnce || isOneShot && c.ReadinessProbe == nil
 	for _, port := range s.probedPorts(c) {
-		if port != 0 && !slices.Contains(config.Ports, port) {
+		if port == 0 || model.HasMain || slices.Contains(config.Ports, port) {
+			continue
+		}
+		if s.assume(s.pod, c.Image, fmt.Sprintf("port %d is not declared, and is assumed to be open", port)) == nil {
 			config.Ports = append(config.Ports, port)
-			// Only a catalog that is not strict lets an unknown image be pulled.
-			_ = s.assume(s.pod, c.Image, fmt.Sprintf("port %d is not declared, and is assumed to be open", port))
 		}
 	}
 }
@@ -63,7 +65,7 @@ func (s *podSync) guessAt(c container, model *images.Model, config *containers.C
 // noteAssumedStart remembers whether a container that is about to run an unknown image may create Secrets.
 func (s *podSync) noteAssumedStart(config *containers.Config) {
 	namespace := s.pod.Namespace
-	if !config.Unknown || s.SecretMakers[namespace] != "" {
+	if !config.NoModel || s.SecretMakers[namespace] != "" {
 		return
 	}
 	decision, _, _ := s.env.API.Admission.RBAC.Authorize(context.Background(), authorizer.AttributesRecord{
