@@ -17,13 +17,13 @@ import (
 
 // find returns the program that a name means in this container.
 func (c *Container) find(p *proc.Process, name string) (proc.Program, error) {
+	defer func() { p.MissingFile = "" }() // a search of the PATH misses many
 	if program := c.findModelled(p, name); program != nil {
 		return program, nil
 	}
 	if name == images.StandIn {
 		return c.standIn, nil
 	}
-	defer func() { p.MissingFile = "" }() // a search of the PATH misses many
 	program, err := c.findInstalled(p, name, 0)
 	if c.Model.IsRead {
 		if err == nil {

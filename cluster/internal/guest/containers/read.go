@@ -34,7 +34,7 @@ func (c *Container) findInReadImage(p *proc.Process, name string, failure error)
 		return nil, true, err
 	}
 	if programs.IsTool(path.Base(name)) {
-		return programs.Named(path.Base(name)), true, nil
+		return lenient(programs.Named(path.Base(name))), true, nil
 	}
 	return c.standIn, true, nil
 }

@@ -123,7 +123,7 @@ func (c *Container) mayNotFail(failure files.Failure) bool {
 		return false
 	case mount.Path != "/":
 		return isMissing && c.mayHoldUnknown(mount.Path)
-	case !c.Model.Assumed:
+	case !c.Model.Assumed, c.Model.IsRead && (!isMissing || !c.Model.MayHave(failure.Path)):
 		return false
 	case files.IsWithin(failure.Path, "/tmp"): // it is empty in any image
 		return isMissing && c.RanUnknown && !c.ReadOnlyRoot
