@@ -87,7 +87,7 @@ func groups() []group {
 			{"config", configCommand},
 			refused("kuberc", "Manage kuberc configuration files", "this kubectl reads no kuberc"),
 			{"options", func(r *run) *cobra.Command { return options.NewCmdOptions(r.streams.Out) }},
-			refused("plugin", "Provides utilities for interacting with plugins", "this kubectl runs no plugins; use a stock one under `starkube serve`"),
+			{"plugin", pluginCommand},
 			{"version", versionCommand},
 		}},
 	}

@@ -28,7 +28,9 @@ func (f flagFiles) buildKustomization(cmd *cobra.Command) error {
 		return err
 	}
 	paths, err := f.files.asStream(dir, built)
-	return errors.Join(err, cmd.Flags().Lookup("filename").Value.(pflag.SliceValue).Replace(paths), cmd.Flags().Set("kustomize", ""))
+	filename := cmd.Flags().Lookup("filename")
+	filename.Changed = true
+	return errors.Join(err, filename.Value.(pflag.SliceValue).Replace(paths), cmd.Flags().Set("kustomize", ""))
 }
 
 // kustomizeCommand is not the library's, which keeps its flags in process-wide variables and can run plugins.

@@ -13,6 +13,12 @@ import (
 func (r *run) execute() error {
 	args := append([]string{}, r.command.Args[min(1, len(r.command.Args)):]...) // given nil, cobra would read the process's
 	root := r.rootFor(args)
+	_, _, notFound := root.Find(args)
+	if notFound != nil {
+		if line := r.pluginLine(args); line != "" {
+			return r.runPlugin(line)
+		}
+	}
 	root.SetArgs(args)
 	if err := root.ExecuteContext(r.ctx); err != nil {
 		return err
