@@ -1,6 +1,7 @@
 package files
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -28,4 +29,18 @@ func FindAccount(content []byte, nameOrID string) (account Account, ok bool) {
 		return account, true
 	}
 	return account, false
+}
+
+// GroupsOf lists the groups that the content of /etc/group makes a user a member of.
+func GroupsOf(content []byte, user string) (ids []int64) {
+	for line := range strings.Lines(string(content)) {
+		fields := strings.Split(strings.TrimSpace(line), ":")
+		if len(fields) != 4 || !slices.Contains(strings.Split(fields[3], ","), user) {
+			continue
+		}
+		if id, err := strconv.ParseInt(fields[2], 10, 64); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }

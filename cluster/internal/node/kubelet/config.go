@@ -108,19 +108,23 @@ func (s *podSync) resolveUser(
 		return "", errors.New("container has runAsNonRoot and image will run as root " + where)
 	}
 	user.UID = number
+	user.Groups = slices.Clone(podContext.SupplementalGroups)
 	home = "/"
 	if passwd := model.Root.Find("etc/passwd"); passwd != nil {
 		if account, ok := files.FindAccount(passwd.Data, name); ok {
 			user.UID = account.ID
 			user.GID = account.GID
 			home = account.Home
+			isStrict := ptr.Deref(podContext.SupplementalGroupsPolicy, "") == corev1.SupplementalGroupsPolicyStrict
+			if groups := model.Root.Find("etc/group"); groups != nil && !isStrict {
+				user.Groups = append(user.Groups, files.GroupsOf(groups.Data, account.Name)...)
+			}
 		}
 	}
 	if gid, err := strconv.ParseInt(group, 10, 64); err == nil {
 		user.GID = gid
 	}
 	user.GID = ptr.Deref(cmp.Or(own.RunAsGroup, podContext.RunAsGroup), user.GID)
-	user.Groups = slices.Clone(podContext.SupplementalGroups)
 	if podContext.FSGroup != nil {
 		user.Groups = append(user.Groups, *podContext.FSGroup)
 	}

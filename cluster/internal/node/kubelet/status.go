@@ -155,6 +155,11 @@ func (s *podSync) containerStatus(c container, old *corev1.ContainerStatus) core
 		status.Image = ref.Full
 		status.ImageID = ref.ID
 	}
+	if context := s.pod.Spec.SecurityContext; context != nil && context.SupplementalGroupsPolicy != nil {
+		user := c.Current.User
+		groups := slices.Compact(slices.Sorted(slices.Values(append([]int64{user.GID}, user.Groups...))))
+		status.User = &corev1.ContainerUser{Linux: &corev1.LinuxContainerUser{UID: user.UID, GID: user.GID, SupplementalGroups: groups}}
+	}
 	status.LastTerminationState.Terminated = terminated(c.Previous)
 	switch {
 	case c.Current.IsRunning():

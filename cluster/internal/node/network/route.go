@@ -140,6 +140,10 @@ func (f *Fabric) deliverToLocalhost(p *packet) *Host {
 		p.to = netip.AddrPortFrom(p.to.Addr(), forward.port)
 	}
 	mapping := slices.IndexFunc(f.memory.Mappings, func(m Mapping) bool { return m.HostPort == p.to.Port() })
+	if p.sender == f.Outside && mapping < 0 && p.to.Port() == apiServer.Port() && f.Outside.listenerAt(p.to) == nil {
+		p.to = apiServer
+		return nil
+	}
 	if p.sender != f.Outside || mapping < 0 {
 		p.from = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 		p.to = netip.AddrPortFrom(p.from, p.to.Port())
@@ -220,3 +224,6 @@ func (f *Fabric) translateHostPort(p *packet, node *Host) bool {
 	}
 	return false
 }
+
+// apiServer is where the address in the lab's kubeconfig leads, as on kind.
+var apiServer = netip.MustParseAddrPort("172.18.0.2:6443")
