@@ -107,12 +107,13 @@ func (r *modelRun) value() *value.Record {
 	fields := starlark.StringDict{
 		"args":     starlark.NewList(args),
 		"env":      env,
+		"image":    starlark.String(r.private.Image()),
 		"hostname": starlark.String(strings.TrimSpace(string(hostname))),
 	}
 	for name, method := range map[string]processMethod{
 		"read": r.read, "write": r.write, "read_file": r.readFile, "write_file": r.writeFile,
 		"listen": r.listen, "fetch": r.fetch, "send": r.send, "watch": r.watch,
-		"sleep": r.sleep, "idle": r.idle, "use": r.use, "exec": r.exec, "exit": r.exit,
+		"sleep": r.sleep, "idle": r.idle, "use": r.use, "run": r.run, "exec": r.exec, "exit": r.exit,
 	} {
 		fields[name] = starlark.NewBuiltin(name, method.call)
 	}
@@ -188,12 +189,16 @@ func (r *modelRun) writeFile(_ *starlark.Thread, unpack func(...any) error) (sta
 func (r *modelRun) listen(_ *starlark.Thread, unpack func(...any) error) (starlark.Value, error) {
 	var port uint16
 	var handler starlark.Callable
-	if err := unpack("port", &port, "handler?", &handler); err != nil {
+	var raw bool
+	if err := unpack("port", &port, "handler?", &handler, "raw?", &raw); err != nil {
 		return nil, err
 	}
 	err := r.process.Listen(port, func(ctx context.Context, client netip.Addr, request *cluster.Request) *cluster.Response {
-		if handler == nil || request.Method == "" {
+		switch {
+		case handler == nil || raw != (request.Method == ""):
 			return nil
+		case raw:
+			return r.answerRaw(ctx, handler, request)
 		}
 		return r.answer(ctx, handler, client, request)
 	})
@@ -216,12 +221,24 @@ func (r *modelRun) answer(ctx context.Context, handler starlark.Callable, client
 	if !ok {
 		return &cluster.Response{Status: http.StatusInternalServerError}
 	}
+	if result == starlark.None {
+		return &cluster.Response{Header: http.Header{private.AssumedHeader: {"true"}}, Body: []byte("starkube does not simulate this reply\n")}
+	}
 	response, err := responseFrom(result)
 	if err != nil {
 		fmt.Fprintf(r.process.Stderr, "starkube: the handler %s failed: %v\n", place(handler), err)
 		return &cluster.Response{Status: http.StatusInternalServerError}
 	}
 	return response
+}
+
+// answerRaw closes the connection unless the handler returns text.
+func (r *modelRun) answerRaw(ctx context.Context, handler starlark.Callable, request *cluster.Request) *cluster.Response {
+	result, _ := r.call(ctx, handler, starlark.String(request.Body))
+	if reply, isText := result.(starlark.String); isText {
+		return &cluster.Response{Body: []byte(reply)}
+	}
+	return nil
 }
 
 // fetch gives a failure of the network the status 0, since a server has to outlive it.
@@ -278,6 +295,19 @@ func (r *modelRun) use(_ *starlark.Thread, unpack func(...any) error) (starlark.
 		return nil, err
 	}
 	return nil, r.private.Use(cpu.MilliValue(), memory.Value())
+}
+
+func (r *modelRun) run(_ *starlark.Thread, unpack func(...any) error) (starlark.Value, error) {
+	var args texts
+	var input string
+	if err := unpack("args", &args, "input?", &input); err != nil {
+		return nil, err
+	}
+	if len(args) == 0 {
+		return nil, errors.New("args is empty")
+	}
+	status, output, err := r.private.Run(args, input)
+	return starlark.Tuple{starlark.MakeInt(status), starlark.String(output)}, err
 }
 
 func (r *modelRun) exec(_ *starlark.Thread, unpack func(...any) error) (starlark.Value, error) {

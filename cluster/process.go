@@ -107,7 +107,18 @@ func (p *Process) Listen(port uint16, serve func(ctx context.Context, client net
 				handler := func(ctx context.Context, _ Ref, request *Request) *Response {
 					return serve(ctx, connection.From, request)
 				}
-				return outsideHandler(handler)(client, connection, request)
+				response := outsideHandler(handler)(client, connection, request)
+				switch {
+				case response == nil:
+				case request.Method == "":
+					response.Status = 0 // so the client sees the body alone
+				case response.Header.Get(private.AssumedHeader) != "":
+					client.PrintsUnknown(proc.Unknown("the reply of " + process.Machine.Image))
+					if !process.Assume("its reply to %s is not simulated, and is assumed to be 200", request.Path()) {
+						response.Status = http.StatusNotImplemented
+					}
+				}
+				return response
 			})
 		p.inner.stays = p.inner.stays || err == nil
 	})
@@ -219,6 +230,24 @@ func (m *modelProcess) runNext() int {
 	return p.Exec(program, args)
 }
 
+func (m *modelProcess) Run(args []string, input string) (status int, _ string, err error) {
+	var output boundedOutput
+	m.locked(func(p *proc.Process) { status, err = p.Run(args, proc.Input(input), &proc.Stream{Writer: &output}) })
+	return status, output.text.String(), err
+}
+
+// boundedOutput fails a program that writes without end.
+type boundedOutput struct{ text strings.Builder }
+
+func (o *boundedOutput) Write(data []byte) (int, error) {
+	const maxOutput = 16 << 20
+	if o.text.Len()+len(data) > maxOutput {
+		return 0, proc.ErrOutOfMemory
+	}
+	return o.text.Write(data)
+}
+
+func (m *modelProcess) Image() string   { return m.process.Machine.Image }
 func (m *modelProcess) Exit(status int) { m.locked(func(p *proc.Process) { p.Exit(status) }) }
 func (m *modelProcess) Dir() string     { return m.process.Dir }
 func (m *modelProcess) Now() time.Time  { return m.cluster.Now() }

@@ -2,11 +2,18 @@ package private
 
 import "time"
 
+// AssumedHeader marks the response of a model that does not simulate what it was asked for.
+const AssumedHeader = "Starkube-Assumed"
+
 // Process is what [Of] returns for a *cluster.Process.
 type Process interface {
 	// Exec makes the process run another program once its function has returned. Without arguments, that is the
 	// stand-in for a program that nothing is known about.
 	Exec(args []string)
+	// Run runs another program to its end, and returns what that wrote to its standard output.
+	Run(args []string, input string) (status int, output string, err error)
+	// Image is the name of the container's image, as the pod gives it.
+	Image() string
 	// Idle keeps the process alive, at no cost, once its function has returned.
 	Idle()
 	// Exit ends the process at once.

@@ -59,6 +59,8 @@ type Container struct {
 	Log  Log
 	// RanUnknown says that it has run a program of which nothing is known.
 	RanUnknown bool `json:",omitempty"`
+	// Failing holds, by path, the last status of the image's handler where that was not 200.
+	Failing map[string]int `json:",omitempty"`
 
 	Model   *images.Model `json:"-"`
 	Machine *proc.Machine `json:"-"`
@@ -80,6 +82,8 @@ type Container struct {
 	resumed *idleCommand
 	// recent is the loaded record of its machine's work.
 	recent proc.Recent
+	// heap is what its servers held in memory when it was saved.
+	heap proc.Heap
 }
 
 // Exit is how a container ended.
@@ -116,7 +120,7 @@ func (c *Container) boot(args []string, isLoaded bool) {
 	c.lastWords = *files.NewVolume(func() *files.Node { return files.File(0o666, "") })
 	c.Machine = &proc.Machine{
 		Tasks: s.Tasks, Clock: s.Clock, Network: s.Host, Hostname: s.Hostname, User: c.User, Flavor: c.Model.Flavor,
-		Assumed: c.Model.Assumed, Assume: c.assume,
+		Assumed: c.Model.Assumed, Assume: c.assume, Image: c.Image, Heap: c.heap,
 		Find: c.find, Chance: c.Chance, Booted: c.Started, Table: s.processTable(c.Target),
 		Usage: proc.Usage{MemoryLimit: c.MemoryLimit, OutOfMemory: func() { c.End(137, "OOMKilled", "") }, UsageChanged: s.Keeper.UsageChanged, Recent: c.recent},
 	}

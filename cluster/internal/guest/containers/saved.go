@@ -22,12 +22,14 @@ type savedContainer struct {
 	Root   *files.Volume `json:",omitempty"`
 	Idle   *idleCommand  `json:",omitempty"`
 	Recent proc.Recent   `json:",omitzero"`
+	Heap   proc.Heap     `json:",omitzero"`
 }
 
 // MarshalJSON saves the container, apart from the place that its running programs have reached.
 func (c *Container) MarshalJSON() ([]byte, error) {
 	saved := savedContainer{plainContainer: (*plainContainer)(c)}
 	if c.IsRunning() {
+		saved.Heap = c.Machine.Heap
 		if !c.Machine.IsSteady() {
 			saved.Recent = c.Machine.Recent
 		}
@@ -46,6 +48,7 @@ func (c *Container) UnmarshalJSON(data []byte) error {
 	saved := savedContainer{plainContainer: (*plainContainer)(c)}
 	err := json.Unmarshal(data, &saved)
 	c.root, c.resumed, c.recent = saved.Root, saved.Idle, saved.Recent
+	c.heap = saved.Heap
 	return err
 }
 

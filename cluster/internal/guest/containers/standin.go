@@ -1,6 +1,7 @@
 package containers
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -73,10 +74,32 @@ func (c *Container) answer(client *proc.Process, connection *proc.Connection, re
 	}
 	if c.Model.Handler != nil {
 		c.Machine.Glances++
-		return c.Model.Handler(client, connection, request)
+		return c.handle(client, connection, request)
 	}
 	if c.Unknown {
 		client.PrintsUnknown(proc.Unknown("the reply of " + c.Image))
 	}
 	return proc.NewResponse(http.StatusOK, "text/plain", c.sandbox.Pod+"\n", c.Machine.Clock.Now())
+}
+
+// handle asks the image's handler. If a loaded state lacks that, each path is assumed to keep the status that it last had.
+func (c *Container) handle(client *proc.Process, connection *proc.Connection, request *proc.Request) *proc.Response {
+	const maxPaths = 100
+	response := c.Model.Handler(client, connection, request)
+	switch {
+	case response == images.NoHandler:
+		status, body := cmp.Or(c.Failing[request.Path()], http.StatusOK), c.sandbox.Pod
+		if err := c.assume("the saved state lacks the image's handler, so each path is assumed to keep its last status, or 200"); err != nil {
+			status, body = http.StatusNotImplemented, "starkube: "+err.Error()
+		}
+		return proc.NewResponse(status, "text/plain", body+"\n", c.Machine.Clock.Now())
+	case !c.Model.HasUsersHandler:
+	case response == nil || response.Status == http.StatusOK:
+		delete(c.Failing, request.Path())
+	case c.Failing == nil:
+		c.Failing = map[string]int{request.Path(): response.Status}
+	case len(c.Failing) < maxPaths:
+		c.Failing[request.Path()] = response.Status
+	}
+	return response
 }

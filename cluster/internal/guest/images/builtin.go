@@ -13,7 +13,7 @@ const StandIn = "/entrypoint"
 
 const apiServerName = "kube-apiserver"
 
-// builtin is an image that has a model. The second of two systems is for the tags that say alpine, or for busybox 1.28.
+// builtin is an image that has a model. The second of two systems is for the tags that say alpine, or for busybox up to 1.28.
 type builtin struct {
 	name     string
 	versions versions
@@ -54,7 +54,7 @@ var builtins = []builtin{
 		Model: Model{Entrypoint: []string{"redis-entrypoint"}, Command: []string{"redis-server"}, WorkingDir: "/data", Size: 45_000_000},
 	}, debian, alpine),
 	define(builtin{
-		name: "mysql", versions: versions{5, 10, 9, 60}, add: database("mysql", "mysqld mysql mysqladmin mysqldump", "/var/lib/mysql"),
+		name: "mysql", versions: versions{5, 10, 9, 60}, add: addMySQL,
 		Model: Model{Entrypoint: []string{"mysql-entrypoint"}, Command: []string{"mysqld"}, Size: 236_000_000},
 	}, debian),
 	define(builtin{
@@ -65,12 +65,20 @@ var builtins = []builtin{
 		name: "polinux/stress", versions: versions{1, 1, 0, 9}, add: func(root *files.Node) { install(root, "/usr/local/bin", "stress") },
 		Model: Model{Command: []string{"/bin/sh"}, Size: 4_000_000},
 	}, alpine),
-	component("coredns/coredns"), component("etcd"), apiServer(), component("kube-controller-manager"), component("kube-scheduler"),
+	component("coredns/coredns"), etcd(), apiServer(), component("kube-controller-manager"), component("kube-scheduler"),
 }
 
 // component is the image of a part of the cluster itself. The cluster does its work, so the container only has to run.
 func component(name string) builtin {
 	return define(builtin{name: name, versions: versions{0, 9, 99, 99}, ofKubernetes: true, Model: Model{Entrypoint: []string{StandIn}, Size: 25_000_000}}, scratch)
+}
+
+// etcd is also run by users, who name its program.
+func etcd() builtin {
+	b := component("etcd")
+	b.systems = nil
+	b.add = func(root *files.Node) { root.Put("/usr/local/bin/etcd", &files.Node{Mode: 0o755, Program: StandIn}) }
+	return define(b, scratch)
 }
 
 func apiServer() builtin {
@@ -99,7 +107,7 @@ func define(b builtin, systems ...system) builtin {
 
 func (b *builtin) model(tag string) Model {
 	build := b.systems[0]
-	if strings.Contains(tag, "alpine") || b.name == "busybox" && strings.HasPrefix(tag, "1.28") {
+	if strings.Contains(tag, "alpine") || b.name == "busybox" && tag >= "1.1" && tag < "1.29" {
 		build = b.systems[len(b.systems)-1]
 	}
 	model := b.Model

@@ -35,6 +35,8 @@ type Model struct {
 	Assumed bool
 	// HasMain says that a function stands for the entrypoint.
 	HasMain bool
+	// HasUsersHandler says that Handler is a function which a saved state will lack.
+	HasUsersHandler bool
 	// Program returns the function that an executable stands for, or nil if it is one of the built-in programs.
 	Program func(name string) proc.Program
 	// IsRead says that the files are from an archive, a Dockerfile or a lock file, apart from UnknownPaths.

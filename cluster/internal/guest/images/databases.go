@@ -25,6 +25,12 @@ func database(user, programs string, folders ...string) func(*files.Node) {
 	}
 }
 
+func addMySQL(root *files.Node) {
+	database("mysql", "", "/var/lib/mysql")(root)
+	install(root, "/usr/sbin", "mysqld")
+	install(root, "/usr/bin", "mysql mysqladmin mysqldump")
+}
+
 func addPostgres(root *files.Node) {
 	folders := []string{"/var/lib/postgresql", "/var/lib/postgresql/data", "/run/postgresql"}
 	database("postgres", "postgres psql pg_isready pg_dump", folders...)(root)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -32,7 +31,7 @@ func (c Code) HasMain() bool { return slices.Contains(c.Functions, MainProgram) 
 
 // addCode puts a declaration's programs among a model's files.
 func (c *Catalog) addCode(m *Model, d Declaration, ref Reference) {
-	m.HasMain = d.HasMain()
+	m.HasMain, m.HasUsersHandler = d.HasMain(), d.HasHandler
 	if d.HasHandler && d.Handler == nil {
 		m.Handler = c.awaitedHandler(ref)
 	}
@@ -88,13 +87,16 @@ func (c *Catalog) awaitedProgram(ref Reference, name string) proc.Program {
 	}
 }
 
-// awaitedHandler stands for a handler that a loaded state lacks. Until it is defined again, the answer is the default one.
+// NoHandler is what a handler answers while a loaded state lacks its function.
+var NoHandler = &proc.Response{}
+
+// awaitedHandler stands for a handler that a loaded state lacks, until it is defined again.
 func (c *Catalog) awaitedHandler(ref Reference) proc.Handler {
 	return func(client *proc.Process, connection *proc.Connection, request *proc.Request) *proc.Response {
 		if declaration, _ := c.declaration(ref); declaration.Handler != nil {
 			return declaration.Handler(client, connection, request)
 		}
-		return proc.NewResponse(http.StatusOK, "text/plain", path.Base(connection.Pod)+"\n", client.Machine.Clock.Now())
+		return NoHandler
 	}
 }
 
@@ -103,7 +105,7 @@ func (c *Catalog) Lacking() (lacking []string) {
 	for _, image := range slices.Sorted(maps.Keys(c.Declared)) {
 		d := c.Declared[image]
 		if d.HasHandler && d.Handler == nil {
-			lacking = append(lacking, fmt.Sprintf("the handler of image %q, so every request gets 200", image))
+			lacking = append(lacking, fmt.Sprintf("the handler of image %q, so its answers are assumed", image))
 		}
 		for _, name := range d.Functions {
 			if d.Programs[name] == nil {

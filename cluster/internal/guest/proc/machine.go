@@ -72,6 +72,9 @@ type Machine struct {
 	// Table is shared by the containers that see each other's processes.
 	*Table
 	Usage
+	// Image is the name of a container's image, as the pod gives it.
+	Image string
+	Heap  Heap
 
 	// unknownFiles holds, by path, the files whose content is not known.
 	unknownFiles map[string]Unknown
@@ -87,6 +90,12 @@ type Table struct {
 func (m *Machine) Processes() []*Process {
 	m.Glances++
 	return slices.Clone(m.processes)
+}
+
+// ReplaceWorker gives a server's master process a new worker.
+func (p *Process) ReplaceWorker() {
+	p.Machine.lastPID++
+	p.WorkerPID = p.Machine.lastPID
 }
 
 // Own lists the living processes that run on this machine, and not just in its PID namespace.

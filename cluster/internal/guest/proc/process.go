@@ -52,6 +52,8 @@ type Process struct {
 	Started time.Time
 	// Title goes before the arguments wherever the command line is shown.
 	Title string
+	// WorkerPID, if set, is that of a worker which does nothing but show in ps.
+	WorkerPID int
 	// KilledBy is the signal that ended the process, if one did.
 	KilledBy Signal
 	// Lenient marks a general tool in a trusting process, as opposed to the model of an image's own program.
@@ -118,6 +120,24 @@ func (p *Process) Spawn(args []string) (*Process, error) {
 	command := p.Command
 	command.Args = args
 	return p.Machine.Start(p, program, command)
+}
+
+// Run runs a program to its end as a child, with its own input and output, and returns its status. A handler may use it.
+func (p *Process) Run(args []string, input, output *Stream) (int, error) {
+	parent := p.OnRunningTask()
+	command := p.Command
+	command.Args, command.Streams = args, Streams{input, output, p.Streams[2]}
+	program, err := p.Machine.Find(&Process{Command: command, Machine: p.Machine}, args[0])
+	if err != nil {
+		p.Failf("%s: not found", args[0])
+		return 127, nil
+	}
+	child, err := p.Machine.Start(parent, program, command)
+	if err != nil {
+		return 1, err
+	}
+	defer child.Signal(SIGKILL) // if the wait is cut short
+	return parent.Wait(child)
 }
 
 // Exec runs another program in place of the present one, which must return the status that it gives.

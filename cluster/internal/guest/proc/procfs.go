@@ -26,11 +26,7 @@ func (p *Process) kernelFile(name string) *Stream {
 	}
 	switch name {
 	case "/proc/mounts":
-		var text strings.Builder
-		for _, mount := range m.Mounts() {
-			fmt.Fprintf(&text, "%s %s %[1]s %[3]s 0 0\n", mount.Type(), mount.Path, mount.Access())
-		}
-		return Input(text.String())
+		return p.ownFile("mounts")
 	case "/proc/sys/kernel/hostname":
 		return Input(m.Hostname + "\n")
 	case "/proc/sys/kernel/random/uuid":
@@ -56,6 +52,12 @@ func (p *Process) ownFile(name string) *Stream {
 		return Input(p.Title + strings.Join(p.Args, "\x00") + "\x00")
 	case "environ":
 		return Input(strings.Join(p.Environ(), "\x00") + "\x00")
+	case "mounts":
+		var text strings.Builder
+		for _, mount := range p.Machine.Mounts() {
+			fmt.Fprintf(&text, "%s %s %[1]s %[3]s 0 0\n", mount.Type(), mount.Path, mount.Access())
+		}
+		return Input(text.String())
 	case "comm":
 		return Input(p.Name() + "\n")
 	case "status":

@@ -110,36 +110,6 @@ func initialize(p *proc.Process, marker string, variables []string, complaint st
 	return 0
 }
 
-func mysqlEntrypoint(p *proc.Process) int {
-	if !startsServer(p, "mysqld") {
-		return entrypoint("mysqld")(p)
-	}
-	variables := []string{"MYSQL_ROOT_PASSWORD", "MYSQL_ALLOW_EMPTY_PASSWORD", "MYSQL_RANDOM_ROOT_PASSWORD"}
-	complaint := p.Machine.Clock.Now().Format("2006-01-02 15:04:05-07:00") +
-		" [ERROR] [Entrypoint]: Database is uninitialized and password option is not specified\n" +
-		"    You need to specify one of the following as an environment variable:\n    - " + strings.Join(variables, "\n    - ")
-	if dropPrivileges(p, "mysql", "/var/lib/mysql") != 0 || initialize(p, "/var/lib/mysql/auto.cnf", variables, complaint) != 0 {
-		return 1
-	}
-	return entrypoint("mysqld")(p)
-}
-
-func mysqld(p *proc.Process) int {
-	port := argumentAfter(p, "3306", "--port")
-	return serveDatabase(p, port, nil, "[System] [MY-010931] [Server] /usr/sbin/mysqld: ready for connections. port: "+port)
-}
-
-func mysqladmin(p *proc.Process) int {
-	host := argumentAfter(p, "localhost", "-h", "--host")
-	if !slices.Contains(p.Args, "ping") && !slices.Contains(p.Args, "status") {
-		return p.Failf("starkube simulates only ping and status")
-	}
-	if _, err := p.Connect(host, argumentAfter(p, "3306", "-P", "--port"), 0); err != nil {
-		return p.Failf("connect to server at '%s' failed", host)
-	}
-	return printLines(p, "mysqld is alive")
-}
-
 // oldDataFolder is where the images before PostgreSQL 18 have their volume.
 const oldDataFolder = "/var/lib/postgresql/data"
 

@@ -26,6 +26,8 @@ func posixToGo(pattern string, extended bool) string {
 			set := bracket.FindString(pattern[i:])
 			result.WriteString(strings.NewReplacer(`\n`, `\n`, `\t`, `\t`, `\`, `\\`).Replace(set))
 			i += len(set) - 1
+		case !extended && !escaped && (c == '$' || c == '^') && !isAnchor(pattern, i):
+			result.WriteString(`\` + string(c))
 		case escaped && (c == '<' || c == '>'):
 			result.WriteString(`\b`)
 		case !extended && strings.IndexByte("(){}+?|", c) >= 0 && escaped:
@@ -162,4 +164,13 @@ func (s *search) input(name string, input io.Reader) error {
 		fmt.Fprintln(s.p.Stdout, matches)
 	}
 	return err
+}
+
+// isAnchor reports whether the ^ or $ at a place in a basic expression is at an end of it, or of a group or an alternative.
+func isAnchor(pattern string, at int) bool {
+	before, after := pattern[:at], pattern[at+1:]
+	if pattern[at] == '^' {
+		return before == "" || strings.HasSuffix(before, `\(`) || strings.HasSuffix(before, `\|`)
+	}
+	return after == "" || strings.HasPrefix(after, `\)`) || strings.HasPrefix(after, `\|`)
 }

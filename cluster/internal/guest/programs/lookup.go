@@ -64,7 +64,8 @@ func nslookup(p *proc.Process) (status int) {
 	if !ok {
 		return 1
 	}
-	busybox, candidates := p.Machine.Flavor == proc.BusyBox, q.resolver.Candidates(q.name)
+	busybox := p.Machine.Flavor == proc.BusyBox && !isCommand(p, "dig") // the package of dig brings BIND's
+	candidates := q.resolver.Candidates(q.name)
 	address, notAddress := netip.ParseAddr(q.name)
 	if notAddress == nil || busybox && strings.Contains(q.name, ".") {
 		candidates = []string{q.name}
@@ -76,7 +77,7 @@ func nslookup(p *proc.Process) (status int) {
 	if busybox && q.kind == "" && notAddress != nil {
 		replies = 2
 	}
-	report := fmt.Sprintf("Server:\t\t%v\nAddress:\t%[1]v%s53\n\n", q.resolver.Server, wording(p, ":", "#"))
+	report := fmt.Sprintf("Server:\t\t%v\nAddress:\t%[1]v%s53\n\n", q.resolver.Server, map[bool]string{true: ":", false: "#"}[busybox])
 	for i, candidate := range candidates {
 		switch answer, err := q.ask(p, candidate); {
 		case errors.Is(err, proc.ErrNoNameServer):
@@ -190,6 +191,35 @@ func dig(p *proc.Process) int {
 		}
 	}
 	return 0
+}
+
+func host(p *proc.Process) int {
+	q, ok := question(p)
+	if !ok {
+		return 1
+	}
+	address, notAddress := netip.ParseAddr(q.name)
+	for _, candidate := range q.resolver.Candidates(q.name) {
+		answer, err := q.ask(p, candidate)
+		if errors.Is(err, proc.ErrNoNameServer) {
+			return 1 + printLines(p, ";; connection timed out; no servers could be reached")
+		}
+		for _, alias := range answer.Aliases {
+			if notAddress == nil {
+				printLines(p, reverseName(address)+" domain name pointer "+alias+".")
+			} else {
+				printLines(p, candidate+" is an alias for "+alias+".")
+			}
+			candidate = alias
+		}
+		for _, found := range answer.Addresses {
+			printLines(p, candidate+" has address "+found.String())
+		}
+		if err == nil {
+			return 0
+		}
+	}
+	return 1 + printLines(p, "Host "+q.name+" not found: 3(NXDOMAIN)")
 }
 
 func getent(p *proc.Process) int {

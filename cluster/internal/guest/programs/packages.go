@@ -14,11 +14,13 @@ const Installed = "#!starkube "
 
 // packages lists the programs of those packages, of Alpine's or Debian's, that are not named for their only one.
 var packages = map[string]string{
-	"bind-tools": "dig nslookup host", "dnsutils": "dig nslookup", "bind9-dnsutils": "dig nslookup",
+	"bind-tools": "dig nslookup host", "dnsutils": "dig nslookup host", "bind9-dnsutils": "dig nslookup host",
 	"busybox-extras": "httpd telnet", "iproute2": "ip ss", "net-tools": "netstat ifconfig route",
 	"iputils": "ping", "iputils-ping": "ping", "netcat-openbsd": "nc", "netcat-traditional": "nc",
 	"gettext": "envsubst", "gettext-base": "envsubst", "procps": "ps pgrep pkill watch", "psmisc": "killall",
 	"redis-tools": "redis-cli", "redis": "redis-server redis-cli", "postgresql-client": "pg_isready psql",
+	"mysql-client": "mysql mysqladmin", "default-mysql-client": "mysql mysqladmin",
+	"amqp-tools":      "amqp-declare-queue amqp-publish amqp-consume",
 	"ca-certificates": "", "coreutils": "", "tzdata": "",
 }
 

@@ -7,10 +7,31 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/starkube/starkube/cluster/internal/guest/files"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
 
 const unknownProcesses proc.Unknown = "the list of processes"
+
+// listed returns the processes and their workers, by PID. A worker is the user of its program's name, if root started it.
+func listed(p *proc.Process) []*proc.Process {
+	all := p.Machine.Processes()
+	for _, master := range all {
+		if master.WorkerPID == 0 {
+			continue
+		}
+		machine := &proc.Machine{User: master.Machine.User}
+		passwd, _ := master.ReadFile("/etc/passwd")
+		if account, exists := files.FindAccount(passwd, master.Name()); exists && machine.User.UID == 0 {
+			machine.User = files.User{UID: account.ID, GID: account.GID}
+		}
+		worker := &proc.Process{Machine: machine, PID: master.WorkerPID, Parent: master, Started: master.Started}
+		worker.Args = []string{master.Name() + ":", "worker process"}
+		all = append(all, worker)
+	}
+	slices.SortFunc(all, func(a, b *proc.Process) int { return a.PID - b.PID })
+	return all
+}
 
 // psColumns is ps -o.
 func psColumns(p *proc.Process, names []string) int {
@@ -40,7 +61,7 @@ func psColumns(p *proc.Process, names []string) int {
 		row(func(i int) string { return titles[i] })
 		layout[0] = layouts[names[0]]
 	}
-	for _, other := range p.Machine.Processes() {
+	for _, other := range listed(p) {
 		user := other.Machine.User
 		values := map[string]string{
 			"pid": strconv.Itoa(other.PID), "ppid": strconv.Itoa(other.ParentPID()), "stat": "S", "comm": other.Name(), "args": other.CommandLine(), "cmd": other.CommandLine(),
@@ -70,7 +91,7 @@ func ps(p *proc.Process) int {
 		header, row = "    PID TTY          TIME CMD", "%7[1]d %-8[5]s 00:00:00 %[6]s\n"
 	}
 	printLines(p, header)
-	for _, other := range p.Machine.Processes() {
+	for _, other := range listed(p) {
 		terminal, uid := "?", other.Machine.User.UID
 		if other.Streams[0].IsTerminal() {
 			terminal = "pts/0"

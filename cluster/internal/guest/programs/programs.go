@@ -40,15 +40,16 @@ var tools = map[string]proc.Program{
 	"ps": ps, "pgrep": pgrep, "pkill": pgrep, "pidof": pgrep, "killall": pgrep, "stress": stress,
 
 	"wget": wget, "curl": curl, "nc": netcat, "nslookup": nslookup, "dig": dig, "getent": getent, "netstat": netstat, "httpd": httpd,
-	"ping": ping, "ip": ip, "ifconfig": ifconfig, "route": route, "telnet": telnet,
+	"host": host, "ping": ping, "ip": ip, "ifconfig": ifconfig, "route": route, "telnet": telnet,
 }
 
 // servers belong to one image each.
 var servers = map[string]proc.Program{
 	"pause": pause, "old-nslookup": oldNslookup, "nginx": nginx.Main, "httpd-foreground": apache, "curl-entrypoint": entrypoint("curl"),
 	"redis-entrypoint": redisEntrypoint, "redis-server": redisServer, "redis-cli": redisClient,
-	"mysql-entrypoint": mysqlEntrypoint, "mysqld": mysqld, "mysqladmin": mysqladmin,
+	"mysql-entrypoint": mysqlEntrypoint, "mysqld": mysqld, "mysql": mysqlClient, "mysqladmin": mysqladmin,
 	"postgres-entrypoint": postgresEntrypoint, "postgres": postgres, "pg_isready": pgIsReady,
+	"amqp-declare-queue": amqpDeclareQueue, "amqp-publish": amqpPublish, "amqp-consume": amqpConsume,
 	"apk": apk, "apt": aptGet, "apt-get": aptGet,
 }
 

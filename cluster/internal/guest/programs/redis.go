@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,15 +15,24 @@ import (
 
 // The simulated wire carries a command as a line of words, or as JSON, and its reply as redis-cli prints it. A connection
 // holds no state, so the password comes with each command.
-const redisPassword = "Password"
+const (
+	redisPassword = "Password"
+	// redisTerminal asks for the reply as it is shown at a terminal.
+	redisTerminal = "Terminal"
+)
 
-// redis is a server of string keys. Its files hold JSON, under the names that the real one uses.
+// redis is a server of strings and lists. Its files hold JSON, under the names that the real one uses.
 type redis struct {
 	*proc.Process
-	config map[string]string
-	keys   map[string]string
-	// isDirty says that a key has changed since the last snapshot.
-	isDirty bool
+	redisMemory
+}
+
+type redisMemory struct {
+	Config map[string]string
+	Keys   map[string]redisValue
+	// IsDirty says that a key has changed since the last snapshot. The next one is at SaveAt.
+	IsDirty bool
+	SaveAt  time.Time `json:",omitzero"`
 }
 
 func redisEntrypoint(p *proc.Process) int {
@@ -39,10 +46,11 @@ func redisEntrypoint(p *proc.Process) int {
 }
 
 func redisServer(p *proc.Process) int {
-	r := &redis{Process: p, keys: map[string]string{}, config: map[string]string{
+	r := &redis{Process: p}
+	r.Config = map[string]string{
 		"port": "6379", "dir": p.Dir, "dbfilename": "dump.rdb", "appendonly": "no", "save": "3600 1 300 100 60 10000",
 		"maxmemory": "0", "maxmemory-policy": "noeviction", "requirepass": "",
-	}}
+	}
 	if err := r.configure(p.Args[1:]); err != nil {
 		fmt.Fprintln(p.Stderr, err)
 		return 1
@@ -51,13 +59,21 @@ func redisServer(p *proc.Process) int {
 		fmt.Fprintf(p.Stderr, "Can't open or create append-only dir appendonlydir: %v\n", err)
 		return 1
 	}
-	if saved, err := p.ReadFile(r.file()); err == nil && json.Unmarshal(saved, &r.keys) != nil {
+	if saved, err := p.ReadFile(r.file()); err == nil && json.Unmarshal(saved, &r.Keys) != nil {
 		return p.Failf("starkube reads only the files that its own Redis wrote, and %s is another", r.file())
 	}
-	if r.keys == nil {
-		r.keys = map[string]string{}
+	stored := r.redisMemory
+	r.redisMemory = redisMemory{}
+	if !p.Keep("redis:"+stored.Config["port"], &r.redisMemory) || r.Config == nil {
+		r.redisMemory = stored
 	}
-	status := serveDatabase(p, r.config["port"], r.answer, "Ready to accept connections tcp")
+	if r.Keys == nil {
+		r.Keys = map[string]redisValue{}
+	}
+	if !r.SaveAt.IsZero() {
+		r.At(r.SaveAt, r.snapshot)
+	}
+	status := serveDatabase(p, r.Config["port"], r.answer, "Ready to accept connections tcp")
 	for _, signal := range []proc.Signal{proc.SIGTERM, proc.SIGINT} {
 		p.Handle(signal, func() {
 			r.snapshot()
@@ -120,32 +136,32 @@ func (r *redis) set(name, value string) {
 		number, _ := strconv.Atoi(digits)
 		value = strconv.Itoa(number * units[lower[len(digits):]])
 	}
-	r.config[name] = value
+	r.Config[name] = value
 }
 
-func (r *redis) isAppendOnly() bool { return r.config["appendonly"] == "yes" }
+func (r *redis) isAppendOnly() bool { return r.Config["appendonly"] == "yes" }
 
 // file is where the keys are read from at the start.
 func (r *redis) file() string {
 	if r.isAppendOnly() {
-		return path.Join(r.Path(r.config["dir"]), "appendonly.aof")
+		return path.Join(r.Path(r.Config["dir"]), "appendonly.aof")
 	}
-	return path.Join(r.Path(r.config["dir"]), r.config["dbfilename"])
+	return path.Join(r.Path(r.Config["dir"]), r.Config["dbfilename"])
 }
 
 func (r *redis) write() error {
-	data, err := json.Marshal(r.keys)
+	data, err := json.Marshal(r.Keys)
 	return cmp.Or(err, r.WriteFile(r.file(), data))
 }
 
 // snapshot is what happens at a save point, and on a clean shutdown.
 func (r *redis) snapshot() {
-	if r.isDirty && r.config["save"] != "" {
+	if r.IsDirty && r.Config["save"] != "" {
 		if err := r.write(); err != nil {
 			fmt.Fprintf(r.Stdout, "Failed opening the temp RDB file for saving: %v\n", err)
 		}
 	}
-	r.isDirty = false
+	r.IsDirty, r.SaveAt = false, time.Time{}
 }
 
 func (r *redis) changed() {
@@ -154,11 +170,12 @@ func (r *redis) changed() {
 		return
 	}
 	// Only the first save point counts, since the others take hundreds of changes.
-	seconds, _ := strconv.Atoi(strings.Split(r.config["save"], " ")[0])
-	if !r.isDirty && seconds > 0 {
-		r.At(r.Deadline(time.Duration(seconds)*time.Second), r.snapshot)
+	seconds, _ := strconv.Atoi(strings.Split(r.Config["save"], " ")[0])
+	if !r.IsDirty && seconds > 0 {
+		r.SaveAt = r.Deadline(time.Duration(seconds) * time.Second)
+		r.At(r.SaveAt, r.snapshot)
 	}
-	r.isDirty = true
+	r.IsDirty = true
 }
 
 func (r *redis) answer(client *proc.Process, _ *proc.Connection, request *proc.Request) *proc.Response {
@@ -173,24 +190,25 @@ func (r *redis) answer(client *proc.Process, _ *proc.Connection, request *proc.R
 	if command != "PING" {
 		r.Machine.Glances++
 	}
-	reply := ""
-	switch required, given := r.config["requirepass"], request.Header.Get(redisPassword); {
-	case required != "" && given != required:
-		reply = "NOAUTH Authentication required.\n"
-	case len(strings.Fields(r.config["replicaof"])) == 2 && slices.Contains([]string{"SET", "INCR", "DEL"}, command):
-		reply = "READONLY You can't write against a read only replica.\n"
-	default:
+	reply := redisError("NOAUTH Authentication required.")
+	if required := r.Config["requirepass"]; required == "" || request.Header.Get(redisPassword) == required {
 		if command != "PING" {
 			r.follow(client, request)
 		}
 		reply = r.execute(command, words[1:])
 	}
-	return &proc.Response{Status: http.StatusOK, Body: []byte(reply + "\n")}
+	if request.Header.Get(redisTerminal) != "" {
+		reply.raw = reply.shown
+	}
+	return &proc.Response{Status: http.StatusOK, Body: []byte(reply.raw + "\n")}
 }
+
+// leader is the host and the port that a replica follows.
+func (r *redis) leader() []string { return strings.Fields(r.Config["replicaof"]) }
 
 // follow brings a replica up to date when it is asked something. If its leader is away, it keeps what it has.
 func (r *redis) follow(client *proc.Process, request *proc.Request) {
-	leader := strings.Fields(r.config["replicaof"])
+	leader := r.leader()
 	if len(leader) != 2 {
 		return
 	}
@@ -198,97 +216,11 @@ func (r *redis) follow(client *proc.Process, request *proc.Request) {
 	if err != nil {
 		return
 	}
-	call.Header.Set(redisPassword, r.config["masterauth"])
+	call.Header.Set(redisPassword, r.Config["masterauth"])
 	sync := *request
 	sync.Body = []byte("SYNC")
-	var keys map[string]string
+	var keys map[string]redisValue
 	if response, err := r.Relay(client, &sync, call); err == nil && json.Unmarshal(response.Body, &keys) == nil && keys != nil {
-		r.keys = keys
+		r.Keys = keys
 	}
-}
-
-// redisArity is the least number of arguments of each command that is simulated.
-var redisArity = map[string]int{
-	"PING": 0, "DBSIZE": 0, "SAVE": 0, "BGSAVE": 0, "SYNC": 0,
-	"GET": 1, "INCR": 1, "DEL": 1, "EXISTS": 1, "KEYS": 1, "SET": 2, "CONFIG": 2,
-}
-
-func (r *redis) execute(command string, args []string) string {
-	arity, known := redisArity[command]
-	switch {
-	case !known:
-		return "ERR starkube does not simulate the command '" + strings.ToLower(command) + "'"
-	case len(args) < arity:
-		return "ERR wrong number of arguments for '" + strings.ToLower(command) + "' command\n"
-	}
-	switch command {
-	case "PING":
-		return "PONG"
-	case "GET":
-		return r.keys[args[0]]
-	case "SET":
-		r.keys[args[0]] = args[1]
-		r.changed()
-	case "INCR":
-		n, err := strconv.Atoi(cmp.Or(r.keys[args[0]], "0"))
-		if err != nil {
-			return "ERR value is not an integer or out of range\n"
-		}
-		r.keys[args[0]] = strconv.Itoa(n + 1)
-		r.changed()
-		return r.keys[args[0]]
-	case "DEL", "EXISTS":
-		return strconv.Itoa(r.count(args, command == "DEL"))
-	case "DBSIZE":
-		return strconv.Itoa(len(r.keys))
-	case "KEYS":
-		return strings.Join(matching(r.keys, args[0]), "\n")
-	case "SYNC":
-		data, _ := json.Marshal(r.keys) //nolint:errchkjson // they are strings
-		return string(data)
-	case "SAVE", "BGSAVE":
-		if r.write() != nil {
-			return "ERR\n"
-		}
-		return map[string]string{"SAVE": "OK", "BGSAVE": "Background saving started"}[command]
-	case "CONFIG":
-		return r.configCommand(strings.ToUpper(args[0]), args[1:])
-	}
-	return "OK"
-}
-
-func (r *redis) count(keys []string, remove bool) (found int) {
-	for _, key := range keys {
-		if _, exists := r.keys[key]; exists {
-			found++
-			if remove {
-				delete(r.keys, key)
-				r.changed()
-			}
-		}
-	}
-	return found
-}
-
-func (r *redis) configCommand(verb string, args []string) string {
-	if verb == "SET" && len(args) == 2 {
-		r.set(args[0], args[1])
-		return "OK"
-	}
-	names := matching(r.config, args[0])
-	if verb != "GET" || len(names) == 0 {
-		return "ERR starkube does not simulate this setting, or this use of CONFIG"
-	}
-	var lines []string
-	for _, name := range names {
-		lines = append(lines, name, r.config[name])
-	}
-	return strings.Join(lines, "\n")
-}
-
-func matching(all map[string]string, pattern string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
-		matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
-		return !matched
-	})
 }

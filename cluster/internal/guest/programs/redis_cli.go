@@ -11,19 +11,23 @@ import (
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
 
-// redisClient prints replies as the real one does into a pipe. Without arguments it reads commands from its input.
-var redisClient = withOptions("+h= p= a,pass= raw no-auth-warning", func(p *proc.Process, o options, words []string) int {
+// redisClient without arguments reads commands from its input.
+var redisClient = withOptions("+h= p= a,pass= raw no-raw no-auth-warning", func(p *proc.Process, o options, words []string) int {
 	host, port := cmp.Or(o.get("h"), "127.0.0.1"), cmp.Or(o.get("p"), "6379")
 	password := cmp.Or(o.get("a"), p.Getenv("REDISCLI_AUTH"))
 	if o.has("a") && !o.has("no-auth-warning") {
 		fmt.Fprintln(p.Stderr, "Warning: Using a password with '-a' or '-u' option on the command line interface may not be safe.")
+	}
+	header := http.Header{redisPassword: {password}}
+	if o.has("no-raw") || p.Streams[1].IsTerminal() && !o.has("raw") {
+		header.Set(redisTerminal, "yes")
 	}
 	send := func(words []string) int {
 		body, _ := json.Marshal(words) //nolint:errchkjson // they are strings
 		connection, err := p.Connect(host, port, 0)
 		var response *proc.Response
 		if err == nil {
-			response, err = connection.RoundTrip(p, &proc.Request{Header: http.Header{redisPassword: {password}}, Body: body})
+			response, err = connection.RoundTrip(p, &proc.Request{Header: header, Body: body})
 		}
 		if err != nil {
 			fmt.Fprintf(p.Stderr, "Could not connect to Redis at %s:%s: %v\n", host, port, err)

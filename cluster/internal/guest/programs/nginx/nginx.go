@@ -95,6 +95,7 @@ func (m *master) serve(p *proc.Process) int {
 		return 1
 	}
 	p.Title = "nginx: master process "
+	p.ReplaceWorker()
 	m.openLogs()
 	m.log("notice", "%s", m.version)
 	m.log("notice", "start worker processes")
@@ -106,6 +107,7 @@ func (m *master) serve(p *proc.Process) int {
 		_, _ = p.Machine.Start(p, func(worker *proc.Process) int {
 			if reloaded := (&master{Process: worker, file: m.file}); reloaded.configure() == nil {
 				m.site = reloaded.site
+				p.ReplaceWorker()
 				_ = m.emergency(m.listen())
 			}
 			return 0
