@@ -90,7 +90,10 @@ def test_a_modelled_image_assumes_only_what_its_model_leaves_out():
     wait(run("hello", "gcr.io/google-samples/hello-app:1.0"))
     assert.eq(assumptions(), [])
     wait(run("app", "python:3.12", ["python3", "app.py"]))
-    assert.eq(assumptions(), ["pod/app: python3 is not simulated, and is assumed to be a server"])
+    assert.eq(assumptions(), [
+        "pod/app: python3 app.py is not simulated, and is assumed to work",
+        "pod/app: python3 is not simulated, and is assumed to be a server",
+    ])
 
 def test_only_public_registries_have_known_tags():
     run("own", "registry.example.com/nginx:v1")

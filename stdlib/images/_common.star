@@ -49,7 +49,32 @@ def interpreter(process):
         return process.exec()  # what the user's own code does is assumed
     return 0
 
-def language(name, command):
+def language(name, command, **more):
     """Declares an official image whose default command reads a program from its input, and so ends at once without one."""
     programs = {} if command.endswith("bash") else {command: interpreter}
-    image("*/library/" + name, user = 0, command = [command], programs = programs)
+    image("*/library/" + name, user = 0, command = [command], programs = programs, **more)
+
+def official(servers, serve):
+    """Returns a main that does what docker-entrypoint.sh does: flags go to the server, and any other command is run."""
+
+    def main(process):
+        name = process.args[0].split("/")[-1]
+        if name in servers:
+            return serve(process)
+        if "entrypoint" not in name:
+            return process.exec()
+        return serve(process) if len(process.args) == 1 or process.args[1].startswith("-") else process.exec(process.args[1:])
+
+    return main
+
+def accepts(process, host, port):
+    """Reports whether a connection to a port succeeds."""
+    return process.run(["sh", "-c", 'nc -z -w 5 "$0" "$1" 2>/dev/null', host, str(port)])[0] == 0
+
+def as_json(value, status = 200):
+    """Returns a handler's answer of indented JSON."""
+    return status, json.encode_indent(value, indent = "  ") + "\n", {"Content-Type": "application/json"}
+
+def tag(process):
+    """Returns the tag of the container's image."""
+    return process.image.split("@")[0].split("/")[-1].partition(":")[2] or "latest"

@@ -2,4 +2,4 @@
 
 load("_common.star", "language")
 
-language("golang", "bash")
+language("golang", "bash", workdir = "/go", env = {"GOPATH": "/go"})

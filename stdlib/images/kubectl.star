@@ -1,4 +1,15 @@
-"""Images whose entrypoint is kubectl. Their other files are assumed."""
+"""Images whose entrypoint is kubectl."""
 
-for name in ["*/bitnami/kubectl", "*/bitnamilegacy/kubectl", "*/rancher/kubectl", "*/alpine/kubectl", "registry.k8s.io/kubectl"]:
-    image(name, entrypoint = ["kubectl"], command = ["--help"])
+for name in ["*/bitnami/kubectl", "*/bitnamilegacy/kubectl"]:
+    image(name, user = 1001, env = {"HOME": "/"}, entrypoint = ["kubectl"], command = ["--help"])
+
+image("*/alpine/kubectl", entrypoint = ["kubectl"])
+image("registry.k8s.io/kubectl", user = 0, entrypoint = ["/bin/kubectl"])
+image(
+    "*/rancher/kubectl",
+    like = "scratch",
+    user = "kubectl",
+    entrypoint = ["/bin/kubectl"],
+    command = ["help"],
+    programs = {"/bin/kubectl": None},
+)
