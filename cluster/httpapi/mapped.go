@@ -14,7 +14,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/restapi"
 )
 
-// openMappedPorts passes HTTP from real ports into the simulated network. One that leads to a node's 443 speaks TLS.
+// openMappedPorts passes HTTP from real ports into the simulated network. One that leads to a node's 443 or 30443
+// speaks TLS.
 func (l *Listener) openMappedPorts(c *cluster.Cluster) error {
 	mappings, _ := core.Get(core.Of(c), func(p *core.Parts) ([]network.Mapping, error) {
 		return p.Kubelets.Network.Mappings(), nil
@@ -25,7 +26,7 @@ func (l *Listener) openMappedPorts(c *cluster.Cluster) error {
 			return fmt.Errorf("the kind config maps host port %d: %w", mapping.HostPort, err)
 		}
 		origin := "http://" + socket.Addr().String()
-		if mapping.To.Port() == 443 {
+		if port := mapping.To.Port(); port == 443 || port == 30443 {
 			origin = "https://" + socket.Addr().String()
 			socket = tls.NewListener(socket, l.http.TLSConfig.Clone())
 		}

@@ -32,6 +32,10 @@ func isTool(pkg string) bool {
 // layers are the folders of cluster/internal. Each may import only those before it.
 var layers = []string{"sim", "guest", "api", "control", "node", "controllers", "addons", "core", "restapi"}
 
+func isAddon(pkg string) bool {
+	return strings.HasSuffix(pkg, "/addons/ingressnginx") || strings.HasSuffix(pkg, "/addons/gateway")
+}
+
 func layerFault(pkg, imported string) string {
 	from, isInside := strings.CutPrefix(pkg, "cluster/internal/")
 	to, isLayer := strings.CutPrefix(imported, module+"cluster/internal/")
@@ -46,7 +50,7 @@ func layerFault(pkg, imported string) string {
 		return "a layer imports only those below it"
 	case from == "guest" && (strings.Contains(imported, "k8s.io/") || imported == module+"internal/podstate"):
 		return "the guest operating system knows nothing of Kubernetes"
-	case strings.HasSuffix(imported, "/addons/ingressnginx") && pkg != "cluster/internal/addons":
+	case isAddon(imported) && pkg != "cluster/internal/addons":
 		return "only the table of add-ons knows one by name"
 	case from == "api" && isLayer && to == "guest":
 		return "the API server knows nothing of containers' insides"

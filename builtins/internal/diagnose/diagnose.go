@@ -14,6 +14,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
@@ -126,7 +127,11 @@ func (d *diagnosis) examine(obj cluster.Object) {
 	case *autoscalingv2.HorizontalPodAutoscaler:
 		d.autoscaler(obj)
 	case *unstructured.Unstructured:
-		d.custom(obj)
+		if obj.GroupVersionKind().Group == gatewayv1.GroupName {
+			d.gatewayAPI(obj)
+		} else {
+			d.custom(obj)
+		}
 	}
 }
 

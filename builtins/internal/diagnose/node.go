@@ -72,6 +72,7 @@ func (d *diagnosis) namespace(namespace *corev1.Namespace) {
 	examineAll(d, list[corev1.PersistentVolumeClaim](d, namespace.Name))
 	examineAll(d, list[corev1.Service](d, namespace.Name))
 	examineAll(d, list[networkingv1.Ingress](d, namespace.Name))
+	d.gatewaysIn(namespace.Name)
 }
 
 func examineAll[T cluster.Object](d *diagnosis, objects []T) {

@@ -47,7 +47,12 @@ func controlled[T any, P object[T]](d *diagnosis, owner cluster.Object) []P {
 
 // needs returns the object that a field of user names. If there is none, it says so and returns nil.
 func needs[T any, P object[T]](d *diagnosis, user cluster.Object, path, name string) P {
-	if found := get[T, P](d, user.GetNamespace(), name); found != nil {
+	return needsIn[T, P](d, user, path, user.GetNamespace(), name)
+}
+
+// needsIn is needs for a field that also gives the namespace.
+func needsIn[T any, P object[T]](d *diagnosis, user cluster.Object, path, namespace, name string) P {
+	if found := get[T, P](d, namespace, name); found != nil {
 		return found
 	}
 	var names []string
@@ -55,7 +60,7 @@ func needs[T any, P object[T]](d *diagnosis, user cluster.Object, path, name str
 	for _, other := range list[T, P](d, metav1.NamespaceAll) {
 		if other.GetName() == name {
 			elsewhere = "; there is one in the namespace " + other.GetNamespace()
-		} else if other.GetNamespace() == user.GetNamespace() || other.GetNamespace() == "" {
+		} else if other.GetNamespace() == namespace || other.GetNamespace() == "" {
 			names = append(names, other.GetName())
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/starkube/starkube/builtins/internal/suggest"
 )
@@ -29,7 +30,14 @@ func (q Question) URL(ctx context.Context, address *url.URL, namespace string) [
 			d.nameServer()
 		}
 	}
-	if !d.toService(host, port, namespace) && !d.toPod(host, port, namespace) && !d.toIngress(host, cmp.Or(address.Path, "/")) {
+	switch {
+	case d.toGateway(address, host, port, namespace):
+	case d.toService(host, port, namespace):
+	case d.toPod(host, port, namespace):
+	case d.toIngress(host, cmp.Or(address.Path, "/")):
+	case d.toGatewayByName(address, host, port):
+	case d.toMappedGateway(address, host):
+	default:
 		d.toNothing(host, port, namespace)
 	}
 	return d.report()
@@ -140,6 +148,11 @@ func (d *diagnosis) toNothing(host, port, namespace string) {
 	for _, ingress := range list[networkingv1.Ingress](d, metav1.NamespaceAll) {
 		for _, r := range routesOf(ingress) {
 			names = append(names, r.host)
+		}
+	}
+	for _, route := range gatewayObjects[gatewayv1.HTTPRoute](d, "HTTPRoute") {
+		for _, hostname := range route.Spec.Hostnames {
+			names = append(names, string(hostname))
 		}
 	}
 	d.chain = append(d.chain, fmt.Sprintf("no Service, pod or Ingress answers to %s on port %s%s", host, port, cmp.Or(hint, suggest.Hint(host, names))))

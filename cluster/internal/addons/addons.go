@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/starkube/starkube/cluster/internal/addons/addon"
+	"github.com/starkube/starkube/cluster/internal/addons/gateway"
 	"github.com/starkube/starkube/cluster/internal/addons/ingressnginx"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/node/kubelet"
@@ -12,13 +13,14 @@ import (
 
 var all = []addon.Addon{
 	ingressnginx.Addon,
+	gateway.Addon,
 }
 
 // Start gives a cluster every add-on's images, programs, webhooks and memory.
 func Start(env *control.Env, kubelets *kubelet.Kubelets) {
 	for _, a := range all {
 		kubelets.Images.Add(a.Images)
-		instance := a.Start(env, kubelets.Network)
+		instance := a.Start(env, kubelets.Network, kubelets.Images)
 		maps.Copy(kubelets.Programs, instance.Programs)
 		for _, caller := range instance.Webhooks {
 			env.API.Admission.AddWebhookCaller(caller)

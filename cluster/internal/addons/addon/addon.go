@@ -1,7 +1,7 @@
 // Package addon is the interface between a cluster and a model, in Go, of software that people install in one.
 //
-// Every cluster starts every add-on, and an add-on does nothing until a pod runs one of its images. So upstream's own
-// manifests install it, and deleting them removes it.
+// Every cluster starts every add-on, and an add-on does nothing until a pod runs one of its images, or its kinds are
+// defined. So upstream's own manifests install it, and deleting them removes it.
 package addon
 
 import (
@@ -20,8 +20,9 @@ type Addon struct {
 	Name string
 	// Images can be pulled in every cluster.
 	Images images.Set
-	// Start sets the add-on up in one cluster. It may register reconcilers and observers with env.
-	Start func(env *control.Env, fabric *network.Fabric) Instance
+	// Start sets the add-on up in one cluster. It may register reconcilers and observers with env, and record
+	// assumptions in the catalog.
+	Start func(env *control.Env, fabric *network.Fabric, catalog *images.Catalog) Instance
 }
 
 // Instance is an add-on in one cluster. Any part may be left out.

@@ -60,7 +60,7 @@ type model struct {
 	turns map[string]int
 }
 
-func start(env *control.Env, fabric *network.Fabric) addon.Instance {
+func start(env *control.Env, fabric *network.Fabric, _ *images.Catalog) addon.Instance {
 	a := &model{
 		env:        env,
 		network:    fabric,

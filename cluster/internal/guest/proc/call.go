@@ -34,10 +34,14 @@ func NewCall(method, location string) (*Call, error) {
 	if !known || err != nil || parsed.Hostname() == "" {
 		return nil, fmt.Errorf("%q is not an HTTP or HTTPS URL", location)
 	}
-	return &Call{
+	call := &Call{
 		Request:  Request{Method: method, Host: parsed.Host, Target: parsed.RequestURI(), Header: http.Header{}, TLS: parsed.Scheme == "https"},
 		Location: parsed, To: netip.AddrPortFrom(netip.Addr{}, uint16(port)),
-	}, nil
+	}
+	if _, err := netip.ParseAddr(parsed.Hostname()); err != nil && call.TLS {
+		call.ServerName = parsed.Hostname()
+	}
+	return call, nil
 }
 
 // SetHeader sets a header, which may be Host.

@@ -89,6 +89,8 @@ type Request struct {
 	Body     []byte
 	TLS      bool
 	Deadline time.Time
+	// ServerName is the host that a TLS client names in its handshake. It names none if it was given an address.
+	ServerName string
 
 	// hops counts the proxies that it has been through.
 	hops int

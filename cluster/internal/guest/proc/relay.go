@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"slices"
@@ -11,7 +12,7 @@ import (
 )
 
 const (
-	// proxyTimeout is how long a proxy waits for its backend.
+	// proxyTimeout is how long a proxy waits for its backend, unless the call has a deadline.
 	proxyTimeout = time.Minute
 	// maxHops ends a circle of proxies.
 	maxHops = 16
@@ -26,7 +27,7 @@ func (p *Process) Relay(client *Process, request *Request, call *Call) (*Respons
 	if call.hops = request.hops + 1; call.hops > maxHops {
 		return nil, errProxyLoop
 	}
-	call.Body, call.Deadline = request.Body, clock.Earlier(request.Deadline, p.Deadline(proxyTimeout))
+	call.Body, call.Deadline = request.Body, clock.Earlier(request.Deadline, cmp.Or(call.Deadline, p.Deadline(proxyTimeout)))
 	// The stand-in has the proxy's files and network, and the client's task and pace.
 	machine := *p.Machine
 	machine.Interactive = true

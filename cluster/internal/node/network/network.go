@@ -43,6 +43,8 @@ const (
 type Fabric struct {
 	// Outside is the user's machine. It reaches nodes and load balancers, but not pods or cluster IPs.
 	Outside *Host
+	// Unclaimed, if set, may name a Service's port for a mapped port of a node that nothing else takes.
+	Unclaimed func(nodePort int32) (*corev1.Service, *corev1.ServicePort)
 
 	env        *control.Env
 	hosts      map[netip.Addr]*Host
@@ -153,6 +155,11 @@ func (h *Host) SetDown(down bool) { h.down = down }
 
 // InUse reports whether something has the address.
 func (f *Fabric) InUse(address netip.Addr) bool { return f.hosts[address] != nil }
+
+// ServicesAt returns the Services that have the address, as a cluster IP or an external one.
+func (f *Fabric) ServicesAt(address netip.Addr) []*corev1.Service {
+	return f.servicesAt(address.String())
+}
 
 // Map adds a port mapping.
 func (f *Fabric) Map(mapping Mapping) { f.memory.Mappings = append(f.memory.Mappings, mapping) }

@@ -194,7 +194,15 @@ func (f *Fabric) translateNodePort(p *packet, node *Host) (translated bool, err 
 		}
 		return true, err
 	}
-	return f.translateHostPort(p, node), nil
+	if f.translateHostPort(p, node) {
+		return true, nil
+	}
+	if p.mapped && f.Unclaimed != nil && node.listenerAt(p.to) == nil {
+		if service, port := f.Unclaimed(int32(p.to.Port())); service != nil {
+			return true, f.pickEndpoint(p, service, port, false)
+		}
+	}
+	return false, nil
 }
 
 // findPort returns the Service's port whose number, as the function reads it, is the packet's destination.
