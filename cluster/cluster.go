@@ -78,8 +78,8 @@ func WithImageLock(json []byte) Option {
 	return func(c *config) { c.imageLock = append([]byte{}, json...) }
 }
 
-// WithKindConfig configures the cluster as `kind create cluster --config` would: its name, and its nodes with their
-// roles, labels and port mappings.
+// WithKindConfig configures the cluster as `kind create cluster --config` would: its name, kind's storage class, and its
+// nodes with their roles, labels and port mappings.
 func WithKindConfig(yaml []byte) Option {
 	return func(c *config) { c.kind = append([]byte{}, yaml...) }
 }
@@ -120,6 +120,10 @@ func configure(options []Option) (c *config, err error) {
 	c.Preset, err = system.ParsePreset(c.preset)
 	if err != nil {
 		return nil, err
+	}
+	c.Environment = c.Preset
+	if c.Preset == "" && c.kind != nil {
+		c.Environment = system.Kind
 	}
 	c.Nodes, err = c.describeNodes()
 	if err != nil {

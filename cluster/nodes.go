@@ -34,7 +34,7 @@ func (c *Cluster) Reset(ctx context.Context, options ...Option) error {
 	if err != nil {
 		return err
 	}
-	return c.core().Reset(ctx, wanted.Preset, wanted.Nodes)
+	return c.core().Reset(ctx, wanted.Config)
 }
 
 // Preset is the name that was given to [WithPreset], or the empty string.

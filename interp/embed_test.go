@@ -118,7 +118,7 @@ func TestRemote(t *testing.T) {
 	if err := c.Settle(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	for kind, want := range map[string]int{"Namespace": 4, "Pod": 6} {
+	for kind, want := range map[string]int{"Namespace": 4, "Pod": 7} {
 		if left, _ := c.List(t.Context(), corev1.SchemeGroupVersion.WithKind(kind), "", metav1.ListOptions{}); len(left) != want {
 			t.Errorf("there are %d of kind %s, want only the cluster's own %d", len(left), kind, want)
 		}

@@ -16,7 +16,6 @@ import (
 	"github.com/starkube/starkube/builtins/internal/files"
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/internal/imagefacts"
-	"github.com/starkube/starkube/internal/private"
 	"github.com/starkube/starkube/internal/scripttext"
 )
 
@@ -96,6 +95,7 @@ func (d *docker) build(command *cluster.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	facts.IsBuilt = true
 	for _, tag := range *tags {
 		d.built[tagged(tag)] = facts
 		fmt.Fprintf(command.Stderr, "Read the Dockerfile as %s. Nothing was run.\n", tagged(tag))
@@ -104,13 +104,4 @@ func (d *docker) build(command *cluster.Command, args []string) error {
 		fmt.Fprintln(command.Stderr, "Its RUN instructions are assumed to succeed, and to install whatever a container then runs.")
 	}
 	return nil
-}
-
-// load makes an image present on the nodes, as kind and minikube do. It tells the user of one that it knows nothing of.
-func (d *docker) load(image string, notes io.Writer) error {
-	if facts := d.built[tagged(image)]; facts != nil {
-		return private.Of(d.cluster).SetImageFacts(tagged(image), facts)
-	}
-	fmt.Fprintf(notes, "Image %q is taken to be a server that answers with its pod's name\n", image)
-	return d.cluster.DefineImage(cluster.Image{Name: image})
 }

@@ -33,7 +33,7 @@ func programs(c *cluster.Cluster, tool *kubectl.Tool, commands []Command) map[st
 	images := &docker{cluster: c, built: map[string]*imagefacts.Facts{}}
 	all := map[string]cluster.Program{
 		"kubectl": tool.Run, "k": tool.Run, "kind": kind{cluster: c, kubectl: tool.Run, images: images}.run,
-		"minikube": minikube.New(c, tool.Run, images.load), "docker": images.run,
+		"minikube": minikube.New(c, tool.Run, images.loadAny), "docker": images.run,
 		"jq": query.JQ(c.Now), "yq": query.YQ(c.Now),
 	}
 	if name := presetContexts[c.Preset()]; name != "" {

@@ -27,15 +27,9 @@ type opener func(name string) (io.ReadCloser, error)
 // ReadArchive reads the output of docker save, or an OCI layout as a tar file or a folder. Of several images it takes
 // the one that wanted accepts a name of.
 func ReadArchive(ctx context.Context, hostPath string, wanted func(name string) bool) (*Facts, error) {
-	info, err := os.Stat(hostPath)
+	open, err := openArchive(hostPath)
 	if err != nil {
 		return nil, err
-	}
-	open := opener(func(name string) (io.ReadCloser, error) { return openInTar(hostPath, name, 0) })
-	if info.IsDir() {
-		open = func(name string) (io.ReadCloser, error) { return os.OpenInRoot(hostPath, name) }
-	} else if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
 	}
 	config, layers, err := open.dockerManifest(wanted)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -65,6 +59,35 @@ func ReadArchive(ctx context.Context, hostPath string, wanted func(name string) 
 	}
 	facts.Files = files.Files
 	return facts, facts.SetConfig(text)
+}
+
+// ArchiveNames returns the names that the output of docker save gives its images.
+func ArchiveNames(hostPath string) (names []string, _ error) {
+	open, err := openArchive(hostPath)
+	if err != nil {
+		return nil, err
+	}
+	var images []struct{ RepoTags []string }
+	err = open.decode("manifest.json", &images)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("it is not from docker save")
+	}
+	for _, image := range images {
+		names = append(names, image.RepoTags...)
+	}
+	return names, err
+}
+
+func openArchive(hostPath string) (opener, error) {
+	switch info, err := os.Stat(hostPath); {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return func(name string) (io.ReadCloser, error) { return os.OpenInRoot(hostPath, name) }, nil
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	}
+	return func(name string) (io.ReadCloser, error) { return openInTar(hostPath, name, 0) }, nil
 }
 
 // openInTar goes through the archive from its start. Unless that is gzipped, it seeks past the other files.

@@ -13,6 +13,8 @@ import (
 
 // Facts is what is known of an image. Saved states and lock files hold it as JSON.
 type Facts struct {
+	// IsBuilt says that the shell's docker has built the image, so that it is in no registry.
+	IsBuilt bool `json:"-"`
 	// Missing says that the registry has no such image.
 	Missing bool `json:",omitempty"`
 	// From names the image under a Dockerfile's own instructions. It is empty if Files is all that there is.

@@ -24,6 +24,8 @@ type Cluster interface {
 	AsOneWait(ctx context.Context, least, most time.Duration) context.Context
 	// SetImageFacts records what has been read of a real image.
 	SetImageFacts(image string, facts *imagefacts.Facts) error
+	// LoadImage puts an image on some nodes, or with none on all. Its facts may be nil. It reports whether anything is known of it.
+	LoadImage(image string, facts *imagefacts.Facts, nodes []string) (isKnown bool, err error)
 	// StartController makes reconcile a task of the cluster. It is called after objects have changed, and at the time
 	// that it returned, unless that is zero. It may use the cluster, and wait on it with ctx.
 	StartController(reconcile func(ctx context.Context) (requeueAt time.Time)) Controller

@@ -58,7 +58,7 @@ func (d *diagnosis) pod(pod *corev1.Pod) {
 	if !ready && d.finds(func() { d.host(pod) }) {
 		return
 	}
-	if !ready && pod.Status.Phase == corev1.PodPending && d.finds(func() { d.references(pod) }) {
+	if !ready && pod.Status.Phase == corev1.PodPending && (d.finds(func() { d.references(pod) }) || d.multiAttach(pod)) {
 		return
 	}
 	for _, c := range containersOf(pod) {

@@ -15,6 +15,9 @@ import (
 func (d *diagnosis) unscheduled(pod *corev1.Pod) {
 	i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled })
 	if i < 0 {
+		if pod.Spec.SchedulerName == corev1.DefaultSchedulerName && d.finds(func() { d.claims(pod) }) {
+			return
+		}
 		d.say(pod, " has not been looked at by its scheduler, %q", pod.Spec.SchedulerName)
 		d.blame(pod, "spec.schedulerName", "leave it out, to use the default scheduler")
 		return

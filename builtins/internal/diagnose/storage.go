@@ -7,6 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 func (d *diagnosis) claims(pod *corev1.Pod) {
@@ -52,6 +55,37 @@ func (d *diagnosis) claim(claim *corev1.PersistentVolumeClaim) {
 			}
 			d.blame(claim, "spec", "create the claim again so that it fits a free volume, or create a volume that fits it")
 		}
+	})
+}
+
+// multiAttach reports whether a pod waits for a volume that another node has.
+func (d *diagnosis) multiAttach(pod *corev1.Pod) bool {
+	if d.lastWarning(pod, "Multi-Attach") == nil {
+		return false
+	}
+	for _, name := range podstate.Claims(pod) {
+		claim := get[corev1.PersistentVolumeClaim](d, pod.Namespace, name)
+		for _, attachment := range list[storagev1.VolumeAttachment](d, "") {
+			holder := attachment.Spec.NodeName
+			if claim == nil || ptr.Deref(attachment.Spec.Source.PersistentVolumeName, "") != claim.Spec.VolumeName || holder == pod.Spec.NodeName {
+				continue
+			}
+			d.sayWarning(pod, "Multi-Attach")
+			d.say(claim, " is ReadWriteOnce, and its volume is attached to node/%s; the pod is on node/%s", holder, pod.Spec.NodeName)
+			if node := get[corev1.Node](d, "", holder); node == nil || !isNodeReady(node) {
+				d.try("start node/%s, or if it is off for good give it the taint %s=nodeshutdown:NoExecute", holder, corev1.TaintNodeOutOfService)
+			} else {
+				d.try("stop the pods that use the claim there; a Deployment needs one replica and the strategy Recreate")
+			}
+			return true
+		}
+	}
+	return false
+}
+
+func isNodeReady(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
 }
 

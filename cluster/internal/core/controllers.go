@@ -5,6 +5,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/addons/system"
 	"github.com/starkube/starkube/cluster/internal/control/storage"
 	"github.com/starkube/starkube/cluster/internal/controllers/apiservice"
+	"github.com/starkube/starkube/cluster/internal/controllers/attachdetach"
 	"github.com/starkube/starkube/cluster/internal/controllers/clusterroleaggregation"
 	"github.com/starkube/starkube/cluster/internal/controllers/crd"
 	"github.com/starkube/starkube/cluster/internal/controllers/cronjob"
@@ -49,7 +50,11 @@ func (p *Parts) startControllers() {
 
 	volumes := storage.New(p.Env)
 	persistentvolume.Start(p.Env, volumes)
-	p.Kubelets = kubelet.Start(p.Env, volumes, network.New(p.Env), scheduler.Start(p.Env, volumes).Admit)
+	attachdetach.Start(p.Env, volumes, func(node string) (up, exists bool) { return p.Kubelets.IsUp(node) })
+	fabric := network.New(p.Env)
+	placer := scheduler.Start(p.Env, volumes)
+	p.Kubelets = kubelet.Start(p.Env, volumes, fabric, placer.Admit)
+	placer.Assume = p.Kubelets.AssumeOf
 	addons.Start(p.Env, p.Kubelets)
 	p.Meter = metrics.Meter{Env: p.Env, Kubelets: p.Kubelets}
 	podautoscaler.Start(p.Env, p.Meter)

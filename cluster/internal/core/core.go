@@ -59,6 +59,8 @@ type Config struct {
 	Start  time.Time
 	Nodes  []system.Node
 	Preset system.Preset
+	// Environment is the preset, or kind's for a cluster that has none and is made from a kind config.
+	Environment system.Preset
 	// StrictImages refuses to assume a model for an unknown image.
 	StrictImages bool
 	// Version is used unless the first node has one. Zero means the default.
@@ -71,9 +73,7 @@ func New(config Config, api APIHandler) (*Cluster, error) {
 	err := c.Do(func(p *Parts) error {
 		p.Kubelets.Images.Strict = config.StrictImages
 		p.usualVersion = cmp.Or(config.Version, profile.Default())
-		p.chooseVersion(config.Nodes)
-		p.Preset = config.Preset
-		return system.Install(p.Env, p.Kubelets, config.Preset, config.Nodes)
+		return p.install(config)
 	})
 	if err == nil {
 		err = c.boot(context.Background())
@@ -81,8 +81,10 @@ func New(config Config, api APIHandler) (*Cluster, error) {
 	return c, err
 }
 
-func (p *Parts) chooseVersion(nodes []system.Node) {
-	p.API.Catalog.SetProfile(cmp.Or(nodes[0].Version, p.usualVersion))
+func (p *Parts) install(config Config) error {
+	p.API.Catalog.SetProfile(cmp.Or(config.Nodes[0].Version, p.usualVersion))
+	p.Preset = config.Preset
+	return system.Install(p.Env, p.Kubelets, config.Environment, config.Nodes)
 }
 
 func assemble(now time.Time, d *dice.Dice, version uint64, api APIHandler) *Cluster {

@@ -3,7 +3,6 @@ package core
 import (
 	"context"
 
-	"github.com/starkube/starkube/cluster/internal/addons/system"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/sim/dice"
@@ -11,7 +10,7 @@ import (
 
 // Reset throws the cluster away and brings up one with other nodes in its place. What belongs to the user stays: the
 // clock, the running shells with their end of the network, and the models of images.
-func (c *Cluster) Reset(ctx context.Context, preset system.Preset, nodes []system.Node) error {
+func (c *Cluster) Reset(ctx context.Context, config Config) error {
 	err := c.Do(func(p *Parts) error {
 		old := *p
 		old.Kubelets.Halt()
@@ -21,9 +20,7 @@ func (c *Cluster) Reset(ctx context.Context, preset system.Preset, nodes []syste
 		c.countPods()
 		*p.Kubelets.Images = *old.Kubelets.Images
 		p.Kubelets.Network.Adopt(old.Kubelets.Network.Outside)
-		p.chooseVersion(nodes)
-		p.Preset = preset
-		return system.Install(p.Env, p.Kubelets, preset, nodes)
+		return p.install(config)
 	})
 	if err != nil {
 		return err

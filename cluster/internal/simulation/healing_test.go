@@ -108,7 +108,11 @@ func unconverged(st *store.Store) (faults []string) {
 	}
 	pool := where(all[*corev1.Node](st, kinds.Node), func(node *corev1.Node) bool { return node.Labels[poolLabel] == "on" })
 	for _, set := range all[*appsv1.DaemonSet](st, kinds.DaemonSet) {
-		expect(set, int32(len(pool)), set.Status.DesiredNumberScheduled, set.Status.UpdatedNumberScheduled, set.Status.NumberAvailable, ready(set))
+		wanted := int32(len(pool))
+		if set.Namespace == metav1.NamespaceSystem {
+			wanted = 1 // kube-proxy keeps to the control plane
+		}
+		expect(set, wanted, set.Status.DesiredNumberScheduled, set.Status.UpdatedNumberScheduled, set.Status.NumberAvailable, ready(set))
 	}
 	for _, job := range all[*batchv1.Job](st, kinds.Job) {
 		if !slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed }) {

@@ -23,7 +23,7 @@ import (
 const nameLabel = "minikube.k8s.io/name"
 
 // New returns the program. kubectl is the one whose context it sets, and load puts an image on the nodes.
-func New(c *cluster.Cluster, kubectl cluster.Program, load func(image string, notes io.Writer) error) cluster.Program {
+func New(c *cluster.Cluster, kubectl cluster.Program, load func(context.Context, *cluster.Command, string) error) cluster.Program {
 	return func(ctx context.Context, command *cluster.Command) int {
 		m := &minikube{Command: command, ctx: ctx, cluster: c, kubectlProgram: kubectl, load: load}
 		root := m.rootCommand()
@@ -47,7 +47,7 @@ type minikube struct {
 	ctx            context.Context
 	cluster        *cluster.Cluster
 	kubectlProgram cluster.Program
-	load           func(image string, notes io.Writer) error
+	load           func(ctx context.Context, command *cluster.Command, image string) error
 	profile        string
 }
 
@@ -143,10 +143,7 @@ func (m *minikube) imageCommand() *cobra.Command {
 	load := &cobra.Command{Use: "load IMAGE...", Short: "Make images present on the nodes", Args: cobra.MinimumNArgs(1)}
 	load.RunE = m.whenRunning(func(_ string, images []string) error {
 		for _, image := range images {
-			if strings.HasSuffix(image, ".tar") || strings.HasSuffix(image, ".tar.gz") {
-				return fmt.Errorf("loading the archive %s is not simulated; name the image instead", image)
-			}
-			if err := m.load(image, m.Stderr); err != nil {
+			if err := m.load(m.ctx, m.Command, image); err != nil {
 				return err
 			}
 		}

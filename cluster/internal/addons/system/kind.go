@@ -5,18 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	kubeletapis "k8s.io/kubelet/pkg/apis"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	"sigs.k8s.io/yaml"
 
 	"github.com/starkube/starkube/cluster/internal/api/profile"
 	"github.com/starkube/starkube/internal/yamlsize"
 )
+
+var clusterName = regexp.MustCompile(`^[a-z0-9.-]+$`)
 
 // NodesOfKindConfig reads the nodes out of a kind config. Control planes come first.
 func NodesOfKindConfig(text []byte) ([]Node, error) {
@@ -32,6 +36,8 @@ func NodesOfKindConfig(text []byte) ([]Node, error) {
 		return nil, fmt.Errorf("unknown apiVersion: %s; a kind config has kind.x-k8s.io/v1alpha4", config.APIVersion)
 	case config.Kind != "Cluster":
 		return nil, fmt.Errorf("unknown kind %s for apiVersion: %s", config.Kind, config.APIVersion)
+	case config.Name != "" && !clusterName.MatchString(config.Name):
+		return nil, fmt.Errorf("'%s' is not a valid cluster name, cluster names must match `%s`", config.Name, clusterName)
 	case len(config.Nodes) == 0:
 		config.Nodes = make([]v1alpha4.Node, 1)
 	}
@@ -62,6 +68,10 @@ func nodesOf(config *v1alpha4.Cluster) (nodes []Node, err error) {
 				return nil, fmt.Errorf("%s: kubeadmConfigPatches: %w", node.Name, err)
 			}
 		}
+		if key := labelRefusedByKubelet(node.Labels); key != "" {
+			return nil, fmt.Errorf("%s: a kubelet does not start with the label %s, which is in a namespace of Kubernetes' own; "+
+				"add it afterwards with kubectl label", node.Name, key)
+		}
 		for _, port := range spec.ExtraPortMappings {
 			switch {
 			case port.ContainerPort < 1 || port.ContainerPort > 65535 || port.HostPort < 0 || port.HostPort > 65535:
@@ -84,6 +94,18 @@ func nodesOf(config *v1alpha4.Cluster) (nodes []Node, err error) {
 		return nil, errors.New("must have at least one control-plane node")
 	}
 	return nodes, nil
+}
+
+// labelRefusedByKubelet returns a label that a kubelet may not give its own node, as kind has it do, or "".
+func labelRefusedByKubelet(nodeLabels map[string]string) string {
+	for _, key := range slices.Sorted(maps.Keys(nodeLabels)) {
+		namespace, _, hasNamespace := strings.Cut("."+key, "/")
+		isReserved := hasNamespace && (strings.HasSuffix(namespace, ".kubernetes.io") || strings.HasSuffix(namespace, ".k8s.io"))
+		if isReserved && !kubeletapis.IsKubeletLabel(key) {
+			return key
+		}
+	}
+	return ""
 }
 
 // applyPatch takes labels and taints from a kubeadm patch. kubeadm reads an InitConfiguration on the first control

@@ -7,9 +7,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/starkube/starkube/cluster/internal/controllers/persistentvolume"
+	"github.com/starkube/starkube/cluster/internal/control/storage"
 )
 
 // Preset names an environment that tutorials are written for. The empty one is starkube's own cluster.
@@ -86,14 +87,21 @@ func (p Preset) Nodes(names []string) ([]Node, error) {
 	return nodes, nil
 }
 
+// storageClass returns the environment's default class.
 func (p Preset) storageClass() *storagev1.StorageClass {
-	class := persistentvolume.StandardClass()
+	class := &storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{
+		Name:        "standard",
+		Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"},
+	}}
 	switch p {
 	case Minikube:
-		class.Provisioner, class.AllowVolumeExpansion = persistentvolume.MinikubeProvisioner, nil
+		class.Provisioner = storage.MinikubeProvisioner
 	case Kind, Killercoda:
-		class.Provisioner, class.AllowVolumeExpansion = persistentvolume.LocalPathProvisioner, nil
+		class.Provisioner = storage.LocalPathProvisioner
 		class.VolumeBindingMode = new(storagev1.VolumeBindingWaitForFirstConsumer)
+	default:
+		class.Provisioner = storage.MemoryProvisioner
+		class.AllowVolumeExpansion = new(true)
 	}
 	if p == Killercoda {
 		class.Name = "local-path"

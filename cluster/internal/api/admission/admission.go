@@ -126,6 +126,7 @@ func (c *Chain) Validate(r *Request) error {
 		(*Chain).callValidatingWebhooks,
 		(*Chain).recheckAfterSuspension,
 		(*Chain).enforceQuotas,
+		(*Chain).warnOfNoEffect,
 	)
 }
 
@@ -139,6 +140,7 @@ func (c *Chain) Delete(r *Request) error {
 		(*Chain).enforcePolicies,
 		(*Chain).callValidatingWebhooks,
 		(*Chain).addDefinitionFinalizer,
+		(*Chain).warnOfNoEffect,
 	)
 }
 

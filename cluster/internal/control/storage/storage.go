@@ -6,12 +6,14 @@
 // Three components take part, as in Kubernetes. The volume controller binds claims at once, unless their class says
 // WaitForFirstConsumer. For those, the scheduler first picks a node that the volume can be reached from. A kubelet
 // finishes an expansion when it mounts the claim. The real scheduler only pre-binds the volume and waits for the
-// controller to finish; here it binds both sides itself, since nothing can happen in between.
+// controller to finish; here it binds both sides itself, since nothing can happen in between. It waits only for a volume
+// that no simulated provisioner will make.
 package storage
 
 import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/control"
@@ -22,6 +24,11 @@ type Storage struct {
 	Claims  control.View[*corev1.PersistentVolumeClaim]
 	Volumes control.View[*corev1.PersistentVolume]
 	Classes control.View[*storagev1.StorageClass]
+	Drivers control.View[*storagev1.CSIDriver]
+
+	Attachments control.View[*storagev1.VolumeAttachment]
+	// AttachmentsOf returns those of a volume.
+	AttachmentsOf func(volume string) []*storagev1.VolumeAttachment
 
 	env *control.Env
 	// free returns the volumes of a class that no claim holds.
@@ -34,8 +41,13 @@ func New(env *control.Env) *Storage {
 		Claims:  control.ViewOf[*corev1.PersistentVolumeClaim](env, kinds.PersistentVolumeClaim),
 		Volumes: control.ViewOf[*corev1.PersistentVolume](env, kinds.PersistentVolume),
 		Classes: control.ViewOf[*storagev1.StorageClass](env, kinds.StorageClass),
+		Drivers: control.ViewOf[*storagev1.CSIDriver](env, kinds.CSIDriver),
 		env:     env,
 	}
+	s.Attachments = control.ViewOf[*storagev1.VolumeAttachment](env, kinds.VolumeAttachment)
+	s.AttachmentsOf = s.Attachments.Index(func(attachment *storagev1.VolumeAttachment) []string {
+		return []string{ptr.Deref(attachment.Spec.Source.PersistentVolumeName, "")}
+	})
 	s.free = s.Volumes.Index(func(volume *corev1.PersistentVolume) []string {
 		if IsClaimed(volume) {
 			return nil

@@ -25,7 +25,7 @@ func (c *controller) expand(claim *corev1.PersistentVolumeClaim, volume *corev1.
 		return nil
 	}
 	if wanted.Cmp(*volume.Spec.Capacity.Storage()) > 0 {
-		if !isSimulated(provisionedBy) {
+		if volume.Spec.CSI == nil || volume.Spec.CSI.Driver != storage.MemoryDriver {
 			c.env.Events.From("volume_expand").Normal(claim, "ExternalExpanding",
 				"waiting for an external controller to expand this PVC")
 			return nil

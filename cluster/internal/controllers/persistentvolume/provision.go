@@ -13,31 +13,6 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control/storage"
 )
 
-const (
-	// provisioner makes the volumes of the class "standard".
-	provisioner = "starkube/memory"
-	// LocalPathProvisioner and MinikubeProvisioner are simulated as well, so that classes written for kind and minikube work.
-	LocalPathProvisioner = "rancher.io/local-path"
-	MinikubeProvisioner  = "k8s.io/minikube-hostpath"
-)
-
-// StandardClass is the default class of a new cluster.
-func StandardClass() *storagev1.StorageClass {
-	return &storagev1.StorageClass{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:        "standard",
-			Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"},
-		},
-		Provisioner:          provisioner,
-		AllowVolumeExpansion: ptr.To(true),
-	}
-}
-
-// isSimulated reports whether this controller does the work of a provisioner.
-func isSimulated(name string) bool {
-	return name == provisioner || name == LocalPathProvisioner || name == MinikubeProvisioner
-}
-
 // provision creates a volume for the claim and binds it, or says in an event why it cannot.
 func (c *controller) provision(claim *corev1.PersistentVolumeClaim, className string) error {
 	class, ok := c.ClassOf(claim)
@@ -54,15 +29,15 @@ func (c *controller) provision(claim *corev1.PersistentVolumeClaim, className st
 			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, storagehelpers.AnnBetaStorageProvisioner, class.Provisioner)
 		})
 		return err
-	case !isSimulated(class.Provisioner):
+	case !storage.IsSimulated(class.Provisioner):
 		c.events.Normal(claim, "ExternalProvisioning",
 			fmt.Sprintf("Waiting for a volume to be created either by the external provisioner '%s' "+
 				"or manually by the system administrator. If volume creation is delayed, "+
 				"please verify that the provisioner is running and correctly registered.", class.Provisioner))
 		return nil
-	case claim.Spec.Selector != nil:
-		c.events.Warning(claim, "ProvisioningFailed",
-			fmt.Sprintf("failed to provision volume with StorageClass %q: claim.Spec.Selector is not supported", class.Name))
+	}
+	if refusal := storage.ProvisioningRefusal(claim, class); refusal != "" {
+		c.events.Warning(claim, "ProvisioningFailed", fmt.Sprintf("failed to provision volume with StorageClass %q: %s", class.Name, refusal))
 		return nil
 	}
 	volume, err := c.Volumes.Create(newVolume(claim, class))
@@ -92,9 +67,7 @@ func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClas
 			StorageClassName:              class.Name,
 			MountOptions:                  slices.Clone(class.MountOptions),
 			PersistentVolumeReclaimPolicy: ptr.Deref(class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete),
-			PersistentVolumeSource: corev1.PersistentVolumeSource{
-				CSI: &corev1.CSIPersistentVolumeSource{Driver: "memory.starkube", VolumeHandle: name},
-			},
+			PersistentVolumeSource:        sourceOf(name, claim, class.Provisioner),
 		},
 	}
 	if node := claim.Annotations[storagehelpers.AnnSelectedNode]; node != "" {
@@ -107,4 +80,19 @@ func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClas
 		volume.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: terms}}
 	}
 	return volume
+}
+
+func sourceOf(name string, claim *corev1.PersistentVolumeClaim, provisioner string) (source corev1.PersistentVolumeSource) {
+	switch provisioner {
+	case storage.LocalPathProvisioner:
+		source.HostPath = &corev1.HostPathVolumeSource{
+			Path: fmt.Sprintf("/var/local-path-provisioner/%s_%s_%s", name, claim.Namespace, claim.Name),
+			Type: new(corev1.HostPathDirectoryOrCreate),
+		}
+	case storage.MinikubeProvisioner:
+		source.HostPath = &corev1.HostPathVolumeSource{Path: "/tmp/hostpath-provisioner/" + claim.Namespace + "/" + claim.Name}
+	default:
+		source.CSI = &corev1.CSIPersistentVolumeSource{Driver: storage.MemoryDriver, VolumeHandle: name}
+	}
+	return source
 }

@@ -52,7 +52,7 @@ func (c *controller) reclaim(volume *corev1.PersistentVolume) error {
 		return nil
 	case policy == corev1.PersistentVolumeReclaimRecycle:
 		return c.markVolumeFailed(volume, "VolumeFailedRecycle", "the deprecated reclaim policy Recycle is not simulated")
-	case isSimulated(provisionedBy) || hostPath != nil && strings.HasPrefix(hostPath.Path, "/tmp/"):
+	case storage.IsSimulated(provisionedBy) || hostPath != nil && strings.HasPrefix(hostPath.Path, "/tmp/"):
 		return c.Volumes.Delete(volume)
 	case provisionedBy != "" || volume.Spec.CSI != nil:
 		return nil // an external provisioner has to delete it

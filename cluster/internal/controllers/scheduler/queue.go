@@ -45,6 +45,13 @@ func (s *Scheduler) watchForRetries() {
 			s.queue.Add(store.KeyOf(pod))
 		}
 	})
+	s.storage.Claims.Observe(func(old, claim *corev1.PersistentVolumeClaim) {
+		for _, pod := range s.env.PodsUsing(store.KeyOf(control.LastKnown(old, claim)).String()) {
+			if needsScheduling(pod) { // one that waits for a provisioner has no condition, and so is in no group
+				s.queue.Add(store.KeyOf(pod))
+			}
+		}
+	})
 	watched := []*kinds.Kind{
 		kinds.Node,
 		kinds.Namespace,

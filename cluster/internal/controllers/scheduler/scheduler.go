@@ -36,6 +36,9 @@ const numNodesToFind = 100
 
 // Scheduler is the default scheduler. Pods that name another are left alone.
 type Scheduler struct {
+	// Assume records something that is taken on trust about a pod, or refuses to.
+	Assume func(pod *corev1.Pod, text string) error
+
 	env        *control.Env
 	pods       control.View[*corev1.Pod]
 	namespaces control.View[*corev1.Namespace]
@@ -100,28 +103,32 @@ func (s *Scheduler) reconcile(key store.Key) (control.Result, error) {
 	if !ok || !needsScheduling(pod) {
 		return control.Result{}, nil
 	}
-	return control.Result{}, s.schedulePod(s.newCycleState(pod))
+	err := s.schedulePod(s.newCycleState(pod))
+	if errors.Is(err, errVolumesPending) {
+		return s.awaitVolumes(pod)
+	}
+	return control.Result{}, err
 }
 
 // schedulePod runs one scheduling cycle. It ends with the pod bound, or with the reason in its PodScheduled condition.
 func (s *Scheduler) schedulePod(c *cycleState) error {
 	nodes := len(s.nodes())
 	if nodes == 0 {
-		return s.reportFailure(c.Pod, "", "no nodes available to schedule pods")
+		return s.reportFailure(c.Pod, corev1.PodReasonUnschedulable, "", "no nodes available to schedule pods")
 	}
 	if rejection := c.preFilter(); rejection != "" {
-		return s.reportFailure(c.Pod, "", explainPreFilterRejection(nodes, rejection))
+		return s.reportFailure(c.Pod, corev1.PodReasonUnschedulable, "", explainPreFilterRejection(nodes, rejection))
 	}
 	if n := s.preferredNode(c); n != nil && n.Node != nil && c.filter(n).ok() {
 		return s.bind(c, n)
 	}
 	feasible, rejected := s.findFeasibleNodes(c)
 	if len(feasible) > 0 {
-		return s.bind(c, s.selectHost(c, feasible))
+		return s.bind(c, s.followVolume(c, s.selectHost(c, feasible)))
 	}
 	nominated, preemptionFailure, err := s.preempt(c, rejected)
 	message := explainFitError(nodes, histogram(rejected), preemptionFailure)
-	return errors.Join(err, s.reportFailure(c.Pod, nominated, message))
+	return errors.Join(err, s.reportFailure(c.Pod, corev1.PodReasonUnschedulable, nominated, message))
 }
 
 // needsScheduling reports whether a pod is waiting for this scheduler, and no scheduling gate holds it back.
@@ -162,6 +169,11 @@ func (s *Scheduler) bind(c *cycleState, n *nodeInfo) error {
 	if err := s.storage.Reserve(c.unboundClaims, n.Node); err != nil {
 		return err
 	}
+	for _, claim := range c.unboundClaims {
+		if !s.storage.WillBeBound(claim.Namespace, claim.Name) {
+			return errVolumesPending
+		}
+	}
 	if err := s.env.API.Bind(store.KeyOf(c.Pod), n.Name, apiserver.Options{}); err != nil {
 		return err
 	}
@@ -170,7 +182,7 @@ func (s *Scheduler) bind(c *cycleState, n *nodeInfo) error {
 }
 
 // reportFailure says why the pod must wait, unless that is what it already says.
-func (s *Scheduler) reportFailure(pod *corev1.Pod, nominated, message string) error {
+func (s *Scheduler) reportFailure(pod *corev1.Pod, reason, nominated, message string) error {
 	old := podstate.Condition(pod.Status.Conditions, corev1.PodScheduled)
 	if old != nil && old.Message == message && pod.Status.NominatedNodeName == nominated {
 		return nil
@@ -181,7 +193,7 @@ func (s *Scheduler) reportFailure(pod *corev1.Pod, nominated, message string) er
 	updated.Status.Conditions = podstate.WithCondition(pod.Status.Conditions, corev1.PodCondition{
 		Type:               corev1.PodScheduled,
 		Status:             corev1.ConditionFalse,
-		Reason:             corev1.PodReasonUnschedulable,
+		Reason:             reason,
 		Message:            message,
 		ObservedGeneration: pod.Generation,
 	}, s.env.Clock.Stamp())

@@ -2,12 +2,16 @@ package scheduler
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/control/storage"
 	"github.com/starkube/starkube/internal/podstate"
 )
@@ -82,6 +86,58 @@ func filterVolumeBinding(c *cycleState, n *nodeInfo) filterStatus {
 		return unresolvable("node(s) didn't find available persistent volumes to bind")
 	}
 	return filterStatus{}
+}
+
+// followVolume returns the node for a pod that would otherwise go to best. It is no rule of Kubernetes.
+//
+// A rolling update whose new pod lands away from its ReadWriteOnce volume never ends. Many charts have such an update, and
+// work on kind, whose volumes hold a pod to their node. So that they work with the default class too, the new pod joins the
+// one that it replaces if it can, and the user is told.
+func (s *Scheduler) followVolume(c *cycleState, best *nodeInfo) *nodeInfo {
+	for _, volume := range c.boundVolumes {
+		if s.storage.Attacher(volume) != storage.MemoryDriver || !storage.IsClaimed(volume) {
+			continue
+		}
+		for _, holder := range s.env.PodsUsing(c.Namespace + "/" + volume.Spec.ClaimRef.Name) {
+			n := s.byName[holder.Spec.NodeName]
+			if !occupiesNode(holder) || !isReplacedBy(holder, c.Pod) || !s.storage.CanMount(volume, holder.Spec.NodeName) {
+				continue
+			}
+			if n == best || n == nil || n.Node == nil || !c.filter(n).ok() {
+				return best
+			}
+			text := fmt.Sprintf("a new pod is assumed to land on the node that has the ReadWriteOnce claim %s; "+
+				"on another, the rolling update would stop with a Multi-Attach error", volume.Spec.ClaimRef.Name)
+			if s.Assume(c.Pod, text) == nil {
+				return n
+			}
+		}
+	}
+	return best
+}
+
+// isReplacedBy reports whether two pods are of different revisions of one Deployment.
+func isReplacedBy(old, pod *corev1.Pod) bool {
+	deploymentOf := func(pod *corev1.Pod) (string, bool) {
+		return strings.CutSuffix(pod.GenerateName, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]+"-")
+	}
+	was, isOfDeployment := deploymentOf(old)
+	is, _ := deploymentOf(pod)
+	return isOfDeployment && was == is && old.DeletionTimestamp == nil && controllerOf(old) != controllerOf(pod)
+}
+
+// bindTimeout is how long the scheduler waits for a provisioner before it reports an error.
+const bindTimeout = 10 * time.Minute
+
+var errVolumesPending = errors.New("a provisioner has yet to make a volume")
+
+// awaitVolumes leaves a pod without a node, and at first without a condition, while a provisioner has its claims.
+func (s *Scheduler) awaitVolumes(pod *corev1.Pod) (control.Result, error) {
+	if deadline := pod.CreationTimestamp.Add(bindTimeout); s.env.Clock.Now().Before(deadline) {
+		return control.Result{RequeueAt: deadline}, nil
+	}
+	const message = `running PreBind plugin "VolumeBinding": binding volumes: context deadline exceeded`
+	return control.Result{}, s.reportFailure(pod, corev1.PodReasonSchedulerError, "", message)
 }
 
 // zoneLabels pairs each label by which a volume can say where it is with the node's label that may stand for it.

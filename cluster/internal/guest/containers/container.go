@@ -76,6 +76,8 @@ type Container struct {
 	stopping bool
 	// mayHaveServed says that its script has run an unknown program which could be the server.
 	mayHaveServed bool
+	// cautioned is the process that was last told of a write without effect.
+	cautioned *proc.Process
 	// servesInBackground says that its script has started an unknown program with &.
 	servesInBackground bool
 	// resumed is set from the loading of a container until its command is idle again.
@@ -131,6 +133,7 @@ func (c *Container) boot(args []string, isLoaded bool) {
 	})
 	c.Machine.Files, c.view.Neighbours = &c.view, c.Machine
 	c.view.Failed = c.fileFailed
+	c.view.Cautioned = c.caution
 	var setUpErr error
 	if !isLoaded { // a saved container has been set up, and runs on whatever has happened to its mount points since
 		setUpErr = c.setUp(mounts)

@@ -19,7 +19,9 @@ const requestCost = 10 * time.Millisecond
 // default it is a server, unless it is run to probe the container, by hand, or as a step before the real work.
 func (c *Container) standIn(p *proc.Process) int {
 	model := c.Model
-	if p.Args[0] != images.StandIn && !model.IsRead {
+	if model.IsComponent {
+		fmt.Fprintf(p.Stderr, "starkube: this program only stands for %s, and its flags have no effect\n", c.Image)
+	} else if p.Args[0] != images.StandIn && !model.IsRead {
 		fmt.Fprintf(p.Stderr, "starkube: %s is not simulated; image %q is assumed to have it\n", p.Args[0], c.Image)
 	}
 	switch {

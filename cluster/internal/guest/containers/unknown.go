@@ -2,6 +2,7 @@ package containers
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 
@@ -98,6 +99,17 @@ func (c *Container) noteUnknownProgram() {
 			c.sandbox.unknownVolumes = append(c.sandbox.unknownVolumes, mount.Volume)
 		}
 	}
+}
+
+// caution tells the running process, once, that its write does not do what it would on a real cluster.
+func (c *Container) caution(text string) {
+	p := c.Machine.Running()
+	if p == nil || p == c.cautioned {
+		return
+	}
+	c.cautioned = p
+	_ = c.assume(text) // the write is made even under --strict-images
+	fmt.Fprintln(p.Stderr, "starkube:", text)
 }
 
 // fileFailed tells the running tool whether the failure that it has just met might not happen on a real cluster.

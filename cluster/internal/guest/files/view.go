@@ -55,6 +55,8 @@ type View struct {
 	Neighbours Neighbours
 	// Failed, if set, is told of each operation that fails.
 	Failed func(Failure)
+	// Cautioned, if set, is given each [Volume.Caution] that a write brings.
+	Cautioned func(text string)
 
 	mounts   []Mount
 	user     User

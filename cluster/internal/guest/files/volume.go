@@ -167,6 +167,8 @@ func isSlash(r rune) bool { return r == '/' }
 type Volume struct {
 	// Limit is the size, if that is less than MaxVolumeSize and above zero.
 	Limit int64
+	// Caution, if set, returns what the writer of a path should be told, if anything. It is not saved.
+	Caution func(path string) string
 
 	root    *Node
 	build   func() *Node
@@ -192,6 +194,25 @@ func (v *Volume) Root() *Node {
 func (v *Volume) Replace(build func() *Node) {
 	v.root, v.build = nil, build
 	v.changed()
+}
+
+// RemoveAll deletes what is at a path. It leaves alone a volume that nobody has read yet.
+func (v *Volume) RemoveAll(at string) {
+	if v.root == nil || v.root.Find(at) == nil {
+		return
+	}
+	parent := v.root.Ensure(path.Dir(at))
+	v.written = max(v.written-parent.Children[path.Base(at)].size(), 0)
+	delete(parent.Children, path.Base(at))
+	v.changed()
+}
+
+func (n *Node) size() int64 {
+	size := entrySize + int64(len(n.Data))
+	for _, child := range n.Children {
+		size += child.size()
+	}
+	return size
 }
 
 func (v *Volume) changed() {

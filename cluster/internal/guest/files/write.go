@@ -8,10 +8,15 @@ import (
 
 // own returns the node at p, copied out of the image if need be so that it can be changed.
 func (v *View) own(p place) *Node {
+	volume := p.mount.Volume
+	if volume.Caution != nil && v.Cautioned != nil {
+		if text := volume.Caution(path.Join("/", p.mount.SubPath, p.inMount())); text != "" {
+			v.Cautioned(text)
+		}
+	}
 	if p.mount.Held != nil {
 		return p.mount.Held.Ensure(p.inMount())
 	}
-	volume := p.mount.Volume
 	volume.root = volume.Root().Thawed()
 	return volume.root.Ensure(p.mount.SubPath + "/" + p.inMount())
 }

@@ -1,6 +1,7 @@
 package images
 
 import (
+	"path"
 	"strings"
 	"sync"
 
@@ -65,20 +66,19 @@ var builtins = []builtin{
 		name: "polinux/stress", versions: versions{1, 1, 0, 9}, add: func(root *files.Node) { install(root, "/usr/local/bin", "stress") },
 		Model: Model{Command: []string{"/bin/sh"}, Size: 4_000_000},
 	}, alpine),
-	component("coredns/coredns"), etcd(), apiServer(), component("kube-controller-manager"), component("kube-scheduler"),
+	component("coredns/coredns"), component("etcd"), apiServer(), component("kube-controller-manager"), component("kube-scheduler"),
+	component("kube-proxy"),
 }
 
 // component is the image of a part of the cluster itself. The cluster does its work, so the container only has to run.
 func component(name string) builtin {
-	return define(builtin{name: name, versions: versions{0, 9, 99, 99}, ofKubernetes: true, Model: Model{Entrypoint: []string{StandIn}, Size: 25_000_000}}, scratch)
-}
-
-// etcd is also run by users, who name its program.
-func etcd() builtin {
-	b := component("etcd")
-	b.systems = nil
-	b.add = func(root *files.Node) { root.Put("/usr/local/bin/etcd", &files.Node{Mode: 0o755, Program: StandIn}) }
-	return define(b, scratch)
+	return define(builtin{
+		name: name, versions: versions{0, 9, 99, 99}, ofKubernetes: true,
+		add: func(root *files.Node) {
+			root.Put("/usr/local/bin/"+path.Base(name), &files.Node{Mode: 0o755, Program: StandIn})
+		},
+		Model: Model{Entrypoint: []string{StandIn}, Size: 25_000_000, IsComponent: true},
+	}, scratch)
 }
 
 func apiServer() builtin {

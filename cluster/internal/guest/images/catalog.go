@@ -33,6 +33,8 @@ type Model struct {
 
 	// Assumed says that nothing is known of the image. It stands in for any program that it is asked to run.
 	Assumed bool
+	// IsComponent marks a part of the cluster itself, whose work the simulator does.
+	IsComponent bool
 	// HasMain says that a function stands for the entrypoint.
 	HasMain bool
 	// HasUsersHandler says that Handler is a function which a saved state will lack.
@@ -83,6 +85,8 @@ type Catalog struct {
 	Library map[string]map[string]Declaration `json:",omitempty"`
 	// Read holds the facts of real images, under the same kind of keys.
 	Read map[string]*imagefacts.Facts `json:",omitempty"`
+	// Unpublished holds the full names of the images that have been loaded onto nodes, and are in no registry.
+	Unpublished map[string]bool `json:",omitempty"`
 	// Assumed lists the images that have run without a model, in order of first use.
 	Assumed []string
 	// Assumptions is all that has been taken on trust, oldest first. Assume adds to it.
@@ -227,13 +231,16 @@ func (c *Catalog) pull(ref Reference) (Model, error) {
 	switch {
 	case declaration.Missing || strings.Contains(ref.Tag, "missing") || !declared && known != nil && !known.hasTag(ref.Tag):
 		return Model{}, pullError(ref, "rpc error: code = NotFound desc = ", ref.Full+": not found")
+	case c.Unpublished[ref.Full] && !isPublic(ref):
+		return Model{}, pullError(ref, "rpc error: code = NotFound desc = ", ref.Full+": not found")
+	case c.Unpublished[ref.Full]:
+		return Model{}, pullError(ref, "", accessDenied)
 	case declared && !c.isOnlyOutlined(declaration, ref):
 		return c.declaredModel(declaration, ref), nil
 	case known != nil:
 		return known.model(ref.Tag), nil
 	case isPublic(ref) && isMisspelled(ref):
-		return Model{}, pullError(ref, "", "pull access denied, repository does not exist or may require authorization: "+
-			"server message: insufficient_scope: authorization failed")
+		return Model{}, pullError(ref, "", accessDenied)
 	case c.Strict:
 		return Model{}, fmt.Errorf("image %q has no model, and --strict-images refuses to assume one; declare it with image()", ref.Familiar)
 	}
@@ -272,6 +279,9 @@ func (c *Catalog) declaredModel(d Declaration, ref Reference) Model {
 	c.addCode(&model, d, own)
 	return model
 }
+
+const accessDenied = "pull access denied, repository does not exist or may require authorization: " +
+	"server message: insufficient_scope: authorization failed"
 
 func pullError(ref Reference, prefix, cause string) error {
 	return fmt.Errorf("%sfailed to pull and unpack image %q: failed to resolve reference %q: %s", prefix, ref.Full, ref.Full, cause)

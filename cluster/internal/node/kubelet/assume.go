@@ -24,6 +24,9 @@ func (k runtimeView) Assume(image, text string) error {
 	return k.kubelets.assume(k.latest, image, text)
 }
 
+// AssumeOf records an assumption about a pod that has nothing to do with its images.
+func (k *Kubelets) AssumeOf(pod *corev1.Pod, text string) error { return k.assume(pod, "", text) }
+
 func (k *Kubelets) assume(pod *corev1.Pod, image, text string) error {
 	return k.Images.Assume(images.Assumption{Namespace: pod.Namespace, Object: k.workloadOf(pod), Image: image, Text: text})
 }

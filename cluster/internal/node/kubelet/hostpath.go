@@ -48,6 +48,7 @@ var hostPathTypes = map[corev1.HostPathType]struct {
 
 // mountHostPath checks a path's type. One without a type is left for the runtime to make.
 func (s *podSync) mountHostPath(spec *corev1.HostPathVolumeSource) (*mountedVolume, error) {
+	s.writeStaticPods()
 	root := s.machine.Disk.Root()
 	wanted := ptr.Deref(spec.Type, corev1.HostPathUnset)
 	at := root.Resolve(spec.Path)

@@ -2,6 +2,8 @@ package kubelet
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,7 +48,7 @@ func (s *podSync) ensureImage(c container) (model *images.Model, ok bool) {
 		// An earlier sync got the image, and then could not create the container.
 	case present && c.ImagePullPolicy != corev1.PullAlways && c.Pull.Ends.IsZero():
 		s.recordEvent(c, corev1.EventTypeNormal, "Pulled", s.messagesOf(c).present)
-	case c.ImagePullPolicy == corev1.PullNever && !s.Images.IsDeclared(ref):
+	case c.ImagePullPolicy == corev1.PullNever && (!s.Images.IsDeclared(ref) || s.Images.Unpublished[ref.Full]):
 		s.failImageCheck(c, "ErrImageNeverPull", "ErrImageNeverPull",
 			fmt.Sprintf("Container image %q is not present with pull policy of Never", c.Image))
 		return model, false
@@ -55,6 +57,22 @@ func (s *podSync) ensureImage(c container) (model *images.Model, ok bool) {
 	}
 	c.Pull.Done = true
 	return s.Images.Model(ref), true
+}
+
+// MarkPresent puts an image on some nodes, or with none on all, and has the pods there that wait for one look again.
+func (k *Kubelets) MarkPresent(ref images.Reference, nodes []string) error {
+	for _, node := range nodes {
+		if k.Machines[node] == nil {
+			return fmt.Errorf("unknown node: %q", node)
+		}
+	}
+	for _, node := range slices.Sorted(maps.Keys(k.Machines)) {
+		if len(nodes) == 0 || slices.Contains(nodes, node) {
+			k.Machines[node].Pulled[ref.Full] = true
+			k.enqueue(k.env.PodsOn(node))
+		}
+	}
+	return nil
 }
 
 // checkPullSecrets only warns, since no simulated registry asks for credentials.

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -44,6 +45,8 @@ type Kubelets struct {
 	Token func(pod *corev1.Pod, projection *corev1.ServiceAccountTokenProjection) string
 	// Programs holds those of the images' programs that talk to the cluster, and so need to know their pod.
 	Programs map[string]func(*corev1.Pod, *proc.Process) int
+	// StaticPods returns the manifests that a control-plane node has on its disk, by file name.
+	StaticPods func(*corev1.Node) map[string][]byte
 	// UsageChanged, if set, is told of a pod whose use of CPU or memory is changing.
 	UsageChanged func(pod store.Key)
 
@@ -119,14 +122,29 @@ func (k *Kubelets) watchConfig() {
 	k.services.Table.Observe(func(_, _ store.Object) { k.configCache = configCache{} })
 }
 
-// watchStorage queues the pods that mount a claim when it changes, and drops the content of deleted volumes.
+// watchStorage queues the pods that mount a claim when it changes or is attached, and drops the content of deleted volumes.
 func (k *Kubelets) watchStorage() {
 	k.storage.Claims.Observe(func(old, claim *corev1.PersistentVolumeClaim) {
 		k.enqueue(k.env.PodsUsing(store.KeyOf(control.LastKnown(old, claim)).String()))
 	})
 	k.storage.Volumes.Observe(func(old, volume *corev1.PersistentVolume) {
-		if volume == nil {
-			delete(k.Disks, old.UID)
+		if volume != nil {
+			return
+		}
+		delete(k.Disks, old.UID)
+		if folder := storage.ProvisionedFolder(old); folder != "" && old.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain {
+			for _, m := range k.Machines {
+				m.Disk.RemoveAll(folder)
+			}
+		}
+	})
+	k.storage.Attachments.Observe(func(old, attachment *storagev1.VolumeAttachment) {
+		if old != nil {
+			return
+		}
+		volume, ok := k.storage.Volumes.Named("", ptr.Deref(attachment.Spec.Source.PersistentVolumeName, ""))
+		if ok && volume.Spec.ClaimRef != nil {
+			k.enqueue(k.env.PodsUsing(volume.Spec.ClaimRef.Namespace + "/" + volume.Spec.ClaimRef.Name))
 		}
 	})
 }

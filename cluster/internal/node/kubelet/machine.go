@@ -20,6 +20,8 @@ type machine struct {
 	Pulled             map[string]bool
 	Disk               *files.Volume
 	ControlPlane, Down bool `json:",omitempty"`
+	// HasStaticPods says that the control plane's manifests have been written to the disk.
+	HasStaticPods bool `json:",omitempty"`
 
 	host    *network.Host
 	hostIPs []corev1.HostIP
@@ -44,6 +46,7 @@ func (m *machine) connect(fabric *network.Fabric, name string) {
 	m.host = fabric.AddNode(name, m.Address)
 	m.hostIPs = []corev1.HostIP{{IP: m.Address.String()}}
 	m.host.SetDown(m.Down)
+	m.Disk.Caution = cautionOnDisk
 }
 
 func (m *machine) gateway() netip.Addr { return m.PodCIDR.Addr().Next() }

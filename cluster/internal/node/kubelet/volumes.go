@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/starkube/starkube/cluster/internal/control/storage"
 	"github.com/starkube/starkube/cluster/internal/guest/files"
 	"github.com/starkube/starkube/internal/podstate"
 )
@@ -40,7 +41,9 @@ func (s *podSync) mountVolumes() bool {
 		volume, err := s.mountVolume(spec)
 		if err != nil {
 			mounted = false
-			s.events.Warning(s.pod, "FailedMount", err.Error())
+			if !errors.Is(err, errNotAttached) { // the attach/detach controller reports that
+				s.events.Warning(s.pod, "FailedMount", err.Error())
+			}
 			continue
 		}
 		volume.Name = spec.Name
@@ -105,7 +108,10 @@ func isKnownMedium(medium corev1.StorageMedium) bool {
 		strings.HasPrefix(string(medium), string(corev1.StorageMediumHugePages))
 }
 
-var errUnsimulatedVolume = errors.New("starkube does not simulate this type of volume")
+var (
+	errUnsimulatedVolume = errors.New("starkube does not simulate this type of volume")
+	errNotAttached       = errors.New("the volume is not attached to the node")
+)
 
 func missingDriver(name string) error {
 	return fmt.Errorf("kubernetes.io/csi: mounter.SetUpAt failed to get CSI client: "+
@@ -163,7 +169,12 @@ func (s *podSync) mountClaim(spec *corev1.Volume, name string) (mounted *mounted
 		return nil, fmt.Errorf("Unable to attach or mount volumes: unmounted volumes=[%s], unattached volumes=[], "+
 			"failed to process volumes=[%s]: error processing PVC %s/%s: PVC is not bound", spec.Name, spec.Name,
 			s.pod.Namespace, name)
+	case !s.storage.CanMount(volume, s.pod.Spec.NodeName):
+		return nil, errNotAttached
 	case volume.Spec.HostPath != nil:
+		if folder := storage.ProvisionedFolder(volume); folder != "" && s.machine.Disk.Root().Find(folder) == nil {
+			s.machine.Disk.Root().Put(folder, &files.Node{Mode: fs.ModeDir | 0o777, ModTime: s.now})
+		}
 		mounted, err = s.mountHostPath(volume.Spec.HostPath)
 	case volume.Spec.Local != nil:
 		disk := s.machine.Disk.Root()
