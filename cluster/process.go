@@ -216,7 +216,7 @@ func (m *modelProcess) runNext() int {
 	if p.Spend(stepsPerExec) != nil {
 		return 1
 	}
-	name, args := images.StandIn, p.Args
+	name, args := images.Unmodelled, p.Args
 	if len(m.next) > 0 {
 		name, args = m.next[0], m.next
 	} else if !p.Assume("%s is not simulated, and is assumed to work", strings.Join(args[:min(len(args), 2)], " ")) {

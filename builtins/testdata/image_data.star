@@ -26,12 +26,14 @@ def test_mysql_keeps_its_rows_and_its_first_password():
     stateful("db", "mysql:8", "/var/lib/mysql", env = {"MYSQL_ROOT_PASSWORD": "first"})
     assert.eq(sql("db-0", PETS + "; INSERT INTO pets (name) VALUES ('a;b'), ('Rex')"), "")
     stateful("db", "mysql:8", "/var/lib/mysql", env = {"MYSQL_ROOT_PASSWORD": "second"})
-    assert.contains(sql("db-0", "SELECT 1", "-psecond"), "ERROR 1045 (28000): Access denied for user 'root'@'localhost' (using password: YES)")
+    refusal = "ERROR 1045 (28000): Access denied for user 'root'@'localhost' (using password: YES)"
+    assert.contains(sql("db-0", "SELECT 1", "-psecond"), refusal)
     rule = "+----+------+\n"
     assert.eq(sql("db-0", "SELECT * FROM pets", "-t zoo"), rule + "| id | name |\n" + rule + "|  1 | a;b  |\n|  2 | Rex  |\n" + rule)
     assert.eq(sql("db-0", "select count(*) from zoo.pets"), "2\n")
     for text, code in [("USE farm", 1049), ("SHOW TABLES", 1046), ("SELECT * FROM zoo.cats", 1146), ("CREATE DATABASE zoo", 1007)]:
         assert.contains(sql("db-0", text), "ERROR %d" % code)
+    assert.eq(exec("db-0", "printf '[client]\\npassword=first\\n' >~/.my.cnf; mysql -Ne 'SELECT 1'"), "1\n")
     assert.contains(sql("db-0", "SELECT 1", "-h nowhere"), "ERROR 2005")
     assert.eq(assumptions(), [])
 
@@ -86,7 +88,8 @@ def test_zookeeper_needs_a_majority():
 
 def test_cassandra_finds_its_ring():
     probe = {"exec": {"command": ["/ready-probe.sh"]}}
-    stateful("ring", "gcr.io/google-samples/cassandra:v13", "/cassandra_data", 3, {"CASSANDRA_SEEDS": "ring-0.ring"}, readinessProbe = probe)
+    env = {"CASSANDRA_SEEDS": "ring-0.ring"}
+    stateful("ring", "gcr.io/google-samples/cassandra:v13", "/cassandra_data", 3, env, readinessProbe = probe)
     assert.eq(exec("ring-1", "nodetool status | grep -c ^UN"), "3\n")
     scale("statefulset/ring", 2)
     sleep("1m")
@@ -120,9 +123,18 @@ def test_redis_lists_and_replies_at_a_terminal():
 
 def test_memcached_and_mongo():
     stateful("cache", "memcached:1.6", "/unused", args = ["-m 64"])
-    assert.eq(exec("cache-0", "id -u; printf 'set k 0 0 1\\r\\nv\\r\\nget k\\r\\n' | nc localhost 11211"), "11211\nSTORED\r\nVALUE k 0 1\r\nv\r\nEND\r\n")
+    reply = exec("cache-0", "id -u; printf 'set k 0 0 1\\r\\nv\\r\\nget k\\r\\n' | nc localhost 11211")
+    assert.eq(reply, "11211\nSTORED\r\nVALUE k 0 1\r\nv\r\nEND\r\n")
     stateful("half", "mongo:8", "/data/db", env = {"MONGO_INITDB_ROOT_USERNAME": "root"})
     assert.contains(logs("half-0"), "both must be specified")
     stateful("docs", "mongo:8", "/data/db", args = ["--port", "27018"])
     ping = "mongosh %s --eval 'db.adminCommand(\"ping\")' 2>/dev/null; echo $?"
     assert.eq([exec("docs-0", ping % flag) for flag in ["--port 27018", ""]], ["{ ok: 1 }\n0\n", "1\n"])
+
+def test_what_a_model_leaves_out_is_assumed():
+    run("query", "mongo:8", args = ["mongosh", "--eval", "rs.initiate()"], restart = "Never")
+    run("configured", "mongo:8", args = ["--config", "/etc/mongod.conf"], port = 27019)
+    sleep("10s")
+    assert.eq(get("pod/query").status.phase, "Succeeded")
+    exec("configured", "nc -z localhost 27019")
+    assert.contains("\n".join(assumptions()), "pod/query: mongosh --eval is not simulated")

@@ -19,7 +19,8 @@ def test_agnhost():
     assert.eq(ask("b", "http://a:8080/shell?cmd=false").status, 417)
     assert.eq(ask("b", "http://a:8080/dial?host=b&port=81&request=x&tries=2").body, '{"responses":["eighty-one","eighty-one"]}')
     connect = "/agnhost connect --timeout=1s %s 2>&1; echo $?"
-    assert.eq([exec("a", connect % to) for to in ["b:81", "localhost:1", "nobody:1", "b:82"]], ["0\n", "REFUSED\n1\n", "DNS\n1\n", "TIMEOUT\n1\n"])
+    outcomes = [exec("a", connect % to) for to in ["b:81", "localhost:1", "nobody:1", "b:82"]]
+    assert.eq(outcomes, ["0\n", "REFUSED\n1\n", "DNS\n1\n", "TIMEOUT\n1\n"])
     assert.eq(exec("a", "/agnhost dns-suffix"), "default.svc.cluster.local,svc.cluster.local,cluster.local")
     assert.eq(assumptions(), [])
 
@@ -74,6 +75,8 @@ def test_perl_computes_pi():
 def test_bash_is_not_in_bin():
     start("b", "bash:5", args = ["sleep", "1d"])
     assert.eq(exec("b", "bash -c 'a=(1 2); echo ${a[1]}'; test -e /bin/bash; echo $?"), "2\n1\n")
+    start("flags", "bash:5", args = ["-c", "echo hi; sleep 1d"])
+    assert.eq(logs("flags"), "hi\n")
 
 def test_the_proportional_autoscaler():
     apply({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {"name": "scaler"}} | {

@@ -2,4 +2,8 @@
 
 load("_common.star", "tools")
 
-image("*/library/bash", like = "alpine", command = ["bash"], programs = tools("bash"))
+def main(process):
+    args = process.args[1:]
+    process.exec(args if args and not args[0].startswith("-") else ["bash"] + args)
+
+image("*/library/bash", like = "alpine", entrypoint = ["docker-entrypoint.sh"], command = ["bash"], main = main, programs = tools("bash"))

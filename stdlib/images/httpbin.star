@@ -29,6 +29,10 @@ def answer(process, request):
     return as_json(dict(described, data = data, files = {}, form = form, json = json.decode(data, None)))
 
 def main(process):
+    if len(process.args) > 1 and not any(["gunicorn" in arg for arg in process.args]):
+        process.exec(process.args[1:] if process.args[0] == "/entrypoint" else None)
+        return
+
     # gunicorn's address, which a pod's own command may change
     ports = [arg.split(":")[-1] for arg in process.args if arg.split(":")[-1].isdigit() and ":" in arg]
     process.listen(int(ports[0]) if ports else 80, lambda request: answer(process, request))

@@ -4,6 +4,8 @@ load("_common.star", "as_json", "flags", "log", "remote_address")
 
 def main(process):
     given = flags(process.args)
+    if "keygen-enable" in given:
+        return process.exec()
     fail_next = {"/healthy": int(given.get("liveness-fail-next", "0")), "/ready": int(given.get("readiness-fail-next", "0"))}
 
     def answer(request):
@@ -25,5 +27,6 @@ def main(process):
     address = given.get("address", ":8080")
     process.listen(int(address.split(":")[-1]), answer)
     log(process, "Serving on HTTP on " + address)
+    return 0
 
 image("gcr.io/kuar-demo/kuard-amd*", like = "alpine", user = "nobody", command = ["/kuard"], main = main)

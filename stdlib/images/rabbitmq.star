@@ -13,6 +13,7 @@ def serve(process):
     if process.run(["find", "/etc/rabbitmq", "-type", "f"])[1].split() != [DEFAULTS]:
         return process.exec()  # a configuration may change its ports and its users
     account = [process.env.get("RABBITMQ_DEFAULT_" + name, "guest") for name in ("USER", "PASS")]
+    queues = json.decode(process.read_file(QUEUES) or "{}")
 
     def answer(text):
         request = json.decode(text, None)
@@ -20,7 +21,7 @@ def serve(process):
             return "AMQP\0\0\t\1"  # the version that it speaks
         if [request["user"], request["password"]] != account:
             return json.encode({"error": "logging in to AMQP server: ACCESS_REFUSED - Login was refused"})
-        queues, name, reply = json.decode(process.read_file(QUEUES) or "{}"), request["queue"], {}
+        name, reply = request["queue"], {}
         if request["verb"] == "declare":
             queues.setdefault(name, [])
         elif request["verb"] == "publish":
@@ -29,7 +30,7 @@ def serve(process):
             reply = {"error": "basic.consume: server channel error 404, message: NOT_FOUND - no queue '%s' in vhost '/'" % name}
         elif queues[name]:
             reply = {"body": queues[name].pop(0)}
-        process.write_file(QUEUES, json.encode(queues))
+        process.run(["sh", "-c", "test ! -w /var/lib/rabbitmq || cat >" + QUEUES], json.encode(queues))
         return json.encode(reply)
 
     process.listen(int(process.env.get("RABBITMQ_NODE_PORT", "5672")), answer, raw = True)

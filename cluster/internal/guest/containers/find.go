@@ -18,6 +18,9 @@ import (
 // find returns the program that a name means in this container.
 func (c *Container) find(p *proc.Process, name string) (proc.Program, error) {
 	defer func() { p.MissingFile = "" }() // a search of the PATH misses many
+	if name == images.Unmodelled {
+		return c.standIn, nil
+	}
 	if program := c.findModelled(p, name); program != nil {
 		return program, nil
 	}

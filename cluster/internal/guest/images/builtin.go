@@ -12,6 +12,9 @@ import (
 // StandIn is the command of an image whose own is unknown. The runtime runs the model's Behaviour for it.
 const StandIn = "/entrypoint"
 
+// Unmodelled names the stand-in even where a model's main has taken its path.
+const Unmodelled = "//"
+
 const apiServerName = "kube-apiserver"
 
 // builtin is an image that has a model. The second of two systems is for the tags that say alpine, or for busybox up to 1.28.

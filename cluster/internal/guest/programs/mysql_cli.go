@@ -15,11 +15,12 @@ import (
 )
 
 const mysqlFlags = "h,host= P,port= u,user= p,password= D,database= e,execute= N,skip-column-names s,silent B,batch t,table ask " +
-	"protocol= connect-timeout="
+	"defaults-file,defaults-extra-file= protocol= S,socket= connect-timeout= ssl-mode= default-character-set= r,raw A,no-auto-rehash"
 
 type mysqlConnection struct {
 	*proc.Process
 	options options
+	host    string
 	request mysqlRequest
 	// converses says that a person is typing the statements.
 	converses bool
@@ -34,12 +35,18 @@ func mysqlClient(p *proc.Process) int {
 	}
 	o, operands, ok := parse(p, mysqlFlags)
 	if !ok {
+		p.RestOn("the effect of an option of mysql")
+		if p.Trusting && p.AssumeSuccess(p.Unknown) {
+			return 0
+		}
 		return 2
 	}
+	defaults := mysqlOptions(p, "client", p.Getenv("HOME")+"/.my.cnf", o.get("defaults-file"))
 	c := &mysqlConnection{Process: p, options: o, converses: p.Streams[0].IsTerminal() && !o.has("e")}
+	c.host = cmp.Or(o.get("h"), defaults["host"], p.Getenv("MYSQL_HOST"), "localhost")
 	c.request = mysqlRequest{
-		User:     cmp.Or(o.get("u"), "root"),
-		Password: cmp.Or(o.get("p"), p.Getenv("MYSQL_PWD")),
+		User:     cmp.Or(o.get("u"), defaults["user"], "root"),
+		Password: cmp.Or(o.get("p"), defaults["password"], p.Getenv("MYSQL_PWD")),
 		Database: cmp.Or(o.get("D"), strings.Join(operands, "")),
 	}
 	lines := bufio.NewScanner(p.Stdin)
@@ -86,7 +93,7 @@ func (c *mysqlConnection) runAll(lines *bufio.Scanner) (ok bool) {
 }
 
 func (c *mysqlConnection) send(statement string) (ok bool) {
-	host, port := cmp.Or(c.options.get("h"), c.Getenv("MYSQL_HOST"), "localhost"), cmp.Or(c.options.get("P"), "3306")
+	host, port := c.host, cmp.Or(c.options.get("P"), "3306")
 	connection, err := c.Connect(host, port, 0)
 	result := mysql.Result{Assumed: statement != ""} // another image's server answers nothing that can be read
 	switch {

@@ -84,7 +84,10 @@ func firstMySQLData(p *proc.Process) mysql.Data {
 }
 
 func mysqld(p *proc.Process) int {
-	s := &mysqlServer{Process: p, options: mysqlOptions(p)}
+	s := &mysqlServer{Process: p, options: mysqlOptions(p, "mysqld")}
+	for _, arg := range p.Args[1:] {
+		setMySQLOption(s.options, arg)
+	}
 	s.written, _ = p.ReadFile(mysqlFile)
 	if json.Unmarshal(s.written, &s.data) != nil || s.data.Databases == nil {
 		s.data = mysql.Data{Databases: map[string]map[string]*mysql.Table{}}
@@ -93,22 +96,37 @@ func mysqld(p *proc.Process) int {
 	return serveDatabase(p, port, s.answer, "[System] [MY-010931] [Server] /usr/sbin/mysqld: ready for connections. port: "+port)
 }
 
-// mysqlOptions reads conf.d and then the flags. An option without a value is ON.
-func mysqlOptions(p *proc.Process) map[string]string {
+// mysqlOptions reads a section of the usual option files, and of some others. An option without a value is ON.
+func mysqlOptions(p *proc.Process, section string, others ...string) map[string]string {
 	const folder = "/etc/mysql/conf.d/"
-	var lines []string
-	names, _ := p.Machine.Files.ReadDir(folder)
-	for _, name := range names {
-		if content, err := p.ReadFile(folder + name); err == nil && path.Ext(name) == ".cnf" {
-			lines = append(lines, strings.Split(string(content), "\n")...)
+	names := []string{"/etc/my.cnf", "/etc/mysql/my.cnf"}
+	entries, _ := p.Machine.Files.ReadDir(folder)
+	for _, name := range entries {
+		if path.Ext(name) == ".cnf" {
+			names = append(names, folder+name)
 		}
 	}
 	options := map[string]string{}
-	for _, line := range slices.Concat(lines, p.Args[1:]) {
-		name, value, _ := strings.Cut(line, "=")
-		options[strings.ReplaceAll(strings.Trim(name, "- \t\r"), "_", "-")] = cmp.Or(strings.TrimSpace(value), "ON")
+	for _, name := range append(names, others...) {
+		content, _ := p.ReadFile(name)
+		isInSection := false
+		for line := range strings.Lines(string(content)) {
+			if strings.HasPrefix(line, "[") {
+				isInSection = strings.HasPrefix(line, "["+section+"]")
+			} else if isInSection {
+				setMySQLOption(options, line)
+			}
+		}
 	}
 	return options
+}
+
+func setMySQLOption(options map[string]string, text string) {
+	name, value, hasValue := strings.Cut(strings.TrimSpace(text), "=")
+	if !hasValue {
+		value = "ON"
+	}
+	options[strings.ReplaceAll(strings.Trim(name, "- \t"), "_", "-")] = strings.Trim(value, " \t\"'")
 }
 
 // write saves the data if it has changed. Under a read-only root, that lives in memory alone.
