@@ -7,12 +7,10 @@ import (
 	"hash/crc32"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/kubectl/pkg/cmd/debug"
@@ -92,7 +90,7 @@ func (d debugger) nameDebugger(o *debug.DebugOptions, target metav1.Object) {
 			})
 	} else if o.Container == "" && o.Image != "" {
 		sum := crc32.ChecksumIEEE([]byte(string(target.GetUID()) + target.GetResourceVersion()))
-		o.Container = "debugger-" + rand.SafeEncodeString(fmt.Sprintf("%05s", strconv.FormatUint(uint64(sum), 36))[:5])
+		o.Container = "debugger-" + suffixOf(sum)
 		say("Defaulting debug container name to %s.\n", o.Container)
 	}
 }

@@ -73,7 +73,9 @@ func (e *editing) patchDifference(info *resource.Info) (verb string, err error) 
 }
 
 func createCommand(r *run) *cobra.Command {
-	return takeOverWith(create.NewCmdCreate(r.factory, r.streams), func(cmd *cobra.Command, _ []string) error {
+	parent := create.NewCmdCreate(r.factory, r.streams)
+	takeOver(child(parent, "deployment"), createDeployment(r))
+	return takeOverWith(parent, func(cmd *cobra.Command, _ []string) error {
 		if err := new(fileOptions(cmd)).RequireFilenameOrKustomize(); err != nil {
 			return err
 		}

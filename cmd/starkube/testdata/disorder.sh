@@ -139,4 +139,8 @@ resources: [map.yaml]
 vars: [{name: UNUSED, objref: {apiVersion: v1, kind: ConfigMap, name: shared}}]
 EOF
 kustomize build k
+
+for flags in --dry-run=client --save-config; do
+  kubectl create deployment names --image=registry.k8s.io/serve_hostname --image=nginx $flags -o yaml
+done
 echo the end
