@@ -146,3 +146,14 @@ def test_a_file_from_an_assumed_sidecar():
     image(UNKNOWN, command = ["sh", "-c", "echo ok >/out/page; sleep infinity"])
     reader("described", served)
     assert.true(is_ready("described"))
+
+def test_a_line_as_the_only_argument_is_for_the_unknown_entrypoint():
+    wait(make_pod("line", [{"args": ["mkdir /tmp/a; chmod 700 /tmp/a"]}]))
+
+def test_a_command_may_name_the_entrypoint_script():
+    env = [{"name": "POSTGRES_PASSWORD", "value": "x"}]
+    wait(make_pod("named", [
+        {"image": "postgres", "command": ["docker-entrypoint.sh", "postgres"], "env": env},
+        {"image": "nginx", "command": ["/docker-entrypoint.sh", "nginx", "-g", "daemon off;"]},
+    ]))
+    assert.contains(exec("named", "pg_isready -h 127.0.0.1"), "accepting connections")

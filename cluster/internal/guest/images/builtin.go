@@ -27,10 +27,14 @@ type builtin struct {
 	Model
 	// add puts the image's own programs and files on top of its system's.
 	add func(root *files.Node)
+	// entrypointScripts are the paths at which the real image has its entrypoint, for the commands that name it.
+	entrypointScripts string
 }
 
 // system returns the files of a Linux distribution, and whose programs they are.
 type system func() (*files.Node, proc.Flavor)
+
+const officialEntrypoint = "/usr/local/bin/docker-entrypoint.sh"
 
 var builtins = []builtin{
 	define(builtin{name: "busybox", versions: versions{1, 1, 40, 9}, Model: Model{Command: []string{"sh"}, Size: 2_200_000}}, busybox, oldBusybox),
@@ -38,7 +42,7 @@ var builtins = []builtin{
 	define(builtin{name: "ubuntu", versions: versions{10, 30, 10, 9}, Model: Model{Command: []string{"/bin/bash"}, Size: 29_700_000}}, ubuntu),
 	define(builtin{name: "debian", versions: versions{6, 15, 15, 9}, Model: Model{Command: []string{"bash"}, Size: 49_300_000}}, debian),
 	define(builtin{
-		name: "nginx", versions: versions{1, 1, 35, 15}, add: addNginx,
+		name: "nginx", versions: versions{1, 1, 35, 15}, add: addNginx, entrypointScripts: "/docker-entrypoint.sh",
 		Model: Model{Command: []string{"nginx", "-g", "daemon off;"}, Size: 72_200_000},
 	}, debian, alpine),
 	define(builtin{
@@ -46,7 +50,7 @@ var builtins = []builtin{
 		Model: Model{Command: []string{"httpd-foreground"}, WorkingDir: "/usr/local/apache2", Size: 58_500_000},
 	}, debian, alpine),
 	define(builtin{
-		name: "curlimages/curl", versions: versions{7, 9, 90, 9}, add: addCurl,
+		name: "curlimages/curl", versions: versions{7, 9, 90, 9}, add: addCurl, entrypointScripts: "/entrypoint.sh",
 		Model: Model{Entrypoint: []string{"curl-entrypoint"}, Command: []string{"curl"}, User: "curl_user", WorkingDir: "/home/curl_user", Size: 10_300_000},
 	}, alpine),
 	define(builtin{
@@ -55,14 +59,15 @@ var builtins = []builtin{
 	}, scratch),
 	define(builtin{
 		name: "redis", versions: versions{2, 10, 12, 30}, add: database("redis", "redis-server redis-cli", "/data"),
-		Model: Model{Entrypoint: []string{"redis-entrypoint"}, Command: []string{"redis-server"}, WorkingDir: "/data", Size: 45_000_000},
+		entrypointScripts: officialEntrypoint,
+		Model:             Model{Entrypoint: []string{"redis-entrypoint"}, Command: []string{"redis-server"}, WorkingDir: "/data", Size: 45_000_000},
 	}, debian, alpine),
 	define(builtin{
-		name: "mysql", versions: versions{5, 10, 9, 60}, add: addMySQL,
+		name: "mysql", versions: versions{5, 10, 9, 60}, add: addMySQL, entrypointScripts: officialEntrypoint,
 		Model: Model{Entrypoint: []string{"mysql-entrypoint"}, Command: []string{"mysqld"}, Size: 236_000_000},
 	}, debian),
 	define(builtin{
-		name: "postgres", versions: versions{8, 22, 30, 30}, add: addPostgres,
+		name: "postgres", versions: versions{8, 22, 30, 30}, add: addPostgres, entrypointScripts: officialEntrypoint,
 		Model: Model{Entrypoint: []string{"postgres-entrypoint"}, Command: []string{"postgres"}, Size: 156_000_000},
 	}, debian, alpine),
 	define(builtin{
@@ -100,6 +105,9 @@ func define(b builtin, systems ...system) builtin {
 			}
 			if len(b.Entrypoint) > 0 && !strings.HasPrefix(b.Entrypoint[0], "/") {
 				install(root, "/usr/local/bin", b.Entrypoint[0])
+			}
+			for script := range strings.FieldsSeq(b.entrypointScripts) {
+				root.Put(script, &files.Node{Mode: 0o755, Program: path.Base(b.name) + "-entrypoint"})
 			}
 			return root.Freeze(buildTime), flavor
 		})

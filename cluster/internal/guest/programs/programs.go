@@ -46,6 +46,7 @@ var tools = map[string]proc.Program{
 // servers belong to one image each.
 var servers = map[string]proc.Program{
 	"pause": pause, "old-nslookup": oldNslookup, "nginx": nginx.Main, "httpd-foreground": apache, "curl-entrypoint": entrypoint("curl"),
+	"nginx-entrypoint": entrypoint("nginx"),
 	"redis-entrypoint": redisEntrypoint, "redis-server": redisServer, "redis-cli": redisClient,
 	"mysql-entrypoint": mysqlEntrypoint, "mysqld": mysqld, "mysql": mysqlClient, "mysqladmin": mysqladmin,
 	"postgres-entrypoint": postgresEntrypoint, "postgres": postgres, "pg_isready": pgIsReady,

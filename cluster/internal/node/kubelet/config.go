@@ -170,8 +170,8 @@ func commandLine(c container, model *images.Model, env []string) []string {
 	case len(c.Args) == 0:
 		return slices.Concat(model.Entrypoint, model.Command)
 	case model.Assumed && model.IsEntrypoint(images.StandIn) && !model.HasMain &&
-		!strings.HasPrefix(c.Args[0], "-"):
-		// The image is unknown, and most have no entrypoint, or one that runs its arguments.
+		!strings.HasPrefix(c.Args[0], "-") && !strings.ContainsAny(c.Args[0], " \t\n"):
+		// The image is unknown, and most have no entrypoint, or one that runs its arguments. A flag or a line is no program.
 		return expandAll(c.Args, env)
 	}
 	return slices.Concat(model.Entrypoint, expandAll(c.Args, env))
