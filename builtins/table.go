@@ -20,7 +20,7 @@ func table() []Builtin {
 		assertEqBuiltin, assertNeBuiltin, assertTrueBuiltin, assertLtBuiltin, assertContainsBuiltin, assertMatchesBuiltin,
 		assertFailsBuiltin, catchBuiltin, whyBuiltin, treeBuiltin, timelineBuiltin, stepBuiltin, helpBuiltin,
 
-		yamlEncodeBuiltin, yamlDecodeBuiltin, yamlDecodeAllBuiltin,
+		yamlEncodeBuiltin, yamlDecodeBuiltin, yamlDecodeAllBuiltin, base64EncodeBuiltin, base64DecodeBuiltin,
 	}
 	for i := range all {
 		all[i].UnpacksFirst = true

@@ -15,6 +15,7 @@ package cluster
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"time"
 
@@ -87,6 +88,16 @@ func WithKindConfig(yaml []byte) Option {
 // WithKubernetesVersion sets the version that the cluster reports, and with it the APIs that it serves, from "1.19" to
 // "1.37". It overrides the node images of a kind config. The default is 1.34, and other versions behave as it does.
 func WithKubernetesVersion(version string) Option { return func(c *config) { c.version = version } }
+
+// WithLoopbackWebhooks lets the cluster call admission and conversion webhooks whose URL is on the host's loopback, over
+// TLS that is checked against their CA bundle. No other address is ever dialled. A saved state does not hold the option.
+func WithLoopbackWebhooks() Option { return func(c *config) { c.Webhooks.Loopback = true } }
+
+// WithWebhookHandler has handler answer, in process, every admission and conversion webhook that names a URL, or a
+// Service that does not exist. It may use the cluster, with the context of its request.
+func WithWebhookHandler(handler http.Handler) Option {
+	return func(c *config) { c.Webhooks.Handler = handler }
+}
 
 // New returns a cluster like the ones that kind creates, whose nodes are ready.
 func New(options ...Option) (*Cluster, error) {

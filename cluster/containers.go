@@ -8,8 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/starkube/starkube/cluster/internal/api/access"
+	"github.com/starkube/starkube/cluster/internal/api/apiserver"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/internal/podaccess"
 )
 
 func podKey(namespace, name string) store.Key {
@@ -38,6 +41,9 @@ type Exec struct {
 // Exec runs a command in a running container, lets time pass until it has ended, and returns its exit status.
 func (c *Cluster) Exec(ctx context.Context, exec Exec) (status int, err error) {
 	pod := podKey(exec.Namespace, exec.Pod)
+	if err := c.admitExec(ctx, pod, exec); err != nil {
+		return 0, err
+	}
 	session, err := c.core().StartExec(pod, exec.Container, exec.Command, exec.Stdin != nil, exec.TTY)
 	if err != nil {
 		return 0, err
@@ -47,6 +53,23 @@ func (c *Cluster) Exec(ctx context.Context, exec Exec) (status int, err error) {
 		return status, err
 	}
 	return c.core().Converse(ctx, session, exec.Stdin, exec.Stdout, exec.Stderr)
+}
+
+func (c *Cluster) admitExec(ctx context.Context, pod store.Key, exec Exec) error {
+	if podaccess.IsAdmitted(ctx) {
+		return nil
+	}
+	streams := corev1.PodExecOptions{
+		Stdin:     exec.Stdin != nil,
+		Stdout:    exec.Stdout != nil,
+		Stderr:    exec.Stderr != nil && !exec.TTY,
+		TTY:       exec.TTY,
+		Container: exec.Container,
+		Command:   exec.Command,
+	}
+	return c.core().Do(func(p *core.Parts) error {
+		return p.API.ConnectStreams(pod, streams, apiserver.Options{Context: ctx, User: access.Administrator()})
+	})
 }
 
 // Live returns a context for a caller who is watching in real time. [Cluster.Logs], [Cluster.Exec] and

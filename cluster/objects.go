@@ -37,18 +37,18 @@ func (r Ref) key() store.Key { return store.Key{Namespace: r.Namespace, Name: r.
 
 // Get returns one object. Like the other verbs, it fails with the API's errors, which
 // k8s.io/apimachinery/pkg/api/errors can tell apart.
-func (c *Cluster) Get(_ context.Context, ref Ref) (Object, error) {
+func (c *Cluster) Get(ctx context.Context, ref Ref) (Object, error) {
 	return copied(withKind(c, ref.Kind, func(p *core.Parts, kind *kinds.Kind) (Object, error) {
-		return p.API.Read(kind, ref.key())
+		return p.API.Read(ctx, kind, ref.key())
 	}))
 }
 
 // List returns the objects that match the options' label and field selectors, in one namespace or, if it is empty, in all.
 func (c *Cluster) List(
-	_ context.Context, gvk schema.GroupVersionKind, namespace string, options metav1.ListOptions,
+	ctx context.Context, gvk schema.GroupVersionKind, namespace string, options metav1.ListOptions,
 ) ([]Object, error) {
 	objects, err := withKind(c, gvk, func(p *core.Parts, kind *kinds.Kind) ([]Object, error) {
-		query, err := apiserver.ParseQuery(kind, namespace, options.LabelSelector, options.FieldSelector)
+		query, err := apiserver.ParseQuery(ctx, kind, namespace, options.LabelSelector, options.FieldSelector)
 		if err != nil {
 			return nil, err
 		}

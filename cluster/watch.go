@@ -34,10 +34,10 @@ type Watch struct {
 
 // Watch starts to collect the changes, from now on, to the objects that [Cluster.List] would return.
 func (c *Cluster) Watch(
-	_ context.Context, gvk schema.GroupVersionKind, namespace string, options metav1.ListOptions,
+	ctx context.Context, gvk schema.GroupVersionKind, namespace string, options metav1.ListOptions,
 ) (*Watch, error) {
 	return withKind(c, gvk, func(p *core.Parts, kind *kinds.Kind) (*Watch, error) {
-		query, err := apiserver.ParseQuery(kind, namespace, options.LabelSelector, options.FieldSelector)
+		query, err := apiserver.ParseQuery(ctx, kind, namespace, options.LabelSelector, options.FieldSelector)
 		if err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/kubectl/pkg/cmd/util/podcmd"
 
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/podaccess"
 )
 
 func attachCommand(r *run) *cobra.Command {
@@ -47,7 +48,8 @@ func (c containers) attach(cmd *cobra.Command, pod *corev1.Pod, name string) err
 	if isOn(cmd, "tty") && !container.TTY && !quiet {
 		fmt.Fprintf(c.streams.ErrOut, "error: Unable to use a TTY - container %s did not allocate one\n", container.Name)
 	}
-	if err := c.authorize(http.MethodPost, pod, "attach"); err != nil {
+	query := podaccess.StreamQuery(container.Name, nil, stdin, stdin && container.TTY)
+	if err := c.authorize(http.MethodPost, pod, "attach", query); err != nil {
 		return err
 	}
 	session := cluster.Exec{
@@ -75,7 +77,7 @@ func (c containers) attach(cmd *cobra.Command, pod *corev1.Pod, name string) err
 
 // join shows what a new container has printed, and attaches to it if it is still running.
 func (c containers) join(cmd *cobra.Command, pod *corev1.Pod, container string, running bool) error {
-	if err := c.authorize(http.MethodGet, pod, "log"); err != nil {
+	if err := c.authorize(http.MethodGet, pod, "log", nil); err != nil {
 		return err
 	}
 	if err := c.cluster.Logs(c.ctx, pod.Namespace, pod.Name, corev1.PodLogOptions{Container: container}, c.streams.Out); err != nil || !running {

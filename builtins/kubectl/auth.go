@@ -3,12 +3,14 @@ package kubectl
 import (
 	"errors"
 	"net/http"
+	"net/url"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/kubectl/pkg/cmd/auth"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
+
+	"github.com/starkube/starkube/internal/podaccess"
 )
 
 // authCommand keeps can-i from exiting the process when the answer is no.
@@ -33,19 +35,26 @@ func authCommand(r *run) *cobra.Command {
 	return cmd
 }
 
-// authorize has the API server authorize a pod's subresource, for the commands that go on to reach the pod directly.
-// The request is one that a permitted user gets nothing from.
-func (c containers) authorize(method string, pod *corev1.Pod, subresource string) error {
-	if as, err := c.client.identity(); err != nil || as.token == "" && as.handshake == nil && as.UserName == "" {
+// authorize has the API server authorize and admit a pod's subresource, for the commands that go on to reach the pod
+// directly. The request is one that a permitted user gets nothing from.
+func (c containers) authorize(method string, pod *corev1.Pod, subresource string, query url.Values) error {
+	as, err := c.client.identity()
+	if err != nil || method == http.MethodGet && as.token == "" && as.handshake == nil && as.UserName == "" {
 		return err
 	}
 	client, err := c.factory.RESTClient()
 	if err != nil {
 		return err
 	}
-	err = client.Verb(method).AbsPath("/api/v1/namespaces", pod.Namespace, "pods", pod.Name, subresource).Param("limitBytes", "1").Do(c.ctx).Error()
+	request := client.Verb(method).AbsPath("/api/v1/namespaces", pod.Namespace, "pods", pod.Name, subresource).Param("limitBytes", "1")
+	for name, values := range query {
+		for _, value := range values {
+			request.Param(name, value)
+		}
+	}
+	err = request.Do(c.ctx).Error()
 	switch {
-	case !apierrors.IsForbidden(err):
+	case !podaccess.IsRefusal(err):
 		return nil
 	case method == http.MethodGet:
 		return err

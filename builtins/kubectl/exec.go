@@ -20,6 +20,7 @@ import (
 
 	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/podaccess"
 )
 
 func execCommand(r *run) *cobra.Command {
@@ -75,7 +76,8 @@ type executor struct {
 }
 
 func (e executor) Execute(address *url.URL, _ *rest.Config, stdin io.Reader, stdout, stderr io.Writer, _ bool, _ remotecommand.TerminalSizeQueue) error {
-	if err := e.containers.authorize(http.MethodPost, e.options.Pod, "exec"); err != nil {
+	query := podaccess.StreamQuery(address.Query().Get("container"), e.options.Command, stdin != nil, e.tty && stdin != nil)
+	if err := e.containers.authorize(http.MethodPost, e.options.Pod, "exec", query); err != nil {
 		return err
 	}
 	if _, own := stderr.(errorOutput); own {
@@ -108,7 +110,7 @@ func (c containers) containerInput() io.Reader {
 
 // enter runs a session in a container. Its errors read like those that come over an upgraded connection.
 func (c containers) enter(session cluster.Exec) (status int, err error) {
-	status, err = c.cluster.Exec(containerContext(c.ctx, c.command), session)
+	status, err = c.cluster.Exec(podaccess.Admitted(containerContext(c.ctx, c.command)), session)
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsInternalError(refusal) {
 		return 0, errors.New(refusal.Error())
 	} else if ok {

@@ -74,7 +74,7 @@ func (l logReader) logs(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		if err := l.containers.authorize(http.MethodGet, pod, "log"); err != nil {
+		if err := l.containers.authorize(http.MethodGet, pod, "log", nil); err != nil {
 			return err
 		}
 		for _, container := range containers {

@@ -73,7 +73,7 @@ func (p portForwarder) portForward(cmd *cobra.Command, args []string) error {
 	if pod.Status.Phase != corev1.PodRunning {
 		return fmt.Errorf("unable to forward port because pod is not running. Current status=%v", pod.Status.Phase)
 	}
-	if err := p.containers.authorize(http.MethodPost, pod, "portforward"); err != nil {
+	if err := p.containers.authorize(http.MethodPost, pod, "portforward", nil); err != nil {
 		return fmt.Errorf("error upgrading connection: %w", err)
 	}
 	w, err := p.waiter.watchObject(ref)

@@ -27,6 +27,19 @@ type transport struct {
 	handshake *tls.ConnectionState
 }
 
+// onTask is a request's context, which still ends a watch, with the values that tell the cluster whose task it is.
+type onTask struct {
+	context.Context
+	task context.Context
+}
+
+func (c onTask) Value(key any) any {
+	if value := c.Context.Value(key); value != nil {
+		return value
+	}
+	return context.WithoutCancel(c.task).Value(key)
+}
+
 // logsRequests is the verbosity from which kubectl shows its requests.
 const logsRequests = 6
 
@@ -39,8 +52,11 @@ func (t transport) RoundTrip(request *http.Request) (response *http.Response, er
 	if request.TLS = t.handshake; !t.client.wantsManagedFields {
 		request.Header.Set("Prefer", "managed-fields=omit")
 	}
+	// A pod or a webhook may have to answer, and the command's task waits for it.
 	if strings.Contains(request.URL.Path, "/proxy") || request.Method != http.MethodGet {
-		request = request.WithContext(t.ctx) // a pod or a webhook may have to answer, and the command's task waits for it
+		request = request.WithContext(t.ctx)
+	} else {
+		request = request.WithContext(onTask{Context: request.Context(), task: t.ctx})
 	}
 	if t.client.intercept != nil {
 		response, err = t.client.intercept(request, t.server)

@@ -15,10 +15,11 @@ import (
 
 // New returns a cluster that is closed with the test, and the administrator's configuration for client-go or
 // controller-runtime. Its clock starts at the real time and follows the wall clock; [cluster.Cluster.Settle] and
-// [cluster.Cluster.Advance] jump it.
+// [cluster.Cluster.Advance] jump it. It calls webhooks whose URL is on loopback.
 func New(t testing.TB, options ...cluster.Option) (*cluster.Cluster, *rest.Config) {
 	t.Helper()
-	c, err := cluster.New(append([]cluster.Option{cluster.WithStartTime(time.Now())}, options...)...)
+	defaults := []cluster.Option{cluster.WithStartTime(time.Now()), cluster.WithLoopbackWebhooks()}
+	c, err := cluster.New(append(defaults, options...)...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/cluster/httpapi"
+	"github.com/starkube/starkube/internal/private"
 )
 
 // maxSpeed is a day in a second.
@@ -67,6 +68,7 @@ func (f *serveFlags) serve(command []string) error {
 		return err
 	}
 	defer f.release(c)
+	private.Of(c).AllowLoopbackWebhooks()
 	server, err := httpapi.Listen(c, f.port)
 	if err != nil {
 		return err

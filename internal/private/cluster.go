@@ -19,6 +19,8 @@ type Cluster interface {
 	PodCount() int
 	// LackingFunctions describes the functions of images that a loaded state lacks.
 	LackingFunctions() []string
+	// AllowLoopbackWebhooks is cluster.WithLoopbackWebhooks, for a cluster that may have been loaded.
+	AllowLoopbackWebhooks()
 	// AsOneWait returns a context under which many short waits share the limit on work of one wait that lasts for
 	// between least and most.
 	AsOneWait(ctx context.Context, least, most time.Duration) context.Context

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
@@ -14,6 +15,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/starkube/starkube/builtins/internal/kube"
@@ -45,6 +47,8 @@ type diagnosis struct {
 	Question
 	ctx             context.Context
 	chain, remedies []string
+	// webhookServices are those that the chain has come through.
+	webhookServices []types.UID
 }
 
 func (d *diagnosis) report() []string { return append(d.chain, d.remedies...) }
@@ -126,6 +130,10 @@ func (d *diagnosis) examine(obj cluster.Object) {
 		d.cronJob(obj)
 	case *autoscalingv2.HorizontalPodAutoscaler:
 		d.autoscaler(obj)
+	case *registrationv1.MutatingWebhookConfiguration, *registrationv1.ValidatingWebhookConfiguration:
+		for _, hook := range webhooksOf(obj) {
+			d.webhook(hook)
+		}
 	case *unstructured.Unstructured:
 		if obj.GroupVersionKind().Group == gatewayv1.GroupName {
 			d.gatewayAPI(obj)

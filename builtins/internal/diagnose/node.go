@@ -62,6 +62,7 @@ func (d *diagnosis) budget(budget *policyv1.PodDisruptionBudget) {
 
 // namespace examines what the user has put in one.
 func (d *diagnosis) namespace(namespace *corev1.Namespace) {
+	d.webhooksOver(namespace)
 	examineAll(d, list[appsv1.Deployment](d, namespace.Name))
 	examineAll(d, list[appsv1.ReplicaSet](d, namespace.Name))
 	examineAll(d, list[appsv1.StatefulSet](d, namespace.Name))

@@ -64,7 +64,7 @@ func (d *diagnosis) pods(pods []*corev1.Pod) {
 // refusal explains why the server does not take a workload's pods.
 func (d *diagnosis) refusal(owner cluster.Object) {
 	event := d.sayWarning(owner, "")
-	if event == nil {
+	if event == nil || d.refusedByWebhook(event.Message) {
 		return
 	}
 	for _, cause := range [][3]string{

@@ -135,9 +135,10 @@ func (p *inPod) Logs(ctx context.Context, namespace, pod string, options corev1.
 }
 
 func (p *inPod) Exec(ctx context.Context, session cluster.Exec) (int, error) {
-	location := podaccess.Path(corev1.SchemeGroupVersion, session.Namespace, "pods") + "/" + session.Pod + "/exec"
+	location := podaccess.Path(corev1.SchemeGroupVersion, session.Namespace, "pods") + "/" + session.Pod + "/exec?" +
+		podaccess.StreamQuery(session.Container, session.Command, session.Stdin != nil, session.TTY).Encode()
 	if err := podaccess.Check(ctx, p.process, http.MethodPost, location); err != nil {
 		return 0, err
 	}
-	return p.simulated.Exec(ctx, session)
+	return p.simulated.Exec(podaccess.Admitted(ctx), session)
 }

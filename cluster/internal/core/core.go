@@ -30,11 +30,12 @@ var ErrClosed = errors.New("the cluster is closed")
 
 // Cluster is a whole cluster, safe for concurrent use.
 type Cluster struct {
-	lock   sync.Mutex
-	parts  Parts
-	closed bool
-	seed   int64
-	api    APIHandler
+	lock    sync.Mutex
+	parts   Parts
+	closed  bool
+	seed    int64
+	api     APIHandler
+	outside OutsideWebhooks
 	// bug is kept for the next wait to report too, since a caller of Do may have no error to return.
 	bug  error
 	pods atomic.Int64
@@ -64,12 +65,14 @@ type Config struct {
 	// StrictImages refuses to assume a model for an unknown image.
 	StrictImages bool
 	// Version is used unless the first node has one. Zero means the default.
-	Version profile.Profile
+	Version  profile.Profile
+	Webhooks OutsideWebhooks
 }
 
 // New builds a cluster and brings up its nodes.
 func New(config Config, api APIHandler) (*Cluster, error) {
 	c := assemble(config.Start.Add(-bootTime), dice.New(config.Seed), 0, api)
+	c.outside = config.Webhooks
 	err := c.Do(func(p *Parts) error {
 		p.Kubelets.Images.Strict = config.StrictImages
 		p.usualVersion = cmp.Or(config.Version, profile.Default())
@@ -91,7 +94,7 @@ func assemble(now time.Time, d *dice.Dice, version uint64, api APIHandler) *Clus
 	c := &Cluster{seed: d.Seed, api: api}
 	virtual := clock.New(now)
 	c.parts.Env = control.NewEnv(store.New(version), virtual, d, task.NewScheduler(virtual, &c.lock))
-	c.allowSuspension()
+	c.connectWebhooks()
 	c.parts.startControllers()
 	c.parts.Kubelets.Images.API = c.answerContainer
 	c.countPods()

@@ -15,7 +15,7 @@ func (c *Cluster) Reset(ctx context.Context, config Config) error {
 		old := *p
 		old.Kubelets.Halt()
 		p.Env = control.NewEnv(store.New(old.Store.Version()), old.Clock, dice.New(old.Dice.Seed), old.Tasks)
-		c.allowSuspension()
+		c.connectWebhooks()
 		p.startControllers()
 		c.countPods()
 		*p.Kubelets.Images = *old.Kubelets.Images

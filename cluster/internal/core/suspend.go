@@ -9,14 +9,23 @@ import (
 
 var errCannotSuspend = errors.New("waiting for a webhook is not simulated for the cluster's own writes outside controllers")
 
-// allowSuspension lets writes wait for webhooks that block.
-func (c *Cluster) allowSuspension() {
-	admission := c.parts.API.Admission
-	admission.Suspend = c.suspend
-	c.parts.Loop.MaySuspend = admission.MayBlock
+// connectWebhooks lets requests reach webhooks, and wait for them.
+func (c *Cluster) connectWebhooks() {
+	client := c.parts.API.Webhooks
+	client.Tasks = c.parts.Tasks
+	client.Route = c.routeWebhook
+	client.Suspend = c.suspend
+	client.Unlocked = c.unlocked
+	c.parts.Loop.MaySuspend = c.parts.API.MayBlock
 }
 
-// suspend is the admission chain's Suspend. It is called, and returns, with the lock held.
+func (c *Cluster) unlocked(call func()) {
+	c.lock.Unlock()
+	defer c.lock.Lock()
+	call()
+}
+
+// suspend is the webhook client's Suspend. It is called, and returns, with the lock held.
 func (c *Cluster) suspend(ctx context.Context, call func(*task.Task)) error {
 	tasks := c.parts.Tasks
 	switch running := tasks.Running(); {
@@ -24,21 +33,21 @@ func (c *Cluster) suspend(ctx context.Context, call func(*task.Task)) error {
 		return c.suspendClient(ctx, call)
 	case c.parts.Loop.Suspend(tasks, call):
 		return nil
-	case running != nil && !running.IsOutside(): // an add-on's program, which writes as controllers do
+	case running == nil: // such as the writes of adding a node
+		return c.suspendClient(context.Background(), call)
+	case !running.IsOutside(): // an add-on's program, which writes as controllers do
 		call(running)
 		return nil
 	}
 	return errCannotSuspend
 }
 
-func (c *Cluster) suspendClient(ctx context.Context, call func(*task.Task)) error {
+func (c *Cluster) suspendClient(ctx context.Context, call func(*task.Task)) (err error) {
 	if c.closed {
 		return ErrClosed
 	}
 	t := c.parts.Tasks.Go(call)
-	c.lock.Unlock()
-	err := c.Await(ctx, func(*Parts) bool { return t.Done() })
-	c.lock.Lock()
+	c.unlocked(func() { err = c.Await(ctx, func(*Parts) bool { return t.Done() }) })
 	if err != nil {
 		t.Kill()
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
@@ -14,7 +15,7 @@ import (
 )
 
 // execInPod serves attach too, which is exec without a command.
-func execInPod(c *core.Cluster, r *request, _ *responder) (*http.Response, error) {
+func execInPod(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
 	container := r.query.Get("container")
 	var command []string
 	if r.subresource == "exec" {
@@ -27,7 +28,14 @@ func execInPod(c *core.Cluster, r *request, _ *responder) (*http.Response, error
 	if !options.Stdin && !options.Stdout && !options.Stderr {
 		return nil, apierrors.NewBadRequest("you must specify at least 1 of stdin, stdout, stderr")
 	}
-	err := c.Do(func(p *core.Parts) error {
+	streams := corev1.PodExecOptions{
+		Stdin: options.Stdin, Stdout: options.Stdout, Stderr: options.Stderr, TTY: options.TTY, Container: container, Command: command,
+	}
+	err := c.Do(func(p *core.Parts) error { return p.API.ConnectStreams(r.key, streams, reviewOptions(r, w)) })
+	if err != nil {
+		return nil, err
+	}
+	err = c.Do(func(p *core.Parts) error {
 		_, err := p.Kubelets.Running(r.key, container)
 		return err
 	})
@@ -51,8 +59,11 @@ func execInPod(c *core.Cluster, r *request, _ *responder) (*http.Response, error
 	return nil, nil
 }
 
-func portForward(c *core.Cluster, r *request, _ *responder) (*http.Response, error) {
-	if _, err := read(c, r.kind, r.key); err != nil {
+func portForward(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
+	if err := admitConnection(c, r, w, &corev1.PodPortForwardOptions{}); err != nil {
+		return nil, err
+	}
+	if _, err := read(c, r); err != nil {
 		return nil, err
 	}
 	if err := requireUpgrade(r.connection); err != nil {

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
@@ -46,7 +47,16 @@ func proxy(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
 		target = cmp.Or(target, "/") + "?" + r.URL.RawQuery
 	}
 	r.key.Name = name
-	obj, err := read(c, r.kind, r.key)
+	path, _, _ := strings.Cut(target, "?")
+	options := map[string]runtime.Object{
+		"Pod":     &corev1.PodProxyOptions{Path: path},
+		"Service": &corev1.ServiceProxyOptions{Path: path},
+		"Node":    &corev1.NodeProxyOptions{Path: path},
+	}
+	if err := admitConnection(c, r, w, options[r.kind.Kind]); err != nil {
+		return nil, err
+	}
+	obj, err := read(c, r)
 	if err != nil {
 		return nil, err
 	}

@@ -19,15 +19,15 @@ import (
 )
 
 func getObject(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
-	obj, err := read(c, r.kind, r.key)
+	obj, err := read(c, r)
 	if err != nil {
 		return nil, err
 	}
 	return w.reply(http.StatusOK, newPresenter(c, r, w.format).object(obj))
 }
 
-func read(c *core.Cluster, kind *kinds.Kind, key store.Key) (kinds.Object, error) {
-	return core.Get(c, func(p *core.Parts) (kinds.Object, error) { return p.API.Read(kind, key) })
+func read(c *core.Cluster, r *request) (kinds.Object, error) {
+	return core.Get(c, func(p *core.Parts) (kinds.Object, error) { return p.API.Read(r.Context(), r.kind, r.key) })
 }
 
 // position is what a continue token holds. It says where a page starts: in the cluster as it was at a
@@ -76,7 +76,7 @@ func listOptions(r *request) (options metav1.ListOptions, query apiserver.Query,
 	if r.key.Name != "" {
 		options.FieldSelector = metav1.SingleObject(metav1.ObjectMeta{Name: r.key.Name}).FieldSelector
 	}
-	query, err = apiserver.ParseQuery(r.kind, r.key.Namespace, options.LabelSelector, options.FieldSelector)
+	query, err = apiserver.ParseQuery(r.Context(), r.kind, r.key.Namespace, options.LabelSelector, options.FieldSelector)
 	if err != nil {
 		return options, query, err
 	}

@@ -14,7 +14,9 @@ import (
 )
 
 func getScale(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
-	return replyScale(c, r, w, func(api *apiserver.Server) (*autoscalingv1.Scale, error) { return api.GetScale(r.kind, r.key) })
+	return replyScale(c, r, w, func(api *apiserver.Server) (*autoscalingv1.Scale, error) {
+		return api.GetScale(r.kind, r.key, apiserver.Options{Context: r.Context()})
+	})
 }
 
 func updateScale(c *core.Cluster, r *request, w *responder) (*http.Response, error) {

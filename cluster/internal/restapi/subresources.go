@@ -9,10 +9,12 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/starkube/starkube/cluster/internal/api/apiserver"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/core"
 )
@@ -129,7 +131,15 @@ func evict(c *core.Cluster, r *request, w *responder) (*http.Response, error) {
 	if written.DryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
-	return runAction(c, w, func(p *core.Parts) error { return p.API.Evict(r.Context(), r.key, options) })
+	eviction.SetGroupVersionKind(policyv1.SchemeGroupVersion.WithKind("Eviction"))
+	eviction.Namespace = r.key.Namespace
+	written.DryRun = len(options.DryRun) > 0
+	return runAction(c, w, func(p *core.Parts) error {
+		if err := p.API.ReviewCreation(r.kind, r.key, &eviction, written); err != nil {
+			return err
+		}
+		return p.API.Evict(r.Context(), r.key, options)
+	})
 }
 
 // runAction answers a creation that stores nothing of its own.
@@ -138,4 +148,13 @@ func runAction(c *core.Cluster, w *responder, action func(*core.Parts) error) (*
 		return nil, err
 	}
 	return w.reply(http.StatusCreated, success(nil, http.StatusCreated))
+}
+
+// admitConnection asks policies and webhooks about a request that has the options given.
+func admitConnection(c *core.Cluster, r *request, w *responder, body runtime.Object) error {
+	return c.Do(func(p *core.Parts) error { return p.API.Connect(r.kind, r.key, body, reviewOptions(r, w)) })
+}
+
+func reviewOptions(r *request, w *responder) apiserver.Options {
+	return apiserver.Options{Context: r.Context(), Subresource: r.subresource, User: r.user, Warn: w.warn}
 }

@@ -32,7 +32,13 @@ func issueToken(c *core.Cluster, r *request, w *responder) (*http.Response, erro
 		tokenRequest.Spec.Audiences = []string{access.Issuer}
 	}
 	check.Default(&tokenRequest.Spec.ExpirationSeconds, 3600)
-	if err := c.Do(func(p *core.Parts) error { return fillToken(p, r.key, &tokenRequest) }); err != nil {
+	err := c.Do(func(p *core.Parts) error {
+		if err := p.API.ReviewCreation(r.kind, r.key, &tokenRequest, reviewOptions(r, w)); err != nil {
+			return err
+		}
+		return fillToken(p, r.key, &tokenRequest)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return w.reply(http.StatusCreated, &tokenRequest)

@@ -54,7 +54,7 @@ func patchObject(c *core.Cluster, r *request, w *responder) (*http.Response, err
 	}
 	code := http.StatusOK
 	obj, err := core.Get(c, func(p *core.Parts) (kinds.Object, error) {
-		if _, err := p.API.Get(r.kind, r.key); err != nil {
+		if !p.API.Exists(r.kind, r.key) {
 			code = http.StatusCreated
 		}
 		return p.API.Patch(r.kind, r.key, types.PatchType(r.contentType()), patch, options)

@@ -2,7 +2,7 @@
 //
 // Each rule is a method of [Chain] that does what one of kube-apiserver's admission plugins does. [Chain.Mutate],
 // [Chain.Validate] and [Chain.Delete] list them in the order in which they run, and the first error refuses the write.
-// Webhooks are reached through the chain's [WebhookCaller]s, and are the only rules that can suspend a write.
+// Webhooks are the only rules that can suspend a write.
 package admission
 
 import (
@@ -10,54 +10,66 @@ import (
 	"context"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/starkube/starkube/cluster/internal/api/access"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/quota"
 	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/api/webhook"
 	"github.com/starkube/starkube/cluster/internal/sim/dice"
-	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
-// Request is a write on its way to the store.
+// Request is a write on its way to the store, or a request to a subresource.
 type Request struct {
 	// Context is what a client waits with while the write is suspended. It is nil for a controller.
 	Context context.Context
-	Kind    *kinds.Kind
+	// Kind is that of the objects. Asked, if set, is the version that the client used.
+	Kind, Asked *kinds.Kind
 	// Object is a private copy. On a deletion it is what will be stored if a finalizer holds it.
 	Object kinds.Object
 	// Old is nil on creation.
 	Old         kinds.Object
 	Subresource string
+	// Operation may be left out for a creation or an update of the object.
+	Operation admission.Operation
+	// Body and OldBody are set for a subresource of another kind, such as a Scale, and reviewed in the objects' place.
+	Body, OldBody runtime.Object
+	// Reviewed says that policies and webhooks have seen the request already, as such a subresource.
+	Reviewed bool
 	// User is nil for a controller.
 	User user.Info
 	// Warn may be nil.
-	Warn   func(string)
-	DryRun bool
+	Warn func(string)
 
-	deletion bool
+	DryRun                        bool
+	FieldManager, FieldValidation string
+	DeleteOptions                 *metav1.DeleteOptions
+
 	// suspended says that the cluster has gone on since the write began.
 	suspended bool
 }
 
 // Chain runs the rules of one cluster.
 type Chain struct {
-	RBAC   access.RBAC
-	Quotas *quota.Ledger
-	// Suspend runs call on a task and returns once it has ended, while the rest of the cluster goes on.
-	//
-	// A client waits with ctx as it does for any other call, so its write can move the clock. For a controller ctx is nil,
-	// and its reconciler stops where it is, like a real controller with one worker: it reconciles no other key until the
-	// webhook has answered. A write that comes from neither, nor from a task, cannot wait, and the call fails.
-	Suspend func(ctx context.Context, call func(*task.Task)) error
+	RBAC     access.RBAC
+	Quotas   *quota.Ledger
+	Webhooks *webhook.Client
+	// VersionsOf lists the served versions of a kind.
+	VersionsOf func(*kinds.Kind) []*kinds.Kind
+	// Convert changes an object from one of them to another, which may suspend the write.
+	Convert func(ctx context.Context, obj kinds.Object, from, to *kinds.Kind) (kinds.Object, error)
 
-	store   *store.Store
-	dice    *dice.Dice
-	kindOf  func(schema.GroupVersionKind) *kinds.Kind
-	callers []WebhookCaller
+	store    *store.Store
+	dice     *dice.Dice
+	kindOf   func(schema.GroupVersionKind) *kinds.Kind
+	callers  []WebhookCaller
+	registry *registry
 
 	servicesByAllocation, defaultPriorities *store.Index
 	// programs holds compiled CEL, by the UID of the policy or configuration and the name of the webhook.
@@ -79,6 +91,7 @@ func New(s *store.Store, d *dice.Dice, kindOf func(schema.GroupVersionKind) *kin
 	}
 	for _, kind := range withCEL {
 		s.Table(kind.Resource()).Observe(func(old, _ store.Object) {
+			c.registry = nil
 			if old != nil {
 				delete(c.programs, old.GetUID())
 			}
@@ -93,6 +106,16 @@ func (c *Chain) Mutate(r *Request) error {
 		(*Chain).authorizeCreation,
 		(*Chain).requireActiveDefinition,
 		(*Chain).requireActiveNamespace,
+		(*Chain).applyPlugins,
+		(*Chain).callMutatingWebhooks,
+		(*Chain).preventEscalation,
+		(*Chain).allocateService,
+	)
+}
+
+// applyPlugins runs the built-in rules that add to an object. They run again for what a webhook has added.
+func (c *Chain) applyPlugins(r *Request) error {
+	return c.run(r,
 		(*Chain).applyDefaultLimits,
 		(*Chain).mountServiceAccount,
 		(*Chain).taintNewNode,
@@ -103,15 +126,12 @@ func (c *Chain) Mutate(r *Request) error {
 		(*Chain).applyRuntimeClass,
 		(*Chain).defaultIngressClass,
 		(*Chain).setRequester,
-		(*Chain).callMutatingWebhooks,
-		(*Chain).preventEscalation,
-		(*Chain).allocateService,
 	)
 }
 
-// HasMutatingWebhooks reports whether any are configured. Without them, Mutate treats equal pods alike.
-func (c *Chain) HasMutatingWebhooks() bool {
-	return c.store.Table(kinds.MutatingWebhookConfiguration.Resource()).Len() > 0
+// Review has only policies and webhooks look at a request, which is one to a subresource.
+func (c *Chain) Review(r *Request) error {
+	return c.run(r, (*Chain).callMutatingWebhooks, (*Chain).enforcePolicies, (*Chain).callValidatingWebhooks)
 }
 
 // Validate runs last, on an object that is valid in itself.
@@ -132,13 +152,11 @@ func (c *Chain) Validate(r *Request) error {
 
 // Delete runs before an object is deleted.
 func (c *Chain) Delete(r *Request) error {
-	r.deletion = true
+	r.Operation = admission.Delete
 	return c.run(r,
 		(*Chain).protectSystemNamespaces,
 		(*Chain).protectSystemPriorityClasses,
-		(*Chain).callMutatingWebhooks,
-		(*Chain).enforcePolicies,
-		(*Chain).callValidatingWebhooks,
+		(*Chain).Review,
 		(*Chain).addDefinitionFinalizer,
 		(*Chain).warnOfNoEffect,
 	)

@@ -1,9 +1,9 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/google/cel-go/common/types"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -12,100 +12,210 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
-	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/kinds/expression"
 )
 
-// review is a request as policies and webhooks see it.
+// review is a request that policies and webhooks may ask to see.
 type review struct {
 	*Chain
 	*Request
-	attributes admission.Attributes
+	// asked is the version that the client used.
+	asked *kinds.Kind
 	// namespace is nil for an object that is not in one.
 	namespace *corev1.Namespace
 }
 
+// view is a review as one of them sees it, in the version that its rules name.
+type view struct {
+	*review
+	kind        *kinds.Kind
+	object, old runtime.Object
+}
+
 // newReview returns nil for a write to the policies and webhooks themselves, which could otherwise lock the cluster.
 func (c *Chain) newReview(r *Request) *review {
-	if r.Kind.Group == registrationv1.GroupName {
+	if r.Kind.Group == registrationv1.GroupName || r.Reviewed {
 		return nil
 	}
-	var obj, old runtime.Object = r.Object, r.Old
-	operation := admission.Update
-	if r.Old == nil {
-		operation = admission.Create
-	} else if r.deletion {
-		operation, obj = admission.Delete, nil
-	}
-	v := &review{Chain: c, Request: r}
-	v.attributes = admission.NewAttributesRecord(obj, old, r.Kind.GroupVersionKind, r.Object.GetNamespace(), r.Object.GetName(),
-		r.Kind.GroupVersion().WithResource(r.Kind.Plural), r.Subresource, operation, nil, r.DryRun, r.user())
+	v := &review{Chain: c, Request: r, asked: cmp.Or(r.Asked, r.Kind)}
 	v.namespace, _ = get[*corev1.Namespace](c, kinds.Namespace, "", r.Object.GetNamespace())
 	return v
 }
 
-// user attributes a controller's write to the service account of the controller that owns the object.
-func (r *Request) user() user.Info {
-	if r.User != nil {
-		return r.User
+func (r *Request) operation() admission.Operation {
+	switch {
+	case r.Operation != "":
+		return r.Operation
+	case r.Old == nil:
+		return admission.Create
 	}
-	if owner := metav1.GetControllerOfNoCopy(r.Object); owner != nil {
-		name := strings.NewReplacer("daemonset",
-			"daemon-set", "replicationcontroller", "replication").Replace(strings.ToLower(owner.Kind))
-		return serviceaccount.UserInfo(metav1.NamespaceSystem, name+"-controller", "")
-	}
-	return &user.DefaultInfo{Name: user.KubeControllerManager, Groups: []string{user.AllAuthenticated}}
+	return admission.Update
 }
 
-func (v *review) matchesRule(rule registrationv1.RuleWithOperations) bool {
-	return (&rules.Matcher{Rule: rule, Attr: v.attributes}).Matches()
+// options are those that the client sent, without what belongs to a patch alone.
+func (r *Request) options() runtime.Object {
+	var dryRun []string
+	if r.DryRun {
+		dryRun = []string{metav1.DryRunAll}
+	}
+	var options runtime.Object
+	var kind string
+	switch r.operation() {
+	case admission.Create:
+		options = &metav1.CreateOptions{DryRun: dryRun, FieldManager: r.FieldManager, FieldValidation: r.FieldValidation}
+		kind = "CreateOptions"
+	case admission.Update:
+		options = &metav1.UpdateOptions{DryRun: dryRun, FieldManager: r.FieldManager, FieldValidation: r.FieldValidation}
+		kind = "UpdateOptions"
+	case admission.Delete:
+		options = r.DeleteOptions.DeepCopy()
+		kind = "DeleteOptions"
+	default:
+		return nil
+	}
+	options.GetObjectKind().SetGroupVersionKind(metav1.SchemeGroupVersion.WithKind(kind))
+	return options
+}
+
+// objects returns what the request would write, and what it replaces or deletes. Either may be nil.
+func (r *Request) objects() (obj, old runtime.Object) {
+	switch {
+	case r.Body != nil:
+		return r.Body, r.OldBody
+	case r.Operation == admission.Delete:
+		return nil, r.Old
+	}
+	return r.Object, r.Old
+}
+
+func resourceOf(kind *kinds.Kind) schema.GroupVersionResource {
+	return kind.GroupVersion().WithResource(kind.Plural)
+}
+
+func matchesRule(
+	rule registrationv1.RuleWithOperations, kind *kinds.Kind, namespace, subresource string, operation admission.Operation,
+) bool {
+	attributes := admission.NewAttributesRecord(nil, nil, kind.GroupVersionKind, namespace, "", resourceOf(kind), subresource,
+		operation, nil, false, nil)
+	return (&rules.Matcher{Rule: rule, Attr: attributes}).Matches()
+}
+
+func (v *review) matchesRule(rule registrationv1.RuleWithOperations, kind *kinds.Kind) bool {
+	return matchesRule(rule, kind, v.Object.GetNamespace(), v.Subresource, v.operation())
+}
+
+// matchingVersion returns the version asked for if that matches, or else under the policy Equivalent another that does.
+func (v *review) matchingVersion(policy registrationv1.MatchPolicyType, matches func(*kinds.Kind) bool) *kinds.Kind {
+	if matches(v.asked) {
+		return v.asked
+	}
+	if policy == registrationv1.Equivalent {
+		for _, kind := range v.VersionsOf(v.Kind) {
+			if kind != v.asked && matches(kind) {
+				return kind
+			}
+		}
+	}
+	return nil
 }
 
 // selectedBy holds if the namespace matches, and the object does either before or after the write.
 func (v *review) selectedBy(namespaces, objects *metav1.LabelSelector) bool {
-	matches := func(selector *metav1.LabelSelector, obj kinds.Object) bool {
+	matches := func(selector *metav1.LabelSelector, obj runtime.Object) bool {
 		parsed, err := metav1.LabelSelectorAsSelector(selector)
-		return err == nil && obj != nil && parsed.Matches(labels.Set(obj.GetLabels()))
+		labelled, hasLabels := obj.(metav1.Object)
+		return err == nil && (parsed.Empty() || hasLabels && parsed.Matches(labels.Set(labelled.GetLabels())))
 	}
 	if v.namespace != nil && !matches(namespaces, v.namespace) || v.Kind == kinds.Namespace && !matches(namespaces, v.Object) {
 		return false
 	}
-	return matches(objects, v.Object) || matches(objects, v.Old)
+	obj, old := v.objects()
+	return matches(objects, obj) || matches(objects, old)
 }
 
-func (v *review) matchesResources(match *registrationv1.MatchResources) bool {
-	named := func(rule registrationv1.NamedRuleWithOperations) bool {
-		nameMatches := len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, v.Object.GetName())
-		return nameMatches && v.matchesRule(rule.RuleWithOperations)
+// matchResources returns the version in which a policy or its binding asks to see the request, or nil.
+func (v *review) matchResources(match *registrationv1.MatchResources) *kinds.Kind {
+	if match == nil {
+		return v.asked
 	}
-	return match == nil || (len(match.ResourceRules) == 0 || slices.ContainsFunc(match.ResourceRules, named)) &&
-		!slices.ContainsFunc(match.ExcludeResourceRules, named) && v.selectedBy(match.NamespaceSelector, match.ObjectSelector)
+	among := func(named []registrationv1.NamedRuleWithOperations) *kinds.Kind {
+		return v.matchingVersion(*match.MatchPolicy, func(kind *kinds.Kind) bool {
+			return slices.ContainsFunc(named, func(rule registrationv1.NamedRuleWithOperations) bool {
+				nameMatches := len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, v.Object.GetName())
+				return nameMatches && v.matchesRule(rule.RuleWithOperations, kind)
+			})
+		})
+	}
+	switch {
+	case among(match.ExcludeResourceRules) != nil || !v.selectedBy(match.NamespaceSelector, match.ObjectSelector):
+		return nil
+	case len(match.ResourceRules) == 0:
+		return v.asked
+	}
+	return among(match.ResourceRules)
 }
 
-func (v *review) admissionRequest() *admissionv1.AdmissionRequest {
-	return cel.CreateAdmissionRequest(v.attributes, metav1.GroupVersionResource(v.attributes.GetResource()),
-		metav1.GroupVersionKind(v.Kind.GroupVersionKind))
+// as converts the request's objects to a version.
+func (v *review) as(kind *kinds.Kind) (*view, error) {
+	shown := &view{review: v, kind: kind}
+	shown.object, shown.old = v.objects()
+	if v.Body != nil || kind == v.Kind {
+		return shown, nil
+	}
+	v.suspended = v.suspended || kind.Storage != nil && kind.Storage.Webhook != nil
+	for _, obj := range []*runtime.Object{&shown.object, &shown.old} {
+		if *obj == nil {
+			continue
+		}
+		converted, err := v.Convert(v.Context, (*obj).(kinds.Object), v.Kind, kind)
+		if err != nil {
+			return nil, err
+		}
+		*obj = converted
+	}
+	return shown, nil
 }
 
-func (v *review) evaluate(expressions cel.ConditionEvaluator, params runtime.Object) ([]cel.EvaluationResult, error) {
+// bodyKind is the kind of what is reviewed, when its resource is in a version.
+func (v *view) bodyKind(version *kinds.Kind) schema.GroupVersionKind {
+	if v.Body != nil {
+		return v.Body.GetObjectKind().GroupVersionKind()
+	}
+	return version.GroupVersionKind
+}
+
+func (v *view) attributes() admission.Attributes {
+	namespace := v.Object.GetNamespace()
+	if v.Kind == kinds.Namespace {
+		namespace = v.Object.GetName()
+	}
+	return admission.NewAttributesRecord(v.object, v.old, v.bodyKind(v.asked), namespace, v.Object.GetName(),
+		resourceOf(v.asked), v.Subresource, v.operation(), v.options(), v.DryRun, v.user())
+}
+
+func (v *view) admissionRequest() *admissionv1.AdmissionRequest {
+	return cel.CreateAdmissionRequest(v.attributes(), metav1.GroupVersionResource(resourceOf(v.kind)),
+		metav1.GroupVersionKind(v.bodyKind(v.kind)))
+}
+
+func (v *view) evaluate(expressions cel.ConditionEvaluator, params runtime.Object) ([]cel.EvaluationResult, error) {
 	subject := &admission.VersionedAttributes{
-		Attributes: v.attributes, VersionedKind: v.Kind.GroupVersionKind,
-		VersionedObject:    admission.NewLazyObject(v.attributes.GetObject()),
-		VersionedOldObject: admission.NewLazyObject(v.attributes.GetOldObject()),
+		Attributes:         v.attributes(),
+		VersionedKind:      v.bodyKind(v.kind),
+		VersionedObject:    admission.NewLazyObject(v.object),
+		VersionedOldObject: admission.NewLazyObject(v.old),
 	}
-	results, _, err := expressions.ForInput(context.Background(), subject, v.admissionRequest(),
-		cel.OptionalVariableBindings{
-			VersionedParams: params,
-			Authorizer:      v.RBAC,
-		}, cel.CreateNamespaceObject(v.namespace), celconfig.RuntimeCELCostBudget)
+	bindings := cel.OptionalVariableBindings{VersionedParams: params, Authorizer: v.RBAC}
+	results, _, err := expressions.ForInput(context.Background(), subject, v.admissionRequest(), bindings,
+		cel.CreateNamespaceObject(v.namespace), celconfig.RuntimeCELCostBudget)
 	return results, err
 }
 
@@ -118,7 +228,7 @@ func compileMatchConditions(scope *expression.Scope, conditions []registrationv1
 }
 
 // matchesConditions reports whether all the match conditions hold. One that is false outweighs another's error.
-func (v *review) matchesConditions(conditions cel.ConditionEvaluator, params runtime.Object) (bool, error) {
+func (v *view) matchesConditions(conditions cel.ConditionEvaluator, params runtime.Object) (bool, error) {
 	results, err := v.evaluate(conditions, params)
 	errs := []error{err}
 	for _, result := range results {

@@ -48,8 +48,13 @@ func (c *Chain) enforcePolicies(r *Request) (refusal error) {
 		if v == nil || !ok {
 			continue
 		}
-		if !v.matchesResources(policy.Spec.MatchConstraints) || !v.matchesResources(binding.Spec.MatchResources) {
+		kind := v.matchResources(policy.Spec.MatchConstraints)
+		if kind == nil || v.matchResources(binding.Spec.MatchResources) == nil {
 			continue
+		}
+		shown, err := v.as(kind)
+		if err != nil {
+			return err
 		}
 		parameters, err := v.parameters(policy, binding)
 		if err != nil && *policy.Spec.FailurePolicy == registrationv1.Fail {
@@ -57,7 +62,7 @@ func (c *Chain) enforcePolicies(r *Request) (refusal error) {
 				r.deny(policy, binding, policyFailure{message: "failed to configure binding: " + err.Error()}))
 		}
 		for _, params := range parameters {
-			for _, failure := range v.failures(policy, params) {
+			for _, failure := range shown.failures(policy, params) {
 				if slices.Contains(binding.Spec.ValidationActions, registrationv1.Deny) {
 					refusal = cmp.Or(refusal, r.deny(policy, binding, failure))
 				} else if slices.Contains(binding.Spec.ValidationActions, registrationv1.Warn) && r.Warn != nil {
@@ -115,7 +120,7 @@ func (v *review) parameters(policy *admissionPolicy, binding *policyBinding) (fo
 	return found, nil
 }
 
-func (v *review) failures(policy *admissionPolicy, params runtime.Object) (failures []policyFailure) {
+func (v *view) failures(policy *admissionPolicy, params runtime.Object) (failures []policyFailure) {
 	failed := func(err error) {
 		if err != nil && *policy.Spec.FailurePolicy == registrationv1.Fail {
 			failures = append(failures, policyFailure{message: err.Error()})
@@ -146,7 +151,7 @@ func (v *review) failures(policy *admissionPolicy, params runtime.Object) (failu
 }
 
 // evaluateMessage evaluates a message expression. One that is missing, fails or gives several lines yields "".
-func (v *review) evaluateMessage(message cel.ConditionEvaluator, params runtime.Object) string {
+func (v *view) evaluateMessage(message cel.ConditionEvaluator, params runtime.Object) string {
 	if message == nil {
 		return ""
 	}

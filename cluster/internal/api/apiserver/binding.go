@@ -6,13 +6,26 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
-// Bind assigns a pod to a node, which no update may do. It skips admission.
+// Bind assigns a pod to a node, which no update may do.
 func (s *Server) Bind(key store.Key, node string, options Options) error {
+	if options.User != nil || s.Admission.Guards(kinds.Pod, "binding") {
+		binding := &corev1.Binding{
+			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Binding"},
+			ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name},
+			Target:     corev1.ObjectReference{Kind: "Node", Name: node},
+		}
+		options.Subresource = "binding"
+		if err := s.ReviewCreation(kinds.Pod, key, binding, options); err != nil {
+			return err
+		}
+		node = binding.Target.Name
+	}
 	old, err := s.Get(kinds.Pod, key)
 	if err != nil {
 		return err

@@ -18,6 +18,10 @@ type Catalog struct {
 	byKind     map[schema.GroupVersionKind]*kinds.Kind
 	byResource map[schema.GroupVersionResource]*kinds.Kind
 	generation int
+	// versions holds the served versions of each stored resource.
+	versions map[schema.GroupResource][]*kinds.Kind
+	// hasWebhooks says that some kind is converted by one.
+	hasWebhooks bool
 }
 
 func newCatalog() *Catalog {
@@ -47,11 +51,16 @@ func (c *Catalog) ByKind(gvk schema.GroupVersionKind) *kinds.Kind { return c.byK
 // ByResource returns the kind that a URL names, or nil.
 func (c *Catalog) ByResource(gvr schema.GroupVersionResource) *kinds.Kind { return c.byResource[gvr] }
 
-// VersionsOf lists the served kinds whose objects are stored as the one given.
+// VersionsOf lists the served kinds whose objects are stored as the one given. The list is shared.
 func (c *Catalog) VersionsOf(stored *kinds.Kind) []*kinds.Kind {
-	return slices.DeleteFunc(slices.Clone(c.all), func(kind *kinds.Kind) bool {
-		return kind.Stored().Resource() != stored.Resource()
-	})
+	if c.versions == nil {
+		c.versions = map[schema.GroupResource][]*kinds.Kind{}
+		for _, kind := range c.all {
+			resource := kind.Stored().Resource()
+			c.versions[resource] = append(c.versions[resource], kind)
+		}
+	}
+	return slices.Clip(c.versions[stored.Resource()])
 }
 
 // Define sets the served versions of the definition with that name. None removes it.
@@ -69,6 +78,8 @@ func (c *Catalog) rebuild() {
 	for _, definition := range slices.Sorted(maps.Keys(c.custom)) {
 		c.all = append(c.all, c.custom[definition]...)
 	}
+	c.versions = nil
+	c.hasWebhooks = slices.ContainsFunc(c.all, hasWebhook)
 	c.byKind = make(map[schema.GroupVersionKind]*kinds.Kind, len(c.all))
 	c.byResource = make(map[schema.GroupVersionResource]*kinds.Kind, len(c.all))
 	for _, kind := range slices.Backward(c.all) { // a definition cannot displace a built-in kind

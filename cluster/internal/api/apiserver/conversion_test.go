@@ -1,7 +1,7 @@
 package apiserver_test
 
 import (
-	"errors"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,8 +11,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/starkube/starkube/cluster"
-	"github.com/starkube/starkube/cluster/internal/api/kinds"
-	"github.com/starkube/starkube/cluster/internal/core"
 )
 
 const widgetDefinition = `
@@ -23,6 +21,9 @@ spec:
   group: example.com
   scope: Namespaced
   names: {kind: Widget, plural: widgets}
+  conversion:
+    strategy: Webhook
+    webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: default, name: gone}}}
   versions:
   - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
   - {name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}
@@ -48,14 +49,6 @@ func TestFailedConversionFailsWhatNeededIt(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	broken := errors.New("conversion failed")
-	fail := func(kinds.Object) (kinds.Object, error) { return nil, broken } //nolint:unparam // a conversion has this signature
-	_ = core.Of(c).Do(func(p *core.Parts) error {
-		storage := p.API.Catalog.ByKind(v2).Storage
-		storage.Read = fail
-		storage.Write = fail
-		return nil
-	})
 	watch := must(c.Watch(ctx, v2, "", metav1.ListOptions{}))
 	defer watch.Stop()
 	if err := create(v1, "a"); err != nil {
@@ -68,9 +61,12 @@ func TestFailedConversionFailsWhatNeededIt(t *testing.T) {
 	_, failures["list"] = c.List(ctx, v2, "", metav1.ListOptions{})
 	_, failures["patch"] = c.Patch(ctx, ref, types.MergePatchType, []byte("{}"), metav1.PatchOptions{})
 	_, failures["apply"] = c.Patch(ctx, ref, types.ApplyPatchType, []byte("{}"), metav1.PatchOptions{})
+	if err := c.Advance(ctx, 0); err != nil { // a task converts for the watch
+		t.Fatal(err)
+	}
 	_, failures["watch"] = watch.Changes()
 	for verb, err := range failures {
-		if !errors.Is(err, broken) {
+		if err == nil || !strings.HasSuffix(err.Error(), `service "gone" not found`) {
 			t.Errorf("%s gave %v, want the conversion's error", verb, err)
 		}
 	}

@@ -26,7 +26,7 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	}
 	obj = s.withDefaults(asked, obj, options)
 	fields := s.takeManagedFields(asked, nil, obj, options)
-	request := options.admissionRequest(kind, obj, nil)
+	request := options.admissionRequest(asked, obj, nil)
 	if err := s.Admission.Mutate(request); err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	if obj.GetResourceVersion() != "" && !options.DryRun {
 		return nil, errors.New("resourceVersion should not be set on objects to be created")
 	}
-	converted, err := toStorage(kind, obj)
+	converted, err := s.toStorage(options.Context, kind, obj)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (s *Server) Create(asked *kinds.Kind, obj kinds.Object, options Options) (k
 		return nil, err
 	}
 	s.commit(kind, nil, converted, fields, options)
-	return fromStorage(asked, converted)
+	return s.fromStorage(options.Context, asked, converted)
 }
 
 // fillMetadata sets the metadata that only the server may set.

@@ -33,27 +33,31 @@ func (s *Server) DeleteAs(
 	if errs := metavalidation.ValidateDeleteOptions(&options); len(errs) > 0 {
 		return nil, false, apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "DeleteOptions"}, "", errs)
 	}
+	if stored, ok := s.table(asked).Get(scopedKey(asked, key)); ok && writer.User == nil {
+		asked = ownVersion(asked, stored)
+	}
 	writer.DryRun = len(options.DryRun) > 0
 	last, err = retry(asked, key.Name, func() (obj kinds.Object, err error) {
-		obj, gone, err = s.delete(writer, asked.Stored(), key, options)
+		obj, gone, err = s.delete(writer, asked, key, options)
 		return obj, err
 	})
 	if err != nil {
 		return nil, false, err
 	}
-	last, err = fromStorage(asked, last)
+	last, err = s.fromStorage(writer.Context, asked, last)
 	return last, gone, err
 }
 
 // delete is one attempt at DeleteAs.
 func (s *Server) delete(
-	writer Options, kind *kinds.Kind, key store.Key, options metav1.DeleteOptions,
-) (kinds.Object, bool, error) {
-	read := s.Get
-	if writer.User != nil {
-		read = s.Read
+	writer Options, asked *kinds.Kind, key store.Key, options metav1.DeleteOptions,
+) (old kinds.Object, gone bool, err error) {
+	kind := asked.Stored()
+	if writer.User == nil {
+		old, err = s.get(writer, kind, key)
+	} else {
+		old, err = s.Read(writer.Context, kind, key)
 	}
-	old, err := read(kind, key)
 	if err != nil {
 		return nil, false, err
 	}
@@ -61,7 +65,9 @@ func (s *Server) delete(
 		return nil, false, err
 	}
 	obj := clone(old)
-	if err := s.Admission.Delete(writer.admissionRequest(kind, obj, old)); err != nil {
+	request := writer.admissionRequest(asked, obj, old)
+	request.DeleteOptions = &options
+	if err := s.Admission.Delete(request); err != nil {
 		return nil, false, err
 	}
 	if _, err := s.unchanged(kind, old); err != nil {
@@ -75,7 +81,7 @@ func (s *Server) delete(
 	}
 	setCascadeFinalizer(obj, options)
 	s.markDeleted(obj, gracePeriod(obj, options.GracePeriodSeconds))
-	gone := canBeRemoved(obj)
+	gone = canBeRemoved(obj)
 	switch {
 	case writer.DryRun:
 	case gone:
@@ -86,7 +92,10 @@ func (s *Server) delete(
 		}
 		s.table(kind).Remove(store.KeyOf(obj))
 	case !equality.Semantic.DeepEqual(obj, old):
-		obj, err = toStorage(kind, obj)
+		obj, err = s.toStorage(writer.Context, kind, obj)
+		if err == nil {
+			_, err = s.unchanged(kind, old)
+		}
 		if err != nil {
 			return nil, false, err
 		}

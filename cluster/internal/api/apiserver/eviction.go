@@ -17,7 +17,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
-// Evict deletes a pod unless that would break its disruption budget.
+// Evict deletes a pod unless that would break its disruption budget. Admission sees the Eviction, not a deletion.
 func (s *Server) Evict(ctx context.Context, key store.Key, options metav1.DeleteOptions) error {
 	obj, err := s.Get(kinds.Pod, key)
 	if err != nil {
@@ -40,7 +40,7 @@ func (s *Server) Evict(ctx context.Context, key store.Key, options metav1.Delete
 		s.table(kinds.Pod).Put(&pod)
 	}
 	options.Preconditions = nil
-	_, _, err = s.DeleteAs(Options{Context: ctx}, kinds.Pod, key, options)
+	_, _, err = s.DeleteAs(Options{Context: ctx, reviewed: true}, kinds.Pod, key, options)
 	return err
 }
 

@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"iter"
 	"slices"
@@ -17,6 +18,8 @@ import (
 
 // Query picks objects of one kind.
 type Query struct {
+	// Context is what a client waits with while objects are converted.
+	Context   context.Context
 	Kind      *kinds.Kind
 	Namespace string
 	Labels    labels.Selector
@@ -24,7 +27,8 @@ type Query struct {
 }
 
 // ParseQuery checks a list's or a watch's selectors. The empty namespace means all.
-func ParseQuery(kind *kinds.Kind, namespace, labelSelector, fieldSelector string) (q Query, err error) {
+func ParseQuery(ctx context.Context, kind *kinds.Kind, namespace, labelSelector, fieldSelector string) (q Query, err error) {
+	q.Context = ctx
 	q.Kind = kind
 	if kind.Namespaced {
 		q.Namespace = namespace
@@ -47,33 +51,39 @@ func ParseQuery(kind *kinds.Kind, namespace, labelSelector, fieldSelector string
 
 // List returns the objects that the query picks, ordered by namespace and name.
 func (s *Server) List(q Query) ([]kinds.Object, error) {
-	var objects []kinds.Object
-	for obj, err := range s.scan(q, store.Key{}) {
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, obj)
-	}
-	return objects, nil
+	return s.finishList(q, slices.Collect(s.scan(q, store.Key{})))
 }
 
-// scan yields the objects that the query picks, after a key. It ends with the first that cannot be converted.
-func (s *Server) scan(q Query, after store.Key) iter.Seq2[kinds.Object, error] {
+// scan yields the objects that the query picks, after a key. Those of a kind with a conversion webhook come as they are
+// stored, whatever their fields, and are left to finishList.
+func (s *Server) scan(q Query, after store.Key) iter.Seq[kinds.Object] {
 	r := store.Range{Namespace: q.Namespace, Labels: q.Labels, After: after}
 	// Only recorded events are lazy, and each is named after its subject.
 	r.LazyNamePrefix, _ = q.Fields.RequiresExactMatch("involvedObject.name")
-	return func(yield func(kinds.Object, error) bool) {
+	return func(yield func(kinds.Object) bool) {
 		for stored := range s.table(q.Kind).Scan(r) {
-			obj, err := fromStorage(q.Kind, stored)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if q.matchesFields(obj) && !yield(obj, nil) {
+			if obj, picked := q.pick(stored); picked && !yield(obj) {
 				return
 			}
 		}
 	}
+}
+
+func (q Query) pick(stored kinds.Object) (_ kinds.Object, picked bool) {
+	if hasWebhook(q.Kind) {
+		return stored, true
+	}
+	obj := asServed(q.Kind, stored)
+	return obj, q.matchesFields(obj)
+}
+
+// finishList converts what scan could not, since nothing may suspend a scan.
+func (s *Server) finishList(q Query, objects []kinds.Object) ([]kinds.Object, error) {
+	if !hasWebhook(q.Kind) {
+		return objects, nil
+	}
+	objects, err := s.throughWebhook(q.Context, q.Kind, objects)
+	return slices.DeleteFunc(objects, func(obj kinds.Object) bool { return !q.matchesFields(obj) }), err
 }
 
 // Page is a part of a list.
@@ -86,6 +96,17 @@ type Page struct {
 
 // ListAt is List as of a recent resource version, from after a key. A limit of zero is none.
 func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Page, error) {
+	if hasWebhook(q.Kind) && !q.Fields.Empty() {
+		limit = 0 // how many match is known only after their conversion
+	}
+	page, err := s.scanAt(q, version, after, limit)
+	if err == nil {
+		page.Objects, err = s.finishList(q, page.Objects)
+	}
+	return page, err
+}
+
+func (s *Server) scanAt(q Query, version uint64, after store.Key, limit int) (Page, error) {
 	table := s.table(q.Kind)
 	if err := s.checkReadable(q); err != nil {
 		return Page{}, err
@@ -99,18 +120,11 @@ func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Pa
 		old := revision.Old.Object()
 		key := store.KeyOf(cmp.Or(old, revision.New.Object()))
 		if q.covers(key) && (after == store.Key{} || store.CompareKeys(key, after) > 0) {
-			converted, err := fromStorage(q.Kind, old)
-			if err != nil {
-				return Page{}, err
-			}
-			previous[key] = converted
+			previous[key] = old
 		}
 	}
 	var objects []kinds.Object
-	for obj, err := range s.scan(q, after) {
-		if err != nil {
-			return Page{}, err
-		}
+	for obj := range s.scan(q, after) {
 		if _, changed := previous[store.KeyOf(obj)]; changed {
 			continue
 		}
@@ -120,8 +134,11 @@ func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Pa
 		}
 	}
 	for _, old := range previous {
-		if q.matches(old) {
-			objects = append(objects, old)
+		if old == nil || !q.Labels.Matches(labels.Set(old.GetLabels())) {
+			continue
+		}
+		if obj, picked := q.pick(old); picked {
+			objects = append(objects, obj)
 		}
 	}
 	slices.SortFunc(objects, func(a, b kinds.Object) int { return store.CompareKeys(store.KeyOf(a), store.KeyOf(b)) })

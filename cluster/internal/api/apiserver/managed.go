@@ -131,11 +131,18 @@ func (s *Server) apply(kind *kinds.Kind, key store.Key, patch []byte, options Op
 	} else if options.Subresource != "" {
 		return nil, apierrors.NewNotFound(kind.Resource(), key.Name)
 	}
-	live, err := fromStorage(kind, old)
+	live, err := s.fromStorage(options.Context, kind, old)
 	if err != nil {
 		return nil, err
 	}
-	obj, err := s.ManagedFields.Apply(kind, s.writer(options), entries, live, applied, options.Force)
+	writer := s.writer(options)
+	convert := func(obj kinds.Object, to *kinds.Kind) (kinds.Object, error) {
+		return s.fromStorage(options.Context, to, obj)
+	}
+	obj, err := s.ManagedFields.Apply(kind, writer, entries, live, applied, options.Force, convert)
+	if err == nil && exists {
+		_, err = s.unchanged(kind, old)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,10 @@ func (s *Server) Patch(
 func (s *Server) patch(
 	kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options,
 ) (kinds.Object, error) {
-	old, err := s.Read(kind, key)
+	old, err := s.Read(options.Context, kind, key)
+	if err == nil {
+		_, err = s.unchanged(kind, old)
+	}
 	if err != nil {
 		return nil, err
 	}

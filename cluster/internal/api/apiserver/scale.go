@@ -15,8 +15,8 @@ import (
 )
 
 // GetScale returns the scale subresource of an object whose kind has one.
-func (s *Server) GetScale(kind *kinds.Kind, key store.Key) (*autoscalingv1.Scale, error) {
-	obj, err := s.Get(kind, key)
+func (s *Server) GetScale(kind *kinds.Kind, key store.Key, reader Options) (*autoscalingv1.Scale, error) {
+	obj, err := s.get(reader, kind, key)
 	if err != nil {
 		return nil, err
 	}
@@ -29,8 +29,20 @@ func (s *Server) UpdateScale(kind *kinds.Kind, scale *autoscalingv1.Scale, optio
 }
 
 func (s *Server) updateScale(kind *kinds.Kind, scale *autoscalingv1.Scale, options Options) (*autoscalingv1.Scale, error) {
-	obj, err := s.Get(kind, store.KeyOf(scale))
+	obj, err := s.get(options, kind, store.KeyOf(scale))
 	if err != nil {
+		return nil, err
+	}
+	options.Subresource = "scale"
+	request := options.admissionRequest(kind, obj, obj)
+	request.OldBody, _ = scaleOf(kind, obj)
+	scale = scale.DeepCopy()
+	scale.TypeMeta = metav1.TypeMeta{APIVersion: "autoscaling/v1", Kind: "Scale"}
+	request.Body = scale
+	if err := s.Admission.Review(request); err != nil {
+		return nil, err
+	}
+	if _, err := s.unchanged(kind, obj); err != nil {
 		return nil, err
 	}
 	errs := apivalidation.ValidateNonnegativeField(int64(scale.Spec.Replicas), field.NewPath("spec", "replicas"))
@@ -45,7 +57,7 @@ func (s *Server) updateScale(kind *kinds.Kind, scale *autoscalingv1.Scale, optio
 	if err := kind.Scale.Set(obj, scale.Spec.Replicas); err != nil {
 		return nil, err
 	}
-	options.Subresource = "scale"
+	options.reviewed = true
 	obj, err = s.update(kind, obj, options)
 	if err != nil {
 		return nil, err
@@ -65,7 +77,10 @@ func (s *Server) PatchScale(
 func (s *Server) patchScale(
 	kind *kinds.Kind, key store.Key, patchType types.PatchType, patch []byte, options Options,
 ) (*autoscalingv1.Scale, error) {
-	obj, err := s.Get(kind, key)
+	obj, err := s.get(options, kind, key)
+	if err == nil {
+		_, err = s.unchanged(kind, obj)
+	}
 	if err != nil {
 		return nil, err
 	}

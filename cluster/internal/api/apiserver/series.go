@@ -8,11 +8,11 @@ import (
 // Series returns a function with which a controller creates, at one instant, objects that differ only in their
 // generated names. Defaults, mutation and validation would do the same for each, so they run for the first alone, and
 // the others share its parts. The rules that count or consult, such as quota, still see every one.
-// Where a webhook could change an object or suspend its creation, each is created in full.
+// Where a webhook asks to see them, each is created in full.
 func (s *Server) Series(kind *kinds.Kind, build func() kinds.Object) func() (kinds.Object, error) {
 	var first kinds.Object
 	return func() (_ kinds.Object, err error) {
-		if first == nil || s.Admission.HasMutatingWebhooks() || s.Admission.MayBlock() {
+		if first == nil || s.Admission.Guards(kind, "") {
 			first, err = s.Create(kind, build(), Options{})
 			return first, err
 		}

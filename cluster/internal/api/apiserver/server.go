@@ -10,7 +10,7 @@
 //
 // A webhook that may block suspends the write in step 2 or 4, and the cluster goes on meanwhile. If the object has
 // changed by step 5, the write starts again, as in a real server: one that names a resource version then fails with
-// a conflict, and any other is applied to the new object. [admission.Chain.Suspend] says who waits, and how.
+// a conflict, and any other is applied to the new object. [webhook.Client.Suspend] says who waits, and how.
 //
 // Errors are the API's own status errors. Writes take ownership of the object given. The objects returned are shared
 // and must not be changed.
@@ -28,6 +28,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/profile"
 	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/api/webhook"
 	"github.com/starkube/starkube/cluster/internal/sim/clock"
 	"github.com/starkube/starkube/cluster/internal/sim/dice"
 )
@@ -37,6 +38,7 @@ type Server struct {
 	Catalog       *Catalog
 	ManagedFields *managedfields.Tracker
 	Admission     *admission.Chain
+	Webhooks      *webhook.Client
 	Tokens        *access.Tokens
 
 	store        *store.Store
@@ -68,6 +70,8 @@ type Options struct {
 
 	// applied says that the object's managed fields are already computed.
 	applied bool
+	// reviewed says that policies and webhooks have seen the write already, as one to a subresource.
+	reviewed bool
 	// patched says that the object is the result of a patch.
 	patched bool
 	// profile decides which fields are unknown to a decoder.
@@ -84,7 +88,8 @@ func New(s *store.Store, c *clock.Clock, d *dice.Dice) *Server {
 			tracker.Forget(old.GetUID())
 		}
 	})
-	return &Server{
+	server := &Server{
+		Webhooks:      &webhook.Client{Clock: c},
 		Catalog:       catalog,
 		ManagedFields: tracker,
 		Admission:     admission.New(s, d, catalog.ByKind),
@@ -94,25 +99,39 @@ func New(s *store.Store, c *clock.Clock, d *dice.Dice) *Server {
 		dice:          d,
 		largeObjects:  trackLargeObjects(s),
 	}
+	server.Admission.Webhooks = server.Webhooks
+	server.Admission.VersionsOf = catalog.VersionsOf
+	server.Admission.Convert = server.convert
+	return server
 }
 
-// Get returns one object.
+// Get returns one object to a controller.
 func (s *Server) Get(kind *kinds.Kind, key store.Key) (kinds.Object, error) {
+	return s.get(Options{}, kind, key)
+}
+
+func (s *Server) get(reader Options, kind *kinds.Kind, key store.Key) (kinds.Object, error) {
 	obj, ok := s.table(kind).Get(scopedKey(kind, key))
 	if !ok {
 		return nil, apierrors.NewNotFound(kind.Resource(), key.Name)
 	}
-	return fromStorage(kind, obj)
+	return s.fromStorage(reader.Context, kind, obj)
 }
 
 // Read is Get for a client, who cannot read a custom resource that is kept in a version no longer defined.
-func (s *Server) Read(kind *kinds.Kind, key store.Key) (kinds.Object, error) {
+func (s *Server) Read(ctx context.Context, kind *kinds.Kind, key store.Key) (kinds.Object, error) {
 	if obj, ok := s.table(kind).Get(scopedKey(kind, key)); ok && kind.Storage != nil {
 		if err := kind.Storage.Check(obj); err != nil {
 			return nil, err
 		}
 	}
-	return s.Get(kind, key)
+	return s.get(Options{Context: ctx}, kind, key)
+}
+
+// Exists reports whether there is such an object.
+func (s *Server) Exists(kind *kinds.Kind, key store.Key) bool {
+	_, exists := s.table(kind).Get(scopedKey(kind, key))
+	return exists
 }
 
 func (s *Server) table(kind *kinds.Kind) *store.Table { return s.store.Table(kind.Stored().Resource()) }
@@ -122,27 +141,6 @@ func scopedKey(kind *kinds.Kind, key store.Key) store.Key {
 		key.Namespace = ""
 	}
 	return key
-}
-
-// fromStorage converts a stored object, which may be nil, to the version asked for.
-func fromStorage(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
-	switch {
-	case obj == nil:
-		return nil, nil
-	case kind.Storage != nil:
-		return kind.Storage.Read(obj)
-	case kind.Conversion != nil:
-		return kind.Conversion.FromStored(obj), nil
-	}
-	return obj, nil
-}
-
-// toStorage converts an object that has passed validation to what goes into the store.
-func toStorage(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
-	if kind.Storage != nil {
-		return kind.Storage.Write(obj)
-	}
-	return obj, nil
 }
 
 // withDefaults converts an object that a client sent to the stored version, and fills in its defaults.
@@ -178,14 +176,19 @@ func (o Options) warn(kind *kinds.Kind, obj, old kinds.Object) {
 }
 
 // admissionRequest describes a write to the admission chain.
-func (o Options) admissionRequest(kind *kinds.Kind, obj, old kinds.Object) *admission.Request {
+func (o Options) admissionRequest(asked *kinds.Kind, obj, old kinds.Object) *admission.Request {
 	return &admission.Request{
-		Context: o.Context,
-		Kind:    kind,
-		Object:  obj,
-		Old:     old,
-		DryRun:  o.DryRun,
-		User:    o.User,
-		Warn:    o.Warn,
+		Context:         o.Context,
+		Kind:            asked.Stored(),
+		Asked:           asked,
+		Object:          obj,
+		Old:             old,
+		Subresource:     o.Subresource,
+		Reviewed:        o.reviewed,
+		User:            o.User,
+		Warn:            o.Warn,
+		DryRun:          o.DryRun,
+		FieldManager:    o.FieldManager,
+		FieldValidation: o.FieldValidation,
 	}
 }

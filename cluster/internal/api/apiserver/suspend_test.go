@@ -3,6 +3,7 @@ package apiserver_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -22,10 +23,7 @@ import (
 
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/cluster/httpapi"
-	"github.com/starkube/starkube/cluster/internal/api/admission"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
-	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
 // latency is how long every webhook here takes, in virtual time.
@@ -55,8 +53,7 @@ func label(ctx context.Context, c *cluster.Cluster, key, value string) (cluster.
 	return c.Patch(ctx, settings, types.MergePatchType, patch, metav1.PatchOptions{})
 }
 
-// slowWebhook is a webhook with a caller of its own. It sleeps, then runs answer with the lock released.
-// It does not see the writes that answer makes.
+// slowWebhook is a webhook in a pod of its own. It sleeps, then runs answer. It does not see the writes that answer makes.
 type slowWebhook struct {
 	name, resource string
 	validating     bool
@@ -66,40 +63,48 @@ type slowWebhook struct {
 	answering bool
 }
 
-func (w *slowWebhook) review(t *task.Task, _ *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
-	response := &admissionv1.AdmissionResponse{Allowed: true}
-	if w.answering {
-		return response, nil
+func (w *slowWebhook) review(ctx context.Context, c *cluster.Cluster, request *cluster.Request) *cluster.Response {
+	var review admissionv1.AdmissionReview
+	if json.Unmarshal(request.Body, &review) != nil {
+		return nil
 	}
-	w.calls++
-	if err := t.Sleep(latency); err != nil {
-		return nil, err
+	review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+	if !w.answering {
+		w.calls++
+		if c.Advance(ctx, latency) != nil {
+			return nil
+		}
+		w.answering = true
+		if patch := w.answer(ctx, w.calls); patch != "" {
+			review.Response.Patch = []byte(patch)
+			review.Response.PatchType = new(admissionv1.PatchTypeJSONPatch)
+		}
+		w.answering = false
 	}
-	w.answering = true
-	t.Outside(func() { response.Patch = []byte(w.answer(t.Context(context.Background()), w.calls)) })
-	w.answering = false
-	return response, nil
+	return &cluster.Response{Body: must(json.Marshal(review))}
 }
 
 func (w *slowWebhook) install(t *testing.T, c *cluster.Cluster) *slowWebhook {
-	url := "https://" + w.name + ".invalid"
-	_ = core.Of(c).Do(func(p *core.Parts) error {
-		p.API.Admission.AddWebhookCaller(admission.WebhookCaller{
-			MayBlock: true,
-			Find: func(config registrationv1.WebhookClientConfig) admission.Webhook {
-				if *config.URL != url {
-					return nil
-				}
-				return w.review
-			},
-		})
-		return nil
+	err := c.DefineImage(cluster.Image{
+		Name:  w.name,
+		Ports: []int32{443},
+		Handler: func(ctx context.Context, _ cluster.Ref, r *cluster.Request) *cluster.Response {
+			return w.review(ctx, c, r)
+		},
 	})
+	server := metav1.ObjectMeta{Namespace: "kube-public", Name: w.name, Labels: map[string]string{"app": w.name}}
+	pod := &corev1.Pod{ObjectMeta: server, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: w.name}}}}
+	must(c.Create(t.Context(), pod, metav1.CreateOptions{}))
+	service := &corev1.Service{ObjectMeta: server, Spec: corev1.ServiceSpec{Selector: server.Labels, Ports: []corev1.ServicePort{{Port: 443}}}}
+	must(c.Create(t.Context(), service, metav1.CreateOptions{}))
+	if err := errors.Join(err, c.Settle(t.Context())); err != nil {
+		t.Fatal(err)
+	}
 	hook := registrationv1.MutatingWebhook{
 		Name:                    w.name + ".example.com",
 		SideEffects:             new(registrationv1.SideEffectClassNone),
 		AdmissionReviewVersions: []string{"v1"},
-		ClientConfig:            registrationv1.WebhookClientConfig{URL: &url},
+		ClientConfig:            registrationv1.WebhookClientConfig{Service: &registrationv1.ServiceReference{Namespace: server.Namespace, Name: w.name}},
 		Rules: []registrationv1.RuleWithOperations{{
 			Operations: []registrationv1.OperationType{registrationv1.OperationAll},
 			Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{w.resource}},
@@ -282,7 +287,7 @@ func TestControllerWaitsForAWebhook(t *testing.T) {
 	var created []time.Duration
 	for _, pod := range must(c.List(t.Context(), kinds.Pod.GroupVersionKind, "default", metav1.ListOptions{LabelSelector: "injected"})) {
 		if pod.(*corev1.Pod).Status.Phase == corev1.PodRunning {
-			created = append(created, pod.GetCreationTimestamp().Sub(start))
+			created = append(created, pod.GetCreationTimestamp().Sub(start.Truncate(time.Second)))
 		}
 	}
 	slices.Sort(created)
@@ -290,7 +295,7 @@ func TestControllerWaitsForAWebhook(t *testing.T) {
 		t.Errorf("the running pods were created after %v, want %v", created, want)
 	}
 
-	// The state was saved in the middle of the first call. The loaded cluster has no caller, so the webhook has to go.
+	// The state was saved in the middle of the first call. The loaded cluster has no handler, so the webhook has to go.
 	loaded := must(cluster.Load(&saved))
 	defer loaded.Close()
 	webhook := cluster.Ref{Kind: kinds.MutatingWebhookConfiguration.GroupVersionKind, Name: "a"}

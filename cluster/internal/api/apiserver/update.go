@@ -26,7 +26,10 @@ var errModified = errors.New("the object has been modified; please apply your ch
 // Update replaces an object, or the subresource that the options name. Without a resource version it is
 // unconditional. An update that changes nothing writes nothing.
 func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
-	if !s.Admission.MayBlock() {
+	if options.FieldManager == "" {
+		asked = ownVersion(asked, obj)
+	}
+	if !s.MayBlock() {
 		return s.update(asked, obj, options)
 	}
 	return retry(asked, obj.GetName(), func() (kinds.Object, error) {
@@ -38,15 +41,11 @@ func (s *Server) Update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 func (s *Server) update(asked *kinds.Kind, obj kinds.Object, options Options) (kinds.Object, error) {
 	kind := asked.Stored()
 	obj = s.withDefaults(asked, obj, options)
-	old, err := s.currentFor(kind, obj)
+	old, err := s.currentFor(options, kind, obj)
 	byUser := options.FieldManager != ""
 	switch {
 	case apierrors.IsNotFound(err) && byUser && options.Subresource == "" && obj.GetUID() == "" && allowsCreateOnUpdate(kind):
-		sent, err := fromStorage(asked, obj)
-		if err != nil {
-			return nil, err
-		}
-		return s.createOnUpdate(asked, sent, options)
+		return s.createOnUpdate(asked, asServed(asked, obj), options)
 	case err != nil:
 		return nil, err
 	case byUser && obj.GetResourceVersion() == "" && requiresResourceVersion(kind):
@@ -56,8 +55,7 @@ func (s *Server) update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	}
 	s.setConditionTimes(obj)
 	fields := s.takeManagedFields(asked, old, obj, options)
-	request := options.admissionRequest(kind, obj, old)
-	request.Subresource = options.Subresource
+	request := options.admissionRequest(asked, obj, old)
 	if err := s.Admission.Mutate(request); err != nil {
 		return nil, err
 	}
@@ -69,7 +67,7 @@ func (s *Server) update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 	if err := s.Admission.Validate(request); err != nil {
 		return nil, err
 	}
-	obj, err = toStorage(kind, obj)
+	obj, err = s.toStorage(options.Context, kind, obj)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +86,7 @@ func (s *Server) update(asked *kinds.Kind, obj kinds.Object, options Options) (k
 		}
 		s.commit(kind, old, obj, fields, options)
 	}
-	return fromStorage(asked, obj)
+	return s.fromStorage(options.Context, asked, obj)
 }
 
 // setConditionTimes fills in the times that an approver has left out of a signing request's conditions.
@@ -121,16 +119,25 @@ func requiresResourceVersion(kind *kinds.Kind) bool {
 	return custom
 }
 
-// UpdateStatus is a controller's write of obj's status, which skips defaults, admission and validation.
-// Only the status and annotations of obj are kept, so the rest may be shared with a stored object.
+// UpdateStatus is a controller's write of obj's status, which skips defaults and validation, and admission too unless a
+// webhook asks for it. Only the status and annotations of obj are kept, so the rest may be shared with a stored object.
 func (s *Server) UpdateStatus(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
-	old, err := s.currentFor(kind, obj)
+	kind = ownVersion(kind, obj)
+	old, err := s.currentFor(Options{}, kind, obj)
 	if err != nil || kind.Status.Equal(obj, old) && maps.Equal(obj.GetAnnotations(), old.GetAnnotations()) {
 		return old, err
 	}
 	merged := kind.Status.Merge(obj, old)
 	merged.SetAnnotations(obj.GetAnnotations())
-	converted, err := toStorage(kind, merged)
+	if s.Admission.Guards(kind, "status") {
+		reviewed := clone(merged)
+		if err := s.Admission.Review(Options{Subresource: "status"}.admissionRequest(kind, reviewed, old)); err != nil {
+			return old, err
+		}
+		merged = kind.Status.Merge(reviewed, old)
+		merged.SetAnnotations(reviewed.GetAnnotations())
+	}
+	converted, err := s.toStorageOver(kind, merged, old)
 	if err != nil {
 		return old, err
 	}
@@ -139,19 +146,24 @@ func (s *Server) UpdateStatus(kind *kinds.Kind, obj kinds.Object) (kinds.Object,
 }
 
 // RemoveFinalizer is a controller's removal of its finalizer. It cannot make the object invalid, and every pod of
-// a Job passes through it, so it skips admission and validation.
+// a Job passes through it, so it skips validation, and admission too unless a webhook asks for it.
 func (s *Server) RemoveFinalizer(kind *kinds.Kind, obj kinds.Object, finalizer string) error {
-	old, err := s.currentFor(kind, obj)
+	kind = ownVersion(kind, obj)
+	old, err := s.currentFor(Options{}, kind, obj)
 	if err != nil {
 		return err
 	}
 	obj = clone(old)
 	obj.SetFinalizers(slices.DeleteFunc(obj.GetFinalizers(), func(name string) bool { return name == finalizer }))
+	if s.Admission.Guards(kind, "") {
+		_, err := s.Update(kind, obj, Options{})
+		return err
+	}
 	if canBeRemoved(obj) {
 		s.table(kind).Remove(store.KeyOf(obj))
 		return nil
 	}
-	obj, err = toStorage(kind, obj)
+	obj, err = s.toStorageOver(kind, obj, old)
 	if err != nil {
 		return err
 	}
@@ -159,9 +171,21 @@ func (s *Server) RemoveFinalizer(kind *kinds.Kind, obj kinds.Object, finalizer s
 	return nil
 }
 
+// toStorageOver is toStorage for a controller's write that is not tried again: it conflicts if old has been replaced.
+func (s *Server) toStorageOver(kind *kinds.Kind, obj, old kinds.Object) (kinds.Object, error) {
+	obj, err := s.toStorage(Options{}.Context, kind, obj)
+	if err != nil || !s.MayBlock() {
+		return obj, err
+	}
+	if _, err := s.unchanged(kind, old); err != nil {
+		return nil, apierrors.NewConflict(kind.Resource(), old.GetName(), errModified)
+	}
+	return obj, nil
+}
+
 // currentFor returns the stored object that obj is meant to replace.
-func (s *Server) currentFor(kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
-	old, err := s.Get(kind, store.KeyOf(obj))
+func (s *Server) currentFor(writer Options, kind *kinds.Kind, obj kinds.Object) (kinds.Object, error) {
+	old, err := s.get(writer, kind, store.KeyOf(obj))
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package apiserver
 
 import (
-	"cmp"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -10,6 +9,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/apiserver/managedfields"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
 // Event is one change that a watch sees.
@@ -31,15 +31,17 @@ func (s *Server) Watch(q Query, since uint64, receive func(Event)) (stop func(),
 	if !ok {
 		return nil, apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", since, table.Oldest()))
 	}
-	failed := false
+	ended := false
 	report := func(revision store.Revision) {
-		if failed {
+		if ended {
 			return
 		}
-		old, oldErr := fromStorage(q.Kind, revision.Old.Object())
-		obj, newErr := fromStorage(q.Kind, revision.New.Object())
-		if err := cmp.Or(oldErr, newErr); err != nil {
-			failed = true
+		old, obj, err := s.bothSides(q.Kind, revision)
+		if ended {
+			return
+		}
+		if err != nil {
+			ended = true
 			receive(Event{Type: watch.Error, Err: err})
 			return
 		}
@@ -55,8 +57,49 @@ func (s *Server) Watch(q Query, since uint64, receive func(Event)) (stop func(),
 			receive(Event{Type: watch.Deleted, Object: last, ManagedFields: record})
 		}
 	}
+	if hasWebhook(q.Kind) {
+		report = s.onTaskIfNeeded(q.Kind, report)
+	}
 	for _, revision := range missed {
 		report(revision)
 	}
-	return table.Subscribe(report), nil
+	unsubscribe := table.Subscribe(report)
+	return func() {
+		ended = true
+		unsubscribe()
+	}, nil
+}
+
+// bothSides returns an object before and after a change, in a version. It waits for a webhook as a task does.
+func (s *Server) bothSides(kind *kinds.Kind, revision store.Revision) (old, obj kinds.Object, _ error) {
+	old, obj = revision.Old.Object(), revision.New.Object()
+	if !hasWebhook(kind) {
+		return asServed(kind, old), asServed(kind, obj), nil
+	}
+	both, err := s.throughWebhook(Options{}.Context, kind, []kinds.Object{old, obj})
+	if err != nil {
+		return nil, nil, err
+	}
+	return both[0], both[1], nil
+}
+
+// onTaskIfNeeded keeps a write from waiting for the conversions of its watchers: a change that needs one, and any that
+// follow it meanwhile, are reported in order by a task.
+func (s *Server) onTaskIfNeeded(kind *kinds.Kind, report func(store.Revision)) func(store.Revision) {
+	var pending []store.Revision
+	return func(revision store.Revision) {
+		if len(pending) == 0 && !needsWebhook(kind, revision.Old.Object()) && !needsWebhook(kind, revision.New.Object()) {
+			report(revision)
+			return
+		}
+		pending = append(pending, revision)
+		if len(pending) > 1 {
+			return
+		}
+		s.Webhooks.Tasks.Go(func(*task.Task) {
+			for ; len(pending) > 0; pending = pending[1:] {
+				report(pending[0])
+			}
+		})
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -82,12 +83,18 @@ type Conversion struct {
 }
 
 // Storage converts between a served version of a custom resource and what is stored. No function changes its argument.
-// A conversion can fail, and the read, write or watch that needed it then fails with its error.
 type Storage struct {
-	Read  func(stored Object) (Object, error)
-	Write func(served Object) (Object, error)
+	// Read and Write convert as the strategy None does. With a Webhook, their argument must be in the right version.
+	Read  func(stored Object) Object
+	Write func(served Object) Object
 	// Check fails for an object whose version is no longer defined, which a client cannot read.
 	Check func(stored Object) error
+	// Webhook is set if the definition converts with one.
+	Webhook *apiextensionsv1.WebhookConversion
+	// Kind returns any version of the definition, served or not, or nil. The empty name means the storage version.
+	Kind func(version string) *Kind
+	// Misfit says why an object does not fit this version's schema as it is, or returns "".
+	Misfit func(obj Object) string
 }
 
 // Status is the status subresource.

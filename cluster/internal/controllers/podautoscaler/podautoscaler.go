@@ -153,7 +153,7 @@ func (s *hpaSync) targetScale() (*kinds.Kind, *autoscalingv1.Scale, error) {
 	case all[i].Scale == nil:
 		return nil, nil, errors.New("the server could not find the requested resource")
 	}
-	scale, err := s.env.API.GetScale(all[i], store.Key{Namespace: s.hpa.Namespace, Name: ref.Name})
+	scale, err := s.env.API.GetScale(all[i], store.Key{Namespace: s.hpa.Namespace, Name: ref.Name}, apiserver.Options{})
 	return all[i], scale, err
 }
 

@@ -72,6 +72,8 @@ type Container struct {
 	main      *proc.Process
 	input     *proc.Stream
 	attached  []*Session
+	// standInServer is the process that listens in place of an unknown program, if one does.
+	standInServer *proc.Process
 	// stopping says that it has been sent a signal.
 	stopping bool
 	// mayHaveServed says that its script has run an unknown program which could be the server.

@@ -52,6 +52,7 @@ func (c *Container) serve(p *proc.Process) {
 
 // listen opens the container's ports for as long as a process lives.
 func (c *Container) listen(p *proc.Process) {
+	c.standInServer = p
 	ports := c.Ports
 	if len(c.Model.Ports) > 0 {
 		ports = c.Model.Ports
@@ -67,6 +68,18 @@ func (c *Container) listen(p *proc.Process) {
 			_, _ = p.Machine.Network.Listen(p, netip.AddrPortFrom(*c.AnyPortAt, proc.AnyPort), c.answer)
 		}
 	})
+}
+
+// OnlyStandsIn reports whether nothing is known of how the container would answer a TLS request on a connection. If that
+// is nil, because no process took it, it reports whether the container's real program might have.
+func (c *Container) OnlyStandsIn(connection *proc.Connection) bool {
+	if c.standInServer == nil || c.Model.Handler != nil || len(c.Model.Ports) > 0 {
+		return false
+	}
+	if connection == nil {
+		return c.Unknown
+	}
+	return connection.Server == c.standInServer
 }
 
 func (c *Container) answer(client *proc.Process, connection *proc.Connection, request *proc.Request) *proc.Response {

@@ -100,6 +100,13 @@ func (c *Catalog) awaitedHandler(ref Reference) proc.Handler {
 	}
 }
 
+// LacksHandler reports whether an image's handler was lost when the state was saved, and has not been defined again.
+func (c *Catalog) LacksHandler(image string) bool {
+	ref, _ := c.Parse(image)
+	declaration, _ := c.declaration(ref)
+	return declaration.HasHandler && declaration.Handler == nil
+}
+
 // Lacking describes the user's functions that were lost when the state was saved, and have not been defined again.
 func (c *Catalog) Lacking() (lacking []string) {
 	for _, image := range slices.Sorted(maps.Keys(c.Declared)) {

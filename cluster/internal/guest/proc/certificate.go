@@ -4,17 +4,20 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"strings"
+	"time"
 )
 
 // Certificate is what a server presents. Nothing is encrypted, but a client can check whom it is made out to.
 type Certificate struct {
 	Subject string
 	parsed  *x509.Certificate
+	// chain is the PEM text that follows it.
+	chain []byte
 }
 
 // ParseCertificate reads the first certificate in PEM text, or returns nil.
 func ParseCertificate(text []byte) *Certificate {
-	block, _ := pem.Decode(text)
+	block, rest := pem.Decode(text)
 	if block == nil {
 		return nil
 	}
@@ -22,7 +25,7 @@ func ParseCertificate(text []byte) *Certificate {
 	if err != nil {
 		return nil
 	}
-	return &Certificate{Subject: strings.ReplaceAll(parsed.Subject.String(), ",", "; "), parsed: parsed}
+	return &Certificate{Subject: strings.ReplaceAll(parsed.Subject.String(), ",", "; "), parsed: parsed, chain: rest}
 }
 
 // Covers reports whether the certificate is made out to a host, if only by its common name.
@@ -39,4 +42,24 @@ func (c *Certificate) IsSignedBy(authorities []byte) bool {
 	}
 	_, err := c.parsed.Verify(x509.VerifyOptions{Roots: roots, CurrentTime: c.parsed.NotBefore})
 	return err == nil
+}
+
+// Verify checks the certificate as Go's TLS client does. One from the cluster's future passes, since it may have been
+// made in the real world.
+func (c *Certificate) Verify(host string, roots *x509.CertPool, now time.Time) error {
+	if now.Before(c.parsed.NotBefore) {
+		now = c.parsed.NotBefore
+	}
+	intermediates := x509.NewCertPool()
+	intermediates.AppendCertsFromPEM(c.chain)
+	_, err := c.parsed.Verify(x509.VerifyOptions{DNSName: host, Roots: roots, Intermediates: intermediates, CurrentTime: now})
+	return err
+}
+
+// Certificate is what the server presents on a connection, or nil if that is not simulated.
+func (c *Connection) Certificate() *Certificate {
+	if load := c.Server.Certificates[c.To.Port()]; load != nil {
+		return load()
+	}
+	return nil
 }

@@ -62,6 +62,9 @@ type Process struct {
 	MissingFile   Unknown
 	unknownOutput Unknown
 
+	// Certificates returns, by port, what the process presents to a TLS client, for those ports where that is simulated.
+	Certificates map[uint16]func() *Certificate
+
 	// Stdin, Stdout and Stderr use whatever Streams holds at the time. Writing to a broken pipe kills the process.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer

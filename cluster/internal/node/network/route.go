@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -52,13 +53,36 @@ func (h *Host) Dial(p *proc.Process, to netip.AddrPort, deadline time.Time) (*pr
 		}
 	}
 	connection, err := h.connect(p, corev1.ProtocolTCP, to)
-	switch {
-	case errors.Is(err, proc.ErrNoRoute):
-		err = waitForTimeout(p, neighbourTimeout, deadline, err)
-	case errors.Is(err, proc.ErrTimedOut):
-		err = waitForTimeout(p, connectTimeout, deadline, err)
+	if delay := TimeToFail(err); delay > 0 {
+		err = waitForTimeout(p, delay, deadline, err)
 	}
 	return connection, err
+}
+
+// TimeToFail is how long a connection takes to fail with an error.
+func TimeToFail(err error) time.Duration {
+	switch {
+	case errors.Is(err, proc.ErrNoRoute):
+		return neighbourTimeout
+	case errors.Is(err, proc.ErrTimedOut):
+		return connectTimeout
+	}
+	return 0
+}
+
+// Connect opens a connection for the API server, in no time. It also returns the pod that was reached, if one was.
+func (h *Host) Connect(to netip.AddrPort) (*proc.Connection, store.Key, error) {
+	packet := &packet{sender: h, protocol: corev1.ProtocolTCP, from: h.Address, to: to, via: h.node}
+	target, err := h.fabric.deliver(packet)
+	if err != nil {
+		return nil, store.Key{}, err
+	}
+	connection, err := target.Accept(packet.from, packet.to)
+	if err != nil {
+		return nil, target.pod, err
+	}
+	namespace, name, _ := strings.Cut(connection.Pod, "/") // on a node's own network, the listener tells
+	return connection, store.Key{Namespace: namespace, Name: name}, nil
 }
 
 // waitForTimeout blocks for as long as the system takes to give up, and returns the cause. If the deadline comes first,

@@ -112,6 +112,9 @@ func (s *Scheduler) RunNext() bool {
 	return true
 }
 
+// HasReady reports whether a task is waiting for its turn.
+func (s *Scheduler) HasReady() bool { return len(s.ready) > 0 }
+
 // NextWake is when the first sleeping task wakes, or the zero time.
 func (s *Scheduler) NextWake() time.Time { return s.timers.Next() }
 

@@ -39,12 +39,7 @@ func (t *Tracker) Update(kind *kinds.Kind, w Writer, entries Entries, old, sent 
 	if manager.err != nil {
 		return entries
 	}
-	live, liveErr := withEntries(kind, old, entries)
-	changed, err := withEntries(kind, sent, nil)
-	if liveErr != nil || err != nil {
-		return entries
-	}
-	result, err := manager.Update(live, changed, w.Manager)
+	result, err := manager.Update(withEntries(kind, old, entries), withEntries(kind, sent, nil), w.Manager)
 	if err != nil {
 		return entries
 	}
@@ -59,18 +54,18 @@ func (t *Tracker) Update(kind *kinds.Kind, w Writer, entries Entries, old, sent 
 }
 
 // Apply merges an applied configuration into live, which may be nil. The result carries its entries.
+// convert is for a kind with a conversion webhook, whose managers may have used other versions.
 func (t *Tracker) Apply(
-	kind *kinds.Kind, w Writer, entries Entries, live kinds.Object, applied *unstructured.Unstructured, force bool,
+	kind *kinds.Kind, w Writer, entries Entries, live kinds.Object, applied *unstructured.Unstructured, force bool, convert Converter,
 ) (kinds.Object, error) {
 	manager := t.manager(kind, w.Subresource)
+	if kind.Storage != nil && kind.Storage.Webhook != nil {
+		manager.FieldManager, manager.err = t.newManager(kind, w.Subresource, convert)
+	}
 	if manager.err != nil {
 		return nil, manager.err
 	}
-	live, err := withEntries(kind, live, entries)
-	if err != nil {
-		return nil, err
-	}
-	result, err := manager.Apply(live, applied, w.Manager, force)
+	result, err := manager.Apply(withEntries(kind, live, entries), applied, w.Manager, force)
 	if err != nil {
 		return nil, sortConflicts(err)
 	}
@@ -81,15 +76,11 @@ func (t *Tracker) Apply(
 
 // withEntries returns a copy of obj with the entries. The field manager stamps those that it changes with the wall
 // clock, so each time is replaced by the entry's position, which lets withVirtualTimes tell the others apart.
-func withEntries(kind *kinds.Kind, obj kinds.Object, entries Entries) (kinds.Object, error) {
+func withEntries(kind *kinds.Kind, obj kinds.Object, entries Entries) kinds.Object {
 	if obj == nil {
 		obj = kind.New()
 	} else if kind.Storage != nil {
-		converted, err := kind.Storage.Read(obj)
-		if err != nil {
-			return nil, err
-		}
-		obj = converted
+		obj = kind.Storage.Read(obj)
 	}
 	obj = obj.DeepCopyObject().(kinds.Object)
 	entries = slices.Clone(entries)
@@ -97,7 +88,7 @@ func withEntries(kind *kinds.Kind, obj kinds.Object, entries Entries) (kinds.Obj
 		entries[i].Time = new(metav1.Unix(int64(i), 0))
 	}
 	obj.SetManagedFields(entries)
-	return obj, nil
+	return obj
 }
 
 func withVirtualTimes(entries, before Entries, now metav1.Time) Entries {
@@ -121,13 +112,13 @@ func (t *Tracker) manager(kind *kinds.Kind, subresource string) fieldManager {
 	key := managerKey{kind, subresource}
 	manager, ok := t.managers[key]
 	if !ok {
-		manager.FieldManager, manager.err = t.newManager(kind, subresource)
+		manager.FieldManager, manager.err = t.newManager(kind, subresource, nil)
 		t.managers[key] = manager
 	}
 	return manager
 }
 
-func (t *Tracker) newManager(kind *kinds.Kind, subresource string) (*upstream.FieldManager, error) {
+func (t *Tracker) newManager(kind *kinds.Kind, subresource string, convert Converter) (*upstream.FieldManager, error) {
 	all := versions(append(t.catalog.VersionsOf(kind.Stored()), kind.Stored()))
 	types, err := openapi.Types(all, t.catalog.Profile())
 	if err != nil {
@@ -151,5 +142,5 @@ func (t *Tracker) newManager(kind *kinds.Kind, subresource string) (*upstream.Fi
 	if _, custom := kind.New().(runtime.Unstructured); custom {
 		build = upstream.NewDefaultCRDFieldManager
 	}
-	return build(orderedTypes{types}, all, all, all, kind.GroupVersionKind, kind.GroupVersion(), subresource, writable)
+	return build(orderedTypes{types}, converting{versions: all, convert: convert}, all, all, kind.GroupVersionKind, kind.GroupVersion(), subresource, writable)
 }

@@ -78,3 +78,22 @@ func (v versions) Convert(_, _, _ any) error { return errUnused }
 func (v versions) ConvertFieldLabel(schema.GroupVersionKind, string, string) (string, string, error) {
 	return "", "", errUnused
 }
+
+// A Converter brings a custom resource to another version, through its definition's webhook.
+type Converter func(obj kinds.Object, to *kinds.Kind) (kinds.Object, error)
+
+// converting is versions whose objects are converted by a function, if there is one.
+type converting struct {
+	versions
+	convert Converter
+}
+
+func (c converting) ConvertToVersion(in runtime.Object, target runtime.GroupVersioner) (runtime.Object, error) {
+	gvk := in.GetObjectKind().GroupVersionKind()
+	to, err := c.find(target.(schema.GroupVersion).WithKind(gvk.Kind))
+	// An object without a name is the empty one from which a creation starts.
+	if c.convert == nil || err != nil || to.GroupVersionKind == gvk || in.(kinds.Object).GetName() == "" {
+		return c.versions.ConvertToVersion(in, target)
+	}
+	return c.convert(in.(kinds.Object), to)
+}

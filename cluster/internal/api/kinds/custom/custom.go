@@ -8,14 +8,12 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	kubeversion "k8s.io/apimachinery/pkg/version"
 	openapi "k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/utils/ptr"
@@ -33,8 +31,9 @@ func Kinds(crd *apiextensionsv1.CustomResourceDefinition) []*kinds.Kind {
 		if v.Storage {
 			kept.current = v
 		}
+		v.described = v.kind(kept)
 		if v.Served {
-			served = append(served, v.kind(kept))
+			served = append(served, v.described)
 		}
 	}
 	slices.SortFunc(served, func(a, b *kinds.Kind) int { return kubeversion.CompareKubeAwareVersionStrings(b.Version, a.Version) })
@@ -48,6 +47,7 @@ type version struct {
 	gvk        schema.GroupVersionKind
 	shape      func() *shape
 	validators func() *validators
+	described  *kinds.Kind
 }
 
 func newVersion(crd *apiextensionsv1.CustomResourceDefinition, spec *apiextensionsv1.CustomResourceDefinitionVersion) *version {
@@ -115,17 +115,6 @@ func (v *version) deprecation() string {
 		text += fmt.Sprintf("; use %s/%s %s", v.gvk.Group, successor, v.gvk.Kind)
 	}
 	return text
-}
-
-// refuseConversion stops a write that a real server would pass through a conversion webhook.
-func (v *version) refuseConversion(obj, old kinds.Object) field.ErrorList {
-	kept, _ := apihelpers.GetCRDStorageVersion(v.crd)
-	needed := v.crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter && !v.Storage
-	if !needed || !apihelpers.HasServedCRDVersion(v.crd, kept) || old != nil && sameContent(obj, old) {
-		return nil
-	}
-	return field.ErrorList{field.Forbidden(field.NewPath("apiVersion"),
-		"conversion webhooks are not simulated; write the object as "+v.gvk.Group+"/"+kept)}
 }
 
 func (v *version) prepare(obj, old kinds.Object) {

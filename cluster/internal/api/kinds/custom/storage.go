@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
@@ -27,11 +28,27 @@ func resourceVersion(obj kinds.Object) uint64 {
 func apiVersion(obj kinds.Object) string { return obj.(*unstructured.Unstructured).GetAPIVersion() }
 
 func (s *storage) servedAs(v *version) *kinds.Storage {
-	return &kinds.Storage{
-		Read:  func(kept kinds.Object) (kinds.Object, error) { return s.read(kept, v), nil },
-		Write: func(sent kinds.Object) (kinds.Object, error) { return s.write(sent), nil },
-		Check: s.check,
+	served := &kinds.Storage{
+		Read:   func(kept kinds.Object) kinds.Object { return s.read(kept, v) },
+		Write:  s.write,
+		Check:  s.check,
+		Kind:   s.kind,
+		Misfit: v.misfit,
 	}
+	if conversion := v.crd.Spec.Conversion; conversion.Strategy == apiextensionsv1.WebhookConverter {
+		served.Webhook = conversion.Webhook
+	}
+	return served
+}
+
+func (s *storage) kind(name string) *kinds.Kind {
+	if name == "" {
+		return s.current.described
+	}
+	if v := s.versions[s.current.gvk.Group+"/"+name]; v != nil {
+		return v.described
+	}
+	return nil
 }
 
 func (s *storage) read(kept kinds.Object, as *version) kinds.Object {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	schemavalidation "k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/common"
@@ -33,9 +34,6 @@ func newValidators(s *shape) *validators {
 
 // validate forgives, on an update, the faults of the fields that have not changed.
 func (v *version) validate(obj, old kinds.Object) field.ErrorList {
-	if errs := v.refuseConversion(obj, old); errs != nil {
-		return errs
-	}
 	ctx, object, structural, validators := context.Background(), fieldsOf(obj), v.shape().structural, v.validators()
 	var (
 		before  any
@@ -113,4 +111,20 @@ func checkReplicas(root check.At, object map[string]any, jsonPath string) {
 	case replicas > 1<<31-1:
 		root.In(jsonPath).Invalid(replicas, "should be less than or equal to 2147483647")
 	}
+}
+
+// misfit names the first field that the schema would prune or refuse.
+func (v *version) misfit(obj kinds.Object) string {
+	object := runtime.DeepCopyJSON(fieldsOf(obj))
+	if unknown, _ := v.shape().prune(object); len(unknown) > 0 {
+		return "it has no field " + unknown[0]
+	}
+	v.shape().conform(object)
+	errs := check.Run(func(root check.At) {
+		root.AddSorted(schemavalidation.ValidateCustomResource(nil, object, v.validators().openAPI))
+	})
+	if len(errs) > 0 {
+		return errs[0].Error()
+	}
+	return ""
 }
