@@ -1,6 +1,7 @@
 package builtins
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -44,14 +45,29 @@ func libraryImages(c *cluster.Cluster, name string) (images []cluster.Image, _ e
 	}
 	predeclared := modules()
 	predeclared["image"] = starlark.NewBuiltin("image", collect)
+	for _, b := range append(encodingBuiltins(), yamlDecodeBuiltin) {
+		call := func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+			result, err := b.Run(&Call{builtin: &b, thread: thread, args: args, kwargs: kwargs})
+			return cmp.Or[starlark.Value](result, starlark.None), err
+		}
+		addGlobal(predeclared, starlark.NewBuiltin(b.Name, call))
+	}
 	options := &syntax.FileOptions{Set: true, While: true, TopLevelControl: true}
 	thread := &starlark.Thread{}
+	loaded := map[string]starlark.StringDict{}
 	thread.Load = func(thread *starlark.Thread, module string) (starlark.StringDict, error) {
-		source, err := stdlib.FS.ReadFile("images/" + module)
-		if err != nil {
-			return nil, err
+		file, isAbsolute := strings.CutPrefix(module, "@stdlib//")
+		if !isAbsolute {
+			file = "images/" + module
 		}
-		return starlark.ExecFileOptions(options, thread, "@stdlib//images/"+module, source, maps.Clone(predeclared))
+		if globals, ok := loaded[file]; ok {
+			return globals, nil
+		}
+		source, err := stdlib.FS.ReadFile(file)
+		if err == nil {
+			loaded[file], err = starlark.ExecFileOptions(options, thread, "@stdlib//"+file, source, maps.Clone(predeclared))
+		}
+		return loaded[file], err
 	}
 	_, err = starlark.ExecFileOptions(options, thread, "@stdlib//images/"+name+".star", source, predeclared)
 	return images, err

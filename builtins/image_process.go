@@ -112,7 +112,7 @@ func (r *modelRun) value() *value.Record {
 	}
 	for name, method := range map[string]processMethod{
 		"read": r.read, "write": r.write, "read_file": r.readFile, "write_file": r.writeFile,
-		"listen": r.listen, "fetch": r.fetch, "send": r.send, "watch": r.watch,
+		"listen": r.listen, "fetch": r.fetch, "send": r.send, "watch": r.watch, "wait": r.wait, "assume": r.assume,
 		"sleep": r.sleep, "idle": r.idle, "use": r.use, "run": r.run, "exec": r.exec, "exit": r.exit,
 	} {
 		fields[name] = starlark.NewBuiltin(name, method.call)
@@ -188,9 +188,23 @@ func (r *modelRun) writeFile(_ *starlark.Thread, unpack func(...any) error) (sta
 
 func (r *modelRun) listen(_ *starlark.Thread, unpack func(...any) error) (starlark.Value, error) {
 	var port uint16
-	var handler starlark.Callable
+	var given starlark.Value
 	var raw bool
-	if err := unpack("port", &port, "handler?", &handler, "raw?", &raw); err != nil {
+	var certificate string
+	if err := unpack("port", &port, "handler??", &given, "raw?", &raw, "certificate??", &certificate); err != nil {
+		return nil, err
+	}
+	if certificate != "" {
+		if err := r.private.Present(port, certificate); err != nil {
+			return nil, err
+		}
+	}
+	handler, isFunction := given.(starlark.Callable)
+	if given != nil && !isFunction {
+		reply, err := responseFrom(given)
+		if err == nil {
+			err = r.private.ListenFixed(port, reply.Status, reply.Header, reply.Body)
+		}
 		return nil, err
 	}
 	err := r.process.Listen(port, func(ctx context.Context, client netip.Addr, request *cluster.Request) *cluster.Response {
@@ -282,6 +296,14 @@ func (r *modelRun) sleep(_ *starlark.Thread, unpack func(...any) error) (starlar
 		return nil, err
 	}
 	return nil, r.private.Sleep(d.Duration)
+}
+
+func (r *modelRun) assume(_ *starlark.Thread, unpack func(...any) error) (starlark.Value, error) {
+	var text string
+	if err := unpack("text", &text); err != nil {
+		return nil, err
+	}
+	return nil, r.private.Record(text)
 }
 
 func (r *modelRun) idle(_ *starlark.Thread, unpack func(...any) error) (starlark.Value, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
@@ -14,6 +15,8 @@ import (
 	"github.com/starkube/starkube/builtins/internal/value"
 	"github.com/starkube/starkube/cluster"
 )
+
+const longWait = 365 * 24 * time.Hour
 
 // changeStream is what a process's watch returns. A loop over it waits for each change, and never ends.
 type changeStream struct {
@@ -41,15 +44,20 @@ func (r *modelRun) watch(thread *starlark.Thread, unpack func(...any) error) (st
 		namespace = metav1.NamespaceAll
 	}
 	options := metav1.ListOptions{LabelSelector: string(labels)}
+	// The watch comes first, since time passes during each request. What it has by the end of the list is in that too.
+	source, err := r.client.Watch(ctx, kind.GVK(), namespace, options)
+	if err != nil {
+		return nil, err
+	}
 	existing, err := r.client.List(ctx, kind.GVK(), namespace, options)
 	if err != nil {
 		return nil, err
 	}
-	stream := &changeStream{thread: thread, client: r.client}
+	stream := &changeStream{thread: thread, client: r.client, source: source}
 	for _, obj := range existing {
 		stream.unread = append(stream.unread, cluster.Change{Type: watch.Added, Object: obj, Time: r.client.Now()})
 	}
-	stream.source, err = r.client.Watch(ctx, kind.GVK(), namespace, options)
+	_, err = source.Changes()
 	return stream, err
 }
 
@@ -63,15 +71,20 @@ func (s *changeStream) Done()                      {}
 
 // Next cancels the thread if the watch fails, since an iterator has no other way to.
 func (s *changeStream) Next(event *starlark.Value) bool {
-	const stepsPerChange = 2000 // a function that answers each of its own writes with another must meet the limit on steps
-	s.thread.Steps += stepsPerChange
 	if err := s.await(); err != nil {
 		s.thread.Cancel("watch: " + err.Error())
 		return false
 	}
+	*event = s.take()
+	return true
+}
+
+func (s *changeStream) take() starlark.Value {
+	const stepsPerChange = 2000 // a function that answers each of its own writes with another must meet the limit on steps
+	s.thread.Steps += stepsPerChange
 	change := s.unread[0]
 	s.unread = s.unread[1:]
-	*event = &value.Record{
+	return &value.Record{
 		Name: "watch_event",
 		Text: func() string { return fmt.Sprintf("<%s %s>", change.Type, kube.ShortName(change.Object)) },
 		Fields: starlark.StringDict{
@@ -79,11 +92,9 @@ func (s *changeStream) Next(event *starlark.Value) bool {
 			"object": value.NewObject(change.Object, printerAt(s.client, change.Time, kube.Format{}, "")),
 		},
 	}
-	return true
 }
 
 func (s *changeStream) await() (err error) {
-	const longWait = 365 * 24 * time.Hour
 	for len(s.unread) == 0 && err == nil {
 		s.unread, err = s.source.Changes()
 		if len(s.unread) == 0 && err == nil {
@@ -91,4 +102,45 @@ func (s *changeStream) await() (err error) {
 		}
 	}
 	return err
+}
+
+// wait returns a list of events for each of several watches, once there is any or the time has come.
+func (r *modelRun) wait(thread *starlark.Thread, unpack func(...any) error) (starlark.Value, error) {
+	var watches *starlark.List
+	var until startime.Time
+	if err := unpack("watches", &watches, "until??", &until); err != nil {
+		return nil, err
+	}
+	for {
+		var batches []starlark.Value
+		found := false
+		for item := range watches.Elements() {
+			stream, ok := item.(*changeStream)
+			if !ok {
+				return nil, fmt.Errorf("for parameter watches: got %s, want what watch() returns", item.Type())
+			}
+			changes, err := stream.source.Changes()
+			if err != nil {
+				return nil, err
+			}
+			stream.unread = append(stream.unread, changes...)
+			var events []starlark.Value
+			for len(stream.unread) > 0 {
+				events = append(events, stream.take())
+				found = true
+			}
+			batches = append(batches, starlark.NewList(events))
+		}
+		left := longWait
+		if !time.Time(until).IsZero() {
+			left = time.Time(until).Sub(r.client.Now())
+		}
+		if found || left <= 0 {
+			return starlark.NewList(batches), nil
+		}
+		// The wait may be for months, and how busy the rest of the cluster is meanwhile is not the process's concern.
+		if _, err := r.client.AwaitChange(cluster.Live(contextOf(thread)), left); err != nil {
+			return nil, err
+		}
+	}
 }

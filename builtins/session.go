@@ -147,16 +147,20 @@ func (s *session) bind(b *Builtin) {
 	call := func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 		return (&Call{session: s, builtin: b, thread: thread, args: args, kwargs: kwargs}).run()
 	}
-	function := starlark.NewBuiltin(b.Name, call)
-	module, member, dotted := strings.Cut(b.Name, ".")
+	addGlobal(s.globals, starlark.NewBuiltin(b.Name, call))
+}
+
+// addGlobal puts a function whose name has a dot into a module.
+func addGlobal(globals starlark.StringDict, function *starlark.Builtin) {
+	module, member, dotted := strings.Cut(function.Name(), ".")
 	if !dotted {
-		s.globals[b.Name] = function
+		globals[module] = function
 		return
 	}
-	if _, exists := s.globals[module].(*starlarkstruct.Module); !exists {
-		s.globals[module] = &starlarkstruct.Module{Name: module, Members: starlark.StringDict{}}
+	if _, exists := globals[module].(*starlarkstruct.Module); !exists {
+		globals[module] = &starlarkstruct.Module{Name: module, Members: starlark.StringDict{}}
 	}
-	s.globals[module].(*starlarkstruct.Module).Members[member] = function
+	globals[module].(*starlarkstruct.Module).Members[member] = function
 }
 
 // Declarations lists the builtins, those of the tools included.

@@ -20,10 +20,16 @@ func table() []Builtin {
 		assertEqBuiltin, assertNeBuiltin, assertTrueBuiltin, assertLtBuiltin, assertContainsBuiltin, assertMatchesBuiltin,
 		assertFailsBuiltin, catchBuiltin, whyBuiltin, treeBuiltin, timelineBuiltin, stepBuiltin, helpBuiltin,
 
-		yamlEncodeBuiltin, yamlDecodeBuiltin, yamlDecodeAllBuiltin, base64EncodeBuiltin, base64DecodeBuiltin,
+		yamlEncodeBuiltin, yamlDecodeBuiltin, yamlDecodeAllBuiltin,
 	}
+	all = append(all, encodingBuiltins()...)
 	for i := range all {
 		all[i].UnpacksFirst = true
 	}
 	return all
+}
+
+// encodingBuiltins need no session, so the library's models have them too.
+func encodingBuiltins() []Builtin {
+	return []Builtin{base64EncodeBuiltin, base64DecodeBuiltin, x509KeyBuiltin, x509RequestBuiltin, x509SignBuiltin, x509ParseBuiltin}
 }

@@ -5,5 +5,5 @@ import "embed"
 
 // FS holds the libraries, and in images the models of well-known images.
 //
-//go:embed manifests.star checks.star images/*.star
+//go:embed manifests.star checks.star operator.star images/*.star
 var FS embed.FS

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/Masterminds/sprig/v3"
+
+	"github.com/starkube/starkube/internal/pki"
 )
 
 // certificateFunctions replaces the gen functions. Each has the library make its certificate for a key from the seed,
@@ -31,13 +33,13 @@ func certificateFunctions(source func() *rand.ChaCha8, now func() time.Time) tem
 			if name == "genSignedCert" {
 				authority = args[len(args)-2]
 			}
-			text, err := signAgain(made, authority, draw(source(), 16), now())
+			text, err := signAgain(made, authority, pki.Draw(source(), 16), now())
 			made.FieldByName("Cert").SetString(text)
 			return []reflect.Value{made, reflect.ValueOf(&err).Elem()}
 		}
 		functions[name+"WithKey"] = reflect.MakeFunc(original.Type(), withKey).Interface()
 		functions[name] = reflect.MakeFunc(reflect.TypeOf(library[name]), func(args []reflect.Value) []reflect.Value {
-			return withKey(append(args, reflect.ValueOf(rsaKey(source(), 2048))))
+			return withKey(append(args, reflect.ValueOf(pki.PKCS1(pki.RSAKey(source(), 2048)))))
 		}).Interface()
 	}
 	return functions
@@ -61,5 +63,5 @@ func signAgain(made, authority reflect.Value, serial []byte, now time.Time) (str
 	leaf.SerialNumber = new(big.Int).SetBytes(serial)
 	// Without a source of randomness, even an ECDSA signature is always the same.
 	der, err := x509.CreateCertificate(nil, leaf, signer.Leaf, leaf.PublicKey, signer.PrivateKey)
-	return encodePEM("CERTIFICATE", der), err
+	return pki.EncodePEM("CERTIFICATE", der), err
 }

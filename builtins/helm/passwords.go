@@ -13,19 +13,23 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 	"golang.org/x/crypto/blowfish" //nolint:staticcheck // bcrypt is built on it
+
+	"github.com/starkube/starkube/internal/pki"
 )
 
 // passwordFunctions replaces the functions that draw a salt or an initial vector.
 func passwordFunctions(source func() *rand.ChaCha8) template.FuncMap {
 	return template.FuncMap{
-		"bcrypt": func(password string) string { return bcryptHash(password, draw(source(), 16)) },
+		"bcrypt": func(password string) string { return bcryptHash(password, pki.Draw(source(), 16)) },
 		"htpasswd": func(user, password string) string {
 			if strings.Contains(user, ":") {
 				return "invalid username: " + user
 			}
-			return user + ":" + bcryptHash(password, draw(source(), 16))
+			return user + ":" + bcryptHash(password, pki.Draw(source(), 16))
 		},
-		"encryptAES": func(password, text string) string { return encryptAES(password, text, draw(source(), aes.BlockSize)) },
+		"encryptAES": func(password, text string) string {
+			return encryptAES(password, text, pki.Draw(source(), aes.BlockSize))
+		},
 	}
 }
 

@@ -1,6 +1,9 @@
 package private
 
-import "time"
+import (
+	"net/http"
+	"time"
+)
 
 // AssumedHeader marks the response of a model that does not simulate what it was asked for.
 const AssumedHeader = "Starkube-Assumed"
@@ -25,6 +28,12 @@ type Process interface {
 	Send(host string, port uint16, data []byte) ([]byte, error)
 	// ReadDir returns the sorted names in a folder.
 	ReadDir(name string) ([]string, error)
+	// ListenFixed gives every request to a port the same reply, so that probes of it need not be repeated.
+	ListenFixed(port uint16, status int, header http.Header, body []byte) error
+	// Present shows the TLS clients of a port the certificate that a file holds at the time.
+	Present(port uint16, file string) error
+	// Record notes an assumption, or fails if the cluster makes none.
+	Record(assumption string) error
 	// Dir is the working folder.
 	Dir() string
 	// Assume reports whether the image may have files that are not known, and if so records that something rests on them.

@@ -1,8 +1,11 @@
 package ingressnginx
 
 import (
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
@@ -13,9 +16,10 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
+	"github.com/starkube/starkube/internal/pki"
 )
 
-// runCertgen is the program of the two Jobs. Its certificate is a placeholder, since no connection is encrypted.
+// runCertgen is the program of the two Jobs. Its certificate is its own authority.
 func (a *model) runCertgen(pod *corev1.Pod, p *proc.Process) int {
 	log := func(level, message string) {
 		fmt.Fprintf(p.Stdout, "{\"level\":%q,\"msg\":%q,\"time\":%q}\n", level, message, p.Machine.Clock.Now().Format(time.RFC3339))
@@ -50,10 +54,29 @@ func (a *model) createCertificate(pod *corev1.Pod, f flags) error {
 	if err := a.require(pod, "create", kinds.Secret, f["namespace"], ""); err != nil {
 		return err
 	}
-	placeholder := []byte("simulated, for " + f["host"] + "\n")
-	_, err := a.secrets.Create(&corev1.Secret{
+	key, err := pki.NewKey(string(pod.UID), "ECDSA", 0)
+	if err != nil {
+		return err
+	}
+	now := a.env.Clock.Now()
+	certificate, err := pki.Sign(&x509.Certificate{
+		Subject:   pkix.Name{Organization: []string{"nil1"}},
+		DNSNames:  strings.Split(f["host"], ","),
+		NotBefore: now,
+		NotAfter:  now.AddDate(100, 0, 0),
+		IsCA:      true,
+		KeyUsage:  x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
+	}, nil, key.Public(), key)
+	if err != nil {
+		return err
+	}
+	_, err = a.secrets.Create(&corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: f["namespace"], Name: f["secret-name"]},
-		Data:       map[string][]byte{f.or("ca-name", "ca"): placeholder, f.or("cert-name", "cert"): placeholder, f.or("key-name", "key"): placeholder},
+		Data: map[string][]byte{
+			f.or("ca-name", "ca"):     []byte(certificate),
+			f.or("cert-name", "cert"): []byte(certificate),
+			f.or("key-name", "key"):   []byte(pki.PKCS1(key)),
+		},
 	})
 	return err
 }

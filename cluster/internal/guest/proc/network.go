@@ -135,5 +135,8 @@ func (c *Connection) RoundTrip(client *Process, request *Request) (*Response, er
 	case response == PlainServer:
 		return nil, ErrPlainServer
 	}
+	if request.TLS && response.Certificate == nil && c.Server != nil {
+		response.Certificate = c.Certificate()
+	}
 	return response, nil
 }
