@@ -46,6 +46,8 @@ func (d *diagnosis) routes(ingress *networkingv1.Ingress, routes []route) {
 			d.From = pod
 		}
 	}
+	d.restsOn(ingress)
+	d.ingressAuth(ingress)
 	for _, r := range routes {
 		d.through(ingress, fmt.Sprintf(" sends %s to service/%s", r, r.backend.Name), func() { d.backend(r) })
 	}
@@ -58,6 +60,14 @@ func (d *diagnosis) routes(ingress *networkingv1.Ingress, routes []route) {
 		d.through(ingress, " is served by pod/"+controller.Name, func() { d.examine(controller) })
 	}
 	d.ingressClass(ingress)
+}
+
+// ingressAuth finds the Secret that ingress-nginx answers 503 without.
+func (d *diagnosis) ingressAuth(ingress *networkingv1.Ingress) {
+	const annotation = "nginx.ingress.kubernetes.io/auth-secret"
+	if name := ingress.Annotations[annotation]; name != "" && !strings.Contains(name, "/") {
+		needs[corev1.Secret](d, ingress, "metadata.annotations", name)
+	}
 }
 
 // isIngressController goes by Kubernetes' recommended labels, since nothing in the API links an Ingress to a pod.

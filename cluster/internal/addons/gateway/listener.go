@@ -60,7 +60,7 @@ func (g *graph) addListeners(p *parent, specs []gatewayv1.Listener) {
 		for _, other := range rivals {
 			l.conflict = cmp.Or(l.conflict, l.conflictWith(other))
 		}
-		l.rejected = cmp.Or(l.rejected, l.conflict)
+		l.rejected = cmp.Or(l.conflict, l.rejected)
 	}
 	p.gateway.listeners = append(p.gateway.listeners, p.listeners...)
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/starkube/starkube/cluster/internal/addons/addon"
+	"github.com/starkube/starkube/cluster/internal/addons/proxy"
 	"github.com/starkube/starkube/cluster/internal/api/access"
 	"github.com/starkube/starkube/cluster/internal/api/admission"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
@@ -56,11 +57,11 @@ type model struct {
 	queue      *control.Queue
 	// running is the controllers whose processes live, and departed those whose ingresses still show their address.
 	running, departed []*controller
-	// turns counts the requests to each backend of each controller's pod.
-	turns map[string]int
+	balancer          proxy.Balancer
+	images            *images.Catalog
 }
 
-func start(env *control.Env, fabric *network.Fabric, _ *images.Catalog) addon.Instance {
+func start(env *control.Env, fabric *network.Fabric, catalog *images.Catalog) addon.Instance {
 	a := &model{
 		env:        env,
 		network:    fabric,
@@ -70,10 +71,11 @@ func start(env *control.Env, fabric *network.Fabric, _ *images.Catalog) addon.In
 		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap),
 		ingresses:  control.ViewOf[*networkingv1.Ingress](env, kinds.Ingress),
 		classes:    control.ViewOf[*networkingv1.IngressClass](env, kinds.IngressClass),
-		turns:      map[string]int{},
+		balancer:   proxy.Balancer{Network: fabric, Turns: map[string]int{}},
+		images:     catalog,
 	}
 	a.queue = env.Loop.Register("ingress-nginx", a.publishAddresses)
-	for _, table := range []*store.Table{a.ingresses.Table, a.classes.Table, a.services.Table} {
+	for _, table := range []*store.Table{a.ingresses.Table, a.classes.Table, a.services.Table, a.configMaps.Table} {
 		table.Observe(func(_, _ store.Object) { a.resync() })
 	}
 	a.pods.Observe(func(_, pod *corev1.Pod) {
@@ -90,7 +92,7 @@ func start(env *control.Env, fabric *network.Fabric, _ *images.Catalog) addon.In
 			"wait-shutdown":            func(*corev1.Pod, *proc.Process) int { return 0 },
 		},
 		Webhooks: []admission.WebhookCaller{{Find: a.findWebhook}},
-		Memory:   &a.turns,
+		Memory:   &a.balancer.Turns,
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dlclark/regexp2"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -29,11 +30,24 @@ type controller struct {
 	process *proc.Process
 	flags   flags
 	// noted holds what has been logged once.
-	noted map[string]bool
+	noted    map[string]bool
+	compiled map[string]*regexp2.Regexp
+	// buckets and connections count for the limits. They end with the process, as nginx's do.
+	buckets     map[limitKey]bucket
+	connections map[limitKey]int
 }
 
 func (a *model) runController(pod *corev1.Pod, p *proc.Process) int {
-	c := &controller{model: a, pod: pod, process: p, flags: parseFlags(p.Args), noted: map[string]bool{}}
+	c := &controller{
+		model:       a,
+		pod:         pod,
+		process:     p,
+		flags:       parseFlags(p.Args),
+		noted:       map[string]bool{},
+		compiled:    map[string]*regexp2.Regexp{},
+		buckets:     map[limitKey]bucket{},
+		connections: map[limitKey]int{},
+	}
 	healthy := func(*proc.Process, *proc.Connection, *proc.Request) *proc.Response {
 		return proc.NewResponse(http.StatusOK, "text/plain", "ok", a.env.Clock.Now())
 	}
@@ -78,11 +92,14 @@ func (c *controller) log(level rune, message string) {
 	fmt.Fprintf(c.process.Stderr, "%c%s %7d main.go] %s\n", level, c.env.Clock.Now().Format("0102 15:04:05.000000"), c.process.PID, message)
 }
 
-func (c *controller) logOnce(level rune, message string) {
-	if !c.noted[message] {
-		c.noted[message] = true
-		c.log(level, message)
+// logOnce reports whether the message was new.
+func (c *controller) logOnce(level rune, message string) bool {
+	if c.noted[message] {
+		return false
 	}
+	c.noted[message] = true
+	c.log(level, message)
+	return true
 }
 
 // current is the controller's pod as it is now.
@@ -91,14 +108,16 @@ func (c *controller) current() *corev1.Pod {
 	return cmp.Or(pod, c.pod)
 }
 
-// setting reads the controller's ConfigMap.
-func (c *controller) setting(key string) string {
+// configMap returns the controller's settings.
+func (c *controller) configMap() map[string]string {
 	namespace, name, _ := strings.Cut(c.flags["configmap"], "/")
 	if settings, ok := c.configMaps.Named(namespace, name); ok {
-		return settings.Data[key]
+		return settings.Data
 	}
-	return ""
+	return nil
 }
+
+func (c *controller) setting(key string) string { return c.configMap()[key] }
 
 // whyNot says why an Ingress is not this controller's, or nil if it is.
 func (c *controller) whyNot(ingress *networkingv1.Ingress) error {
@@ -120,13 +139,18 @@ func (c *controller) whyNot(ingress *networkingv1.Ingress) error {
 
 // own lists the controller's Ingresses, oldest first, since the oldest wins a conflict.
 func (c *controller) own() []*networkingv1.Ingress {
-	own := slices.DeleteFunc(c.ingresses.List(""), func(ingress *networkingv1.Ingress) bool { return c.whyNot(ingress) != nil })
+	own := slices.DeleteFunc(c.ingresses.List(""), func(ingress *networkingv1.Ingress) bool {
+		return c.whyNot(ingress) != nil || c.optionsOf(ingress).refusal() != nil
+	})
 	slices.SortStableFunc(own, func(a, b *networkingv1.Ingress) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	return own
 }
 
 // publishAddresses keeps each Ingress's status, and has the controllers log what they make of it.
 func (a *model) publishAddresses(store.Key) (_ control.Result, err error) {
+	for _, c := range a.running {
+		c.noticeSettings()
+	}
 	for _, ingress := range a.ingresses.List("") {
 		var addresses []networkingv1.IngressLoadBalancerIngress
 		ours := slices.ContainsFunc(a.departed, func(c *controller) bool { return c.whyNot(ingress) == nil })
@@ -145,19 +169,6 @@ func (a *model) publishAddresses(store.Key) (_ control.Result, err error) {
 	}
 	a.departed = nil
 	return control.Result{}, err
-}
-
-func (c *controller) notice(ingress *networkingv1.Ingress) (isOwn bool) {
-	name := store.KeyOf(ingress).String()
-	if err := c.whyNot(ingress); err != nil {
-		c.logOnce('I', fmt.Sprintf("\"Ignoring ingress because of error while validating ingress class\" ingress=%q error=%q", name, err))
-		return false
-	}
-	c.logOnce('I', fmt.Sprintf("\"Found valid IngressClass\" ingress=%q", name))
-	for _, warning := range unsimulatedAnnotations(ingress) {
-		c.logOnce('W', name+": "+warning)
-	}
-	return true
 }
 
 func (c *controller) appendAddresses(addresses []networkingv1.IngressLoadBalancerIngress) []networkingv1.IngressLoadBalancerIngress {

@@ -3,31 +3,37 @@ package ingressnginx
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-
+	"github.com/starkube/starkube/cluster/internal/addons/proxy"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 	"github.com/starkube/starkube/cluster/internal/guest/programs/nginx"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// maxTries is how many endpoints a request is offered to.
-const maxTries = 3
-
 // exchange is one request being answered.
 type exchange struct {
 	*controller
-	client     *proc.Process
-	connection *proc.Connection
-	request    *proc.Request
-	host       string
-	// upstream and endpoint are for the access log.
-	upstream, endpoint string
+	*proxy.Exchange
+	config   *config
+	settings options
+	location *location
+
+	// These are the client's, or what a load balancer in front says that they are, if it is trusted.
+	remote                 netip.Addr
+	scheme, bestHost, port string
+
+	id string
+	// onward is the request for the backend, and extra the headers that the response gets.
+	onward *proc.Request
+	extra  http.Header
+	// upstream and canary are for the access log.
+	upstream, canary string
 }
 
 func (c *controller) serve(secure bool) proc.Handler {
@@ -35,175 +41,198 @@ func (c *controller) serve(secure bool) proc.Handler {
 		if !podstate.IsReady(c.current()) || request.TLS && !secure {
 			return nil
 		}
-		c.process.Machine.Glances++
-		c.process.Served(client, request, proc.RequestCost)
-		e := &exchange{controller: c, client: client, connection: connection, request: request, host: strings.ToLower(strings.Split(request.Host, ":")[0])}
+		e := &exchange{controller: c, Exchange: c.balancer.Begin(c.process, client, connection, request), extra: http.Header{}}
 		if request.Method == "" || secure && !request.TLS {
 			return e.page(http.StatusBadRequest)
 		}
-		ingresses := c.own()
-		response := e.respond(ingresses)
+		e.config, e.settings = c.configure(c.own()), c.optionsOf(nil)
+		e.identify()
+		response := e.respond()
+		for name, values := range e.extra {
+			if name == "Set-Cookie" {
+				values = append(values, response.Header[name]...)
+			}
+			response.Header[name] = values
+		}
 		response.Header.Del("Server")
-		if response.Header.Set("Connection", "keep-alive"); request.TLS {
-			response.Header.Set("Strict-Transport-Security", "max-age=31536000; includeSubDomains")
-			response.Certificate = e.certificate(ingresses)
+		response.Header.Set("Connection", "keep-alive")
+		if request.TLS {
+			e.secure(response)
 		}
 		if request.Method == http.MethodHead {
 			response.Body = nil
 		}
+		if e.location != nil && e.location.ingress != nil || response.Upstream != nil {
+			e.logAccess(response)
+		}
 		return response
 	}
+}
+
+// identify works out who asks, and prepares the request for a backend.
+func (e *exchange) identify() {
+	asked := e.Request.Header
+	e.remote, e.scheme, e.bestHost = e.Connection.From, e.Scheme(), e.Request.Host
+	e.port = strconv.Itoa(int(e.Connection.To.Port()))
+	if e.Request.TLS {
+		e.port = "443"
+	}
+	isBehindProxy := e.settings.isTrue("use-forwarded-headers")
+	if isBehindProxy {
+		host, _, _ := strings.Cut(asked.Get("X-Forwarded-Host"), ",")
+		e.bestHost = cmp.Or(host, e.bestHost)
+		e.scheme = cmp.Or(asked.Get("X-Forwarded-Proto"), e.scheme)
+		e.port = cmp.Or(asked.Get("X-Forwarded-Port"), e.port)
+	}
+	if isBehindProxy || e.settings.isTrue("enable-real-ip") {
+		for _, earlier := range slices.Backward(splitList(asked.Get("X-Forwarded-For"))) {
+			address, err := netip.ParseAddr(earlier)
+			if err != nil || !inRanges(e.settings.text("proxy-real-ip-cidr"), e.remote) {
+				break
+			}
+			e.remote = address
+		}
+	}
+	e.id = cmp.Or(asked.Get("X-Request-Id"), digest(e.process.Machine.Random().Digest()))
+
+	e.onward = e.Onward()
+	e.onward.Host = e.bestHost
+	if !e.settings.isTrue("enable-underscores-in-headers") {
+		maps.DeleteFunc(e.onward.Header, func(name string, _ []string) bool { return strings.Contains(name, "_") })
+	}
+	forwardedFor := e.remote.String()
+	if isBehindProxy && e.settings.isTrue("compute-full-forwarded-for") {
+		forwardedFor = strings.Join(append(slices.Clip(asked.Values("X-Forwarded-For")), e.Connection.From.String()), ", ")
+	}
+	setHeaders(e.onward.Header, map[string]string{
+		"X-Request-Id": e.id, "X-Real-Ip": e.remote.String(), "X-Forwarded-For": forwardedFor, "X-Forwarded-Host": e.bestHost,
+		"X-Forwarded-Port": e.port, "X-Forwarded-Proto": e.scheme, "X-Forwarded-Scheme": e.scheme, "X-Scheme": e.scheme,
+		"X-Original-Forwarded-For": asked.Get("X-Forwarded-For"), "X-Original-Forwarded-Host": asked.Get("X-Forwarded-Host"),
+		"Connection": "", "Proxy": "",
+	})
+}
+
+// setHeaders removes a header whose value is empty, as nginx does.
+func setHeaders(header http.Header, values map[string]string) {
+	for name, value := range values {
+		header.Del(name)
+		if value != "" {
+			header.Set(name, value)
+		}
+	}
+}
+
+// respond goes through nginx's phases. Their order decides, for example, that a redirect needs no password.
+func (e *exchange) respond() *proc.Response {
+	path := e.Request.Path()
+	if to := e.config.wwwTwin(e.Host); to != "" {
+		to = fmt.Sprintf("%s://%s:%s%s", e.scheme, to, e.port, strings.TrimSuffix(e.Request.Target, "/"))
+		return e.redirect(e.settings.number("http-redirect-code"), to)
+	}
+	s := e.config.serverFor(e.Host)
+	var lacksSlash bool
+	e.location, lacksSlash = s.locate(path)
+	for _, l := range s.locations {
+		if root := l.text("app-root"); path == "/" && strings.HasPrefix(root, "/") && !l.isCatchAllBackend() {
+			return e.redirect(http.StatusFound, e.Scheme()+"://"+e.Request.Host+root)
+		}
+	}
+	switch {
+	case s.host == catchAll && strings.HasPrefix(path, "/healthz") && e.location.path == "/":
+		e.location = nil
+		return proc.NewResponse(http.StatusOK, "text/html", "", e.env.Clock.Now())
+	case e.isTooLarge():
+		e.logError("client intended to send too large body: %d bytes", len(e.Request.Body))
+		return e.intercept(e.page(http.StatusRequestEntityTooLarge))
+	case lacksSlash:
+		_, query, _ := strings.Cut(e.Request.Target, "?")
+		return e.redirect(http.StatusMovedPermanently, strings.TrimSuffix(e.Scheme()+"://"+e.Host+path+"/?"+query, "?"))
+	case e.location.denial() != nil:
+		return e.page(http.StatusServiceUnavailable)
+	}
+	for _, phase := range []func() *proc.Response{e.cors, e.redirectAsAnnotated, e.rewrite, e.redirectToTLS, e.limitRate} {
+		if response := phase(); response != nil {
+			return e.intercept(response)
+		}
+	}
+	return e.intercept(e.limitConnections(func() *proc.Response {
+		if response := e.guard(); response != nil {
+			return response
+		}
+		return e.forward()
+	}))
 }
 
 func (e *exchange) page(status int) *proc.Response {
 	return nginx.ErrorPage(status, "nginx", e.env.Clock.Now())
 }
 
-func (e *exchange) respond(ingresses []*networkingv1.Ingress) *proc.Response {
-	server := serverFor(ingresses, e.host)
-	l, groups := locate(ingresses, server, e.request.Path())
-	switch {
-	case server == "" && e.request.Path() == "/healthz":
-		return proc.NewResponse(http.StatusOK, "text/html", "", e.env.Clock.Now())
-	case l == nil && e.flags["default-backend-service"] == "":
-		return e.page(http.StatusNotFound)
-	case l == nil:
-		l = e.ownDefault()
+func (e *exchange) redirect(status int, to string) *proc.Response {
+	response := e.page(status)
+	response.Header.Set("Location", to)
+	return response
+}
+
+// wwwTwin returns the host that from-to-www-redirect sends another to, or "".
+func (conf *config) wwwTwin(host string) string {
+	twin, hasPrefix := strings.CutPrefix(host, "www.")
+	if !hasPrefix {
+		twin = "www." + host
 	}
-	response := e.redirect(ingresses, l)
-	if response == nil {
-		response = e.forward(cmp.Or(e.canaryOf(ingresses, l, e.request), l), l, rewrite(l, groups, e.request.Target))
+	asksForIt := func(l *location) bool { return l.isTrue("from-to-www-redirect") }
+	if s := conf.servers[twin]; s == nil || conf.servers[host] != nil || !slices.ContainsFunc(s.locations, asksForIt) {
+		return ""
 	}
-	request, upstreamStatus := e.request, "- - -"
+	return twin
+}
+
+func (e *exchange) redirectAsAnnotated() *proc.Response {
+	name, status, highest := "temporal-redirect", http.StatusFound, http.StatusTemporaryRedirect
+	if e.location.text(name) == "" {
+		name, status, highest = "permanent-redirect", http.StatusMovedPermanently, http.StatusPermanentRedirect
+	}
+	to := e.location.text(name)
+	if to == "" || e.location.isCatchAllBackend() || status == http.StatusFound && !strings.HasPrefix(to, "http") {
+		return nil
+	}
+	if code := e.location.number(name + "-code"); http.StatusMultipleChoices <= code && code <= highest {
+		status = code
+	}
+	if strings.HasPrefix(to, "/") {
+		to = "$scheme://$host" + to
+	}
+	return e.redirect(status, e.expand(to, nil))
+}
+
+func (e *exchange) rewrite() *proc.Response {
+	e.onward.Target = e.rewritten()
+	switch target := e.onward.Target; {
+	case strings.HasPrefix(target, "http://"), strings.HasPrefix(target, "https://"):
+		return e.redirect(http.StatusFound, target)
+	case target == "" || target[0] == '?':
+		e.logError("the rewritten URI has a zero length")
+		return e.page(http.StatusInternalServerError)
+	}
+	if prefix := e.location.text("x-forwarded-prefix"); prefix != "" && e.location.rewriteTarget() != "" {
+		e.onward.Header.Set("X-Forwarded-Prefix", e.expand(prefix, e.match("(?i)"+e.location.path, e.Request.Path())))
+	}
+	return nil
+}
+
+func (e *exchange) logAccess(response *proc.Response) {
+	request, upstreamStatus := e.Request, "- - -"
 	if response.Upstream != nil {
 		upstreamStatus = fmt.Sprintf("%d 0.000 %d", len(response.Body), response.Status)
 	}
-	fmt.Fprintf(e.process.Stdout, "%v - - [%s] \"%s %s HTTP/1.1\" %d %d %q %q %d 0.000 [%s] [] %s %s %s\n", e.connection.From, proc.LogTime(e.env.Clock.Now()),
-		request.Method, request.Target, response.Status, len(response.Body), cmp.Or(request.Header.Get("Referer"), "-"), cmp.Or(request.Header.Get("User-Agent"), "-"),
-		len(request.Head("", "\r\n"))+len(request.Body), e.upstream, cmp.Or(e.endpoint, "-"), upstreamStatus, e.process.Machine.Random().Digest()[:32])
-	return response
+	user, _, _ := (&http.Request{Header: request.Header}).BasicAuth()
+	fmt.Fprintf(e.process.Stdout, "%v - %s [%s] \"%s %s HTTP/1.1\" %d %d %q %q %d 0.000 [%s] [%s] %s %s %s\n",
+		e.remote, cmp.Or(user, "-"), proc.LogTime(e.env.Clock.Now()), request.Method, request.Target, response.Status, len(response.Body),
+		cmp.Or(request.Header.Get("Referer"), "-"), cmp.Or(request.Header.Get("User-Agent"), "-"),
+		len(request.Head("", "\r\n"))+len(request.Body), cmp.Or(e.upstream, e.location.backend.String()), e.canary,
+		cmp.Or(e.Endpoint, "-"), upstreamStatus, e.id)
 }
 
-// ownDefault is the Service of --default-backend-service, at its first port.
-func (e *exchange) ownDefault() *location {
-	namespace, name, _ := strings.Cut(e.flags["default-backend-service"], "/")
-	l := &location{ingress: &networkingv1.Ingress{}}
-	l.ingress.Namespace, l.Backend.Service = namespace, &networkingv1.IngressServiceBackend{Name: name}
-	if service, ok := e.services.Named(namespace, name); ok && len(service.Spec.Ports) > 0 {
-		l.Backend.Service.Port.Number = service.Spec.Ports[0].Port
-	}
-	return l
-}
-
-func (e *exchange) redirect(ingresses []*networkingv1.Ingress, l *location) *proc.Response {
-	get := func(name string) string { return annotation(l.ingress, name) }
-	status, to := 0, ""
-	switch _, hasTLS := e.tlsSecret(ingresses); {
-	case !e.request.TLS && (get("force-ssl-redirect") == "true" || hasTLS && cmp.Or(get("ssl-redirect"), e.setting("ssl-redirect")) != "false"):
-		status, to = http.StatusPermanentRedirect, "https://"+e.host+strings.TrimSuffix(e.request.Target, "/")
-	case get("app-root") != "" && e.request.Path() == "/":
-		status, to = http.StatusFound, strings.TrimSuffix(e.request.URL(), e.request.Target)+get("app-root")
-	case get("temporal-redirect") != "":
-		status, to = http.StatusFound, get("temporal-redirect")
-	case get("permanent-redirect") != "":
-		code, _ := strconv.Atoi(get("permanent-redirect-code"))
-		status, to = cmp.Or(code, http.StatusMovedPermanently), get("permanent-redirect")
-	default:
-		return nil
-	}
-	response := e.page(status)
-	response.Header.Set("Location", strings.ReplaceAll(to, "$request_uri", e.request.Target))
-	return response
-}
-
-// tlsSecret returns the Secret that an Ingress names for the request's host. It is nil if that does not exist.
-func (e *exchange) tlsSecret(ingresses []*networkingv1.Ingress) (_ *corev1.Secret, hasTLS bool) {
-	for _, ingress := range ingresses {
-		for _, tls := range ingress.Spec.TLS {
-			if slices.ContainsFunc(tls.Hosts, func(host string) bool { return hostMatches(host, e.host) }) {
-				secret, _ := e.secrets.Named(ingress.Namespace, tls.SecretName)
-				return secret, true
-			}
-		}
-	}
-	return nil, false
-}
-
-// certificate is the Secret's if it is made out to the host, and otherwise the controller's own fake one.
-func (e *exchange) certificate(ingresses []*networkingv1.Ingress) *proc.Certificate {
-	secret, _ := e.tlsSecret(ingresses)
-	if secret != nil {
-		if certificate := proc.ParseCertificate(secret.Data[corev1.TLSCertKey]); certificate != nil && certificate.Covers(e.host) {
-			return certificate
-		}
-		e.logOnce('W', fmt.Sprintf("SSL certificate \"%s/%s\" is not valid for server %q. Using default certificate", secret.Namespace, secret.Name, e.host))
-	}
-	return &proc.Certificate{Subject: "O=Acme Co; CN=Kubernetes Ingress Controller Fake Certificate"}
-}
-
-// forward goes past the Service, straight to its endpoints in turn. The settings are those of the main location.
-func (e *exchange) forward(to, main *location, target string) *proc.Response {
-	backend := to.Backend.Service
-	if backend == nil {
-		return e.page(http.StatusServiceUnavailable)
-	}
-	e.upstream = fmt.Sprintf("%s-%s-%s", to.ingress.Namespace, backend.Name, cmp.Or(backend.Port.Name, strconv.Itoa(int(backend.Port.Number))))
-	addresses := e.addressesOf(to.ingress.Namespace, backend)
-	response := e.page(http.StatusServiceUnavailable)
-	for range min(len(addresses), maxTries) {
-		counter := e.pod.Namespace + "/" + e.upstream
-		e.endpoint = addresses[e.turns[counter]%len(addresses)]
-		e.turns[counter]++
-		call, err := proc.NewCall(e.request.Method, strings.ToLower(cmp.Or(annotation(main.ingress, "backend-protocol"), "http"))+"://"+e.endpoint)
-		if err == nil {
-			e.prepare(call, main, target)
-			response, err = e.process.Relay(e.client, e.request, call)
-		}
-		if err == nil {
-			hops := []string{"ingress/" + to.ingress.Name, "service/" + backend.Name}
-			response.Upstream.Route = append(hops[map[bool]int{true: 1}[to.ingress.Name == ""]:], response.Upstream.Route...)
-			break
-		}
-		fmt.Fprintf(e.process.Stderr, "%s [error] connect() failed (%v) while connecting to upstream, upstream: \"http://%s%s\", host: %q\n",
-			e.env.Clock.Now().Format("2006/01/02 15:04:05"), err, e.endpoint, target, e.request.Host)
-		response = e.page(proc.GatewayStatus(err))
-	}
-	return response
-}
-
-func (e *exchange) prepare(call *proc.Call, main *location, target string) {
-	for name, values := range e.request.Header {
-		call.SetHeader(name, values...)
-	}
-	call.Host, call.Target = cmp.Or(annotation(main.ingress, "upstream-vhost"), e.request.Host), target
-	call.SetHeader("X-Real-Ip", e.connection.From.String())
-	call.SetHeader("X-Forwarded-For", e.connection.From.String())
-	call.SetHeader("X-Forwarded-Host", e.request.Host)
-	call.SetHeader("X-Forwarded-Proto", strings.Split(e.request.URL(), ":")[0])
-}
-
-func (e *exchange) addressesOf(namespace string, backend *networkingv1.IngressServiceBackend) (addresses []string) {
-	service, ok := e.services.Named(namespace, backend.Name)
-	switch {
-	case !ok:
-		e.logOnce('W', fmt.Sprintf("Error obtaining Endpoints for Service \"%s/%s\": no object matching key \"%[1]s/%[2]s\" in local store", namespace, backend.Name))
-		return nil
-	case service.Spec.Type == corev1.ServiceTypeExternalName:
-		return []string{fmt.Sprintf("%s:%d", service.Spec.ExternalName, backend.Port.Number)}
-	}
-	// The real controller also takes a port's target for its number.
-	i := slices.IndexFunc(service.Spec.Ports, func(port corev1.ServicePort) bool {
-		return backend.Port.Name != "" && port.Name == backend.Port.Name || backend.Port.Number != 0 && slices.Contains([]int32{port.Port, port.TargetPort.IntVal}, backend.Port.Number)
-	})
-	if i >= 0 {
-		for _, endpoint := range e.network.Endpoints(service, service.Spec.Ports[i].Name, "") {
-			if endpoint.Conditions.Ready == nil || *endpoint.Conditions.Ready {
-				addresses = append(addresses, endpoint.AddrPort.String())
-			}
-		}
-	}
-	if len(addresses) == 0 {
-		e.logOnce('W', fmt.Sprintf("Service \"%s/%s\" does not have any active Endpoint.", namespace, backend.Name))
-	}
-	return addresses
+func (e *exchange) logError(format string, args ...any) {
+	fmt.Fprintf(e.process.Stderr, "%s [error] %s, client: %v, request: \"%s %s HTTP/1.1\", host: %q\n",
+		e.env.Clock.Now().Format("2006/01/02 15:04:05"), fmt.Sprintf(format, args...), e.remote, e.Request.Method, e.Request.Target, e.Request.Host)
 }

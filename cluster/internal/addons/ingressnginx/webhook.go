@@ -1,23 +1,16 @@
 package ingressnginx
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
-	"regexp"
-	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/starkube/starkube/cluster/internal/api/admission"
-	"github.com/starkube/starkube/cluster/internal/api/store"
-	"github.com/starkube/starkube/cluster/internal/guest/images"
 	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
@@ -45,55 +38,15 @@ func (a *model) findWebhook(config registrationv1.WebhookClientConfig) admission
 
 func (c *controller) admit(request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
 	ingress, ok := request.Object.Object.(*networkingv1.Ingress)
-	if !ok || c.whyNot(ingress) != nil {
+	if !ok || ingress.DeletionTimestamp != nil {
 		return &admissionv1.AdmissionResponse{Allowed: true}
 	}
-	if problem := cmp.Or(c.invalidPath(ingress), c.forbiddenSnippet(ingress), c.overlap(ingress)); problem != "" {
-		return &admissionv1.AdmissionResponse{Result: &metav1.Status{Code: http.StatusBadRequest, Reason: metav1.StatusReasonBadRequest, Message: problem}}
+	response := &admissionv1.AdmissionResponse{Allowed: true, Warnings: invalidPaths(ingress)}
+	if err := c.check(ingress); err != nil {
+		response.Allowed = false
+		response.Result = &metav1.Status{Code: http.StatusBadRequest, Reason: metav1.StatusReasonBadRequest, Message: err.Error()}
+	} else if c.whyNot(ingress) == nil {
+		response.Warnings = append(response.Warnings, c.optionsOf(ingress).unsimulated()...)
 	}
-	return &admissionv1.AdmissionResponse{Allowed: true, Warnings: unsimulatedAnnotations(ingress)}
-}
-
-// isOn reads a setting whose default changed with a release of the controller.
-func (c *controller) isOn(key string, onSince, onUntil string) bool {
-	if value := c.setting(key); value != "" {
-		return value == "true"
-	}
-	ref, _ := images.Parse(c.pod.Spec.Containers[0].Image)
-	release, err := version.ParseGeneric(ref.Tag)
-	if err != nil {
-		release = version.MajorMinor(1, 99)
-	}
-	return release.AtLeast(version.MustParseGeneric(onSince)) && release.LessThan(version.MustParseGeneric(onUntil))
-}
-
-var plainPath = regexp.MustCompile(`^/[[:alnum:]._\-/]*$`)
-
-func (c *controller) invalidPath(ingress *networkingv1.Ingress) string {
-	for _, l := range locationsOf(ingress) {
-		if *l.PathType != networkingv1.PathTypeImplementationSpecific && !plainPath.MatchString(l.Path) && c.isOn("strict-validate-path-type", "1.12", "99.0") {
-			return fmt.Sprintf("ingress contains invalid paths: path %s cannot be used with pathType %s", l.Path, *l.PathType)
-		}
-	}
-	return ""
-}
-
-func (c *controller) forbiddenSnippet(ingress *networkingv1.Ingress) string {
-	for _, key := range slices.Sorted(maps.Keys(ingress.Annotations)) {
-		if strings.HasPrefix(key, annotationPrefix) && strings.HasSuffix(key, "-snippet") && !c.isOn("allow-snippet-annotations", "0.0", "1.9") {
-			return key + " annotation cannot be used. Snippet directives are disabled by the Ingress administrator"
-		}
-	}
-	return ""
-}
-
-func (c *controller) overlap(ingress *networkingv1.Ingress) string {
-	for _, taken := range locationsOf(c.own()...) {
-		for _, wanted := range locationsOf(ingress) {
-			if store.KeyOf(taken.ingress) != store.KeyOf(ingress) && isCanary(taken.ingress) == isCanary(ingress) && taken.host == wanted.host && taken.Path == wanted.Path {
-				return fmt.Sprintf("host %q and path %q is already defined in ingress %s", cmp.Or(wanted.host, "_"), wanted.Path, store.KeyOf(taken.ingress))
-			}
-		}
-	}
-	return ""
+	return response
 }

@@ -19,6 +19,9 @@ import (
 	"github.com/starkube/starkube/cluster/internal/node/network"
 )
 
+// maxRetries bounds what a user may ask for.
+const maxRetries = 10
+
 // ErrNoEndpoints says that a request had nowhere to go.
 var ErrNoEndpoints = errors.New("no ready endpoints")
 
@@ -97,18 +100,20 @@ type Upstream struct {
 	// Hops are the objects that led here, such as "ingress/web", for the route that a response reports.
 	Hops []string
 	TLS  bool
-	// Retries is how many more endpoints are tried after a failure.
+	// Retries is how often the next endpoint is tried after a failure.
 	Retries int
-	// Timeout bounds each try. The default is a minute.
-	Timeout time.Duration
+	// Timeout bounds each try, and is a minute by default. ConnectTimeout, if set, bounds its connecting.
+	Timeout, ConnectTimeout time.Duration
 	// Failed, if set, is told of each try that fails.
 	Failed func(error)
 }
 
 // Forward sends a request to the endpoint whose turn it is. Status gives the answer to an error.
 func (e *Exchange) Forward(to Upstream, request *proc.Request) (response *proc.Response, err error) {
-	err = ErrNoEndpoints
-	for try := range min(len(to.Endpoints), 1+to.Retries) {
+	if len(to.Endpoints) == 0 {
+		return nil, ErrNoEndpoints
+	}
+	for try := range 1 + min(to.Retries, maxRetries) {
 		e.Endpoint = to.Preferred
 		if try > 0 || !slices.Contains(to.Endpoints, to.Preferred) {
 			e.Endpoint = to.Endpoints[e.balancer.Turns[to.Name]%len(to.Endpoints)]
@@ -122,8 +127,18 @@ func (e *Exchange) Forward(to Upstream, request *proc.Request) (response *proc.R
 		if to.Failed != nil {
 			to.Failed(err)
 		}
+		if !e.mayRetry(request, err) {
+			break
+		}
 	}
 	return nil, err
+}
+
+// mayRetry holds while the client waits, unless a request that is not idempotent may have had its effect.
+func (e *Exchange) mayRetry(request *proc.Request, err error) bool {
+	isWaiting := e.Client.Err() == nil && (request.Deadline.IsZero() || e.Server.Machine.Clock.Now().Before(request.Deadline))
+	isIdempotent := request.Method != http.MethodPost && request.Method != http.MethodPatch
+	return isWaiting && (isIdempotent || errors.Is(err, proc.ErrRefused))
 }
 
 func (e *Exchange) send(to Upstream, request *proc.Request) (*proc.Response, error) {
@@ -139,6 +154,7 @@ func (e *Exchange) send(to Upstream, request *proc.Request) (*proc.Response, err
 	call.Target = request.Target
 	call.Header = request.Header.Clone()
 	call.Deadline = e.Server.Deadline(to.Timeout)
+	call.ConnectBy = e.Server.Deadline(to.ConnectTimeout)
 	return e.Server.Relay(e.Client, request, call)
 }
 

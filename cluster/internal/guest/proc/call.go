@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
 )
 
 // Call is a client's HTTP request to a URL, and how far it has got.
@@ -16,7 +18,9 @@ type Call struct {
 	Request
 	Location *url.URL
 	// To is resolved from the URL, unless the caller has set its address.
-	To         netip.AddrPort
+	To netip.AddrPort
+	// ConnectBy, if set, is a deadline for connecting alone.
+	ConnectBy  time.Time
 	Connection *Connection
 }
 
@@ -68,7 +72,7 @@ func (c *Call) Resolve(p *Process) error {
 // Dial resolves and connects.
 func (c *Call) Dial(p *Process) (err error) {
 	if err = c.Resolve(p); err == nil {
-		c.Connection, err = p.Machine.Network.Dial(p, c.To, c.Deadline)
+		c.Connection, err = p.Machine.Network.Dial(p, c.To, clock.Earlier(c.Deadline, c.ConnectBy))
 	}
 	return err
 }

@@ -29,15 +29,23 @@ func (e *exchange) guard() *proc.Response {
 			e.logError("open() %q failed (2: %v)", file, err)
 			return e.errorPage(http.StatusForbidden)
 		}
-		for line := range strings.Lines(accounts) {
-			if hash, found := strings.CutPrefix(strings.TrimSpace(line), user+":"); found && isPassword(hash, password) {
-				return nil
-			}
+		if HasAccount(accounts, user, password) {
+			return nil
 		}
 	}
 	response := e.errorPage(http.StatusUnauthorized)
 	response.Header.Set("WWW-Authenticate", `Basic realm="`+realm+`"`)
 	return response
+}
+
+// HasAccount reports whether the text of an htpasswd file gives a user that password.
+func HasAccount(accounts, user, password string) bool {
+	for line := range strings.Lines(accounts) {
+		if hash, found := strings.CutPrefix(strings.TrimSpace(line), user+":"); found && isPassword(hash, password) {
+			return true
+		}
+	}
+	return false
 }
 
 // allows goes by the first rule that fits, of the innermost block that has any.
