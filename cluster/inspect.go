@@ -54,7 +54,11 @@ func (c *Cluster) History(_ context.Context, gvk schema.GroupVersionKind, namesp
 
 // Listening returns the TCP addresses that a pod's processes listen on, as netstat would. A listener on all
 // addresses has only a port. Port 0 stands for an assumed image that accepts connections on any.
-func (c *Cluster) Listening(_ context.Context, namespace, pod string) ([]netip.AddrPort, error) {
+func (c *Cluster) Listening(ctx context.Context, namespace, pod string) ([]netip.AddrPort, error) {
+	// The processes of a cluster that has just been loaded are yet to have their first turn.
+	if err := c.Advance(ctx, 0); err != nil {
+		return nil, err
+	}
 	return core.Get(c.core(), func(p *core.Parts) ([]netip.AddrPort, error) {
 		host, _, err := p.Kubelets.Inside(podKey(namespace, pod))
 		if err != nil {

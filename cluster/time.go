@@ -58,20 +58,29 @@ func (c *Cluster) AsOneWait(ctx context.Context, least, most time.Duration) cont
 	return c.core().AsOneWait(ctx, least, most)
 }
 
+const maxCatchUp = 5 * time.Second
+
 // FollowWallClock advances the cluster at speed times the pace of real time, until ctx ends or the cluster is closed.
 // Other calls can still jump the clock. A cluster that follows the wall clock is no longer deterministic.
 func (c *Cluster) FollowWallClock(ctx context.Context, speed float64) {
 	ctx = core.Live(ctx)
 	ticker := time.NewTicker(wallTick)
 	defer ticker.Stop()
-	for wall, virtual := time.Now(), c.Now(); ; wall, virtual = time.Now(), c.Now() {
+	since := func(start time.Time) time.Duration { return time.Duration(float64(time.Since(start)) * speed) }
+	wall, virtual := time.Now(), c.Now()
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		if c.Advance(ctx, virtual.Add(time.Duration(float64(time.Since(wall))*speed)).Sub(c.Now())) != nil {
+		began := time.Now()
+		if c.Advance(ctx, virtual.Add(since(wall)).Sub(c.Now())) != nil {
 			return
 		}
+		// The next step makes up for the time that this one took. The bound keeps a cluster that cannot hold the pace
+		// from taking ever longer steps.
+		virtual = c.Now().Add(min(since(began), maxCatchUp))
+		wall = time.Now()
 	}
 }

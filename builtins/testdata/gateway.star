@@ -87,6 +87,12 @@ def test_a_gateway_is_programmed_and_assumed():
     assert.eq((get("httproute/web").status.parents, get("pods", selector = GROUP + "/gateway-name")), ([], []))
     assert.eq(get("gatewayclass/any").metadata.finalizers, [])
 
+def test_deleting_the_definitions_removes_the_proxy():
+    install()
+    delete("crd/gateways." + GROUP)
+    settle()
+    assert.eq([each.metadata.name for each in get("deployments")], ["a", "b"])
+
 def test_the_ways_in():
     cluster(config = """
 {apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster, nodes: [{role: control-plane, extraPortMappings: [

@@ -55,6 +55,8 @@ type controller struct {
 	deployments control.View[*appsv1.Deployment]
 
 	isWatching bool
+	// isReporting holds while it writes a status, which calls for no further pass.
+	isReporting bool
 	// current is nil after a change.
 	current *graph
 	// decoded holds what has been made of stored objects, which never change, until they are replaced.
@@ -106,7 +108,9 @@ func (c *controller) observe(table *store.Table, old, obj store.Object) {
 	}
 	delete(c.decoded, old)
 	c.current = nil
-	c.queue.Add(store.Key{})
+	if !c.isReporting {
+		c.queue.Add(store.Key{})
+	}
 }
 
 func (c *controller) reconcile(store.Key) (control.Result, error) {

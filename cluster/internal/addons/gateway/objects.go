@@ -3,8 +3,10 @@ package gateway
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -35,9 +37,7 @@ func list[T any](c *controller, kindName string) (typed []*T) {
 	if kind == nil {
 		return nil
 	}
-	objects := slices.Clone(c.env.Store.Table(kind.Resource()).List(""))
-	slices.SortStableFunc(objects, func(a, b store.Object) int { return a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time) })
-	for _, obj := range objects {
+	for _, obj := range c.env.Store.Table(kind.Resource()).List("") {
 		if c.decoded[obj] == nil {
 			decoded := new(T)
 			c.decoded[obj] = decoded
@@ -50,6 +50,8 @@ func list[T any](c *controller, kindName string) (typed []*T) {
 			typed = append(typed, decoded)
 		}
 	}
+	created := func(obj *T) time.Time { return any(obj).(metav1.Object).GetCreationTimestamp().Time }
+	slices.SortStableFunc(typed, func(a, b *T) int { return created(a).Compare(created(b)) })
 	return typed
 }
 
@@ -66,7 +68,8 @@ func (c *controller) stored(kindName string, obj metav1.Object) (*kinds.Kind, *u
 
 // writeStatus replaces an object's status, if it has changed. Both statuses are pointers.
 func (c *controller) writeStatus(kindName string, obj metav1.Object, old, status any) error {
-	if equality.Semantic.DeepEqual(old, status) {
+	// The first comparison is much the quicker, but tells an empty list from none.
+	if reflect.DeepEqual(old, status) || equality.Semantic.DeepEqual(old, status) {
 		return nil
 	}
 	kind, current := c.stored(kindName, obj)
@@ -79,7 +82,9 @@ func (c *controller) writeStatus(kindName string, obj metav1.Object, old, status
 	}
 	updated := &unstructured.Unstructured{Object: maps.Clone(current.Object)}
 	updated.Object["status"] = fields
+	c.isReporting = true
 	_, err = c.env.API.UpdateStatus(kind, updated)
+	c.isReporting = false
 	return err
 }
 

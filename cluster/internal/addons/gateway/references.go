@@ -118,13 +118,13 @@ func (g *graph) backend(home string, ref gatewayv1.BackendObjectReference) (*cor
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
 		return service, &corev1.ServicePort{Port: number}, nil
 	}
-	missing := problemf(gatewayv1.RouteReasonBackendNotFound, "Service %s has no port %d", key, number)
 	for i, port := range service.Spec.Ports {
 		if port.Port == number && port.Protocol == corev1.ProtocolTCP {
 			return service, &service.Spec.Ports[i], nil
-		} else if port.Port == number {
-			missing = problemf(gatewayv1.RouteReasonUnsupportedProtocol, "Port %d of Service %s is for %s", number, key, port.Protocol)
 		}
 	}
-	return nil, nil, missing
+	if slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == number }) {
+		return nil, nil, problemf(gatewayv1.RouteReasonUnsupportedProtocol, "Port %d of Service %s is not for TCP", number, key)
+	}
+	return nil, nil, problemf(gatewayv1.RouteReasonBackendNotFound, "Service %s has no port %d", key, number)
 }

@@ -3,10 +3,10 @@ package gateway
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -147,7 +147,7 @@ func (c *controller) reportRoute(g *graph, r *route) error {
 	for _, v := range r.verdicts {
 		cs := c.conditionsOf(r, nil)
 		for _, old := range r.old.Parents {
-			if old.ControllerName == v.class.Spec.ControllerName && equality.Semantic.DeepEqual(old.ParentRef, v.ref) {
+			if old.ControllerName == v.class.Spec.ControllerName && reflect.DeepEqual(old.ParentRef, v.ref) {
 				cs = c.conditionsOf(r, old.Conditions)
 			}
 		}

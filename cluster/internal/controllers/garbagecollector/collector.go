@@ -17,13 +17,18 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
 )
+
+// maxRemoved is the size of the real collector's cache of absent owners.
+const maxRemoved = 500
 
 type collector struct {
 	graph
@@ -32,7 +37,7 @@ type collector struct {
 
 // Start runs the collector, and those of expired events and of pods on deleted nodes.
 func Start(env *control.Env) {
-	c := &collector{graph: graph{env: env}}
+	c := &collector{graph: graph{env: env, removed: lru.New(maxRemoved)}}
 	c.queue = env.Loop.Register("garbage-collector", c.reconcile)
 	env.Store.Observe(c.observe)
 	startEventExpiry(env)
@@ -49,6 +54,9 @@ func (c *collector) observe(table *store.Table, old, obj store.Object) {
 		c.queueWaitingOwners(old)
 	}
 	if obj == nil {
+		if _, isCustom := old.(*unstructured.Unstructured); isCustom {
+			c.removed.Add(old.GetUID(), nil)
+		}
 		c.queueDependents(old)
 		return
 	}

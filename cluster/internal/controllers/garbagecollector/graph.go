@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/lru"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
@@ -15,7 +16,9 @@ import (
 
 // graph follows owner references in both directions, across kinds.
 type graph struct {
-	env *control.Env
+	// removed has the UIDs of the latest owners to go, since a custom kind may go right after its last object.
+	removed *lru.Cache
+	env     *control.Env
 	// dependentTables lists, by name, the tables that have held an object with an owner.
 	dependentTables []*store.Table
 }
@@ -40,7 +43,11 @@ func (g *graph) dependents(owner store.Object) (dependents []store.Object) {
 // cluster-scoped object to a namespaced one, cannot be resolved, and nothing is deleted on its account.
 func (g *graph) owner(dependent store.Object, ref metav1.OwnerReference) (owner store.Object, resolvable bool) {
 	kind := g.kind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
-	if kind == nil || kind.Namespaced && dependent.GetNamespace() == "" {
+	if kind == nil {
+		_, wasRemoved := g.removed.Get(ref.UID)
+		return nil, wasRemoved
+	}
+	if kind.Namespaced && dependent.GetNamespace() == "" {
 		return nil, false
 	}
 	key := store.Key{Name: ref.Name}
