@@ -72,7 +72,9 @@ type Match struct {
 func Choose(listener gatewayv1.Hostname, routes []*gatewayv1.HTTPRoute, r Request) *Match {
 	var best *Match
 	for _, route := range routes {
-		hostnames := slices.DeleteFunc(Intersect(listener, route.Spec.Hostnames), func(h gatewayv1.Hostname) bool { return !Covers(h, r.Host) })
+		hostnames := slices.DeleteFunc(Intersect(listener, route.Spec.Hostnames), func(h gatewayv1.Hostname) bool {
+			return !Covers(h, r.Host)
+		})
 		if len(hostnames) == 0 {
 			continue
 		}

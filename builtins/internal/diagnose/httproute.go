@@ -136,7 +136,8 @@ func (d *diagnosis) routeRule(route *gatewayv1.HTTPRoute, i int) {
 			continue
 		}
 		isAnswered = true
-		d.through(route, fmt.Sprintf(" sends %s to %s/%s", prefix, strings.ToLower(string(ptr.Deref(ref.Kind, "Service"))), ref.Name), func() {
+		kind := strings.ToLower(string(ptr.Deref(ref.Kind, "Service")))
+		d.through(route, fmt.Sprintf(" sends %s to %s/%s", prefix, kind, ref.Name), func() {
 			d.routeBackend(route, fmt.Sprintf("%s.backendRefs[%d]", path, j), ref.BackendObjectReference)
 		})
 	}
@@ -159,11 +160,13 @@ func (d *diagnosis) routeBackend(route *gatewayv1.HTTPRoute, path string, ref ga
 		return
 	case namespace != route.Namespace && !slices.ContainsFunc(gatewayObjects[gatewayv1.ReferenceGrant](d, "ReferenceGrant"), isGranted):
 		d.say(route, " may not refer to it: RefNotPermitted: no ReferenceGrant in the namespace %s allows that", namespace)
-		d.blame(route, path+".namespace", "create a ReferenceGrant in %s, from the HTTPRoutes of %s to Services", namespace, route.Namespace)
+		d.blame(route, path+".namespace", "create a ReferenceGrant in %s, from the HTTPRoutes of %s to Services",
+			namespace, route.Namespace)
 		return
 	}
 	service := needsIn[corev1.Service](d, route, path+".name", namespace, string(ref.Name))
-	if service != nil && service.Spec.Type != corev1.ServiceTypeExternalName && !d.servicePort(service, fmt.Sprint(ptr.Deref(ref.Port, 0))) {
+	port := fmt.Sprint(ptr.Deref(ref.Port, 0))
+	if service != nil && service.Spec.Type != corev1.ServiceTypeExternalName && !d.servicePort(service, port) {
 		d.blame(route, path+".port", "name one of the Service's own ports, not its targetPort")
 	}
 }

@@ -129,8 +129,9 @@ func (d *diagnosis) toIngress(host, path string) bool {
 
 func (r route) covers(path string) bool {
 	if strings.ContainsAny(r.prefix, "(*$") {
-		matches, _ := regexp.MatchString("(?i)^"+r.prefix, path)
-		return matches
+		// An expression that only nginx can read, such as a lookahead, gets the benefit of the doubt.
+		matches, err := regexp.MatchString("(?i)^"+r.prefix, path)
+		return matches || err != nil
 	}
 	return path == r.prefix || !r.exact && strings.HasPrefix(path+"/", strings.TrimSuffix(r.prefix, "/")+"/")
 }

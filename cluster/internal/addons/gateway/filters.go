@@ -110,7 +110,8 @@ func (e *exchange) cors(filter *gatewayv1.HTTPCORSFilter) (response *proc.Respon
 	if isPreflight {
 		response = e.empty(http.StatusOK)
 	}
-	if origin == "" || !slices.ContainsFunc(filter.AllowOrigins, func(allowed gatewayv1.CORSOrigin) bool { return isOrigin(allowed, origin) }) {
+	fits := func(allowed gatewayv1.CORSOrigin) bool { return isOrigin(allowed, origin) }
+	if origin == "" || !slices.ContainsFunc(filter.AllowOrigins, fits) {
 		return response
 	}
 	granted := map[string]string{"Allow-Origin": origin, "Expose-Headers": listOr(filter.ExposeHeaders, "*")}

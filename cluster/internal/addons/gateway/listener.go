@@ -51,7 +51,8 @@ func (g *graph) addListeners(p *parent, specs []gatewayv1.Listener) {
 			g.checkTLS(l)
 			l.checkKinds()
 		default:
-			l.rejected = problemf(gatewayv1.ListenerReasonUnsupportedProtocol, "The protocol %s is not simulated by starkube", spec.Protocol)
+			l.rejected = problemf(gatewayv1.ListenerReasonUnsupportedProtocol,
+				"The protocol %s is not simulated by starkube", spec.Protocol)
 		}
 		p.listeners = append(p.listeners, l)
 	}
@@ -83,8 +84,8 @@ func (l *listener) checkKinds() {
 		if ptr.Deref(kind.Group, gatewayv1.GroupName) == gatewayv1.GroupName && kind.Kind == "HTTPRoute" {
 			l.takesRoutes = true
 		} else {
-			l.unresolved = cmp.Or(l.unresolved,
-				problemf(gatewayv1.ListenerReasonInvalidRouteKinds, "The kind %s is not simulated by starkube; only HTTPRoute is", kind.Kind))
+			l.unresolved = cmp.Or(l.unresolved, problemf(gatewayv1.ListenerReasonInvalidRouteKinds,
+				"The kind %s is not simulated by starkube; only HTTPRoute is", kind.Kind))
 		}
 	}
 }
@@ -150,8 +151,9 @@ func markOverlaps(listeners []*listener) {
 	}
 }
 
-func (c *controller) listenerStatuses(owner metav1.Object, listeners []*listener, old []gatewayv1.ListenerStatus) []gatewayv1.ListenerStatus {
-	var statuses []gatewayv1.ListenerStatus
+func (c *controller) listenerStatuses(
+	owner metav1.Object, listeners []*listener, old []gatewayv1.ListenerStatus,
+) (statuses []gatewayv1.ListenerStatus) {
 	for _, l := range listeners {
 		cs := c.conditionsOf(owner, nil)
 		if i := slices.IndexFunc(old, func(s gatewayv1.ListenerStatus) bool { return s.Name == l.Name }); i >= 0 {

@@ -24,8 +24,9 @@ func (g *graph) addListenerSets() {
 			continue
 		}
 		gw := target.gateway
-		set := &listenerSet{ListenerSet: obj, parent: &parent{parentKey: parentKey{kind: "ListenerSet", Key: store.KeyOf(obj)}, gateway: gw}}
-		g.parents[set.parent.parentKey] = set.parent
+		key := parentKey{kind: "ListenerSet", Key: store.KeyOf(obj)}
+		set := &listenerSet{ListenerSet: obj, parent: &parent{parentKey: key, gateway: gw}}
+		g.parents[key] = set.parent
 		gw.sets = append(gw.sets, set)
 
 		allowed := ptr.Deref(ptr.Deref(gw.Spec.AllowedListeners, gatewayv1.AllowedListeners{}).Namespaces, gatewayv1.ListenerNamespaces{})

@@ -69,13 +69,16 @@ func (g *graph) attach(obj *gatewayv1.HTTPRoute, p *parent, ref gatewayv1.Parent
 	}
 	listeners = slices.DeleteFunc(listeners, func(l *listener) bool {
 		allowed := ptr.Deref(ptr.Deref(l.AllowedRoutes, gatewayv1.AllowedRoutes{}).Namespaces, gatewayv1.RouteNamespaces{})
-		return !l.takesRoutes || !g.admits(ptr.Deref(allowed.From, gatewayv1.NamespacesFromSame), allowed.Selector, p.Namespace, obj.Namespace)
+		from := ptr.Deref(allowed.From, gatewayv1.NamespacesFromSame)
+		return !l.takesRoutes || !g.admits(from, allowed.Selector, p.Namespace, obj.Namespace)
 	})
 	if len(listeners) == 0 {
 		return problemf(gatewayv1.RouteReasonNotAllowedByListeners,
 			"No listener of %s %s allows HTTPRoutes from the namespace %s", p.kind, p.Key, obj.Namespace)
 	}
-	listeners = slices.DeleteFunc(listeners, func(l *listener) bool { return gatewayapi.Intersect(l.hostname(), obj.Spec.Hostnames) == nil })
+	listeners = slices.DeleteFunc(listeners, func(l *listener) bool {
+		return gatewayapi.Intersect(l.hostname(), obj.Spec.Hostnames) == nil
+	})
 	if len(listeners) == 0 {
 		return problemf(gatewayv1.RouteReasonNoMatchingListenerHostname,
 			"No listener of %s %s has a hostname that fits %v", p.kind, p.Key, obj.Spec.Hostnames)

@@ -77,7 +77,8 @@ func (s *server) syncPorts() {
 // listenerFor returns the listener whose hostname fits a host best, or nil.
 func listenerFor(listeners []*listener, host string) (best *listener) {
 	for _, l := range listeners {
-		if gatewayapi.Covers(l.hostname(), host) && (best == nil || gatewayapi.Specificity(l.hostname()) > gatewayapi.Specificity(best.hostname())) {
+		isBetter := best == nil || gatewayapi.Specificity(l.hostname()) > gatewayapi.Specificity(best.hostname())
+		if isBetter && gatewayapi.Covers(l.hostname(), host) {
 			best = l
 		}
 	}

@@ -140,9 +140,9 @@ func (e *exchange) callAuthService() (*proc.Response, error) {
 	}
 	maps.Copy(call.Header, e.Request.Header)
 	setHeaders(call.Header, map[string]string{
-		"X-Request-Id": e.id, "X-Real-Ip": e.remote.String(), "X-Forwarded-For": e.remote.String(), "X-Sent-From": "nginx-ingress-controller",
+		"X-Request-Id": e.id, "X-Real-Ip": e.remote.String(), "X-Forwarded-For": e.remote.String(),
 		"X-Original-Url": e.Request.URL(), "X-Original-Method": e.Request.Method, "X-Auth-Request-Redirect": e.Request.Target,
-		"Content-Length": "", "X-Forwarded-Proto": "",
+		"Content-Length": "", "X-Forwarded-Proto": "", "X-Sent-From": "nginx-ingress-controller",
 	})
 	bodiless := *e.Request
 	bodiless.Body = nil

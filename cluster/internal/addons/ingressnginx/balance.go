@@ -165,7 +165,8 @@ func (e *exchange) prefers(canary *location) bool {
 			return wish == "always"
 		}
 	}
-	return e.env.Dice.Roll("canary", canary.ingress.Name).Below(max(canary.number("canary-weight-total"), 100)) < canary.number("canary-weight")
+	total := max(canary.number("canary-weight-total"), 100)
+	return e.env.Dice.Roll("canary", canary.ingress.Name).Below(total) < canary.number("canary-weight")
 }
 
 func digest(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }

@@ -52,7 +52,8 @@ func (a *model) runController(pod *corev1.Pod, p *proc.Process) int {
 		return proc.NewResponse(http.StatusOK, "text/plain", "ok", a.env.Clock.Now())
 	}
 	err := cmp.Or(
-		a.require(pod, "list", kinds.Ingress, c.flags["watch-namespace"], ""), a.require(pod, "list", kinds.Service, c.flags["watch-namespace"], ""),
+		a.require(pod, "list", kinds.Ingress, c.flags["watch-namespace"], ""),
+		a.require(pod, "list", kinds.Service, c.flags["watch-namespace"], ""),
 		c.listen(c.flags.or("http-port", "80"), c.serve(false)), c.listen(c.flags.or("https-port", "443"), c.serve(true)),
 		c.listen(c.flags.or("healthz-port", "10254"), healthy),
 	)

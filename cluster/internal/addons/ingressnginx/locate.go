@@ -56,7 +56,9 @@ func (s *server) locate(path string) (_ *location, lacksSlash bool) {
 		return s.locations[i], false
 	}
 	// There is always the prefix "/".
-	i := slices.IndexFunc(s.locations, func(l *location) bool { return l.path == path+"/" || !l.isExact && strings.HasPrefix(path, l.path) })
+	i := slices.IndexFunc(s.locations, func(l *location) bool {
+		return l.path == path+"/" || !l.isExact && strings.HasPrefix(path, l.path)
+	})
 	return s.locations[i], len(s.locations[i].path) > len(path)
 }
 
@@ -94,7 +96,7 @@ func (e *exchange) expand(template string, groups []string) string {
 		number, err := strconv.Atoi(name)
 		switch family, member, _ := strings.Cut(name, "_"); {
 		case isKnown:
-		case err == nil && number < len(groups):
+		case err == nil && number >= 0 && number < len(groups):
 			value = groups[number]
 		case family == "http":
 			value = e.Request.Header.Get(strings.ReplaceAll(member, "_", "-"))

@@ -42,7 +42,8 @@ func (c *controller) notice(ingress *networkingv1.Ingress) bool {
 			continue
 		}
 		if _, err := c.compile(path.Path); err != nil {
-			c.logOnce('E', fmt.Sprintf("%s: the path %s takes no request, and a real controller would fail to reload: %v", name, path.Path, err))
+			c.logOnce('E', fmt.Sprintf("%s: the path %s takes no request, and a real controller would fail to reload: %v",
+				name, path.Path, err))
 		}
 	}
 	return true

@@ -234,5 +234,6 @@ func (e *exchange) logAccess(response *proc.Response) {
 
 func (e *exchange) logError(format string, args ...any) {
 	fmt.Fprintf(e.process.Stderr, "%s [error] %s, client: %v, request: \"%s %s HTTP/1.1\", host: %q\n",
-		e.env.Clock.Now().Format("2006/01/02 15:04:05"), fmt.Sprintf(format, args...), e.remote, e.Request.Method, e.Request.Target, e.Request.Host)
+		e.env.Clock.Now().Format("2006/01/02 15:04:05"), fmt.Sprintf(format, args...),
+		e.remote, e.Request.Method, e.Request.Target, e.Request.Host)
 }

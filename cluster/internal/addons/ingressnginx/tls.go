@@ -63,9 +63,11 @@ func (e *exchange) certificate(name string) *proc.Certificate {
 				return certificate
 			case tls.SecretName == "" || !slices.Contains(tls.Hosts, s.host):
 			case certificate == nil:
-				e.logOnce('W', fmt.Sprintf("Error getting SSL certificate %q: local SSL certificate %s was not found. Using default certificate", key, key))
+				e.logOnce('W', fmt.Sprintf(
+					"Error getting SSL certificate %q: local SSL certificate %s was not found. Using default certificate", key, key))
 			default:
-				e.logOnce('W', fmt.Sprintf("SSL certificate %q does not contain a Common Name or Subject Alternative Name for server %q", key, s.host))
+				e.logOnce('W', fmt.Sprintf(
+					"SSL certificate %q does not contain a Common Name or Subject Alternative Name for server %q", key, s.host))
 			}
 		}
 	}

@@ -48,7 +48,8 @@ func (c *controller) check(ingress *networkingv1.Ingress) error {
 	o := c.optionsOf(ingress)
 	for _, name := range o.names() {
 		if strings.HasSuffix(name, "-snippet") && !c.isOn("allow-snippet-annotations", !c.isSince(9)) {
-			return fmt.Errorf("%s annotation cannot be used. Snippet directives are disabled by the Ingress administrator", annotationPrefix+name)
+			return fmt.Errorf("%s annotation cannot be used. Snippet directives are disabled by the Ingress administrator",
+				annotationPrefix+name)
 		}
 	}
 	return cmp.Or(o.refusal(), c.overlap(ingress))
