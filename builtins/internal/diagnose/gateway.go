@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/starkube/starkube/builtins/internal/kube"
@@ -19,9 +20,11 @@ import (
 	"github.com/starkube/starkube/internal/gatewayapi"
 )
 
+var gatewayVersion = schema.GroupVersion(gatewayv1.GroupVersion)
+
 // gatewayObjects lists one of Gateway API's kinds, in all namespaces.
 func gatewayObjects[T any](d *diagnosis, kind string) (typed []*T) {
-	objects, _ := d.Client.List(d.ctx, gatewayv1.SchemeGroupVersion.WithKind(kind), metav1.NamespaceAll, metav1.ListOptions{})
+	objects, _ := d.Client.List(d.ctx, gatewayVersion.WithKind(kind), metav1.NamespaceAll, metav1.ListOptions{})
 	for _, obj := range objects {
 		typed = append(typed, decode[T](obj.(*unstructured.Unstructured)))
 	}
@@ -57,7 +60,7 @@ func (d *diagnosis) gatewayAPI(obj *unstructured.Unstructured) {
 
 func (d *diagnosis) gatewaysIn(namespace string) {
 	for _, kind := range []string{"Gateway", "ListenerSet", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"} {
-		objects, _ := d.Client.List(d.ctx, gatewayv1.SchemeGroupVersion.WithKind(kind), namespace, metav1.ListOptions{})
+		objects, _ := d.Client.List(d.ctx, gatewayVersion.WithKind(kind), namespace, metav1.ListOptions{})
 		for _, obj := range objects {
 			d.examine(obj)
 		}
