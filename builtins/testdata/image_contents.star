@@ -38,3 +38,15 @@ def test_contents():
 
     assert.fails(lambda: image("shop", files = {"app": ""}), "start with a slash")
     assert.fails(lambda: image("shop", user = -1), "not negative")
+
+def test_a_mistyped_sub_path_is_not_the_needed_file():
+    image("example.com/reader", needs = ["/etc/app.yaml"])
+    apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "conf"}, "data": {"app.yaml": "a: 1"}})
+    for key in ["app.yaml", "app.yml"]:
+        apply({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": key}, "spec": {
+            "volumes": [{"name": "conf", "configMap": {"name": "conf"}}],
+            "containers": [{"name": "c", "image": "example.com/reader", "volumeMounts": [{"name": "conf", "mountPath": "/etc/app.yaml", "subPath": key}]}],
+        }})
+    wait("pod/app.yaml")
+    sleep("10s")
+    assert.contains(logs("pod/app.yml"), "needs the file /etc/app.yaml: Is a directory")

@@ -38,10 +38,18 @@ func (c *Container) lacksSomething(p *proc.Process) (lacks bool) {
 
 func (c *Container) checkReadable(name string) error {
 	info, err := c.view.Stat(name)
-	if err == nil && !c.User.Permits(info, 0o4) {
+	switch {
+	case err != nil:
+		return err
+	case !c.User.Permits(info, 0o4):
 		return files.ErrPermission
 	}
-	return err
+	// A kubelet mounts an empty folder for a subPath that its ConfigMap or Secret lacks.
+	isSubPath := slices.ContainsFunc(c.Mounts, func(m Mount) bool { return m.Path == name && m.SubPath != "" })
+	if isSubPath && info.Mode.IsDir() && c.view.IsReadOnly(name) && len(c.view.MountOf(name).Top().Children) == 0 {
+		return files.ErrIsDir
+	}
+	return nil
 }
 
 // refusal is the answer to a request that the image's ports and paths rule out, or nil.
