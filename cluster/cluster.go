@@ -89,6 +89,10 @@ func WithKindConfig(yaml []byte) Option {
 // "1.37". It overrides the node images of a kind config. The default is 1.34, and other versions behave as it does.
 func WithKubernetesVersion(version string) Option { return func(c *config) { c.version = version } }
 
+// WithControllers says which controllers run: "all", or a list of those to leave out such as "-job,-deployment". With
+// "none" there is only an API server, as in envtest: no controllers, no nodes and nothing installed.
+func WithControllers(choice string) Option { return func(c *config) { c.Controllers = choice } }
+
 // WithLoopbackWebhooks lets the cluster call admission and conversion webhooks whose URL is on the host's loopback, over
 // TLS that is checked against their CA bundle. No other address is ever dialled. A saved state does not hold the option.
 func WithLoopbackWebhooks() Option { return func(c *config) { c.Webhooks.Loopback = true } }
@@ -130,6 +134,9 @@ func configure(options []Option) (c *config, err error) {
 	}
 	c.Preset, err = system.ParsePreset(c.preset)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := core.ParseControllers(c.Controllers); err != nil {
 		return nil, err
 	}
 	c.Environment = c.Preset

@@ -61,9 +61,12 @@ func (c *Cluster) AsOneWait(ctx context.Context, least, most time.Duration) cont
 const maxCatchUp = 5 * time.Second
 
 // FollowWallClock advances the cluster at speed times the pace of real time, until ctx ends or the cluster is closed.
-// Other calls can still jump the clock. A cluster that follows the wall clock is no longer deterministic.
+// Other calls can still jump the clock. A cluster that follows the wall clock is no longer deterministic, and
+// its controllers answer a client of package httpapi after a moment, as real ones do.
 func (c *Cluster) FollowWallClock(ctx context.Context, speed float64) {
 	ctx = core.Live(ctx)
+	c.core().CountWallClockFollower(1)
+	defer c.core().CountWallClockFollower(-1)
 	ticker := time.NewTicker(wallTick)
 	defer ticker.Stop()
 	since := func(start time.Time) time.Duration { return time.Duration(float64(time.Since(start)) * speed) }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -27,6 +28,18 @@ var ignoredSettings = []struct{ path, result string }{
 	{path: "featureGates", result: "each gate has its default"},
 	{path: "runtimeConfig", result: "the usual APIs are served"},
 	{path: "containerdConfigPatches", result: "images are pulled as usual"},
+}
+
+// ignoredAnywhere are such settings of a node, or in the text of a patch.
+var ignoredAnywhere = []struct {
+	pattern *regexp.Regexp
+	note    string
+}{
+	{pattern: regexp.MustCompile(`\bextraMounts:`), note: "extraMounts are not simulated: no node has this machine's files"},
+	{
+		pattern: regexp.MustCompile(`kind: "?(Cluster|Kubelet|KubeProxy)Configuration`),
+		note:    "of kubeadmConfigPatches, only nodes' labels and taints are simulated: components keep their usual flags",
+	},
 }
 
 func (r *kindRun) create(ctx context.Context) error {
@@ -57,6 +70,11 @@ func (r *kindRun) create(ctx context.Context) error {
 	for _, setting := range ignoredSettings {
 		if value, _, _ := unstructured.NestedFieldNoCopy(config, strings.Split(setting.path, ".")...); value != nil && value != false {
 			fmt.Fprintf(r.Stderr, "starkube: %s is not simulated: %s\n", setting.path, setting.result)
+		}
+	}
+	for _, setting := range ignoredAnywhere {
+		if setting.pattern.Match(text) {
+			fmt.Fprintln(r.Stderr, "starkube:", setting.note)
 		}
 	}
 	return r.exportKubeconfig(ctx, name)

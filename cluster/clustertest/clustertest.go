@@ -11,6 +11,7 @@ import (
 
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/cluster/httpapi"
+	"github.com/starkube/starkube/cluster/internal/core"
 )
 
 // New returns a cluster that is closed with the test, and the administrator's configuration for client-go or
@@ -24,6 +25,7 @@ func New(t testing.TB, options ...cluster.Option) (*cluster.Cluster, *rest.Confi
 		t.Fatal(err)
 	}
 	ctx, stop := context.WithCancel(context.Background())
+	core.Of(c).CountWallClockFollower(1) // so that controllers lag even if the first write comes before the goroutine starts
 	var following sync.WaitGroup
 	following.Go(func() { c.FollowWallClock(ctx, 1) })
 	t.Cleanup(func() {

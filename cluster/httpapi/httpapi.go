@@ -25,9 +25,10 @@ import (
 const clientTimeout = 30 * time.Second
 
 // Config returns a client configuration whose requests are answered in process, as the cluster's administrator,
-// without a socket or a rate limit. Any number of goroutines may use it.
+// without a socket or a rate limit. Any number of goroutines may use it. Its host cannot be resolved, so that
+// a client which dials by itself, as for exec, fails instead of reaching another cluster.
 func Config(c *cluster.Cluster) *rest.Config {
-	return &rest.Config{Host: "https://127.0.0.1:6443", Transport: server{restapi.Server{Cluster: core.Of(c)}}, QPS: -1}
+	return &rest.Config{Host: "https://starkube.invalid:6443", Transport: server{restapi.Server{Cluster: core.Of(c)}}, QPS: -1}
 }
 
 // Handler returns the API for an HTTP server. Whoever reaches it without a token is the administrator.
@@ -35,6 +36,12 @@ func Handler(c *cluster.Cluster) http.Handler { return server{restapi.Server{Clu
 
 // server is the API as both an http.RoundTripper and an http.Handler.
 type server struct{ api restapi.Server }
+
+// BuiltIn returns the transport for starkube's own tools.
+func (s server) BuiltIn() http.RoundTripper {
+	s.api.BuiltIn = true
+	return s
+}
 
 func (s server) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Body != nil {

@@ -23,7 +23,7 @@ func (f *commonFlags) addContextFlags(command *cobra.Command) *cobra.Command {
 		case f.context == "":
 			return nil
 		}
-		for _, flag := range []string{"state", "cluster", "strict-images", "seed", "seeds"} {
+		for _, flag := range []string{"state", "cluster", "controllers", "strict-images", "seed", "seeds"} {
 			if command.Flags().Changed(flag) {
 				return usageError{fmt.Errorf("--%s is for an in-memory cluster, and cannot be given with --context", flag)}
 			}

@@ -19,6 +19,7 @@ type commonFlags struct {
 	allowHost, strictImages bool
 	kindConfig, preset      string
 	nodes                   []string
+	controllers             string
 	kubernetesVersion       versionFlag
 	imageLock               lockFlag
 	maxMemory               uint32
@@ -41,6 +42,7 @@ func (f *commonFlags) addTo(root *cobra.Command) {
 	flags.Var(&f.kubernetesVersion, "kubernetes-version", "report this `VERSION`, from 1.19 to 1.37, and serve its APIs (default 1.34)")
 	flags.StringSliceVar(&f.nodes, "nodes", nil, "name the nodes `A,B,C`; the first is the control plane")
 	flags.StringVar(&f.preset, "preset", "", "be the cluster that tutorials for this `NAME` assume: kind, minikube or killercoda")
+	flags.StringVar(&f.controllers, "controllers", "", "run `none`, as in envtest, or leave some out, as in -job,-deployment (default all)")
 	flags.Var(&f.imageLock, "images", "know the images in this lock `FILE`")
 	flags.StringVar(&f.state.path, "state", "", "keep the cluster in this `FILE` between runs")
 	flags.BoolVar(&f.strictImages, "strict-images", false, "fail to pull an image that has no model, instead of assuming that it works")
@@ -51,7 +53,7 @@ func (f *commonFlags) addTo(root *cobra.Command) {
 // clusterOptions describe a new cluster, apart from its nodes.
 func (f *commonFlags) clusterOptions() []cluster.Option {
 	options := []cluster.Option{cluster.WithSeed(f.seed), cluster.WithKubernetesVersion(string(f.kubernetesVersion))}
-	options = append(options, cluster.WithPreset(f.preset))
+	options = append(options, cluster.WithPreset(f.preset), cluster.WithControllers(f.controllers))
 	if f.imageLock.text != nil {
 		options = append(options, cluster.WithImageLock(f.imageLock.text))
 	}
@@ -65,7 +67,7 @@ func (f *commonFlags) clusterOptions() []cluster.Option {
 func (f *commonFlags) shapeArgs() (args []string) {
 	for _, flag := range [][2]string{
 		{"--nodes", strings.Join(f.nodes, ",")}, {"--preset", f.preset}, {"--kubernetes-version", string(f.kubernetesVersion)},
-		{"--images", f.imageLock.path},
+		{"--images", f.imageLock.path}, {"--controllers", f.controllers},
 	} {
 		if flag[1] != "" {
 			args = append(args, flag[:]...)
@@ -124,9 +126,9 @@ func (f *commonFlags) release(c *cluster.Cluster) {
 	c.Close()
 }
 
-// checkNodes reports a faulty --cluster, --nodes or --preset once, for a command that would otherwise meet it in every cluster.
+// checkNodes reports a faulty --cluster, --nodes, --preset or --controllers once, for a command that would otherwise meet it in every cluster.
 func (f *commonFlags) checkNodes() error {
-	if f.kindConfig == "" && f.nodes == nil && f.preset == "" {
+	if f.kindConfig == "" && f.nodes == nil && f.preset == "" && f.controllers == "" {
 		return nil
 	}
 	c, err := f.freshCluster()

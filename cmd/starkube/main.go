@@ -11,10 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/starkube/starkube/cmd/starkube/internal/envtest"
 	_ "github.com/starkube/starkube/cmd/starkube/internal/heap"
 )
 
 func main() {
+	if status, ran := envtest.Main(os.Args); ran {
+		os.Exit(status)
+	}
 	logWithoutTime()
 	os.Exit(execute(os.Args[1:]))
 }

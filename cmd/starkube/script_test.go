@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -11,7 +13,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if os.Getenv(asStarkube) != "" {
+	isForEnvtest := slices.Contains([]string{"etcd", "kube-apiserver", "kubectl"}, filepath.Base(os.Args[0]))
+	if os.Getenv(asStarkube) != "" || isForEnvtest {
 		main() // here rather than in an init, so that -cover counts what it runs
 	}
 	testscript.Main(m, map[string]func(){"starkube": main})

@@ -3,6 +3,7 @@ package private
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"time"
 
 	"github.com/starkube/starkube/internal/imagefacts"
@@ -28,6 +29,9 @@ type Cluster interface {
 	SetImageFacts(image string, facts *imagefacts.Facts) error
 	// LoadImage puts an image on some nodes, or with none on all. Its facts may be nil. It reports whether anything is known of it.
 	LoadImage(image string, facts *imagefacts.Facts, nodes []string) (isKnown bool, err error)
+	// StandInForAPIServer readies a new cluster for clients on a socket. One without controllers also takes two settings
+	// of kube-apiserver: the range of cluster IPs, and whether the admission plug-in ServiceAccount runs.
+	StandInForAPIServer(serviceRange netip.Prefix, admitsServiceAccounts bool) error
 	// StartController makes reconcile a task of the cluster. It is called after objects have changed, and at the time
 	// that it returned, unless that is zero. It may use the cluster, and wait on it with ctx.
 	StartController(reconcile func(ctx context.Context) (requeueAt time.Time)) Controller

@@ -65,7 +65,12 @@ func (s simulated) Watch(ctx context.Context, kind schema.GroupVersionKind, name
 	return w, nil
 }
 
-func (s simulated) Config() *rest.Config { return httpapi.Config(s.Cluster) }
+func (s simulated) Config() *rest.Config {
+	config := httpapi.Config(s.Cluster)
+	config.Host = "https://127.0.0.1:6443" // kubectl prints it, and never dials it
+	config.Transport = config.Transport.(interface{ BuiltIn() http.RoundTripper }).BuiltIn()
+	return config
+}
 
 // LeanConfig is the client's configuration for a reader that shows no managed fields. They are the slowest part of a
 // simulated server's answer, and a real server ignores the request to leave them out.

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"slices"
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
@@ -60,6 +61,7 @@ type Queue struct {
 	reconcile Reconciler
 	items     map[store.Key]*workItem
 	suspended *suspendedPass
+	stopped   bool
 }
 
 // workItem is a key that is waiting, has a timer, or has been reconciled at the present instant.
@@ -123,9 +125,12 @@ func (l *Loop) Drain() {
 		if it.passes == 1 {
 			visited = append(visited, it)
 		}
-		if it.passes > maxPasses {
+		switch {
+		case it.queue.stopped:
+			l.schedule(it, Result{})
+		case it.passes > maxPasses:
 			l.schedule(it, RequeueAt(l.clock.Now().Add(hotLoopPause)))
-		} else {
+		default:
 			l.run(it)
 		}
 	}
@@ -135,6 +140,25 @@ func (l *Loop) Drain() {
 			delete(it.queue.items, it.key)
 		}
 	}
+}
+
+// Stop has the reconcilers whose names match do nothing from now on.
+func (l *Loop) Stop(matches func(name string) bool) {
+	for name, queue := range l.queues {
+		queue.stopped = matches(name)
+	}
+}
+
+// Postpone puts off the work that is waiting for the reconcilers whose names match.
+func (l *Loop) Postpone(delay time.Duration, matches func(name string) bool) {
+	l.waiting = slices.DeleteFunc(l.waiting, func(it *workItem) bool {
+		if it.queue.stopped || !matches(it.queue.name) {
+			return false
+		}
+		it.queued = false
+		l.schedule(it, BusyUntil(clock.Earlier(it.timer.At(), l.clock.Now().Add(delay))))
+		return true
+	})
 }
 
 // pop takes the item that has waited longest.

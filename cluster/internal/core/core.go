@@ -52,6 +52,9 @@ type Parts struct {
 	Preset   system.Preset
 	// usualVersion is that of a cluster whose nodes' images name none.
 	usualVersion profile.Profile
+	// controllers is the choice of them that was made.
+	controllers        string
+	wallClockFollowers int
 }
 
 // Config says what to build.
@@ -62,6 +65,8 @@ type Config struct {
 	Preset system.Preset
 	// Environment is the preset, or kind's for a cluster that has none and is made from a kind config.
 	Environment system.Preset
+	// Controllers is what [ParseControllers] reads. Empty means all.
+	Controllers string
 	// StrictImages refuses to assume a model for an unknown image.
 	StrictImages bool
 	// Version is used unless the first node has one. Zero means the default.
@@ -79,7 +84,7 @@ func New(config Config, api APIHandler) (*Cluster, error) {
 		return p.install(config)
 	})
 	if err == nil {
-		err = c.boot(context.Background())
+		err = c.boot(context.Background(), config.Controllers)
 	}
 	return c, err
 }
@@ -87,6 +92,9 @@ func New(config Config, api APIHandler) (*Cluster, error) {
 func (p *Parts) install(config Config) error {
 	p.API.Catalog.SetProfile(cmp.Or(config.Nodes[0].Version, p.usualVersion))
 	p.Preset = config.Preset
+	if config.Controllers == NoControllers {
+		return errors.Join(p.chooseControllers(NoControllers), system.InstallAPIServer(p.Env))
+	}
 	return system.Install(p.Env, p.Kubelets, config.Environment, config.Nodes)
 }
 

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
@@ -13,6 +14,7 @@ import (
 func (c *Cluster) Reset(ctx context.Context, config Config) error {
 	err := c.Do(func(p *Parts) error {
 		old := *p
+		config.Controllers = cmp.Or(config.Controllers, old.controllers)
 		old.Kubelets.Halt()
 		p.Env = control.NewEnv(store.New(old.Store.Version()), old.Clock, dice.New(old.Dice.Seed), old.Tasks)
 		c.connectWebhooks()
@@ -25,10 +27,13 @@ func (c *Cluster) Reset(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	return c.boot(ctx)
+	return c.boot(ctx, config.Controllers)
 }
 
-func (c *Cluster) boot(ctx context.Context) error {
-	_, err := c.Wait(ctx, bootTime, func(*Parts) bool { return false })
-	return err
+// boot brings up the cluster's own pods, and only then stops the controllers that are left out.
+func (c *Cluster) boot(ctx context.Context, controllers string) error {
+	if _, err := c.Wait(ctx, bootTime, func(*Parts) bool { return false }); err != nil {
+		return err
+	}
+	return c.Do(func(p *Parts) error { return p.chooseControllers(controllers) })
 }

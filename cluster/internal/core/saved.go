@@ -27,6 +27,7 @@ type State struct {
 	Memory          map[string]json.RawMessage
 	Timers          []control.SavedTimer
 	Preset          system.Preset `json:",omitempty"`
+	Controllers     string        `json:",omitempty"`
 	// Version and UsualVersion are zero in a state from before they could be chosen.
 	Version, UsualVersion profile.Profile
 }
@@ -41,7 +42,7 @@ func (p *Parts) Save() (*State, error) {
 	p.Events.CatchUp()
 	state := &State{
 		Now: p.Clock.Now(), ResourceVersion: p.Store.Version(), Dice: p.Dice.Clone(), Memory: map[string]json.RawMessage{}, Timers: p.Loop.Save(),
-		Version: p.API.Catalog.Profile(), UsualVersion: p.usualVersion, Preset: p.Preset,
+		Version: p.API.Catalog.Profile(), UsualVersion: p.usualVersion, Preset: p.Preset, Controllers: p.controllers,
 	}
 	var err error
 	for name, memory := range p.Memory {
@@ -70,6 +71,9 @@ func Load(state *State, api APIHandler) (*Cluster, error) {
 		p.API.Catalog.SetProfile(cmp.Or(state.Version, profile.Libraries()))
 		p.usualVersion = cmp.Or(state.UsualVersion, profile.Default())
 		p.Preset = state.Preset
+		if err := p.chooseControllers(state.Controllers); err != nil {
+			return err
+		}
 		for name, saved := range state.Memory {
 			if p.Memory[name] == nil {
 				return fmt.Errorf("it holds the memory of an unknown controller, %q", name)

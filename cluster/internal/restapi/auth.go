@@ -16,20 +16,28 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/api/access"
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/internal/private"
 )
 
 // checkAccess finds out whom a request is from, and refuses it unless RBAC allows it.
 func (s Server) checkAccess(r *request) error {
 	var err error
-	if s.inCluster {
+	caller, hasCaller := private.Caller(r.Context())
+	switch {
+	case s.inCluster:
 		r.user, err = authenticateContainer(s.Cluster, r.Header)
-	} else {
+	case caller != nil:
+		r.user = caller
+	case hasCaller:
+		r.user, err = authenticateToken(s.Cluster, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), true)
+	default:
 		r.user, err = authenticate(s.Cluster, s.AdminToken, r.Request)
 	}
 	if err != nil {
 		return err
 	}
-	if !s.inCluster && presentsAdminToken(s.AdminToken, r.Request) && r.Header.Get(authenticationv1.ImpersonateUserHeader) == "" {
+	isAdministrator := !s.inCluster && !hasCaller && presentsAdminToken(s.AdminToken, r.Request)
+	if isAdministrator && r.Header.Get(authenticationv1.ImpersonateUserHeader) == "" {
 		return nil
 	}
 	err = s.Cluster.Do(func(p *core.Parts) error {

@@ -20,7 +20,7 @@ func deleteObject(c *core.Cluster, r *request, w *responder) (*http.Response, er
 	}
 	writer := apiserver.Options{Context: r.Context(), User: r.user, Warn: w.warn}
 	var gone bool
-	last, err := core.Get(c, func(p *core.Parts) (last kinds.Object, err error) {
+	last, err := write(c, r, func(p *core.Parts) (last kinds.Object, err error) {
 		last, gone, err = p.API.DeleteAs(writer, r.kind, r.key, options)
 		return last, err
 	})
@@ -59,7 +59,7 @@ func deleteCollection(c *core.Cluster, r *request, w *responder) (*http.Response
 	}
 	writer := apiserver.Options{Context: r.Context(), User: r.user, Warn: w.warn}
 	var metadata metav1.ListMeta
-	objects, err := core.Get(c, func(p *core.Parts) ([]kinds.Object, error) {
+	objects, err := write(c, r, func(p *core.Parts) ([]kinds.Object, error) {
 		metadata.ResourceVersion = store.FormatVersion(p.Store.Version())
 		objects, err := p.API.List(query)
 		if err != nil {

@@ -29,6 +29,8 @@ type request struct {
 	user  user.Info
 	// connection is nil for a request made in process.
 	connection Connection
+	// isBuiltIn says that it comes from one of starkube's own tools, or from a container.
+	isBuiltIn bool
 
 	// The rest is set once the path turns out to name a resource.
 	kind        *kinds.Kind

@@ -43,7 +43,7 @@ func patchScale(c *core.Cluster, r *request, w *responder) (*http.Response, erro
 func replyScale(
 	c *core.Cluster, r *request, w *responder, verb func(*apiserver.Server) (*autoscalingv1.Scale, error),
 ) (*http.Response, error) {
-	scale, err := core.Get(c, func(p *core.Parts) (*autoscalingv1.Scale, error) { return verb(p.API) })
+	scale, err := write(c, r, func(p *core.Parts) (*autoscalingv1.Scale, error) { return verb(p.API) })
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,8 @@ type Server struct {
 	Cluster *core.Cluster
 	// AdminToken, if set, is the administrator's. Without one, whoever presents no credentials is the administrator.
 	AdminToken string
+	// BuiltIn says that the requests come from starkube's own tools, for which controllers never lag.
+	BuiltIn bool
 
 	// inCluster says that the requests come from containers, none of which is the administrator.
 	inCluster bool
@@ -49,7 +51,7 @@ type Port func(ctx context.Context, port int32, request *http.Request) (*http.Re
 // Respond answers a request. The connection is nil for one that is made in process. A failure, even a panic, becomes
 // a Status. There is no response if the connection was upgraded.
 func (s Server) Respond(httpRequest *http.Request, connection Connection) (response *http.Response) {
-	r := &request{Request: httpRequest, query: httpRequest.URL.Query(), connection: connection}
+	r := &request{Request: httpRequest, query: httpRequest.URL.Query(), connection: connection, isBuiltIn: s.BuiltIn || s.inCluster}
 	w := &responder{request: httpRequest, pretty: r.wantsIndentation()}
 	defer func() {
 		if bug := recover(); bug != nil {

@@ -40,7 +40,7 @@ func putObject(c *core.Cluster, r *request, w *responder, code int, optionsKind 
 	if err != nil {
 		return nil, err
 	}
-	obj, err = core.Get(c, func(p *core.Parts) (kinds.Object, error) { return verb(p.API, r.kind, obj, options) })
+	obj, err = write(c, r, func(p *core.Parts) (kinds.Object, error) { return verb(p.API, r.kind, obj, options) })
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func patchObject(c *core.Cluster, r *request, w *responder) (*http.Response, err
 		return nil, err
 	}
 	code := http.StatusOK
-	obj, err := core.Get(c, func(p *core.Parts) (kinds.Object, error) {
+	obj, err := write(c, r, func(p *core.Parts) (kinds.Object, error) {
 		if !p.API.Exists(r.kind, r.key) {
 			code = http.StatusCreated
 		}
@@ -142,4 +142,14 @@ func (r *request) checkIdentity(obj metav1.Object) error {
 	}
 	obj.SetNamespace(r.key.Namespace)
 	return nil
+}
+
+// write is [core.Get] for a change, which controllers may answer only after a moment.
+func write[T any](c *core.Cluster, r *request, change func(*core.Parts) (T, error)) (T, error) {
+	return core.Get(c, func(p *core.Parts) (T, error) {
+		if !r.isBuiltIn {
+			defer p.Lag()
+		}
+		return change(p)
+	})
 }

@@ -3,6 +3,7 @@ package system
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -44,6 +45,26 @@ func dnsConfig() *corev1.ConfigMap {
 			Annotations: map[string]string{admission.NoEffect: "the Corefile is not simulated, so DNS answers as before"},
 		},
 		Data: map[string]string{"Corefile": corefile},
+	}
+}
+
+// dnsAccess returns CoreDNS's role and its binding, which guides to debugging DNS look at.
+func dnsAccess() (*rbacv1.ClusterRole, *rbacv1.ClusterRoleBinding) {
+	const name = "system:coredns"
+	role := &rbacv1.ClusterRole{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        name,
+			Annotations: map[string]string{admission.NoEffect: "the simulated DNS needs no rights, so it answers as before"},
+		},
+		Rules: []rbacv1.PolicyRule{
+			{Verbs: []string{"list", "watch"}, APIGroups: []string{""}, Resources: []string{"endpoints", "services", "pods", "namespaces"}},
+			{Verbs: []string{"list", "watch"}, APIGroups: []string{"discovery.k8s.io"}, Resources: []string{"endpointslices"}},
+		},
+	}
+	return role, &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: name},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: metav1.NamespaceSystem, Name: "coredns"}},
 	}
 }
 

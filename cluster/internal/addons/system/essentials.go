@@ -42,21 +42,28 @@ func createEssentials(env *control.Env) (err error) {
 	for _, name := range namespaces {
 		ensure(kinds.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
-	service, endpoints, slice := apiService()
+	service, endpoints, slice := apiService(env.API.Admission.ServiceRange.Addr().Next().String())
 	ensure(kinds.Service, service)
 	ensure(kinds.Endpoints, endpoints)
 	ensure(kinds.EndpointSlice, slice)
 	return err
 }
 
-func apiService() (*corev1.Service, *corev1.Endpoints, *discoveryv1.EndpointSlice) {
+// MoveAPIService has the API server's own Service made again, at the first address of a new range.
+func MoveAPIService(env *control.Env) error {
+	services := control.ViewOf[*corev1.Service](env, kinds.Service)
+	service, _ := services.Named(metav1.NamespaceDefault, apiServiceName)
+	return services.Delete(service)
+}
+
+func apiService(clusterIP string) (*corev1.Service, *corev1.Endpoints, *discoveryv1.EndpointSlice) {
 	const address, port = "172.18.0.2", 6443
 	named := func(labels map[string]string) metav1.ObjectMeta {
 		return metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: apiServiceName, Labels: labels}
 	}
 	return &corev1.Service{
 			ObjectMeta: named(map[string]string{"component": "apiserver", "provider": "kubernetes"}),
-			Spec:       corev1.ServiceSpec{ClusterIP: "10.96.0.1", Ports: []corev1.ServicePort{{Name: "https", Port: 443, TargetPort: intstr.FromInt32(port)}}},
+			Spec:       corev1.ServiceSpec{ClusterIP: clusterIP, Ports: []corev1.ServicePort{{Name: "https", Port: 443, TargetPort: intstr.FromInt32(port)}}},
 		}, &corev1.Endpoints{
 			ObjectMeta: named(map[string]string{discoveryv1.LabelSkipMirror: "true"}),
 			Subsets:    []corev1.EndpointSubset{{Addresses: []corev1.EndpointAddress{{IP: address}}, Ports: []corev1.EndpointPort{{Name: "https", Port: port}}}},

@@ -15,12 +15,17 @@ import (
 	"github.com/starkube/starkube/cluster/internal/node/kubelet"
 )
 
-// Install furnishes an empty cluster. The first of the nodes is a control plane.
-func Install(env *control.Env, kubelets *kubelet.Kubelets, preset Preset, nodes []Node) (err error) {
-	create := func(kind *kinds.Kind, obj kinds.Object) {
+// creator returns a function that creates an object, and adds any error to err.
+func creator(env *control.Env, err *error) func(*kinds.Kind, kinds.Object) {
+	return func(kind *kinds.Kind, obj kinds.Object) {
 		_, createErr := env.API.Create(kind, obj, apiserver.Options{})
-		err = errors.Join(err, createErr)
+		*err = errors.Join(*err, createErr)
 	}
+}
+
+// InstallAPIServer gives an empty cluster what an API server creates by itself.
+func InstallAPIServer(env *control.Env) (err error) {
+	create := creator(env, &err)
 	err = createEssentials(env)
 	access.Install(env.Store, env.Clock, env.Dice)
 	apiservice.Install(env)
@@ -36,6 +41,13 @@ func Install(env *control.Env, kubelets *kubelet.Kubelets, preset Preset, nodes 
 		healthy := corev1.ComponentCondition{Type: corev1.ComponentHealthy, Status: corev1.ConditionTrue, Message: "ok"}
 		create(kinds.ComponentStatus, &corev1.ComponentStatus{ObjectMeta: metav1.ObjectMeta{Name: name}, Conditions: []corev1.ComponentCondition{healthy}}) //nolint:staticcheck // still served
 	}
+	return err
+}
+
+// Install furnishes an empty cluster. The first of the nodes is a control plane.
+func Install(env *control.Env, kubelets *kubelet.Kubelets, preset Preset, nodes []Node) error {
+	err := InstallAPIServer(env)
+	create := creator(env, &err)
 	create(kinds.StorageClass, preset.storageClass())
 	create(kinds.Service, dnsService())
 	for _, node := range nodes {
@@ -47,6 +59,9 @@ func Install(env *control.Env, kubelets *kubelet.Kubelets, preset Preset, nodes 
 		kubelets.Network.LogInTo(nodes[0].Name)
 	}
 	env.Loop.Drain() // pods need their namespace's service account
+	role, binding := dnsAccess()
+	create(kinds.ClusterRole, role)
+	create(kinds.ClusterRoleBinding, binding)
 	create(kinds.ConfigMap, dnsConfig())
 	create(kinds.Deployment, coreDNS())
 	create(kinds.ConfigMap, kubeProxyConfig())

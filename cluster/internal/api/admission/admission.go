@@ -8,6 +8,7 @@ package admission
 import (
 	"cmp"
 	"context"
+	"net/netip"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -57,9 +58,13 @@ type Request struct {
 
 // Chain runs the rules of one cluster.
 type Chain struct {
-	RBAC     access.RBAC
-	Quotas   *quota.Ledger
-	Webhooks *webhook.Client
+	RBAC   access.RBAC
+	Quotas *quota.Ledger
+	// ServiceRange holds the cluster IPs.
+	ServiceRange netip.Prefix
+	// IgnoresServiceAccounts turns off the plug-in ServiceAccount.
+	IgnoresServiceAccounts bool
+	Webhooks               *webhook.Client
 	// VersionsOf lists the served versions of a kind.
 	VersionsOf func(*kinds.Kind) []*kinds.Kind
 	// Convert changes an object from one of them to another, which may suspend the write.
@@ -82,6 +87,7 @@ type rule func(*Chain, *Request) error
 func New(s *store.Store, d *dice.Dice, kindOf func(schema.GroupVersionKind) *kinds.Kind) *Chain {
 	c := &Chain{
 		RBAC: access.RBAC{Store: s}, Quotas: quota.NewLedger(s), store: s, dice: d, kindOf: kindOf,
+		ServiceRange:         netip.MustParsePrefix("10.96.0.0/16"),
 		servicesByAllocation: s.Table(kinds.Service.Resource()).Index(allocatedTo),
 		defaultPriorities:    s.Table(kinds.PriorityClass.Resource()).Index(isGlobalDefault),
 		programs:             map[types.UID]map[string]*program{},

@@ -15,7 +15,7 @@ const tokenMountPath = "/var/run/secrets/kubernetes.io/serviceaccount"
 
 func (c *Chain) mountServiceAccount(r *Request) error {
 	pod, ok := created[*corev1.Pod](r)
-	if !ok {
+	if !ok || c.IgnoresServiceAccounts {
 		return nil
 	}
 	name := cmp.Or(pod.Spec.ServiceAccountName, "default")

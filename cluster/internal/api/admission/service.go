@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	netutils "k8s.io/utils/net"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
@@ -15,12 +16,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
-// The start of each range is left for those who ask for a particular value, such as cluster DNS.
-const (
-	serviceRange                                      = "10.96.0.0/16"
-	firstDynamicHost, lastHost                        = 257, 1<<16 - 2
-	firstNodePort, firstDynamicNodePort, lastNodePort = 30000, 30086, 32767
-)
+// The start of the range is left for those who ask for a particular port.
+const firstNodePort, firstDynamicNodePort, lastNodePort = 30000, 30086, 32767
 
 // beforeDryRunNodePorts is where a real server starts counting the ports that it makes up for a dry run.
 const beforeDryRunNodePorts = 32768
@@ -163,8 +160,11 @@ func (a allocation) assignAddress() {
 		return
 	}
 	if spec.ClusterIP == "" {
-		address := func(host int) string { return fmt.Sprintf("10.96.%d.%d", host>>8, host&0xff) }
-		host, ok := a.pick("clusterIP", firstDynamicHost, lastHost, func(host int) bool { return !a.taken(address(host)) })
+		base := netutils.BigForIP(a.ServiceRange.Addr().AsSlice())
+		address := func(host int) string { return netutils.AddIPOffset(base, host).String() }
+		size := 1 << (32 - a.ServiceRange.Bits())
+		static := min(max(size/16, 16), 256, size/2) // left for those who ask for an address, such as cluster DNS
+		host, ok := a.pick("clusterIP", static+1, size-2, func(host int) bool { return !a.taken(address(host)) })
 		if !ok {
 			at.Invalid(spec.ClusterIPs, "failed to allocate a serviceIP: range is full")
 		}
@@ -178,7 +178,7 @@ func (a allocation) assignAddress() {
 	if ok && !a.isNew && old.Spec.ClusterIP != "" {
 		return // validation refuses any change
 	}
-	network := netip.MustParsePrefix(serviceRange)
+	network := a.ServiceRange
 	if ip, _ := netip.ParseAddr(spec.ClusterIP); !network.Contains(ip) || ip == network.Addr() || !network.Contains(ip.Next()) {
 		at.Invalidf(spec.ClusterIPs, "failed to allocate IP %s: the provided network does not match the current range",
 			spec.ClusterIP)
