@@ -73,7 +73,8 @@ func certificateFacts(c *x509.Certificate) starlark.Value {
 	facts["issuer"] = (*subject)(&c.Issuer).facts()
 	facts["serial"] = c.SerialNumber.Text(16)
 	facts["is_ca"] = c.IsCA
-	facts["self_signed"] = bytes.Equal(c.RawIssuer, c.RawSubject) && c.CheckSignature(c.SignatureAlgorithm, c.RawTBSCertificate, c.Signature) == nil
+	facts["self_signed"] = bytes.Equal(c.RawIssuer, c.RawSubject) &&
+		c.CheckSignature(c.SignatureAlgorithm, c.RawTBSCertificate, c.Signature) == nil
 	dict := value.FromJSON(facts).(*starlark.Dict)
 	_ = dict.SetKey(starlark.String("not_before"), startime.Time(c.NotBefore.In(time.UTC)))
 	_ = dict.SetKey(starlark.String("not_after"), startime.Time(c.NotAfter.In(time.UTC)))

@@ -178,5 +178,6 @@ def test_an_assumed_conversion_loses_nothing():
     define_widgets()
     assert.eq(widget("v2", "fits", note = "hi").spec.note, "hi")
     assert.contains("\n".join(assumptions()), "the conversion of widgets.example.com from v2 to v1 is assumed to change nothing")
+    configure("Validating", hook("a", ["widgets"], versions = ["v2"]))
     widget("v1", "sized", size = 3)
-    assert.fails(lambda: get("widgets.v2.example.com/sized"), 'starkube cannot convert widget "sized" from v1 to v2 (it has no field spec.size)')
+    assert.fails(lambda: get("widgets.v2.example.com/sized"), 'convert widget "sized" from v1 to v2 (it has no field spec.size)')

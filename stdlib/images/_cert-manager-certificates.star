@@ -172,7 +172,8 @@ def _next_key(op, crt, secret):
         "data": {"tls.key": base64.encode(key)},
     })
     if made and reused:
-        _event(op, crt, "Normal", "Reused", 'Reusing private key stored in existing Secret resource "%s"' % spec["secretName"], "key-manager")
+        message = 'Reusing private key stored in existing Secret resource "%s"' % spec["secretName"]
+        _event(op, crt, "Normal", "Reused", message, "key-manager")
     elif made:
         message = 'Stored new private key in temporary Secret resource "%s"' % made["metadata"]["name"]
         _event(op, crt, "Normal", "Generated", message, "key-manager")
@@ -208,7 +209,8 @@ def _issue(op, crt, secret, request):
     key = x509.parse(key)
     failure = field(request, "status.failureTime")
     is_stale = failure and failure < condition(crt, "Issuing").get("lastTransitionTime", "")
-    if is_stale or _request_mismatches(request, spec) or x509.parse(base64.decode(request["spec"]["request"]))["public_key"] != key["public_key"]:
+    is_for_key = x509.parse(base64.decode(request["spec"]["request"]))["public_key"] == key["public_key"]
+    if is_stale or not is_for_key or _request_mismatches(request, spec):
         delete_object(op, REQUEST, request)
     elif failure:
         cause = condition(request, "Denied") or condition(request, "Ready")

@@ -87,7 +87,8 @@ def _sign_with_authority(op, request, issuer):
     secret, fault = _authority_fault(op, issuer)
     place = "%s/%s" % (_namespace_of(op, issuer), issuer["spec"]["ca"]["secretName"])
     if fault:
-        return _report(op, request, "Pending", "SecretInvalidData", "Failed to parse signing CA keypair from secret %s: %s" % (place, fault))
+        message = "Failed to parse signing CA keypair from secret %s: %s" % (place, fault)
+        return _report(op, request, "Pending", "SecretInvalidData", message)
     key = secret_text(secret, "tls.key")
     blocks = (secret_text(secret, "tls.crt") + "\n" + secret_text(secret, "ca.crt")).split(_END)[:-1]
     chain = list({block.strip() + "\n" + _END + "\n": True for block in blocks})

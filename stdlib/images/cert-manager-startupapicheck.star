@@ -9,7 +9,8 @@ def check(op, namespace):
 
     def attempt(text):
         spec = {"request": base64.encode(text), "issuerRef": {"name": "cmapichecker"}}
-        return create_object(op, REQUEST, {"metadata": {"namespace": namespace, "generateName": "cmapichecker-"}, "spec": spec}, dry_run = True)
+        metadata = {"namespace": namespace, "generateName": "cmapichecker-"}
+        return create_object(op, REQUEST, {"metadata": metadata, "spec": spec}, dry_run = True)
 
     valid = attempt(x509.request(x509.key("cmapichecker"), dns_names = ["example.com"]))
     if not valid:

@@ -45,7 +45,8 @@ def duration_faults(spec):
 def certificate_faults(spec):
     faults = [] if spec.get("secretName") else ["spec.secretName: Required value: must be specified"]
     faults += issuer_ref_faults(spec.get("issuerRef", {}))
-    if not any([spec.get(name) for name in ["commonName", "literalSubject", "dnsNames", "uris", "emailAddresses", "ipAddresses", "otherNames"]]):
+    names = ["commonName", "literalSubject", "dnsNames", "uris", "emailAddresses", "ipAddresses", "otherNames"]
+    if not any([spec.get(name) for name in names]):
         faults.append(invalid("", "", "at least one of commonName (from the commonName field or from a literalSubject), " +
                                       "dnsNames, emailSANs, ipAddresses, otherNames, or uriSANs must be set"))
     if len(spec.get("commonName", "")) > 64:
@@ -95,7 +96,8 @@ def review(path, asked):
     for name in ["duration", "renewBefore"]:
         if name in spec and not is_duration(spec[name]):
             unit = spec[name].lstrip("0123456789.")
-            return refusal(400, "BadRequest", 'time: %s in duration "%s"' % ('unknown unit "%s"' % unit if unit else "missing unit", spec[name]))
+            fault = 'unknown unit "%s"' % unit if unit else "missing unit"
+            return refusal(400, "BadRequest", 'time: %s in duration "%s"' % (fault, spec[name]))
     faults = CHECKS[kind](spec)
     if faults:
         return refusal(406, "NotAcceptable", faults[0] if len(faults) == 1 else "[%s]" % ", ".join(faults))

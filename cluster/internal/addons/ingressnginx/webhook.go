@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/starkube/starkube/cluster/internal/api/admission"
-	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
 // findWebhook returns the admission webhook of a controller that is among the Service's ready endpoints, or nil.
@@ -26,7 +25,7 @@ func (a *model) findWebhook(config registrationv1.WebhookClientConfig) admission
 			for _, c := range a.running {
 				if port.Port == *ref.Port && endpoint.TargetRef != nil && endpoint.TargetRef.UID == c.pod.UID &&
 					strings.HasSuffix(c.flags["validating-webhook"], fmt.Sprint(":", endpoint.Port())) {
-					return func(_ *task.Task, request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
+					return func(request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
 						return c.admit(request), nil
 					}
 				}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/webhook"
-	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
 // A WebhookCaller answers for some of the webhooks that configurations name, such as those behind an add-on's pods.
@@ -24,8 +23,8 @@ type WebhookCaller struct {
 }
 
 // A Webhook answers a request, whose objects are in their Object fields and must not be changed. An error is a failed
-// call, to which the failure policy applies. It runs in the middle of the write, on no task, and may only read.
-type Webhook func(t *task.Task, request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error)
+// call, to which the failure policy applies. It runs in the middle of the write, and may only read.
+type Webhook func(request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error)
 
 // AddWebhookCaller adds a caller. The first that finds a webhook makes the call, and the network is not used.
 func (c *Chain) AddWebhookCaller(caller WebhookCaller) { c.callers = append(c.callers, caller) }
@@ -49,7 +48,7 @@ func (v *review) call(invocations ...*invocation) error {
 	var calls []*webhook.Call
 	for _, in := range invocations {
 		if local := v.findLocal(in.hook.ClientConfig); local != nil {
-			in.response, in.err = local(nil, in.request())
+			in.response, in.err = local(in.request())
 			continue
 		}
 		remote = append(remote, in)

@@ -22,6 +22,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/kinds/expression"
+	"github.com/starkube/starkube/cluster/internal/api/webhook"
 )
 
 // registered is a webhook of a configuration.
@@ -218,6 +219,9 @@ func (v *review) invocationOf(hook *registered) (*invocation, error) {
 		return nil, nil
 	}
 	shown, err := v.as(kind)
+	if webhook.IsAssumed(err) && v.isAssumed(hook) {
+		shown, err = v.as(v.Kind) // nobody will read it, so it needs no conversion
+	}
 	if err != nil {
 		return nil, apierrors.NewInternalError(err)
 	}
@@ -229,6 +233,11 @@ func (v *review) invocationOf(hook *registered) (*invocation, error) {
 		return nil, nil
 	}
 	return &invocation{hook: hook.ValidatingWebhook, view: shown}, nil
+}
+
+func (c *Chain) isAssumed(hook *registered) bool {
+	_, err := c.Webhooks.Route(hook.ClientConfig)
+	return webhook.IsAssumed(err)
 }
 
 // verdict passes a webhook's warnings on, and returns its refusal or the failure of its call.

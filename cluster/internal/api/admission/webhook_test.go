@@ -13,7 +13,6 @@ import (
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/cluster/internal/api/admission"
 	"github.com/starkube/starkube/cluster/internal/core"
-	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
 type warnings []string
@@ -43,7 +42,7 @@ func TestServedWebhookPatchesWarnsAndRefuses(t *testing.T) {
 		}
 	}
 	_ = core.Of(c).Do(func(p *core.Parts) error {
-		guard := func(_ *task.Task, request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
+		guard := func(request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
 			return &admissionv1.AdmissionResponse{
 				Allowed: request.Object.Object.(*corev1.ConfigMap).Name != "bad", Result: &metav1.Status{Message: "choose another name"},
 				Patch: []byte(`[{"op": "add", "path": "/data", "value": {"a": "b"}}]`), Warnings: []string{"by " + request.UserInfo.Username},

@@ -67,6 +67,9 @@ type Assumed struct {
 
 func (a *Assumed) Error() string { return "image " + a.Image + " has no model" }
 
+// IsAssumed reports whether an error holds an [Assumed].
+func IsAssumed(err error) bool { return errors.As(err, new(*Assumed)) }
+
 // ErrBadBundle is the error of a route whose CA bundle holds no certificate.
 var ErrBadBundle = errors.New("unable to load root certificates: unable to parse bytes as PEM block")
 
