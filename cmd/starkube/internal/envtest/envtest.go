@@ -17,9 +17,10 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
+
+	_ "github.com/starkube/starkube/cmd/starkube/internal/envtest/help" // answers --help
 )
 
 const defaultVersion = "default"
@@ -57,12 +58,8 @@ func Assets(version string) (string, error) {
 func Main(args []string) (status int, ran bool) {
 	name := filepath.Base(args[0])
 	run := programs[name]
-	switch {
-	case run == nil:
+	if run == nil {
 		return 0, false
-	case name != "kubectl" && slices.Contains(args, "--help"): // envtest looks here for flags that only some versions have
-		fmt.Printf("This %s is starkube, for envtest. See: starkube envtest -h\n", name)
-		return 0, true
 	}
 	if err := run(args[0], args[1:]); err != nil {
 		fmt.Fprintf(os.Stderr, "%s (starkube): %v\n", name, err)
