@@ -2,6 +2,7 @@ package builtins
 
 import (
 	"cmp"
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -45,11 +46,9 @@ func (r *modelRun) watch(thread *starlark.Thread, unpack func(...any) error) (st
 	}
 	options := metav1.ListOptions{LabelSelector: string(labels)}
 	// The watch comes first, since time passes during each request. What it has by the end of the list is in that too.
-	source, err := r.client.Watch(ctx, kind.GVK(), namespace, options)
-	if err != nil {
-		return nil, err
-	}
-	existing, err := r.client.List(ctx, kind.GVK(), namespace, options)
+	source, watchErr := r.client.Watch(ctx, kind.GVK(), namespace, options)
+	existing, listErr := r.client.List(ctx, kind.GVK(), namespace, options)
+	err = cmp.Or(listErr, watchErr) // an informer lists first, and so reports that refusal first
 	if err != nil {
 		return nil, err
 	}
