@@ -12,6 +12,8 @@ const (
 	// settleLimit is far longer than any rollout or grace period that is meant to end.
 	settleLimit = 24 * time.Hour
 	wallTick    = 20 * time.Millisecond
+	// quietPeriod outlasts a manager's start and its first retries, and fits between two renewals of a lease.
+	quietPeriod = 500 * time.Millisecond
 )
 
 // Now is the cluster's time, in UTC.
@@ -28,16 +30,26 @@ func (c *Cluster) Advance(ctx context.Context, d time.Duration) error {
 }
 
 // Settle lets time pass until no pod is starting or terminating and no rollout is moving.
-// It does not wait for back-offs, schedules or running processes.
+// It does not wait for back-offs, schedules or running processes. On a cluster that package clustertest has made in a
+// testing/synctest bubble it waits for your controllers too, until no object has been written for half a second.
 func (c *Cluster) Settle(ctx context.Context) error {
-	settled, err := c.core().Wait(ctx, settleLimit, func(p *core.Parts) bool { return p.Loop.Settled() })
+	isSettled := func(p *core.Parts) bool { return p.Loop.Settled() }
+	end := c.Now().Add(settleLimit)
+	settled, err := c.core().Wait(ctx, settleLimit, isSettled)
+	for settled && c.core().InBubble() {
+		if changed, err := c.AwaitChange(ctx, quietPeriod); !changed {
+			return err
+		}
+		settled, err = c.core().Wait(ctx, end.Sub(c.Now()), isSettled)
+		settled = settled && c.Now().Before(end)
+	}
 	if err == nil && !settled {
 		return fmt.Errorf("the cluster has not settled after %v", settleLimit)
 	}
 	return err
 }
 
-// Settled reports whether [Cluster.Settle] would return at once.
+// Settled reports whether the cluster's own controllers have no work for [Cluster.Settle] to wait for.
 func (c *Cluster) Settled() bool {
 	settled, _ := core.Get(c.core(), func(p *core.Parts) (bool, error) { return p.Loop.Settled(), nil })
 	return settled

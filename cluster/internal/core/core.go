@@ -41,6 +41,8 @@ type Cluster struct {
 	pods atomic.Int64
 	// drivenLive says that the main loop's present step is taken for a caller who keeps to the wall clock.
 	drivenLive bool
+	// bubble is nil unless the cluster keeps the time of a testing/synctest bubble.
+	bubble *bubble
 }
 
 // Parts is the passive inside of a cluster, which may be touched only during Do.
@@ -129,6 +131,8 @@ func (c *Cluster) Do(use func(*Parts) error) (err error) {
 			c.bug = err
 		}
 	}()
+	c.catchUp()
+	defer c.wakeSleepers()
 	err = use(&c.parts)
 	c.parts.Loop.Drain()
 	return err
@@ -149,5 +153,6 @@ func (c *Cluster) Close() {
 	defer c.lock.Unlock()
 	defer c.catchBug(&c.bug)
 	c.closed = true
+	c.wakeSleepers()
 	c.parts.Tasks.Close()
 }

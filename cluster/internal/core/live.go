@@ -29,7 +29,7 @@ func IsLive(ctx context.Context) bool { return ctx.Value(liveKey{}) != nil }
 // Await is Wait without a timeout. For a live caller it keeps to the wall clock: a task sleeps in real and virtual
 // time at once, and any other caller leaves the clock to whoever is moving it.
 func (c *Cluster) Await(ctx context.Context, done func(*Parts) bool) error {
-	if !IsLive(ctx) {
+	if !IsLive(ctx) || c.InBubble() {
 		_, err := c.Wait(ctx, Forever, done)
 		return err
 	}
@@ -106,6 +106,7 @@ func (c *Cluster) feedAll(session *containers.Session, stdin io.Reader) {
 func (c *Cluster) Locked(run func()) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
+	defer c.wakeSleepers()
 	run()
 }
 

@@ -27,6 +27,9 @@ func (c *Cluster) Wait(ctx context.Context, timeout time.Duration, done func(*Pa
 	if err, c.bug = c.bug, nil; err != nil {
 		return false, err
 	}
+	c.catchUp()
+	c.wakeSleepers()
+	defer c.wakeSleepers()
 	p := &c.parts
 	var deadline time.Time
 	if timeout != Forever {
@@ -70,6 +73,10 @@ func (c *Cluster) drive(ctx context.Context, deadline time.Time, done func() boo
 			return nil
 		}
 		next := clock.Earlier(clock.Earlier(p.Loop.NextTimer(), p.Tasks.NextWake()), deadline)
+		if c.bubble != nil {
+			c.sleepUntil(ctx, clock.Earlier(next, p.Events.NextExpiry()))
+			continue
+		}
 		if next.IsZero() {
 			return ErrStalled
 		}
