@@ -2,7 +2,6 @@ package builtins
 
 import (
 	"cmp"
-	"cmp"
 	"errors"
 	"fmt"
 	"time"
