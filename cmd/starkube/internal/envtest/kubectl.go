@@ -7,7 +7,7 @@ import (
 )
 
 // runKubectl is not the built-in one, which knows only the cluster of its own process. It reads os.Args, and exits on failure.
-func runKubectl(string, []string) error {
+func runKubectl(string, []string) error { //nolint:unparam // the table of programs fixes its type
 	cmdutil.CheckErr(cli.RunNoErrOutput(cmd.NewDefaultKubectlCommand()))
 	return nil
 }
