@@ -6,14 +6,14 @@ package help
 
 import (
 	"os"
-	"path/filepath"
-	"slices"
+	"strings"
 )
 
 func init() {
-	name := filepath.Base(os.Args[0])
-	if (name == "etcd" || name == "kube-apiserver") && slices.Contains(os.Args, "--help") {
-		_, _ = os.Stdout.WriteString("This " + name + " is starkube, for envtest. See: starkube envtest -h\n")
-		os.Exit(0)
+	for _, name := range []string{"etcd", "kube-apiserver"} {
+		if len(os.Args) == 2 && os.Args[1] == "--help" && strings.HasSuffix(os.Args[0], string(os.PathSeparator)+name) {
+			_, _ = os.Stdout.WriteString("This " + name + " is starkube, for envtest. See: starkube envtest -h\n")
+			os.Exit(0)
+		}
 	}
 }
