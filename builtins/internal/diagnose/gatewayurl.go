@@ -109,11 +109,11 @@ func (d *diagnosis) request(gw *gatewayv1.Gateway, address *url.URL, host, port 
 	}
 	attached := slices.DeleteFunc(slices.Clone(routes), func(route *gatewayv1.HTTPRoute) bool {
 		return !slices.ContainsFunc(parentsIn(gw, route), func(ref gatewayv1.ParentReference) bool {
-			return selectsListener(ref, l) && meta.IsStatusConditionTrue(conditionsFor(route, ref), "Accepted")
+			return gatewayapi.Selects(ref, l) && meta.IsStatusConditionTrue(conditionsFor(route, ref), "Accepted")
 		})
 	})
 	if match := gatewayapi.Choose(ptr.Deref(l.Hostname, ""), attached, asked); match != nil {
-		ref := slices.IndexFunc(parentsIn(gw, match.Route), func(ref gatewayv1.ParentReference) bool { return selectsListener(ref, l) })
+		ref := slices.IndexFunc(parentsIn(gw, match.Route), func(ref gatewayv1.ParentReference) bool { return gatewayapi.Selects(ref, l) })
 		d.httpRoute(match.Route, parentsIn(gw, match.Route)[ref:ref+1], match.Rule)
 		return
 	}

@@ -28,10 +28,6 @@ func isParent(gw *gatewayv1.Gateway, ref gatewayv1.ParentReference, home string)
 	return ptr.Deref(ref.Kind, "Gateway") == "Gateway" && gw.Name == string(ref.Name) && gw.Namespace == namespaceOr(ref.Namespace, home)
 }
 
-func selectsListener(ref gatewayv1.ParentReference, l gatewayv1.Listener) bool {
-	return ptr.Deref(ref.SectionName, l.Name) == l.Name && ptr.Deref(ref.Port, l.Port) == l.Port
-}
-
 // conditionsFor returns what a parent has said of a route.
 func conditionsFor(route *gatewayv1.HTTPRoute, ref gatewayv1.ParentReference) []metav1.Condition {
 	for _, status := range route.Status.Parents {
@@ -97,7 +93,7 @@ func (d *diagnosis) routeParent(route *gatewayv1.HTTPRoute, i int) {
 		return
 	}
 	gw := gateways[found]
-	isSelected := func(l gatewayv1.Listener) bool { return selectsListener(ref, l) }
+	isSelected := func(l gatewayv1.Listener) bool { return gatewayapi.Selects(ref, l) }
 	switch {
 	case rejected == nil:
 	case rejected.Reason == "NoMatchingParent":

@@ -62,7 +62,7 @@ func (g *graph) addRoute(r *route, refs []gatewayv1.ParentReference, attach func
 // attach adds a route to the listeners that its reference selects, that allow it, and that share a hostname with it.
 func (g *graph) attach(obj *gatewayv1.HTTPRoute, p *parent, ref gatewayv1.ParentReference) *problem {
 	listeners := slices.DeleteFunc(slices.Clone(p.listeners), func(l *listener) bool {
-		return ptr.Deref(ref.SectionName, l.Name) != l.Name || ptr.Deref(ref.Port, l.Port) != l.Port
+		return !gatewayapi.Selects(ref, l.Listener)
 	})
 	if len(listeners) == 0 {
 		return problemf(gatewayv1.RouteReasonNoMatchingParent, "%s %s has no listener with that sectionName and port", p.kind, p.Key)

@@ -170,7 +170,7 @@ func (v *review) as(kind *kinds.Kind) (*view, error) {
 	if v.Body != nil || kind == v.Kind {
 		return shown, nil
 	}
-	v.suspended = v.suspended || kind.Storage != nil && kind.Storage.Webhook != nil
+	v.suspended = v.suspended || kind.HasConversionWebhook()
 	for _, obj := range []*runtime.Object{&shown.object, &shown.old} {
 		if *obj == nil {
 			continue

@@ -79,7 +79,7 @@ func (c *Catalog) rebuild() {
 		c.all = append(c.all, c.custom[definition]...)
 	}
 	c.versions = nil
-	c.hasWebhooks = slices.ContainsFunc(c.all, hasWebhook)
+	c.hasWebhooks = slices.ContainsFunc(c.all, (*kinds.Kind).HasConversionWebhook)
 	c.byKind = make(map[schema.GroupVersionKind]*kinds.Kind, len(c.all))
 	c.byResource = make(map[schema.GroupVersionResource]*kinds.Kind, len(c.all))
 	for _, kind := range slices.Backward(c.all) { // a definition cannot displace a built-in kind

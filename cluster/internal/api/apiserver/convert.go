@@ -67,10 +67,8 @@ func (s *Server) convert(ctx context.Context, obj kinds.Object, from, to *kinds.
 	return s.fromStorage(ctx, to, obj)
 }
 
-func hasWebhook(kind *kinds.Kind) bool { return kind.Storage != nil && kind.Storage.Webhook != nil }
-
 func needsWebhook(kind *kinds.Kind, obj kinds.Object) bool {
-	return hasWebhook(kind) && obj != nil && obj.GetObjectKind().GroupVersionKind().Version != kind.Version
+	return kind.HasConversionWebhook() && obj != nil && obj.GetObjectKind().GroupVersionKind().Version != kind.Version
 }
 
 // ownVersion is the kind with which a controller writes to an object as it found it in the store.

@@ -70,7 +70,7 @@ func (s *Server) scan(q Query, after store.Key) iter.Seq[kinds.Object] {
 }
 
 func (q Query) pick(stored kinds.Object) (_ kinds.Object, picked bool) {
-	if hasWebhook(q.Kind) {
+	if q.Kind.HasConversionWebhook() {
 		return stored, true
 	}
 	obj := asServed(q.Kind, stored)
@@ -79,7 +79,7 @@ func (q Query) pick(stored kinds.Object) (_ kinds.Object, picked bool) {
 
 // finishList converts what scan could not, since nothing may suspend a scan.
 func (s *Server) finishList(q Query, objects []kinds.Object) ([]kinds.Object, error) {
-	if !hasWebhook(q.Kind) {
+	if !q.Kind.HasConversionWebhook() {
 		return objects, nil
 	}
 	objects, err := s.throughWebhook(q.Context, q.Kind, objects)
@@ -96,7 +96,7 @@ type Page struct {
 
 // ListAt is List as of a recent resource version, from after a key. A limit of zero is none.
 func (s *Server) ListAt(q Query, version uint64, after store.Key, limit int) (Page, error) {
-	if hasWebhook(q.Kind) && !q.Fields.Empty() {
+	if q.Kind.HasConversionWebhook() && !q.Fields.Empty() {
 		limit = 0 // how many match is known only after their conversion
 	}
 	page, err := s.scanAt(q, version, after, limit)

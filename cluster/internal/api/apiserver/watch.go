@@ -57,7 +57,7 @@ func (s *Server) Watch(q Query, since uint64, receive func(Event)) (stop func(),
 			receive(Event{Type: watch.Deleted, Object: last, ManagedFields: record})
 		}
 	}
-	if hasWebhook(q.Kind) {
+	if q.Kind.HasConversionWebhook() {
 		report = s.onTaskIfNeeded(q.Kind, report)
 	}
 	for _, revision := range missed {
@@ -73,7 +73,7 @@ func (s *Server) Watch(q Query, since uint64, receive func(Event)) (stop func(),
 // bothSides returns an object before and after a change, in a version. It waits for a webhook as a task does.
 func (s *Server) bothSides(kind *kinds.Kind, revision store.Revision) (old, obj kinds.Object, _ error) {
 	old, obj = revision.Old.Object(), revision.New.Object()
-	if !hasWebhook(kind) {
+	if !kind.HasConversionWebhook() {
 		return asServed(kind, old), asServed(kind, obj), nil
 	}
 	both, err := s.throughWebhook(Options{}.Context, kind, []kinds.Object{old, obj})

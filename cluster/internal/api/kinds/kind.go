@@ -130,6 +130,11 @@ func (k *Kind) Stored() *Kind {
 	return k
 }
 
+// HasConversionWebhook reports whether a webhook converts between the kind's versions.
+func (k *Kind) HasConversionWebhook() bool {
+	return k.Storage != nil && k.Storage.Webhook != nil
+}
+
 // StatusCarriesMetadata reports whether a write to the status subresource can also change labels and annotations, as
 // it can for all but the newer kinds.
 func (k *Kind) StatusCarriesMetadata() bool {

@@ -1,23 +1,21 @@
 package kubelet
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 	"github.com/starkube/starkube/cluster/internal/node/network"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-// ControlPlane is the network of the node that the API server runs on.
+// ControlPlane is the network of the node that the API server runs on: of several that are up, the first by name.
 func (k *Kubelets) ControlPlane() *network.Host {
-	for _, name := range slices.Sorted(maps.Keys(k.Machines)) {
-		if m := k.Machines[name]; m.ControlPlane && !m.Down {
-			return m.host
+	first, host := "", k.Network.Outside
+	for name, m := range k.Machines {
+		if m.ControlPlane && !m.Down && (first == "" || name < first) {
+			first, host = name, m.host
 		}
 	}
-	return k.Network.Outside
+	return host
 }
 
 // AssumedServer returns the image behind a connection to a pod, and a way to record an assumption about it, if nothing

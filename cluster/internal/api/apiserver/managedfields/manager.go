@@ -59,7 +59,7 @@ func (t *Tracker) Apply(
 	kind *kinds.Kind, w Writer, entries Entries, live kinds.Object, applied *unstructured.Unstructured, force bool, convert Converter,
 ) (kinds.Object, error) {
 	manager := t.manager(kind, w.Subresource)
-	if kind.Storage != nil && kind.Storage.Webhook != nil {
+	if kind.HasConversionWebhook() {
 		manager.FieldManager, manager.err = t.newManager(kind, w.Subresource, convert)
 	}
 	if manager.err != nil {
