@@ -216,6 +216,21 @@ def test_a_request_that_rbac_refuses():
     put(rbac + "/v1", "Role", "read", rules = [{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}])
     explains("pod/p", "at: role/read, rules")
 
+def test_devices():
+    explains(start(box(), name = "a", resourceClaims = [{"name": "gpu", "resourceClaimTemplateName": "gpu"}]), "resourceClaimTemplateName")
+    explains(start(box(), name = "b", resourceClaims = [{"name": "gpu", "resourceClaimName": "gpu"}]), "resourceClaimName")
+    put("resource.k8s.io/v1", "ResourceClaim", "gpu", {"devices": {"requests": [{"name": "one", "exactly": {"deviceClassName": "gpu"}}]}})
+    explains("pod/b", "device class gpu does not exist", "install the devices' driver")
+    put("resource.k8s.io/v1", "DeviceClass", "gpu")
+    explains("pod/b", "cannot allocate all claims.\n", "install the devices' driver")
+    put("resource.k8s.io/v1", "ResourceSlice", "gpu", {"driver": "gpu.example.com", "allNodes": True, "pool": {"name": "a", "resourceSliceCount": 1}})
+    settle()
+    assert.eq(get("pod/b").status.phase, "Running")
+    assert.contains(assumptions(), "pod/b: a pod is assumed to get the devices that it claims: they are not chosen, counted or allocated")
+
+def test_relative_working_directory():
+    explains(start(box(workingDir = "data")), "Cwd must be an absolute path", "workingDir")
+
 def test_scheduling():
     near = lambda app: {"requiredDuringSchedulingIgnoredDuringExecution": [{"labelSelector": {"matchLabels": {"app": app}}, "topologyKey": "kubernetes.io/os"}]}
     explains(start(box(), name = "a", schedulerName = "mine"), "run that scheduler")

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/utils/ptr"
 )
 
 // IsFinished reports whether the pod's containers have ended for good.
@@ -134,6 +135,17 @@ func ClaimKeys(pod *corev1.Pod) []string {
 		keys[i] = pod.Namespace + "/" + name
 	}
 	return keys
+}
+
+// ResourceClaimName names the ResourceClaim for one of a pod's resourceClaims. It is empty until one is made from a template.
+func ResourceClaimName(pod *corev1.Pod, wanted corev1.PodResourceClaim) string {
+	name := wanted.ResourceClaimName
+	for _, made := range pod.Status.ResourceClaimStatuses {
+		if made.Name == wanted.Name {
+			name = made.ResourceClaimName
+		}
+	}
+	return ptr.Deref(name, "")
 }
 
 // Tolerates reports whether any of the tolerations matches the taint.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	resourcehelpers "k8s.io/component-helpers/resource"
@@ -21,7 +22,7 @@ func (d *diagnosis) unscheduled(pod *corev1.Pod) {
 	i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled })
 	if i < 0 {
 		isDefault := pod.Spec.SchedulerName == corev1.DefaultSchedulerName
-		if isDefault && d.finds(func() { d.claims(pod) }) {
+		if isDefault && d.finds(func() { d.claims(pod); d.resourceClaims(pod) }) {
 			return
 		}
 		d.say(pod, " has not been looked at by its scheduler, %q", pod.Spec.SchedulerName)
@@ -32,11 +33,16 @@ func (d *diagnosis) unscheduled(pod *corev1.Pod) {
 	}
 	verdict, _, _ := strings.Cut(pod.Status.Conditions[i].Message, " preemption:")
 	verdict, _, _ = strings.Cut(verdict, " no new claims")
+	verdict, _, _ = strings.Cut(verdict, " still not schedulable")
 	if d.say(pod, ": %s: %s", pod.Status.Conditions[i].Reason, verdict); len(pod.Spec.SchedulingGates) > 0 {
 		d.blame(pod, "spec.schedulingGates", "remove the gates")
 		return
 	}
 	if d.finds(func() { d.claims(pod) }) {
+		return
+	}
+	if strings.Contains(verdict, "cannot allocate all claims") || strings.Contains(verdict, ": device class ") {
+		d.blame(pod, "spec.resourceClaims", "install the devices' driver, which makes their DeviceClass and ResourceSlices, or claim none")
 		return
 	}
 	nodes := list[corev1.Node](d, "")
@@ -55,6 +61,18 @@ func (d *diagnosis) unscheduled(pod *corev1.Pod) {
 		d.tainted(pod, wanted)
 	default:
 		d.crowded(pod, verdict, slices.DeleteFunc(wanted, func(node *corev1.Node) bool { return repels(node, pod) != nil }))
+	}
+}
+
+// resourceClaims names the ResourceClaims and templates that a pod waits for.
+func (d *diagnosis) resourceClaims(pod *corev1.Pod) {
+	for i, wanted := range pod.Spec.ResourceClaims {
+		path := indexed("spec.resourceClaims", i)
+		if name := podstate.ResourceClaimName(pod, wanted); name != "" {
+			needs[resourcev1.ResourceClaim](d, pod, path+".resourceClaimName", name)
+		} else if wanted.ResourceClaimTemplateName != nil {
+			needs[resourcev1.ResourceClaimTemplate](d, pod, path+".resourceClaimTemplateName", *wanted.ResourceClaimTemplateName)
+		}
 	}
 }
 

@@ -176,6 +176,7 @@ func (d *diagnosis) startError(c container, message string) {
 			{"OOM-killed", c.path + ".resources.limits.memory",
 				"raise the limit of " + c.Resources.Limits.Memory().String() + ", which is too low to start in"},
 			{"can't contain null", c.path + ".env", "mount binary data as a file: a variable cannot hold a zero byte"},
+			{"Cwd must be an absolute path", c.path + ".workingDir", "start the path with a slash"},
 			{"init: mkdir", c.path + ".workingDir", "name a folder that exists, or can be made"},
 		})
 	}

@@ -37,6 +37,7 @@ var controllerQueues = map[string][]string{
 	"podgc":                    {"pod-garbage-collector"},
 	"replicaset":               {"replicaset-controller"},
 	"replicationcontroller":    {"replication-controller"},
+	"resourceclaim":            {"resourceclaim-controller"},
 	"resourcequota":            {"resourcequota-controller"},
 	"scheduler":                {"scheduler", "scheduler-retry"},
 	"serviceaccount-token":     {"token-controller"},

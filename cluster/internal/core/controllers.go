@@ -19,6 +19,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/controllers/persistentvolume"
 	"github.com/starkube/starkube/cluster/internal/controllers/podautoscaler"
 	"github.com/starkube/starkube/cluster/internal/controllers/replicaset"
+	"github.com/starkube/starkube/cluster/internal/controllers/resourceclaim"
 	"github.com/starkube/starkube/cluster/internal/controllers/resourcequota"
 	"github.com/starkube/starkube/cluster/internal/controllers/scheduler"
 	"github.com/starkube/starkube/cluster/internal/controllers/service"
@@ -42,6 +43,7 @@ func (p *Parts) startControllers() {
 	job.Start(p.Env)
 	cronjob.Start(p.Env)
 	disruption.Start(p.Env)
+	resourceclaim.Start(p.Env)
 	resourcequota.Start(p.Env)
 	clusterroleaggregation.Start(p.Env)
 	token.Start(p.Env)

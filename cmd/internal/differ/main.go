@@ -19,6 +19,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -40,6 +41,7 @@ type search struct {
 	catalog    *catalog
 	running    bool
 	hasStorage bool
+	nodes      []corev1.Node
 	alone      sync.RWMutex
 
 	mutex               sync.Mutex
@@ -108,6 +110,7 @@ func newSearch() (s *search, err error) {
 	if hasNodes := len(nodes.Items) > 0; hasNodes != s.running {
 		return nil, errors.New("--api-only is needed for a cluster without nodes, and refused for one with them: its pods are not safe to run")
 	}
+	s.nodes = nodes.Items
 	classes, err := client.StorageV1().StorageClasses().List(context.Background(), metav1.ListOptions{})
 	if err != nil {
 		return nil, err

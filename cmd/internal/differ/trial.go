@@ -62,6 +62,15 @@ func (s *search) newTrial() (t *trial, err error) {
 	if s.running && !s.hasStorage {
 		t.ours.send(http.MethodDelete, apiRoot(storagev1.SchemeGroupVersion)+"/storageclasses", "", nil)
 	}
+	for _, node := range s.nodes { // the same pods have to fit
+		size := []map[string]any{
+			{"op": "replace", "path": "/status/capacity", "value": node.Status.Capacity},
+			{"op": "replace", "path": "/status/allocatable", "value": node.Status.Allocatable},
+		}
+		if r := t.ours.send(http.MethodPatch, "/api/v1/nodes/"+node.Name+"/status", types.JSONPatchType, size); r.failed() {
+			return nil, fmt.Errorf("giving a node the size of the real one: %v", r.body["message"])
+		}
+	}
 	return t, nil
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds/check"
 )
 
-// The kinds of dynamic resource allocation are stored, but no device is ever allocated.
+// The kinds of dynamic resource allocation are stored, and pods wait for them, but no device is ever allocated.
 var (
 	DeviceClass = define(definition[resourcev1.DeviceClass]{
 		gvk:          resourcev1.SchemeGroupVersion.WithKind("DeviceClass"),

@@ -64,7 +64,7 @@ func (s *Scheduler) signatureOf(pod *corev1.Pod) signature {
 		}
 		slices.Sort(identity[claims:])
 	}
-	if pod.Status.NominatedNodeName != "" {
+	if pod.Status.NominatedNodeName != "" || len(pod.Spec.ResourceClaims) > 0 {
 		identity = append(identity, string(pod.UID))
 	}
 	return signature{spec: info.specSignature, identity: strings.Join(identity, ",")}

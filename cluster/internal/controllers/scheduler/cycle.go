@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
@@ -19,8 +20,9 @@ type cycleState struct {
 	hasNominatedPods bool
 	filters          []filter
 	// nodeNames holds the only nodes that are worth a look, or is nil if the pod names none.
-	nodeNames   sets.Set[string]
-	constraints []spreadConstraint
+	nodeNames      sets.Set[string]
+	constraints    []spreadConstraint
+	deviceRequests []resourcev1.DeviceRequest
 	podAffinityState
 	volumeState
 }

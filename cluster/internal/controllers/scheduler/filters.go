@@ -60,6 +60,7 @@ var filterPlugins = []filterPlugin{
 			return c.Spec.Affinity != nil || len(c.existingAntiAffinityCounts) > 0 || c.hasNominatedPods
 		},
 	},
+	{filter: filterDevices, applies: func(c *cycleState) bool { return len(c.deviceRequests) > 0 }},
 }
 
 func hasClaims(c *cycleState) bool {

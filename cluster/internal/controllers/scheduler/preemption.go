@@ -18,6 +18,8 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
+const preemptionUnhelpful = "Preemption is not helpful for scheduling"
+
 // candidate is a node on which preemption could make room, with the pods that would have to go.
 type candidate struct {
 	node *nodeInfo
@@ -77,7 +79,7 @@ func (s *Scheduler) selectVictims(c *cycleState, status filterStatus) (candidate
 	n := status.node
 	switch {
 	case !status.resolvable:
-		return candidate{}, unresolvable("Preemption is not helpful for scheduling")
+		return candidate{}, unresolvable(preemptionUnhelpful)
 	case !n.hasPodBelow(c.priority):
 		return candidate{}, unresolvable("No preemption victims found for incoming pod")
 	}

@@ -59,6 +59,8 @@ func (s *Scheduler) watchForRetries() {
 		kinds.PersistentVolumeClaim,
 		kinds.PersistentVolume,
 		kinds.StorageClass,
+		kinds.DeviceClass,
+		kinds.ResourceSlice,
 	}
 	for _, kind := range watched {
 		s.env.Store.Table(kind.Resource()).Observe(func(_, _ store.Object) {

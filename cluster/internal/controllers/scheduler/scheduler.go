@@ -18,6 +18,7 @@ package scheduler
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,6 +51,7 @@ type Scheduler struct {
 	// nominatedPods holds, by node, the pods that wait for preemption to make room.
 	nominatedPods *store.Index
 	cache
+	devices
 	unschedulablePods
 	// nextStartIndex is where the next search starts, so that every node of a large cluster gets its turn.
 	nextStartIndex int
@@ -97,6 +99,7 @@ func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 		s.trackNode(control.LastKnown(old, obj).Name, obj)
 	})
 	s.watchForRetries()
+	s.watchDevices()
 	return s
 }
 
@@ -120,6 +123,10 @@ func (s *Scheduler) reconcile(key store.Key) (control.Result, error) {
 	if !ok || !needsScheduling(pod) {
 		return control.Result{}, nil
 	}
+	requests, hasClaims := s.deviceRequests(pod)
+	if !hasClaims {
+		return control.Result{}, nil
+	}
 	if s.failures != nil {
 		if message, known := s.failures[s.signatureOf(pod)]; known {
 			return control.Result{}, s.reportFailure(pod, corev1.PodReasonUnschedulable, "", message)
@@ -128,7 +135,9 @@ func (s *Scheduler) reconcile(key store.Key) (control.Result, error) {
 	if len(s.tallies.byID) > maxTallies {
 		s.tallies = tallies{}
 	}
-	err := s.schedulePod(s.newCycleState(pod))
+	c := s.newCycleState(pod)
+	c.deviceRequests = requests
+	err := s.schedulePod(c)
 	if errors.Is(err, errVolumesPending) {
 		return s.awaitVolumes(pod)
 	}
@@ -144,6 +153,9 @@ func (s *Scheduler) schedulePod(c *cycleState) error {
 	if rejection := c.preFilter(); rejection != "" {
 		return s.reportNoFit(c.Pod, explainPreFilterRejection(nodes, rejection))
 	}
+	if rejection := c.preFilterDevices(); rejection != "" {
+		return s.reportNoFit(c.Pod, explainFitError(nodes, rejection, false, unavailable(nodes, fmt.Sprint(nodes, " ", preemptionUnhelpful))))
+	}
 	if n := s.preferredNode(c); n != nil && n.Node != nil && c.filter(n).ok() {
 		return s.bind(c, n)
 	}
@@ -152,7 +164,7 @@ func (s *Scheduler) schedulePod(c *cycleState) error {
 		return s.bind(c, s.followVolume(c, s.selectHost(c, feasible)))
 	}
 	nominated, preemptionFailure, err := s.preempt(c, rejected)
-	message := explainFitError(nodes, histogram(rejected), preemptionFailure)
+	message := explainFitError(nodes, histogram(rejected), len(c.Spec.ResourceClaims) > 0, preemptionFailure)
 	if nominated == "" && err == nil {
 		return s.reportNoFit(c.Pod, message)
 	}

@@ -11,6 +11,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/sim/sorted"
@@ -27,8 +28,8 @@ type largeService struct {
 	listing   *corev1.Endpoints
 	// lastListed is the last endpoint that listing has room for, or nil if it has room for more.
 	lastListed *discoveryv1.Endpoint
-	// changed names the pods that have been written since.
-	changed map[string]bool
+	// changed names the pods that have been written since, or that are listed though they have finished.
+	changed sets.Set[string]
 }
 
 func comparePods(a, b *discoveryv1.Endpoint) int {
@@ -36,7 +37,7 @@ func comparePods(a, b *discoveryv1.Endpoint) int {
 }
 
 // remember keeps what a pass has written, unless a webhook can have altered it.
-func (c *controller) remember(service *corev1.Service, groups []portGroup) {
+func (c *controller) remember(service *corev1.Service, groups []portGroup, justFinished sets.Set[string]) {
 	if len(groups) != 1 || c.isGuarded() {
 		return
 	}
@@ -45,7 +46,7 @@ func (c *controller) remember(service *corev1.Service, groups []portGroup) {
 		ports:     groups[0].ports,
 		endpoints: sorted.New(comparePods),
 		slices:    c.slicesOf(store.KeyOf(service).String()),
-		changed:   map[string]bool{},
+		changed:   justFinished,
 	}
 	for i := range groups[0].endpoints {
 		large.endpoints.Put(&groups[0].endpoints[i])
@@ -72,7 +73,7 @@ func (c *controller) noteListing(large *largeService) {
 
 // syncChanged brings a large Service up to date from its changed pods alone. It reports false, and has written nothing,
 // if all pods need a look.
-func (c *controller) syncChanged(service *corev1.Service, large *largeService) (done bool, err error) {
+func (c *controller) syncChanged(service *corev1.Service, large *largeService, justFinished sets.Set[string]) (done bool, err error) {
 	key := store.KeyOf(service)
 	if large == nil || large.service != service || !slices.Equal(large.slices, c.slicesOf(key.String())) || c.isGuarded() {
 		return false, nil
@@ -93,7 +94,7 @@ func (c *controller) syncChanged(service *corev1.Service, large *largeService) (
 		}
 	}
 	var fresh portGroup
-	for _, group := range c.groupByPorts(service, selected) {
+	for _, group := range c.groupByPorts(service, selected, justFinished) {
 		if !equality.Semantic.DeepEqual(group.ports, large.ports) {
 			return false, nil
 		}
@@ -108,7 +109,7 @@ func (c *controller) syncChanged(service *corev1.Service, large *largeService) (
 	}
 
 	err = c.editSlices(large, fresh.endpoints)
-	clear(large.changed)
+	large.changed = justFinished
 	large.slices = c.slicesOf(key.String())
 	if listing, _ := c.endpoints.Get(key); mustList || listing != large.listing {
 		listed := addressGroup{ports: large.ports, endpoints: large.endpoints.All(), count: large.endpoints.Len()}

@@ -19,6 +19,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/starkube/starkube/cluster/internal/api/apiserver"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
@@ -39,19 +40,24 @@ type controller struct {
 	slices          control.View[*discoveryv1.EndpointSlice]
 	slicesOf        func(service string) []*discoveryv1.EndpointSlice
 	loadBalancersAt func(address string) []*corev1.Service
+	// justFinished names, by Service, the pods that have gone from ready to finished since its last pass.
+	justFinished map[store.Key][]string
+	// inPass is set while a pass runs that no webhook can suspend. Its own writes need not queue the Service again.
+	inPass bool
 }
 
 // Start runs the controllers.
 func Start(env *control.Env) {
 	c := &controller{
-		clock:     env.Clock,
-		api:       env.API,
-		large:     map[store.Key]*largeService{},
-		services:  control.ViewOf[*corev1.Service](env, kinds.Service),
-		pods:      control.ViewOf[*corev1.Pod](env, kinds.Pod),
-		zones:     map[string]string{},
-		endpoints: control.ViewOf[*corev1.Endpoints](env, kinds.Endpoints),
-		slices:    control.ViewOf[*discoveryv1.EndpointSlice](env, kinds.EndpointSlice),
+		clock:        env.Clock,
+		api:          env.API,
+		large:        map[store.Key]*largeService{},
+		services:     control.ViewOf[*corev1.Service](env, kinds.Service),
+		pods:         control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		justFinished: map[store.Key][]string{},
+		zones:        map[string]string{},
+		endpoints:    control.ViewOf[*corev1.Endpoints](env, kinds.Endpoints),
+		slices:       control.ViewOf[*discoveryv1.EndpointSlice](env, kinds.EndpointSlice),
 	}
 	c.slicesOf = c.slices.Index(func(slice *discoveryv1.EndpointSlice) []string { return []string{serviceOf(slice).String()} })
 	c.loadBalancersAt = c.services.Index(loadBalancerIPs)
@@ -59,7 +65,11 @@ func Start(env *control.Env) {
 
 	queue := env.Loop.Register("endpoint-controller", c.reconcile)
 	queue.Watch(c.services.Table)
-	queue.Watch(c.endpoints.Table)
+	c.endpoints.Observe(func(old, endpoints *corev1.Endpoints) {
+		if !c.inPass {
+			queue.Add(store.KeyOf(control.LastKnown(old, endpoints)))
+		}
+	})
 	c.slices.Observe(func(old, slice *discoveryv1.EndpointSlice) {
 		if slice == nil {
 			queue.Add(serviceOf(old))
@@ -95,10 +105,16 @@ func selectorOf(service *corev1.Service) labels.Selector {
 }
 
 // watchPods queues the Services that select a pod, before or after a write that changes its endpoint.
+//
+// The real controllers see a pod stop being ready, but take no notice when it finishes a moment later. So it stays
+// listed, not ready, until something else brings a pass.
 func (c *controller) watchPods(queue *control.Queue) {
 	selecting := c.services.SelectorIndex(selectorOf)
 	c.pods.Observe(func(old, pod *corev1.Pod) {
-		if old != nil && pod != nil && givesSameEndpoint(old, pod) {
+		isUpdate := old != nil && pod != nil
+		hasFinished := isUpdate && podstate.IsFinished(pod) && !podstate.IsFinished(old)
+		isNoticed := !isUpdate || !givesSameEndpoint(old, pod)
+		if !isNoticed && !hasFinished {
 			return
 		}
 		for _, version := range []*corev1.Pod{old, pod} {
@@ -107,9 +123,14 @@ func (c *controller) watchPods(queue *control.Queue) {
 			}
 			for _, service := range selecting(version.Namespace, version.Labels) {
 				key := store.KeyOf(service)
-				queue.Add(key)
+				if isNoticed {
+					queue.Add(key)
+				}
+				if isNoticed && hasFinished && pod.DeletionTimestamp == nil {
+					c.justFinished[key] = append(c.justFinished[key], pod.Name)
+				}
 				if large := c.large[key]; large != nil && len(large.changed) < maxEndpointsPerSlice {
-					large.changed[version.Name] = true
+					large.changed.Insert(version.Name)
 				} else {
 					delete(c.large, key)
 				}
@@ -125,7 +146,6 @@ func (c *controller) isGuarded() bool {
 
 func givesSameEndpoint(a, b *corev1.Pod) bool {
 	return a.Status.PodIP == b.Status.PodIP && podstate.IsReady(a) == podstate.IsReady(b) &&
-		podstate.IsFinished(a) == podstate.IsFinished(b) &&
 		a.DeletionTimestamp.IsZero() == b.DeletionTimestamp.IsZero() && maps.Equal(a.Labels, b.Labels)
 }
 
@@ -141,7 +161,9 @@ func serviceOf(slice *discoveryv1.EndpointSlice) store.Key {
 // reconcile gives a Service its load balancer, and lists the pods that it selects in its slices and Endpoints.
 func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	large := c.large[key]
+	justFinished := sets.New(c.justFinished[key]...)
 	delete(c.large, key)
+	delete(c.justFinished, key)
 	service, ok := c.services.Get(key)
 	if !ok || service.DeletionTimestamp != nil {
 		return control.Result{}, nil
@@ -150,17 +172,19 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	if len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName {
 		return control.Result{}, errors.Join(balancerErr, c.mirrorEndpoints(service))
 	}
-	if done, err := c.syncChanged(service, large); done {
+	c.inPass = !c.isGuarded()
+	defer func() { c.inPass = false }()
+	if done, err := c.syncChanged(service, large, justFinished); done {
 		if err == nil {
 			c.large[key] = large
 		}
 		return control.Result{}, errors.Join(balancerErr, err)
 	}
 	pods := c.pods.Select(service.Namespace, selectorOf(service))
-	groups := c.groupByPorts(service, pods)
+	groups := c.groupByPorts(service, pods, justFinished)
 	err := errors.Join(balancerErr, c.syncSlices(service, service, sliceManager, groups), c.syncEndpoints(service, addressGroups(groups)))
 	if err == nil && len(pods) > maxEndpointsPerSlice {
-		c.remember(service, groups)
+		c.remember(service, groups, justFinished)
 	}
 	return control.Result{}, err
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/api/apiserver"
@@ -29,12 +30,12 @@ type portGroup struct {
 	endpoints []discoveryv1.Endpoint
 }
 
-// groupByPorts makes an endpoint of each pod that has an IP and has not finished, and groups them by the numbers that
-// the Service's target ports have in them.
-func (c *controller) groupByPorts(service *corev1.Service, pods []*corev1.Pod) (groups []portGroup) {
+// groupByPorts makes an endpoint of each pod that has an IP and has not finished, or only just, and groups them by the
+// numbers that the Service's target ports have in them.
+func (c *controller) groupByPorts(service *corev1.Service, pods []*corev1.Pod, justFinished sets.Set[string]) (groups []portGroup) {
 	var ports []corev1.EndpointPort
 	for n, pod := range pods {
-		if pod.Status.PodIP == "" || podstate.IsFinished(pod) {
+		if pod.Status.PodIP == "" || podstate.IsFinished(pod) && !justFinished.Has(pod.Name) {
 			continue
 		}
 		ports = ports[:0]

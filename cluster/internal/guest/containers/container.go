@@ -5,6 +5,7 @@ package containers
 import (
 	"cmp"
 	"net/netip"
+	"path"
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/guest/files"
@@ -145,6 +146,10 @@ func (c *Container) boot(args []string, isLoaded bool) {
 	c.Machine.Files, c.view.Neighbours = &c.view, c.Machine
 	c.view.Failed = c.fileFailed
 	c.view.Cautioned = c.caution
+	if !path.IsAbs(c.Dir) {
+		c.failToStart("Cwd must be an absolute path")
+		return
+	}
 	var setUpErr error
 	if !isLoaded { // a saved container has been set up, and runs on whatever has happened to its mount points since
 		setUpErr = c.setUp(mounts)
@@ -165,14 +170,18 @@ func (c *Container) boot(args []string, isLoaded bool) {
 		c.main, err = c.Machine.Start(nil, func(p *proc.Process) int { return c.runMain(p, program) }, command)
 	}
 	if err != nil {
-		c.End(128, "StartError", "failed to create containerd task: failed to create shim task: OCI runtime create failed: "+
-			"runc create failed: unable to start container process: "+err.Error()+": unknown")
+		c.failToStart("unable to start container process: " + err.Error())
 		return
 	}
 	c.main.AtExit(func() {
 		status, _ := c.main.Exited()
 		c.End(status, "", "")
 	})
+}
+
+func (c *Container) failToStart(cause string) {
+	c.End(128, "StartError", "failed to create containerd task: failed to create shim task: OCI runtime create failed: "+
+		"runc create failed: "+cause+": unknown")
 }
 
 func (c *Container) runMain(p *proc.Process, program proc.Program) int {

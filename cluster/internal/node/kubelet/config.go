@@ -40,7 +40,7 @@ func (s *podSync) buildConfig(c container, model *images.Model) (config containe
 	config = containers.Config{
 		Name:         c.Name,
 		Image:        c.Image,
-		Dir:          path.Join("/", cmp.Or(c.WorkingDir, model.WorkingDir)),
+		Dir:          path.Clean(cmp.Or(c.WorkingDir, path.Join("/", model.WorkingDir))),
 		Ports:        s.listeningPorts(c),
 		ReadOnlyRoot: ptr.Deref(security.ReadOnlyRootFilesystem, false),
 		MemoryLimit:  c.Resources.Limits.Memory().Value(),

@@ -47,13 +47,20 @@ func (s *podSync) podField(path string) string {
 }
 
 // containerResource returns a container's request or limit, rounded up. Without a limit, a container may use the whole node.
-func (s *podSync) containerResource(selector *corev1.ResourceFieldSelector, ownName string) string {
-	var resources corev1.ResourceRequirements
+func (s *podSync) containerResource(selector *corev1.ResourceFieldSelector, own *corev1.Container) (string, error) {
+	named := own
+	if selector.ContainerName != "" {
+		named = nil
+	}
 	for container := range podstate.Containers(&s.pod.Spec) {
-		if container.Name == cmp.Or(selector.ContainerName, ownName) {
-			resources = container.Resources
+		if container.Name == selector.ContainerName {
+			named = container
 		}
 	}
+	if named == nil {
+		return "", fmt.Errorf("container %s not found", selector.ContainerName)
+	}
+	resources := named.Resources
 	side, name, _ := strings.Cut(selector.Resource, ".")
 	amount := resources.Requests[corev1.ResourceName(name)]
 	if side == "limits" {
@@ -68,14 +75,5 @@ func (s *podSync) containerResource(selector *corev1.ResourceFieldSelector, ownN
 		value = amount.MilliValue()
 		divisor = cmp.Or(selector.Divisor.MilliValue(), 1000)
 	}
-	return strconv.FormatInt((value+divisor-1)/divisor, 10)
-}
-
-func (s *podSync) hasContainer(name string) bool {
-	for container := range podstate.Containers(&s.pod.Spec) {
-		if container.Name == name {
-			return true
-		}
-	}
-	return false
+	return strconv.FormatInt((value+divisor-1)/divisor, 10), nil
 }

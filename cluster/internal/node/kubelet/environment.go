@@ -153,7 +153,8 @@ func (s *podSync) valueOf(c container, variable corev1.EnvVar, env []string) (va
 	case from.FieldRef != nil:
 		return s.podField(from.FieldRef.FieldPath), true, nil
 	case from.ResourceFieldRef != nil:
-		return s.containerResource(from.ResourceFieldRef, c.Name), true, nil
+		value, err := s.containerResource(from.ResourceFieldRef, c.Container)
+		return value, true, err
 	case from.FileKeyRef != nil:
 		return "", false, fmt.Errorf("variable %s: fileKeyRef is not simulated", variable.Name)
 	}

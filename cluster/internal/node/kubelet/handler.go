@@ -76,7 +76,7 @@ func (s *podSync) runHook(c container, state *hook, spec *corev1.LifecycleHandle
 }
 
 // runHandler runs a handler as a process of the kubelet's own. When that ends, it passes the error to done and queues
-// the pod. If the container has ended first, the outcome is dropped, except that a hook's command fails. A timeout of
+// the pod. If the container has ended first, the outcome is dropped, except that a hook's command or request fails. A timeout of
 // zero is none.
 func (s *podSync) runHandler(c container, h handler, timeout time.Duration, done func(error)) {
 	target := c.Current
@@ -87,9 +87,9 @@ func (s *podSync) runHandler(c container, h handler, timeout time.Duration, done
 			call := handlerRun{podSync: s, process: p, target: c, timeout: timeout, deadline: p.Deadline(timeout)}
 			err = call.run(h)
 		}
-		isExecHook := h.isHook && h.Exec != nil
+		isOneThatFails := h.isHook && h.sleep == nil
 		isStillCurrent := c.Current == target && !s.state.SandboxLost && s.PodStates[s.state.Key] == s.state
-		if p.Err() == nil && (target.IsRunning() || isExecHook && isStillCurrent) {
+		if p.Err() == nil && (target.IsRunning() || isOneThatFails && isStillCurrent) {
 			done(err)
 			s.queue.Add(s.state.Key)
 		}

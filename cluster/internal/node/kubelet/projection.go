@@ -250,10 +250,12 @@ func (s *podSync) projectDownwardAPI(item corev1.DownwardAPIVolumeFile, mode int
 	switch {
 	case item.FieldRef != nil:
 		file.Data = []byte(s.podField(item.FieldRef.FieldPath))
-	case !s.hasContainer(item.ResourceFieldRef.ContainerName):
-		return file, fmt.Errorf("container %s not found", item.ResourceFieldRef.ContainerName)
 	default:
-		file.Data = []byte(s.containerResource(item.ResourceFieldRef, ""))
+		value, err := s.containerResource(item.ResourceFieldRef, nil)
+		if err != nil {
+			return file, err
+		}
+		file.Data = []byte(value)
 	}
 	return file, nil
 }

@@ -171,8 +171,8 @@ func (at At) AtMostAll(value intstr.IntOrString) {
 
 // Amount is the number in a count or a percentage, and zero if there is none.
 func Amount(value intstr.IntOrString) int {
-	if value.Type == intstr.Int {
-		return int(value.IntVal)
+	if value.Type == intstr.Int || len(validation.IsValidPercent(value.StrVal)) > 0 {
+		return value.IntValue()
 	}
 	amount, _ := strconv.Atoi(strings.TrimSuffix(value.StrVal, "%"))
 	return amount
