@@ -63,3 +63,10 @@ def test_always_catches_a_moment_without_pods():
     assert.fails(lambda: [set_image("deploy/web", {"web": "nginx:1.26"}), settle()], "the invariant at testdata/rollout.star:")
     settle()
     assert.true(ready("deploy/web"))
+
+def test_replica_failure_follows_the_template():
+    apply(deployment("web", "nginx", replicas = 2))
+    settle()
+    for name in ["first", "second"]:
+        patch("deployment/web", {"spec": {"template": {"spec": {"priorityClassName": name}}}})
+        assert.contains(get("deployment/web").status.conditions[-1].message, "no PriorityClass with name " + name)

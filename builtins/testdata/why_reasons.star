@@ -231,6 +231,11 @@ def test_devices():
 def test_relative_working_directory():
     explains(start(box(workingDir = "data")), "Cwd must be an absolute path", "workingDir")
 
+def test_selinux_level():
+    wrong = {"seLinuxOptions": {"level": "high"}}
+    explains(start(box(), name = "a", securityContext = wrong), "spec.securityContext.seLinuxOptions.level")
+    explains(start(box(securityContext = wrong), name = "b"), "containers[0].securityContext.seLinuxOptions.level")
+
 def test_scheduling():
     near = lambda app: {"requiredDuringSchedulingIgnoredDuringExecution": [{"labelSelector": {"matchLabels": {"app": app}}, "topologyKey": "kubernetes.io/os"}]}
     explains(start(box(), name = "a", schedulerName = "mine"), "run that scheduler")

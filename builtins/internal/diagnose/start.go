@@ -25,6 +25,7 @@ func (d *diagnosis) setUp(pod *corev1.Pod) {
 	if event := d.sayWarning(pod, "FailedCreatePodSandBox"); event != nil {
 		d.blameKnown(pod, event.Message, []cause{
 			{"FQDN", "spec.setHostnameAsFQDN", "shorten the pod's hostname, subdomain or namespace, or leave the field out"},
+			{"format of 'level'", "spec.securityContext.seLinuxOptions.level", "write the level as in s0:c123,c456"},
 			{"no runtime for", "spec.runtimeClassName", "name a RuntimeClass whose handler the nodes have, or leave the field out"},
 			{"no IP addresses available", "", "run fewer pods on node/" + pod.Spec.NodeName + ", whose range of pod addresses is used up"},
 		})
@@ -84,6 +85,7 @@ func (d *diagnosis) cannotStart(c container, waiting *corev1.ContainerStateWaiti
 			{"subPath", c.path + ".volumeMounts", "use a subPath that does not lead through a file of the volume"},
 			{"seccomp profile", c.securityPath("seccompProfile", c.SecurityContext != nil && c.SecurityContext.SeccompProfile != nil),
 				"put the profile on every node, or use the type RuntimeDefault"},
+			{"format of 'level'", c.path + ".securityContext.seLinuxOptions.level", "write the level as in s0:c123,c456"},
 			{"fileKeyRef is not simulated", c.path + ".env", "use a ConfigMap or a Secret here, or run this on a real cluster"},
 			{"failed to generate spec", "spec.volumes", "name a hostPath that does not lead through a file"},
 			{"no command specified", c.path + ".command", "give it a command: the image has none"},

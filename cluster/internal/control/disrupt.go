@@ -34,6 +34,7 @@ func (e *Env) ForceDeletePod(pod *corev1.Pod) error {
 	failed := *pod
 	if !podstate.IsFinished(pod) {
 		failed.Status.Phase = corev1.PodFailed
+		failed.Status.ObservedGeneration = pod.Generation
 	}
 	if err := pods.UpdateStatus(&failed); err != nil {
 		return err

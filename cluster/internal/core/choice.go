@@ -34,7 +34,7 @@ var controllerQueues = map[string][]string{
 	"namespace":                {"namespace-controller"},
 	"nodelifecycle":            {"node-controller", "node-zones", "taint-eviction-controller"},
 	"persistentvolume-binder":  {"claim-binder", "volume-reclaimer"},
-	"podgc":                    {"pod-garbage-collector"},
+	"podgc":                    {"pod-garbage-collector", "unscheduled-pod-collector"},
 	"replicaset":               {"replicaset-controller"},
 	"replicationcontroller":    {"replication-controller"},
 	"resourceclaim":            {"resourceclaim-controller"},

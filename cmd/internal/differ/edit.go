@@ -141,6 +141,8 @@ var (
 		"host", "hostNetwork", "hostPID", "hostIPC", "hostUsers", "hostPort", "hostIP", "privileged", "sysctls", "mountPropagation",
 		"externalIPs",
 	}
+	// runtimeFields have effects that depend on the real node's kernel and container runtime.
+	runtimeFields = []string{"appArmorProfile", "supplementalGroupsPolicy"}
 )
 
 // mayWrite leaves out what the server owns, and what would be unsafe to run.
@@ -154,7 +156,7 @@ func (g *generator) mayWrite(s *shape, path, name string) bool {
 	case g.running && s.model == "Volume":
 		return slices.Contains(innerVolumes, name)
 	}
-	return !g.running || !slices.Contains(outerFields, name)
+	return !g.running || !slices.Contains(outerFields, name) && !slices.Contains(runtimeFields, name)
 }
 
 // misshapen is an empty value, or one of the wrong type.

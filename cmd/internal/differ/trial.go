@@ -21,9 +21,10 @@ import (
 
 const (
 	pollInterval = 1500 * time.Millisecond
-	// quietLimit is how long both clusters may stand still, and differ, before that is a difference.
-	quietLimit  = 15 * time.Second
-	settleLimit = 45 * time.Second
+	// quietLimit is how long both clusters may stand still, and differ, before that is a difference. A real kubelet
+	// retries within 15 seconds, and the collector of pods looks every 20.
+	quietLimit  = 25 * time.Second
+	settleLimit = 2 * time.Minute
 	// retries is how often a command that changed nothing is sent again, if the answers differ. A real server reports
 	// a map's faults in random order, and kubectl describes some maps so.
 	retries = 12

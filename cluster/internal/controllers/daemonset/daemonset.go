@@ -140,7 +140,7 @@ func (s *setSync) isAvailable(pod *corev1.Pod) bool {
 	return available
 }
 
-// countsOf judges a node by its oldest pod that is not being deleted.
+// countsOf judges a node by its oldest pod. One that is being deleted counts until it has stopped.
 func (s *setSync) countsOf(placement *nodePlacement) (c counts) {
 	if placement.shouldRun {
 		c.desired++
@@ -149,18 +149,18 @@ func (s *setSync) countsOf(placement *nodePlacement) (c counts) {
 		c.updating++
 	}
 	switch {
-	case len(placement.pods) == 0:
+	case placement.oldest == nil:
 	case !placement.shouldRun:
 		c.misscheduled++
 	default:
 		c.current++
-		if podstate.IsReady(placement.pods[0]) {
+		if podstate.IsReady(placement.oldest) {
 			c.ready++
 		}
-		if s.isAvailable(placement.pods[0]) {
+		if s.isAvailable(placement.oldest) {
 			c.available++
 		}
-		if s.isUpdated(placement.pods[0]) {
+		if s.isUpdated(placement.oldest) {
 			c.updated++
 		}
 	}

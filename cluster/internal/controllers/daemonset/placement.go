@@ -20,18 +20,26 @@ type nodePlacement struct {
 	// pods are those that are not being deleted, oldest first. hasTerminating says that there are others.
 	pods           []*corev1.Pod
 	hasTerminating bool
-	step           rolloutStep
-	counts         counts
+	// oldest is the pod that the status goes by, or nil.
+	oldest *corev1.Pod
+	step   rolloutStep
+	counts counts
 }
 
 // place judges a node, which may be gone.
 func (s *setSync) place(name string) *nodePlacement {
 	node, exists := s.nodes.Named("", name)
 	p := &nodePlacement{node: name, isGone: !exists}
-	p.pods = slices.DeleteFunc(slices.Clone(s.podsOn[name]), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+	p.pods = slices.DeleteFunc(slices.Clone(s.podsOn[name]), func(pod *corev1.Pod) bool {
+		return pod.DeletionTimestamp != nil && podstate.IsFinished(pod)
+	})
 	slices.SortFunc(p.pods, func(a, b *corev1.Pod) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})
+	if len(p.pods) > 0 {
+		p.oldest = p.pods[0]
+	}
+	p.pods = slices.DeleteFunc(p.pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 	p.hasTerminating = len(p.pods) < len(s.podsOn[name])
 	if exists {
 		selected, _ := s.affinity.Match(node)

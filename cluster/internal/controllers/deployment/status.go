@@ -110,7 +110,9 @@ func (r *rollout) syncPausedCondition() {
 func (r *rollout) syncReplicaFailure() {
 	for _, set := range slices.Backward(r.allSets()) {
 		for _, c := range set.Status.Conditions {
-			if c.Type == appsv1.ReplicaSetReplicaFailure {
+			// A set that has been scaled down to what it has drops its failure before another set can have one.
+			isOver := c.Reason == "FailedCreate" && specReplicas(set) <= set.Status.Replicas
+			if c.Type == appsv1.ReplicaSetReplicaFailure && !isOver {
 				r.setCondition(appsv1.DeploymentReplicaFailure, c.Status, c.Reason, c.Message)
 				return
 			}

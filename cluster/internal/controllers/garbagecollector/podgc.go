@@ -8,12 +8,17 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 // nodeQuarantine is how long a missing node has to come back before its pods are removed.
 const nodeQuarantine = 50 * time.Second
 
-// startPodGC removes the pods of nodes that do not exist, since no kubelet will.
+// unscheduledDelay is half the period of the real collector.
+const unscheduledDelay = 10 * time.Second
+
+// startPodGC removes the pods of nodes that do not exist, since no kubelet will. For the same reason it fails a deleted pod
+// that has no node, and is kept by a finalizer.
 func startPodGC(env *control.Env) {
 	pods := control.ViewOf[*corev1.Pod](env, kinds.Pod)
 	nodes := control.ViewOf[*corev1.Node](env, kinds.Node)
@@ -44,4 +49,23 @@ func startPodGC(env *control.Env) {
 			}
 		}
 	})
+	unscheduled := env.Loop.Register("unscheduled-pod-collector", func(key store.Key) (control.Result, error) {
+		pod, ok := pods.Get(key)
+		if !ok || !isStranded(pod) {
+			return control.Result{}, nil
+		}
+		if due := pod.DeletionTimestamp.Add(unscheduledDelay); env.Clock.Now().Before(due) {
+			return control.RequeueAt(due), nil
+		}
+		return control.Result{}, env.ForceDeletePod(pod)
+	})
+	pods.Observe(func(_, pod *corev1.Pod) {
+		if pod != nil && isStranded(pod) {
+			unscheduled.Add(store.KeyOf(pod))
+		}
+	})
+}
+
+func isStranded(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp != nil && pod.Spec.NodeName == "" && !podstate.IsFinished(pod)
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
 // cycleState is the pod of one scheduling cycle, with what the plugins need to know about it worked out once.
@@ -23,6 +24,7 @@ type cycleState struct {
 	nodeNames      sets.Set[string]
 	constraints    []spreadConstraint
 	deviceRequests []resourcev1.DeviceRequest
+	preferredNodes *nodeaffinity.PreferredSchedulingTerms
 	podAffinityState
 	volumeState
 }

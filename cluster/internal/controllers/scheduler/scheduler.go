@@ -160,6 +160,11 @@ func (s *Scheduler) schedulePod(c *cycleState) error {
 		return s.bind(c, n)
 	}
 	feasible, rejected := s.findFeasibleNodes(c)
+	if len(feasible) > 1 { // a single node is not scored
+		if err := c.preScore(); err != nil {
+			return s.reportFailure(c.Pod, corev1.PodReasonSchedulerError, "", err.Error())
+		}
+	}
 	if len(feasible) > 0 {
 		return s.bind(c, s.followVolume(c, s.selectHost(c, feasible)))
 	}

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -65,17 +66,24 @@ func scoreTaintToleration(c *cycleState, nodes []*nodeInfo, scores []float64) {
 	}
 }
 
-func scoreNodeAffinity(c *cycleState, nodes []*nodeInfo, scores []float64) {
+// preScore reads the pod's preferred node affinity, whose values the API server does not check.
+func (c *cycleState) preScore() (err error) {
 	if c.Spec.Affinity == nil || c.Spec.Affinity.NodeAffinity == nil {
-		return
+		return nil
 	}
 	preferred := c.Spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
-	terms, err := nodeaffinity.NewPreferredSchedulingTerms(preferred)
-	if err != nil {
+	if c.preferredNodes, err = nodeaffinity.NewPreferredSchedulingTerms(preferred); err != nil {
+		return fmt.Errorf(`running PreScore plugin "NodeAffinity": %w`, err)
+	}
+	return nil
+}
+
+func scoreNodeAffinity(c *cycleState, nodes []*nodeInfo, scores []float64) {
+	if c.preferredNodes == nil {
 		return
 	}
 	for i, n := range nodes {
-		scores[i] = float64(terms.Score(n.Node))
+		scores[i] = float64(c.preferredNodes.Score(n.Node))
 	}
 	normalize(scores)
 }

@@ -93,7 +93,25 @@ func (c *controller) endpointOf(service *corev1.Service, pod *corev1.Pod) discov
 	if zone := c.zones[pod.Spec.NodeName]; zone != "" {
 		endpoint.Zone = ptr.To(zone)
 	}
+	if service.Spec.TrafficDistribution != nil && values.ready {
+		endpoint.Hints = hintsFor(*service.Spec.TrafficDistribution, &endpoint)
+	}
 	return endpoint
+}
+
+// hintsFor returns the hints that keep traffic in an endpoint's zone, or on its node.
+func hintsFor(distribution string, endpoint *discoveryv1.Endpoint) *discoveryv1.EndpointHints {
+	var hints discoveryv1.EndpointHints
+	if endpoint.Zone != nil {
+		hints.ForZones = []discoveryv1.ForZone{{Name: *endpoint.Zone}}
+	}
+	if distribution == corev1.ServiceTrafficDistributionPreferSameNode {
+		hints.ForNodes = []discoveryv1.ForNode{{Name: *endpoint.NodeName}}
+	}
+	if hints.ForZones == nil && hints.ForNodes == nil {
+		return nil
+	}
+	return &hints
 }
 
 // syncSlices makes the slices that manager keeps for the Service hold the groups, reusing existing ones where it can. A
@@ -154,7 +172,7 @@ func endpointsEqual(a, b discoveryv1.Endpoint) bool {
 	return slices.Equal(a.Addresses, b.Addresses) && ptr.Equal(a.Conditions.Ready, b.Conditions.Ready) &&
 		ptr.Equal(a.Conditions.Serving, b.Conditions.Serving) && ptr.Equal(a.Conditions.Terminating, b.Conditions.Terminating) &&
 		ptr.Equal(a.Hostname, b.Hostname) && ptr.Equal(a.NodeName, b.NodeName) && ptr.Equal(a.Zone, b.Zone) &&
-		ptr.Equal(a.TargetRef, b.TargetRef)
+		ptr.Equal(a.TargetRef, b.TargetRef) && (a.Hints == b.Hints || equality.Semantic.DeepEqual(a.Hints, b.Hints))
 }
 
 func newSlice(

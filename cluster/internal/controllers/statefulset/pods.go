@@ -67,8 +67,9 @@ func (s *setSync) newPod(ordinal int) (_ *corev1.Pod, err error) {
 		source := corev1.VolumeSource{
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: s.claimName(claim, ordinal)},
 		}
-		claimed = append(claimed, corev1.Volume{Name: claim.Name, VolumeSource: source})
-		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == claim.Name })
+		isReplaced := func(v corev1.Volume) bool { return v.Name == claim.Name }
+		claimed = append(slices.DeleteFunc(claimed, isReplaced), corev1.Volume{Name: claim.Name, VolumeSource: source})
+		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, isReplaced)
 	}
 	pod.Spec.Volumes = append(claimed, pod.Spec.Volumes...)
 	return pod, nil

@@ -256,7 +256,7 @@ func (s *podSync) startContainer(c container) {
 		s.retrySetUp() // nothing tells the kubelet when a file changes
 		return
 	}
-	if err := s.checkSeccompProfile(c); err != nil {
+	if err := s.checkSecurityOptions(c); err != nil {
 		s.setWaiting(c, "CreateContainerError", err.Error())
 		return
 	}

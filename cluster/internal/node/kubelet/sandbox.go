@@ -74,6 +74,13 @@ func (s *podSync) checkSandbox() error {
 			"FQDN %s is too long (%d characters is the max, %d characters requested)",
 			name, longestHostname, len(name))
 	}
+	if security := s.pod.Spec.SecurityContext; security != nil {
+		if err := checkSELinuxLevel(security.SELinuxOptions); err != nil {
+			o := security.SELinuxOptions
+			return fmt.Errorf("rpc error: code = Unknown desc = failed to generate sandbox container spec: "+
+				"failed to init selinux options &SELinuxOption{User:%s,Role:%s,Type:%s,Level:%s,}: %w", o.User, o.Role, o.Type, o.Level, err)
+		}
+	}
 	if s.pod.Spec.RuntimeClassName == nil {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/guest/files"
+	"github.com/starkube/starkube/internal/lazy"
 )
 
 // applyPrivileges sets the container's capabilities, seccomp filter and no_new_privs. ALL is added and dropped first,
@@ -68,6 +69,26 @@ func (s *podSync) checkSeccompProfile(c container) error {
 	}
 	return fmt.Errorf("failed to create containerd container: cannot load seccomp profile %q: "+
 		"open %[1]s: no such file or directory", file)
+}
+
+var seLinuxLevel = lazy.Regexp(`^s\d(-s\d)?(:c\d{1,4}(\.c\d{1,4})?(,c\d{1,4}(\.c\d{1,4})?)*)?$`)
+
+// checkSELinuxLevel is the runtime's check, which it makes even on a node without SELinux.
+func checkSELinuxLevel(options *corev1.SELinuxOptions) error {
+	if options == nil || options.Level == "" || seLinuxLevel().MatchString(options.Level) {
+		return nil
+	}
+	return fmt.Errorf("the format of 'level' %q is not correct", options.Level)
+}
+
+// checkSecurityOptions fails if the runtime could not apply the container's SELinux level or seccomp profile.
+func (s *podSync) checkSecurityOptions(c container) error {
+	if c.SecurityContext != nil {
+		if err := checkSELinuxLevel(c.SecurityContext.SELinuxOptions); err != nil {
+			return fmt.Errorf("failed to generate container %q spec: %w", s.state.chance("container", c.Name).Digest(), err)
+		}
+	}
+	return s.checkSeccompProfile(c)
 }
 
 // safeSysctls are those that a kubelet allows without being told to.

@@ -17,7 +17,7 @@ func QOSClass(spec *corev1.PodSpec) corev1.PodQOSClass {
 			guaranteed = guaranteed && limit.Sign() > 0 && limit.Cmp(request) == 0
 		}
 	}
-	if spec.Resources != nil && len(spec.Resources.Requests)+len(spec.Resources.Limits) > 0 {
+	if spec.Resources != nil { // even if it is empty
 		weigh(spec.Resources)
 	} else {
 		for i := range spec.InitContainers {
