@@ -90,6 +90,12 @@ func (q *Queue) Add(key store.Key) { q.loop.add(q.workItem(key)) }
 // AddAt has the key reconciled at a later time, in place of any other that it was waiting for.
 func (q *Queue) AddAt(key store.Key, at time.Time) { q.loop.schedule(q.workItem(key), RequeueAt(at)) }
 
+// AddBy has the key reconciled no later than a time. The cluster does not settle before that.
+func (q *Queue) AddBy(key store.Key, at time.Time) {
+	it := q.workItem(key)
+	q.loop.schedule(it, BusyUntil(clock.Earlier(it.timer.At(), at)))
+}
+
 func (q *Queue) workItem(key store.Key) *workItem {
 	it := q.items[key]
 	if it == nil {

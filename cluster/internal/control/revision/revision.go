@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/control"
@@ -117,7 +118,9 @@ func (h *History[O]) patchFor(owner O, template *corev1.PodTemplateSpec) []byte 
 	if known := h.patches[owner.GetUID()]; known.generation == owner.GetGeneration() {
 		return known.data
 	}
-	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(template) // neither step can fail for a template
+	var fields map[string]any
+	encoded, _ := json.Marshal(template) // no step can fail for a template
+	_ = utiljson.Unmarshal(encoded, &fields)
 	fields["$patch"] = "replace"
 	data, _ := json.Marshal(map[string]any{"spec": map[string]any{"template": fields}})
 	h.patches[owner.GetUID()] = cachedPatch{generation: owner.GetGeneration(), data: data}

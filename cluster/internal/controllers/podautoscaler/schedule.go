@@ -121,8 +121,10 @@ func (c *controller) watchChanges() {
 	})
 	c.pods.Observe(func(old, pod *corev1.Pod) { c.wake(c.selecting(old, pod)...) })
 	c.meter.Kubelets.UsageChanged = func(key store.Key) {
-		pod, _ := c.pods.Get(key)
-		c.wake(c.selecting(pod)...)
+		if len(c.states) > 0 {
+			pod, _ := c.pods.Get(key)
+			c.wake(c.selecting(pod)...)
+		}
 	}
 	targeting := c.autoscalers.SpecIndex(func(hpa *autoscaler) []string {
 		return []string{hpa.Namespace + "/" + hpa.Spec.ScaleTargetRef.Kind + "/" + hpa.Spec.ScaleTargetRef.Name}

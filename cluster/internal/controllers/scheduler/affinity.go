@@ -115,9 +115,6 @@ func filterInterPodAffinity(c *cycleState, n *nodeInfo) filterStatus {
 }
 
 func scoreInterPodAffinity(c *cycleState, nodes []*nodeInfo, scores []float64) {
-	if len(c.preferences) == 0 {
-		return
-	}
 	for i, n := range nodes {
 		for _, p := range c.preferences {
 			scores[i] += float64(p.weight * p.counts.at(n))

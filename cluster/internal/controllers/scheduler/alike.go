@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -142,8 +143,14 @@ func (s *Scheduler) trackUnschedulable(old, pod *corev1.Pod) {
 }
 
 // retry tries the pods of a group again, the most important first. It passes over those that are known to fit nowhere
-// and already say why, so a long queue of like pods costs no more than a short one.
+// and already say why, so a long queue of like pods costs no more than a short one. Many pods whose reason has changed, as it
+// does with each new node, get the new one after the real scheduler's shortest back-off.
 func (s *Scheduler) retry(group string) {
+	const backoff = time.Second
+	mayPutOff := group != outdated
+	if !mayPutOff {
+		group = allUnschedulable
+	}
 	// next holds the next pod of each signature. Those passed over come back when a pod is placed.
 	next := sorted.New(comparePriority)
 	var passedOver []*alikePods
@@ -168,6 +175,9 @@ func (s *Scheduler) retry(group string) {
 		case s.failures == nil:
 			resumed = append(resumed, passedOver...)
 			passedOver = nil
+		case fails && alike.messages[message] < alike.pods.Len() && alike.pods.Len() > fewPods && mayPutOff:
+			s.queue.AddBy(store.Key{Name: outdated}, s.env.Clock.Now().Add(backoff))
+			fallthrough
 		case fails && alike.messages[message] == alike.pods.Len():
 			if _, hasMore := alike.pods.After(pod); hasMore {
 				passedOver = append(passedOver, alike)

@@ -22,6 +22,8 @@ type cache struct {
 	sorted []*nodeInfo // the nodes that exist, or nil until they are asked for
 	// topologyVersion changes when a node comes or goes, or its labels or taints change.
 	topologyVersion int
+	// softTaints counts the nodes' PreferNoSchedule taints.
+	softTaints      int
 	existingTerms   map[termID]*existingTerm
 	termsBySelector store.Selectors[*existingTerm]
 	tallies         tallies
@@ -46,6 +48,9 @@ type nodeInfo struct {
 	hostPorts        []corev1.ContainerPort
 	// priorities counts the pods of each priority.
 	priorities map[int32]int
+	// lastCount is what lastAsked has on this node.
+	lastAsked *domainCounts
+	lastCount int
 }
 
 func (n *nodeInfo) label(key string) (value string, ok bool) {
@@ -88,6 +93,7 @@ func (c *cache) trackNode(name string, obj *corev1.Node) {
 			c.sorted = slices.Insert(c.sorted, i, n)
 		}
 	}
+	c.softTaints += countSoftTaints(obj) - countSoftTaints(n.Node)
 	n.Node = obj
 	if obj != nil {
 		n.allocatable = resourcesOf(obj.Status.Allocatable)
@@ -96,6 +102,18 @@ func (c *cache) trackNode(name string, obj *corev1.Node) {
 		n.taints = obj.Spec.Taints
 		n.podLimit = n.allocatable.scalar[corev1.ResourcePods]
 	}
+}
+
+func countSoftTaints(node *corev1.Node) (count int) {
+	if node == nil {
+		return 0
+	}
+	for _, taint := range node.Spec.Taints {
+		if taint.Effect == corev1.TaintEffectPreferNoSchedule {
+			count++
+		}
+	}
+	return count
 }
 
 func (c *cache) trackPod(old, pod *corev1.Pod) {

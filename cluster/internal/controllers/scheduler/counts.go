@@ -29,9 +29,20 @@ func newDomainCounts(key string) domainCounts {
 
 func (d *domainCounts) add(n *nodeInfo, amount int) {
 	adjust(d.byNode, n, amount)
+	if n.lastAsked == d {
+		n.lastCount += amount
+	}
 	if value, ok := n.label(d.key); ok && d.byDomain != nil {
 		adjust(d.byDomain, value, amount)
 	}
+}
+
+// on is the count of one node. Replicas are mostly placed one after another, so the node remembers the answer.
+func (d *domainCounts) on(n *nodeInfo) int {
+	if n.lastAsked != d {
+		n.lastAsked, n.lastCount = d, d.byNode[n]
+	}
+	return n.lastCount
 }
 
 // domains returns the counts by the label's value. They follow add, until a node changes.

@@ -16,7 +16,12 @@ const (
 	allUnschedulable = "all"
 	// waitingForPods are those that the scheduling of another pod could help.
 	waitingForPods = "lonely"
+	// outdated is no group, but asks for every pod's reason to be brought up to date.
+	outdated = "outdated"
 )
+
+// fewPods is how many unschedulable pods are tried one by one.
+const fewPods = 100
 
 // watchForRetries queues new pods, and unschedulable ones whenever something happens that could make them schedulable.
 func (s *Scheduler) watchForRetries() {
@@ -72,10 +77,9 @@ func (s *Scheduler) watchForRetries() {
 
 // enqueueGroup gives each of a few pods its own place in the queue, and many one place together.
 func (s *Scheduler) enqueueGroup(group store.Key) {
-	const few = 100
 	var pods []*corev1.Pod
 	for _, alike := range s.groups[group.Name] {
-		if len(pods)+alike.pods.Len() > few {
+		if len(pods)+alike.pods.Len() > fewPods {
 			s.queue.Add(group)
 			return
 		}

@@ -56,9 +56,10 @@ type Scheduler struct {
 	// nextStartIndex is where the next search starts, so that every node of a large cluster gets its turn.
 	nextStartIndex int
 	// These are reused from one search to the next.
-	rejected       []filterStatus
-	feasible       [numNodesToFind]*nodeInfo
-	totals, scores [numNodesToFind]float64
+	rejected []filterStatus
+	feasible [numNodesToFind]*nodeInfo
+	totals   [numNodesToFind]int
+	scores   [numNodesToFind]float64
 }
 
 // Start runs the scheduler.
@@ -199,8 +200,11 @@ func (s *Scheduler) findFeasibleNodes(c *cycleState) (feasible []*nodeInfo, reje
 	visited := 0
 	feasible = s.feasible[:0]
 	rejected = s.rejected[:0]
-	for ; visited < len(nodes) && len(feasible) < numNodesToFind; visited++ {
-		n := nodes[(s.nextStartIndex+visited)%len(nodes)]
+	for i := s.nextStartIndex % len(nodes); visited < len(nodes) && len(feasible) < numNodesToFind; visited++ {
+		n := nodes[i]
+		if i++; i == len(nodes) {
+			i = 0
+		}
 		if status := c.filter(n); status.ok() {
 			feasible = append(feasible, n)
 		} else {

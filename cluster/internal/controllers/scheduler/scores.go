@@ -11,18 +11,20 @@ import (
 
 // scorePlugin scores each feasible node from 0 to 1. The slice that it fills starts as zeros.
 type scorePlugin struct {
-	weight float64
+	weight int
 	run    func(c *cycleState, nodes []*nodeInfo, scores []float64)
+	// applies, unless it is nil, reports whether the plugin could prefer one node to another. If not, it is skipped.
+	applies func(*cycleState) bool
 }
 
 // scorePlugins have the weights of the real scheduler's default profile.
 var scorePlugins = []scorePlugin{
-	{weight: 3, run: scoreTaintToleration},
-	{weight: 2, run: scoreNodeAffinity},
+	{weight: 3, run: scoreTaintToleration, applies: func(c *cycleState) bool { return c.scheduler.softTaints > 0 }},
+	{weight: 2, run: scoreNodeAffinity, applies: func(c *cycleState) bool { return c.preferredNodes != nil }},
 	{weight: 2, run: scorePodTopologySpread},
-	{weight: 2, run: scoreInterPodAffinity},
+	{weight: 2, run: scoreInterPodAffinity, applies: func(c *cycleState) bool { return len(c.preferences) > 0 }},
 	{weight: 1, run: scoreLeastAllocated},
-	{weight: 1, run: scoreBalancedAllocation},
+	{weight: 1, run: scoreBalancedAllocation, applies: func(c *cycleState) bool { return c.requested.cpu != 0 || c.requested.memory != 0 }},
 }
 
 // selectHost returns the node with the highest weighted sum of scores. The seed decides ties.
@@ -34,14 +36,14 @@ func (s *Scheduler) selectHost(c *cycleState, nodes []*nodeInfo) *nodeInfo {
 	scores := s.scores[:len(nodes)]
 	clear(totals)
 	for _, plugin := range scorePlugins {
+		if plugin.applies != nil && !plugin.applies(c) {
+			continue
+		}
 		clear(scores)
 		plugin.run(c, nodes, scores)
-		if !slices.ContainsFunc(scores, func(score float64) bool { return score != scores[0] }) {
-			continue // the same score for every node changes nothing
-		}
 		for i, score := range scores {
 			// Whole points, as the real scheduler gives, also keep the choice the same on every processor.
-			totals[i] += float64(plugin.weight * math.Round(100*score))
+			totals[i] += plugin.weight * round(100*score)
 		}
 	}
 	top := slices.Max(totals)
@@ -79,9 +81,6 @@ func (c *cycleState) preScore() (err error) {
 }
 
 func scoreNodeAffinity(c *cycleState, nodes []*nodeInfo, scores []float64) {
-	if c.preferredNodes == nil {
-		return
-	}
 	for i, n := range nodes {
 		scores[i] = float64(c.preferredNodes.Score(n.Node))
 	}
@@ -98,9 +97,6 @@ func scoreLeastAllocated(c *cycleState, nodes []*nodeInfo, scores []float64) {
 
 // scoreBalancedAllocation prefers the nodes whose CPU and memory would be used in equal shares.
 func scoreBalancedAllocation(c *cycleState, nodes []*nodeInfo, scores []float64) {
-	if c.requested.cpu == 0 && c.requested.memory == 0 {
-		return
-	}
 	for i, n := range nodes {
 		cpu, memory := n.usedShare(&n.requested, &c.requested)
 		scores[i] = 1 - math.Abs(cpu-memory)/2
@@ -112,6 +108,9 @@ func (n *nodeInfo) usedShare(used, added *resources) (cpu, memory float64) {
 	share := func(amount, capacity int64) float64 { return min(float64(amount)/float64(max(capacity, 1)), 1) }
 	return share(used.cpu+added.cpu, n.allocatable.cpu), share(used.memory+added.memory, n.allocatable.memory)
 }
+
+// round is math.Round for a number that is not negative, and several times as fast.
+func round(x float64) int { return int(float64(x) + 0.5) } // the conversion keeps a processor from fusing two steps
 
 // normalize divides the scores by the highest. It reports false if all are zero.
 func normalize(scores []float64) bool {

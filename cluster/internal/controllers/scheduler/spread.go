@@ -171,7 +171,7 @@ func scoreDefaultSpread(c *cycleState, nodes []*nodeInfo, scores []float64) {
 	}
 	weight := topologyWeight(len(nodes))
 	for i, n := range nodes {
-		scores[i] = spreadPenalty(replicas.byNode[n], weight, nodeSkew)
+		scores[i] = spreadPenalty(replicas.on(n), weight, nodeSkew)
 	}
 	if slices.ContainsFunc(nodes, func(n *nodeInfo) bool { return n.zone != "" }) {
 		addSpreadPenalties(scores, nodes, corev1.LabelTopologyZone, zoneSkew, c.scheduler.domains(replicas))
@@ -197,16 +197,18 @@ func topologyWeight(domains int) float64 { return math.Log(float64(domains + 2))
 
 // spreadPenalty makes pods count for less where much skew is allowed.
 func spreadPenalty(pods int, weight float64, maxSkew int32) float64 {
-	return math.Round(float64(pods)*weight) + float64(maxSkew-1)
+	return float64(round(float64(pods)*weight) + int(maxSkew) - 1)
 }
 
 // normalizePenalties turns penalties into scores, so that the lowest penalty gets the highest score.
 func normalizePenalties(scores []float64) {
-	lowest := slices.Min(scores)
-	highest := slices.Max(scores)
+	lowest, highest := math.MaxInt, 0 // penalties are whole, and integers compare faster
+	for _, penalty := range scores {
+		lowest, highest = min(lowest, int(penalty)), max(highest, int(penalty))
+	}
 	for i, penalty := range scores {
 		if highest > 0 {
-			scores[i] = (highest + lowest - penalty) / highest
+			scores[i] = (float64(highest+lowest) - penalty) / float64(highest)
 		} else {
 			scores[i] = 1
 		}

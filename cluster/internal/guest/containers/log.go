@@ -60,6 +60,10 @@ type Echo struct {
 func (l *Log) Write(data []byte) (int, error) {
 	l.catchUp()
 	for piece := range bytes.Lines(data) {
+		if len(l.Partial) == 0 && endsLine(piece) && !bytes.HasSuffix(piece, []byte("\r\n")) {
+			l.add(l.clock.Now(), piece)
+			continue
+		}
 		l.Partial = append(l.Partial, piece...)
 		if endsLine(piece) || len(l.Partial) >= maxLineSize {
 			l.flush()

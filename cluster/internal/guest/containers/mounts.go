@@ -55,8 +55,8 @@ func (c *Container) followImageLink(at string) string {
 
 // enclosing is the index of the mount that another is mounted in. Of two at one path, the later hides the earlier.
 func enclosing(mounts []files.Mount, inner int) (outer int, isHidden bool) {
-	for i, mount := range mounts {
-		switch {
+	for i := range mounts {
+		switch mount := &mounts[i]; {
 		case mount.Path == mounts[inner].Path:
 			isHidden = isHidden || i > inner
 		case files.IsWithin(mounts[inner].Path, mount.Path) && len(mount.Path) >= len(mounts[outer].Path):
@@ -100,9 +100,9 @@ func (c *Container) source(mounts []files.Mount, i int) string {
 // makeMountPoint leaves an empty file or folder in the volume that a mount is inside of. The image's own files are
 // only checked, so that they stay shared.
 func (c *Container) makeMountPoint(mounts []files.Mount, i int) error {
-	mount := mounts[i]
+	mount := &mounts[i]
 	index, isHidden := enclosing(mounts, i)
-	outer := mounts[index]
+	outer := &mounts[index]
 	onNode := func(name string) string {
 		return "/run/containerd/io.containerd.runtime.v2.task/k8s.io/" + c.Chance.Digest() + "/rootfs" + name
 	}
@@ -112,7 +112,10 @@ func (c *Container) makeMountPoint(mounts []files.Mount, i int) error {
 	if isHidden || index == 0 && (c.Model.Assumed || mount.Volume == c.sandbox.etc) {
 		return nil
 	}
-	inside := outer.Top().Resolve(strings.TrimPrefix(mount.Path, outer.Path))
+	inside := strings.TrimPrefix(mount.Path, outer.Path)
+	if index > 0 { // it may have to be made
+		inside = outer.Top().Resolve(inside)
+	}
 	covered, missing, err := outer.Top().Follow(inside)
 	switch {
 	case errors.Is(err, files.ErrNotDir):

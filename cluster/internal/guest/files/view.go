@@ -128,7 +128,8 @@ func IsWithin(name, dir string) bool {
 	return dir == "/" || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
 }
 
-// plain resolves a path that meets no link, mount or obstacle on its way, as most do.
+// plain resolves a path that meets no link, mount or obstacle on its way, as most do. It stops at the first element
+// that is missing.
 func (v *View) plain(name string) (_ place, ok bool) {
 	if !path.IsAbs(name) || path.Clean(name) != name || v.mounts[0].SubPath != "" {
 		return place{}, false
@@ -140,7 +141,10 @@ func (v *View) plain(name string) (_ place, ok bool) {
 	}
 	node := v.mounts[0].Volume.Root()
 	for rest := name[1:]; rest != ""; {
-		if node == nil || !node.Mode.IsDir() || !v.may(node, mayExecute) {
+		if node == nil {
+			return v.plain(name[:len(name)-len(rest)-1]) // it may lead to a mount
+		}
+		if !node.Mode.IsDir() || !v.may(node, mayExecute) {
 			return place{}, false
 		}
 		var element string
@@ -160,7 +164,9 @@ func (v *View) Untouched(name string) *Node {
 
 // resolve walks a path as the kernel does. It follows a link in the last element only if asked to.
 func (v *View) resolve(name string, followLast bool) (place, error) {
-	if found, plain := v.plain(name); plain {
+	if found, plain := v.plain(name); plain && found.path != name {
+		return found, ErrNotExist
+	} else if plain {
 		return found, nil
 	}
 	here, rest, links := v.at("/"), strings.FieldsFunc(name, isSlash), 0

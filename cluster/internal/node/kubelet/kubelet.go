@@ -168,7 +168,10 @@ func (k *Kubelets) reconcile(key store.Key) (control.Result, error) {
 		delete(k.PodStates, key)
 		state = nil
 	}
-	if !exists || k.Machines[pod.Spec.NodeName] == nil || k.Machines[pod.Spec.NodeName].Down {
+	if !exists {
+		return control.Result{}, nil
+	}
+	if up, _ := k.IsUp(pod.Spec.NodeName); !up {
 		return control.Result{}, nil
 	}
 	if state == nil && podstate.IsFinished(pod) {

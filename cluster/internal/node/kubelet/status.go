@@ -32,6 +32,9 @@ func boolPtr(set bool) *bool {
 
 // updateStatus writes the pod's status, if it has changed.
 func (s *podSync) updateStatus() error {
+	if s.isInFirstStart() {
+		return nil
+	}
 	s.draft.ObjectMeta = s.pod.ObjectMeta
 	s.draft.Status = s.pod.Status
 	status := &s.draft.Status
@@ -63,6 +66,15 @@ func (s *podSync) updateStatus() error {
 		s.state.latest = stored.(*corev1.Pod)
 	}
 	return err
+}
+
+// isInFirstStart holds from a pod's first status until one of its containers has started or failed to. A real kubelet
+// sets up the sandbox, pulls and starts in one go, so the pod has no IP to show until then.
+func (s *podSync) isInFirstStart() bool {
+	status := &s.pod.Status
+	hasFirstStatus := status.Phase == corev1.PodPending && len(status.ContainerStatuses) > 0 && status.ObservedGeneration == s.pod.Generation
+	hasNews := func(c *containerState) bool { return c.Reported || c.Waiting != nil }
+	return hasFirstStatus && status.PodIP == "" && !s.isTerminating() && !slices.ContainsFunc(s.state.Containers, hasNews)
 }
 
 func (s *podSync) setPodIP(status *corev1.PodStatus) {

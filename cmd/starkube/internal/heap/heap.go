@@ -23,6 +23,7 @@ const (
 func init() {
 	runtime.MemProfileRate = 0 // libraries link the profiler, which nothing in the command can read
 	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(-1) // or making the room would start a collection of its own
 		useHugePages()
 		pace()
 	}

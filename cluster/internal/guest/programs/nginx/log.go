@@ -3,7 +3,6 @@ package nginx
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -21,17 +20,19 @@ const (
 
 // log writes to the error log, which the image links to standard error.
 func (m *master) log(level, format string, args ...any) {
-	line := fmt.Sprintf("%s [%s] %d#%[3]d: %s\n", m.Machine.Clock.Now().Format("2006/01/02 15:04:05"), level, m.PID, fmt.Sprintf(format, args...))
+	pid := strconv.Itoa(m.PID)
+	line := m.Machine.Clock.Now().AppendFormat(make([]byte, 0, 80), "2006/01/02 15:04:05")
+	line = append(fmt.Appendf(append(line, " ["+level+"] "+pid+"#"+pid+": "...), format, args...), '\n')
 	file := logFolder + "/error.log"
 	if m.site != nil {
 		file = cmp.Or(m.site.errorLog, file)
 	}
 	if !m.appendTo(file, line) {
-		_, _ = io.WriteString(m.Stderr, line)
+		_, _ = m.Stderr.Write(line)
 	}
 }
 
-func (m *master) appendTo(file, line string) bool {
+func (m *master) appendTo(file string, line []byte) bool {
 	if view, ok := m.Machine.Files.(*files.View); ok && file == logFolder+"/error.log" && view.Untouched(logFolder) != nil || file == "stderr" {
 		return false
 	}
@@ -40,7 +41,7 @@ func (m *master) appendTo(file, line string) bool {
 	}
 	log, err := m.Open(file, os.O_WRONLY|os.O_CREATE|os.O_APPEND)
 	if err == nil {
-		_, _ = io.WriteString(log, line)
+		_, _ = log.Write(line)
 		_ = log.Close()
 	}
 	return err == nil
@@ -50,7 +51,7 @@ func (m *master) appendTo(file, line string) bool {
 func (m *master) openLogs() {
 	if view, ok := m.Machine.Files.(*files.View); ok && view.Untouched(logFolder) == nil {
 		for _, file := range m.site.accessLogs {
-			m.appendTo(file, "")
+			m.appendTo(file, nil)
 		}
 	}
 }
@@ -66,7 +67,7 @@ func (e *exchange) logAccess(response *proc.Response) {
 	}
 	e.set("status", strconv.Itoa(response.Status))
 	e.set("body_bytes_sent", strconv.Itoa(len(response.Body)))
-	e.appendTo(setting[0], os.Expand(format, func(name string) string { return cmp.Or(e.variable(name), "-") })+"\n")
+	e.appendTo(setting[0], []byte(os.Expand(format, func(name string) string { return cmp.Or(e.variable(name), "-") })+"\n"))
 }
 
 func (e *exchange) logError(format string, args ...any) {
