@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -100,6 +99,7 @@ func (d *diagnosis) serviceLink(c container, log string) {
 	if !ptr.Deref(c.pod.Spec.EnableServiceLinks, true) {
 		return
 	}
+	named := variableName().FindAllString(log, -1)
 	for _, service := range list[corev1.Service](d, c.pod.Namespace) {
 		if len(service.Spec.Ports) == 0 || service.Spec.ClusterIP == "" || service.Spec.ClusterIP == corev1.ClusterIPNone {
 			continue
@@ -107,7 +107,7 @@ func (d *diagnosis) serviceLink(c container, log string) {
 		name := strings.ToUpper(strings.ReplaceAll(service.Name, "-", "_")) + "_PORT"
 		port := service.Spec.Ports[0]
 		value := fmt.Sprintf("%s://%s:%d", strings.ToLower(string(port.Protocol)), service.Spec.ClusterIP, port.Port)
-		isRead := regexp.MustCompile(`\b`+name+`\b`).MatchString(log) || strings.Contains(log, value)
+		isRead := slices.Contains(named, name) || strings.Contains(log, value)
 		if isRead && !slices.Contains(d.variableNames(c), name) {
 			d.say(service, " makes the kubelet set %s=%s in the pods that start after it, and the program reads that variable", name, value)
 			d.blame(c.pod, "spec.enableServiceLinks", "set it to false, set %s in the container's env, or rename the Service", name)

@@ -157,6 +157,14 @@ func ControllerKey(child store.Object, kind *kinds.Kind) (store.Key, bool) {
 	return store.Key{Namespace: child.GetNamespace(), Name: ref.Name}, true
 }
 
+// ControllerUID is that of child's controller, or empty if it has none.
+func ControllerUID(child store.Object) types.UID {
+	if ref := metav1.GetControllerOfNoCopy(child); ref != nil {
+		return ref.UID
+	}
+	return ""
+}
+
 // Selector converts a selector that validation has accepted.
 func Selector(selector *metav1.LabelSelector) labels.Selector {
 	converted, err := metav1.LabelSelectorAsSelector(selector)

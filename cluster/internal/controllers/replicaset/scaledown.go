@@ -8,10 +8,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/starkube/starkube/cluster/internal/api/kinds"
+	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -110,7 +109,7 @@ func (c *controller[T]) rankingOf(set types.UID) ranking {
 	if c.rankings[set] == nil {
 		c.rankings[set] = ranking{}
 		for _, pod := range c.pods.OwnedBy(set) {
-			if podstate.IsActive(pod) && controllerUID(pod) == set {
+			if podstate.IsActive(pod) && ownership.ControllerUID(pod) == set {
 				c.rankings[set].add(pod)
 			}
 		}
@@ -118,29 +117,22 @@ func (c *controller[T]) rankingOf(set types.UID) ranking {
 	return c.rankings[set]
 }
 
-func controllerUID(obj kinds.Object) types.UID {
-	if ref := metav1.GetControllerOfNoCopy(obj); ref != nil {
-		return ref.UID
-	}
-	return ""
-}
-
 func (c *controller[T]) updateRankings(old, pod *corev1.Pod) {
 	if len(c.rankings) == 0 {
 		return
 	}
-	if old != nil && podstate.IsActive(old) && c.rankings[controllerUID(old)] != nil {
-		c.rankings[controllerUID(old)].remove(old)
+	if old != nil && podstate.IsActive(old) && c.rankings[ownership.ControllerUID(old)] != nil {
+		c.rankings[ownership.ControllerUID(old)].remove(old)
 	}
-	if pod != nil && podstate.IsActive(pod) && c.rankings[controllerUID(pod)] != nil {
-		c.rankings[controllerUID(pod)].add(pod)
+	if pod != nil && podstate.IsActive(pod) && c.rankings[ownership.ControllerUID(pod)] != nil {
+		c.rankings[ownership.ControllerUID(pod)].add(pod)
 	}
 }
 
 // podsToDelete picks the n pods that a real cluster would delete.
 func (c *controller[T]) podsToDelete(set T, n int) (victims []*corev1.Pod) {
 	var siblings []ranking // those of every set that has the same controller, such as one Deployment
-	if parent := controllerUID(set); parent != "" {
+	if parent := ownership.ControllerUID(set); parent != "" {
 		for _, sibling := range c.sets.OwnedBy(parent) {
 			siblings = append(siblings, c.rankingOf(sibling.GetUID()))
 		}

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/cluster/internal/sim/memo"
 	"github.com/starkube/starkube/internal/podstate"
 )
@@ -218,10 +218,10 @@ func (n *nodeInfo) hasPodBelow(priority int32) bool {
 
 // controllerOf is empty for a pod that is being deleted, which no longer counts as a replica.
 func controllerOf(pod *corev1.Pod) types.UID {
-	if ref := metav1.GetControllerOfNoCopy(pod); ref != nil && pod.DeletionTimestamp == nil {
-		return ref.UID
+	if pod.DeletionTimestamp != nil {
+		return ""
 	}
-	return ""
+	return ownership.ControllerUID(pod)
 }
 
 func hostPortsOf(pod *corev1.Pod) (ports []corev1.ContainerPort) {

@@ -146,7 +146,7 @@ func (c *Container) boot(args []string, isLoaded bool) {
 	c.Machine.Files, c.view.Neighbours = &c.view, c.Machine
 	c.view.Failed = c.fileFailed
 	c.view.Cautioned = c.caution
-	if !path.IsAbs(c.Dir) {
+	if !isLoaded && !path.IsAbs(c.Dir) {
 		c.failToStart("Cwd must be an absolute path")
 		return
 	}
