@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"go.starlark.net/starlark"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/kubectl/pkg/polymorphichelpers"
 
 	"github.com/starkube/starkube/builtins/internal/kube"
@@ -49,11 +48,7 @@ func (w waiter) followRollout(obj cluster.Object, timeout time.Duration, progres
 			return false, err
 		}
 		seen = obj.GetResourceVersion()
-		content, err := kube.Content(obj)
-		if err != nil {
-			return false, err
-		}
-		line, done, err := viewer.Status(&unstructured.Unstructured{Object: content}, 0)
+		line, done, err := kube.RolloutStatus(viewer, obj, 0)
 		if err != nil {
 			return false, w.diagnosed(obj, fmt.Sprintf("%s cannot finish: %v", kube.ShortName(obj), err))
 		}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -92,11 +91,7 @@ func (ro rollouts) reportRollout(o *rollout.RolloutStatusOptions, info *resource
 			if change.Type == watch.Deleted {
 				return false, errors.New("object has been deleted")
 			}
-			obj, err := toUnstructured(withoutTemplate(change.Object))
-			if err != nil {
-				return false, err
-			}
-			status, done, err := viewer.Status(obj, o.Revision)
+			status, done, err := kube.RolloutStatus(viewer, change.Object, o.Revision)
 			fmt.Fprint(o.Out, status)
 			if done || err != nil || !o.Watch {
 				return true, err
@@ -104,14 +99,6 @@ func (ro rollouts) reportRollout(o *rollout.RolloutStatusOptions, info *resource
 		}
 		return false, nil
 	})
-}
-
-// withoutTemplate leaves out most of a Deployment, which its status does not depend on and which is slow to convert.
-func withoutTemplate(obj runtime.Object) runtime.Object {
-	if deployment, ok := obj.(*appsv1.Deployment); ok {
-		return &appsv1.Deployment{ObjectMeta: deployment.ObjectMeta, Spec: appsv1.DeploymentSpec{Replicas: deployment.Spec.Replicas}, Status: deployment.Status}
-	}
-	return obj
 }
 
 func (ro rollouts) rolloutRestart(cmd *cobra.Command, args []string) error {

@@ -20,6 +20,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
+	"github.com/starkube/starkube/cluster/internal/sim/memo"
 )
 
 // RefManager manages the controller references from children of type C to owners of type O.
@@ -32,11 +33,20 @@ type RefManager[O, C kinds.Object] struct {
 	followed map[store.Key]*following
 }
 
+type specVersion struct {
+	uid        types.UID
+	generation int64
+}
+
 // NewRefManager queues an owner whenever it changes, one of its children does, or an orphan comes to match it.
 func NewRefManager[O, C kinds.Object](
 	queue *control.Queue, owners control.View[O], children control.View[C], selector func(O) labels.Selector,
 ) *RefManager[O, C] {
-	m := &RefManager[O, C]{owners: owners, children: children, selector: selector, followed: map[store.Key]*following{}}
+	m := &RefManager[O, C]{owners: owners, children: children, followed: map[store.Key]*following{}}
+	var selectors memo.Cache[specVersion, labels.Selector] // converting one checks each of its labels again
+	m.selector = func(owner O) labels.Selector {
+		return selectors.Get(specVersion{uid: owner.GetUID(), generation: owner.GetGeneration()}, func() labels.Selector { return selector(owner) })
+	}
 	m.orphans = children.Table.SpecIndex(func(child store.Object) []string {
 		if metav1.GetControllerOfNoCopy(child) != nil {
 			return nil

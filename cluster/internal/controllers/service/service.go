@@ -165,10 +165,14 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	delete(c.large, key)
 	delete(c.justFinished, key)
 	service, ok := c.services.Get(key)
-	if !ok || service.DeletionTimestamp != nil {
+	if !ok {
 		return control.Result{}, nil
 	}
-	balancerErr := c.ensureLoadBalancer(service)
+	isDeleted := service.DeletionTimestamp != nil
+	var balancerErr error
+	if !isDeleted {
+		balancerErr = c.ensureLoadBalancer(service)
+	}
 	if len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName {
 		return control.Result{}, errors.Join(balancerErr, c.mirrorEndpoints(service))
 	}
@@ -183,7 +187,7 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	pods := c.pods.Select(service.Namespace, selectorOf(service))
 	groups := c.groupByPorts(service, pods, justFinished)
 	err := errors.Join(balancerErr, c.syncSlices(service, service, sliceManager, groups), c.syncEndpoints(service, addressGroups(groups)))
-	if err == nil && len(pods) > maxEndpointsPerSlice {
+	if err == nil && len(pods) > maxEndpointsPerSlice && !isDeleted {
 		c.remember(service, groups, justFinished)
 	}
 	return control.Result{}, err

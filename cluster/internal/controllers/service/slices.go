@@ -132,6 +132,9 @@ func (c *controller) syncSlices(service *corev1.Service, owner kinds.Object, man
 	for _, g := range groups {
 		for _, content := range distribute(g.endpoints, reusable) {
 			reusable = slices.DeleteFunc(reusable, func(slice *discoveryv1.EndpointSlice) bool { return slice == content.slice })
+			if content.slice == nil && service.DeletionTimestamp != nil {
+				continue // the garbage collector would only delete it again
+			}
 			wanted := newSlice(service, owner, manager, g.ports, content.endpoints)
 			if manager == sliceManager {
 				wanted.Annotations = c.withTriggerTime(nil)

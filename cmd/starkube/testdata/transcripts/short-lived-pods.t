@@ -40,3 +40,14 @@ $ kubectl label service quick a=b; kubectl delete pod slow; sleep 3
 $ kubectl get endpointslices -l app -o custom-columns=:.metadata.labels.app,:.endpoints[*].targetRef.name --sort-by .metadata.labels.app
   quick <none>
   slow <none>
+# A Service that a finalizer holds still follows its pods, but gets no new slice.
+$ kubectl patch service quick -p '{"metadata":{"finalizers":["example.com/a"]}}'; kubectl delete service quick --wait=false --cascade=foreground; sleep 3
+  service/quick patched
+  service "quick" deleted from default namespace
+$ kubectl run late --image=nginx -l app=quick; kubectl wait pod/late --for=condition=Ready; sleep 2
+  pod/late created
+  pod/late condition met
+$ kubectl get endpoints quick -o jsonpath='{.subsets[*].addresses[*].targetRef.name}{"\n"}'; kubectl get endpointslices -l app=quick
+  Warning: v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice
+  late
+  No resources found in default namespace.
