@@ -3,13 +3,15 @@ package cluster
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
+	"sync"
+
+	"github.com/klauspost/compress/gzip" // twice as fast as the standard one
 
 	"github.com/starkube/starkube/cluster/internal/core"
 	"github.com/starkube/starkube/cluster/internal/core/pack"
@@ -31,14 +33,7 @@ type savedState struct {
 
 // Save writes the whole cluster as one JSON value: objects, clock, timers, files and logs. They are packed, for [Load] to read.
 func (c *Cluster) Save(w io.Writer) error {
-	data, err := core.Get(c.core(), func(p *core.Parts) ([]byte, error) {
-		encoder := pack.NewEncoder()
-		state, err := core.Save(p, encoder.Encode)
-		if err != nil {
-			return nil, err
-		}
-		return encoder.Finish(state)
-	})
+	packed, err := core.Get(c.core(), packAndZip)
 	if err != nil {
 		return err
 	}
@@ -46,12 +41,35 @@ func (c *Cluster) Save(w io.Writer) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	fmt.Fprintf(out, `{"StarkubeState":%d,"Packed":"`, stateFormat)
 	text := base64.NewEncoder(base64.StdEncoding, out)
-	zipped, _ := gzip.NewWriterLevel(text, gzip.BestSpeed) // only a wrong level is an error
-	_, _ = zipped.Write(data)
-	_ = zipped.Close()
+	_, _ = text.Write(packed)
 	_ = text.Close()
 	_, _ = out.WriteString("\"}\n")
 	return out.Flush()
+}
+
+// packAndZip compresses what has been packed while it packs the rest.
+func packAndZip(p *core.Parts) ([]byte, error) {
+	const usualPod = 1200 // bytes, with its containers and events
+	var zipped bytes.Buffer
+	var zipping sync.WaitGroup
+	pieces := make(chan []byte, 64)
+	zipping.Go(func() {
+		zipper, _ := gzip.NewWriterLevel(&zipped, gzip.BestSpeed) // only a wrong level is an error
+		for piece := range pieces {
+			_, _ = zipper.Write(piece) // a buffer takes everything
+		}
+		_ = zipper.Close()
+	})
+	encoder := pack.NewEncoder()
+	encoder.Reserve(usualPod * len(p.Kubelets.PodStates))
+	encoder.Drain = func(piece []byte) { pieces <- piece }
+	state, err := core.Save(p, encoder.Encode)
+	if err == nil {
+		_, err = encoder.Finish(state)
+	}
+	close(pieces)
+	zipping.Wait()
+	return zipped.Bytes(), err
 }
 
 // Load returns a cluster that goes on as the saved one would have, with two exceptions: a container's command starts

@@ -9,8 +9,14 @@ import (
 	"unsafe"
 )
 
+const pieceSize = 256 << 10
+
 // Encoder collects the parts of values, which must not change until Finish.
 type Encoder struct {
+	// Drain, if set, is given the output piece by piece, as it grows. The pieces are never changed.
+	Drain   func([]byte)
+	drained int
+
 	layouts layouts
 	parts   partSet
 	// pending holds the parts that are being put together, each after the one that will name it.
@@ -40,6 +46,13 @@ func NewEncoder() *Encoder {
 	}
 }
 
+// Reserve makes room for about that many bytes, so that they are not copied again and again as they grow.
+func (e *Encoder) Reserve(size int) {
+	const usualPart = 32
+	e.parts.data = withRoom(e.parts.data, size)
+	e.parts.starts = withRoom(e.parts.starts, size/usualPart)
+}
+
 // Encode writes a value, for a later one to hold.
 func (e *Encoder) Encode(value any) (Value, error) {
 	v := reflect.Indirect(reflect.ValueOf(value))
@@ -54,7 +67,15 @@ func (e *Encoder) Encode(value any) (Value, error) {
 func (e *Encoder) Finish(root any) ([]byte, error) {
 	value, err := e.Encode(root)
 	e.parts.append(binary.AppendUvarint(nil, uint64(value)))
+	e.drain(0)
 	return e.parts.data, err
+}
+
+func (e *Encoder) drain(atLeast int) {
+	if piece := e.parts.data[e.drained:]; len(piece) >= atLeast && e.Drain != nil {
+		e.drained += len(piece)
+		e.Drain(piece)
+	}
 }
 
 // addressable lets the methods of a value's pointer be called.
@@ -88,6 +109,7 @@ func (e *Encoder) beginPart() mark { return mark{pending: len(e.pending), last: 
 func (e *Encoder) endPart(start mark) Value {
 	part := e.pending[start.pending:]
 	e.pending = e.pending[:start.pending]
+	e.drain(pieceSize)
 	if e.parts.last() != start.last {
 		return e.parts.append(part)
 	}
