@@ -106,35 +106,3 @@ func (c *command) continuesWith(l line, kind blockKind, unfinished func(string) 
 	c.last = l
 	return true
 }
-
-var (
-	// entersContainer matches a command that gives a container the keyboard, and containerPrompt what its shell prints.
-	entersContainer = lazy.Regexp(`^(kubectl|k) .* (-it|-ti|-i|--stdin)\s`)
-	containerPrompt = lazy.Regexp(`^(\S+@\S+:\S*|[/~]\S* |(ba)?sh-[\d.]+|)[#$]( |$)`)
-)
-
-// typed returns what a line below the command types into it, if it follows the REPL's prompt or a container's.
-func (c *command) typed(l line) (text string, isTyped bool) {
-	if c.atREPL {
-		return "", false
-	}
-	if mark := containerPrompt().FindString(l.text); mark != "" && entersContainer().MatchString(c.source) {
-		return l.text[len(mark):], true
-	}
-	return strings.CutPrefix(l.text, starlarkPrompt)
-}
-
-func (c *command) isTyped(l line) bool {
-	_, isTyped := c.typed(l)
-	return isTyped
-}
-
-// input is all that the page types into the command.
-func (c *command) input() (input string) {
-	for _, l := range c.shown {
-		if text, isTyped := c.typed(l); isTyped {
-			input += text + "\n"
-		}
-	}
-	return input
-}

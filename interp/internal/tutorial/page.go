@@ -1,6 +1,6 @@
 // Package tutorial runs a Markdown page as a test.
 //
-// A [Page] is its fenced blocks: files to write, Starlark to run, and commands with the output that the page shows. A
+// A [Page] is its code blocks: files to write, Starlark to run, and commands with the output that the page shows. A
 // [Reader] goes through them on one session, in a copy of the page's folder.
 package tutorial
 
@@ -44,9 +44,10 @@ const (
 
 type block struct {
 	kind blockKind
-	// fence is the line that opens the block.
-	fence line
-	lines []line
+	// fence is the line that opens the block. An indented block has none, and this is its first line.
+	fence    line
+	indented bool
+	lines    []line
 	// file is the name of a file block.
 	file string
 	// fresh asks for a new cluster before the block.
@@ -95,12 +96,11 @@ func Parse(file string, source []byte) (*Page, error) {
 	finder := &blockFinder{body: body, offset: len(source) - len(body), number: 1}
 	var previous *block
 	err := ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(body)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		fenced, ok := node.(*ast.FencedCodeBlock)
-		if !ok || !entering {
+		if !entering || node.Kind() != ast.KindFencedCodeBlock && !finder.isIndentedTranscript(node) {
 			return ast.WalkContinue, nil
 		}
-		b, err := finder.read(fenced)
-		if _, isAdjacent := fenced.PreviousSibling().(*ast.FencedCodeBlock); b.kind == plainBlock && isAdjacent {
+		b, err := finder.read(node)
+		if _, isAdjacent := node.PreviousSibling().(*ast.FencedCodeBlock); b.kind == plainBlock && isAdjacent {
 			b.kind = outputBlock
 		}
 		switch {
@@ -137,10 +137,18 @@ func (f *blockFinder) lineAt(at int) line {
 	return line{number: f.number, start: f.offset + start, end: f.offset + end}
 }
 
-func (f *blockFinder) read(fenced *ast.FencedCodeBlock) (*block, error) {
-	b := &block{}
+// isIndentedTranscript holds for a block without fences that starts with a prompt.
+func (f *blockFinder) isIndentedTranscript(node ast.Node) bool {
+	return node.Kind() == ast.KindCodeBlock && bytes.HasPrefix(node.Lines().Value(f.body), []byte("$ "))
+}
+
+func (f *blockFinder) read(node ast.Node) (*block, error) {
+	fenced, isFenced := node.(*ast.FencedCodeBlock)
+	b := &block{indented: !isFenced}
 	info := ""
 	switch {
+	case b.indented:
+		b.fence = f.lineAt(node.Lines().At(0).Start)
 	case fenced.Info != nil:
 		info = string(fenced.Info.Segment.Value(f.body))
 		b.fence = f.lineAt(fenced.Info.Segment.Start)
@@ -149,12 +157,12 @@ func (f *blockFinder) read(fenced *ast.FencedCodeBlock) (*block, error) {
 	default:
 		return b, nil
 	}
-	for _, segment := range fenced.Lines().Sliced(0, fenced.Lines().Len()) {
+	for _, segment := range node.Lines().Sliced(0, node.Lines().Len()) {
 		l := f.lineAt(segment.Start)
 		l.text = strings.TrimRight(string(segment.Value(f.body)), "\r\n")
 		b.lines = append(b.lines, l)
 	}
-	marks, caption, err := f.surroundings(fenced)
+	marks, caption, err := f.surroundings(node)
 	if err != nil {
 		return b, err
 	}

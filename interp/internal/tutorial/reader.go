@@ -128,7 +128,7 @@ type outcome struct {
 func (r *Reader) check(ctx context.Context, b *block, c *command) error {
 	var shown, compared []maskedLine
 	for _, l := range c.shown {
-		if shown = append(shown, maskLine(l.text)); !c.isTyped(l) {
+		if shown = append(shown, maskLine(l.text)); c.isCompared(l) {
 			compared = append(compared, shown[len(shown)-1])
 		}
 	}
@@ -145,7 +145,7 @@ func (r *Reader) check(ctx context.Context, b *block, c *command) error {
 	case !mayRecord && !showsOutput(compared):
 		return fmt.Errorf("the command failed, with exit status %d\n%s\n%s", result.status, c.at.text, strings.TrimSpace(result.output))
 	}
-	d := compare(shown, result.lines, func(i int) bool { return c.isTyped(c.shown[i]) }, r.names)
+	d := compare(shown, result.lines, func(i int) bool { return !c.isCompared(c.shown[i]) }, r.names)
 	if !mayRecord {
 		return fmt.Errorf("the output differs from the page (- shown, + printed)\n%s\n%s", c.at.text, strings.Join(d.diff, "\n"))
 	}
@@ -215,7 +215,7 @@ func (r *Reader) execute(ctx context.Context, c *command) (result outcome, err e
 	if result.output != "" && !strings.HasSuffix(result.output, "\n") {
 		result.output += "\n"
 	}
-	compared := result.output
+	compared := c.answers(result.output)
 	if remote := r.engine.Env().Remote; remote != nil && remote.Namespace != "" {
 		compared = strings.ReplaceAll(compared, remote.Namespace, "default") // where a reader would be
 	}

@@ -94,6 +94,7 @@ func TestARewriteKeepsTheMarkAndTheLineEnds(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add("- `a.yaml`:\n  ```yaml\n  a: 1\n  ```\n\n```sh\nls \\\n a\n```\n```output\nb\n```\n```\n$ ls\n>>> a")
 	f.Add("```sh\n```\n```console\nb")
+	f.Add("a\n\n    $ ls\n    b\n\n>\t\t$ ls")
 	f.Fuzz(func(t *testing.T, source string) {
 		page, err := Parse("page.md", []byte(source))
 		if err != nil {

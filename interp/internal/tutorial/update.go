@@ -2,6 +2,7 @@ package tutorial
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -17,8 +18,8 @@ type edit struct {
 }
 
 var (
-	// container matches what a list or a quote puts before a fence.
-	container = lazy.Regexp("^[^`~]*")
+	// container matches what a list or a quote puts before a fence, or before an indented block's prompt.
+	container = lazy.Regexp("^[^`~$]*")
 	fenceOf   = lazy.Regexp("`{3,}|~{3,}")
 	listMark  = lazy.Regexp(`[^\s>]`)
 )
@@ -27,7 +28,7 @@ var (
 func (p *Page) rewrite(b *block, c *command, lines []string) (edit, error) {
 	opening := strings.TrimPrefix(string(p.source[b.fence.start:b.fence.end]), byteOrderMark)
 	indent := listMark().ReplaceAllString(container().FindString(opening), " ")
-	lineEnd := opening[len(strings.TrimRight(opening, "\r\n")):]
+	lineEnd := cmp.Or(opening[len(strings.TrimRight(opening, "\r\n")):], "\n")
 	first := promptOf(b)
 	change := edit{start: c.last.end, end: c.last.end}
 	if len(c.shown) > 0 {
@@ -38,7 +39,8 @@ func (p *Page) rewrite(b *block, c *command, lines []string) (edit, error) {
 	}
 	for _, text := range lines {
 		_, isCommand := cutPrompt(first, text)
-		if strings.HasPrefix(strings.TrimSpace(text), fenceOf().FindString(opening)) || isCommand && b.kind == transcriptBlock {
+		isFence := !b.indented && strings.HasPrefix(strings.TrimSpace(text), fenceOf().FindString(opening))
+		if isFence || isCommand && b.kind == transcriptBlock {
 			return edit{}, fmt.Errorf("the output cannot be written into the page, which would not read this line as output: %s", text)
 		}
 		change.text += strings.TrimRight(indent+strings.ToValidUTF8(text, "\ufffd"), " ") + lineEnd
