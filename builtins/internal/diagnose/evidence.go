@@ -132,7 +132,7 @@ func (d *diagnosis) badStatus(obj cluster.Object) {
 var shownByState = strings.Fields(`AmbiguousSelector BackOff CalculateExpectedPodCountFailed ErrImageNeverPull Failed
 	FailedAttachVolume FailedBinding FailedComputeMetricsReplicas FailedCreate FailedCreatePodSandBox FailedDaemonPod
 	FailedGetContainerResourceMetric FailedGetExternalMetric FailedGetObjectMetric FailedGetPodsMetric FailedGetResourceMetric
-	FailedGetScale FailedMount FailedPostStartHook FailedPreStopHook FailedRescale FailedScheduling
+	FailedGetScale FailedMount FailedPostStartHook FailedPreStopHook FailedRescale FailedResourceClaimCreation FailedScheduling
 	FailedToRetrieveImagePullSecret InspectFailed InvalidSelector NodeNotReady ProvisioningFailed Rebooted
 	RecreatingFailedPod ReplicaSetCreateError SelectorRequired VolumeMismatch`)
 

@@ -89,7 +89,7 @@ var masks = []struct {
 	{regexp.MustCompile(`-` + generated + `{5}(\b|_)`), "-<id>$1"},
 	{regexp.MustCompile(`(restartCount=|Restart Count: |Restarts \(0\): |back-off )[1-9]\w*`), "$1<some>"},
 	{regexp.MustCompile(`lab-worker2`), "lab-worker"},
-	{regexp.MustCompile(`(containerd://|sha256:)[0-9a-f]{64}`), "$1<digest>"},
+	{regexp.MustCompile(`\b[0-9a-f]{64}\b`), "<digest>"},
 }
 
 var (

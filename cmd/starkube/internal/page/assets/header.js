@@ -19,7 +19,7 @@ export function header(view) {
       h("select", {
         "aria-label": "Namespace",
         value: filter.namespace,
-        onchange: (event) => view.set({ filter: new Filter(event.target.value, filter.selector) }),
+        onchange: (event) => view.set({ filter: new Filter(event.target.value, view.filter.selector) }),
       },
       h("option", { value: allButSystem }, "Your namespaces"),
       h("option", { value: allNamespaces }, "All namespaces"),
@@ -30,7 +30,7 @@ export function header(view) {
         spellcheck: "false",
         "aria-label": "Label selector",
         "aria-invalid": !filter.isValid,
-        oninput: (event) => view.set({ filter: new Filter(filter.namespace, event.target.value) }),
+        oninput: (event) => view.set({ filter: new Filter(view.filter.namespace, event.target.value) }),
       }),
       !filter.isValid && h("span", { class: "badge failing", role: "status" }, "not a selector")),
     h("button", { class: "icon", "aria-label": "Light or dark", title: "Light or dark", onclick: switchTheme }, "◐"),

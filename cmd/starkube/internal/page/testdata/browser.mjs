@@ -177,7 +177,11 @@ test("the filter takes a namespace and kubectl's selectors", async (t) => {
   await toEnd(page);
   const names = () => page.locator(".node .pod").evaluateAll((pods) => [...new Set(pods.map((pod) => pod.title.split("-")[0]))].sort());
   assert.deepEqual(await names(), ["web"]);
-  await page.getByLabel("Namespace", { exact: true }).selectOption("*");
+  // Both change within one frame, and neither may undo the other.
+  await page.locator(".filters").evaluate((filters) => {
+    Object.assign(filters.querySelector("select"), { value: "*" }).dispatchEvent(new Event("change"));
+    Object.assign(filters.querySelector("input"), { value: "app" }).dispatchEvent(new Event("input"));
+  });
   for (const [selector, want] of [
     ["k8s-app=kube-dns", ["coredns"]],
     ["component in (etcd, none), tier", ["etcd"]],
