@@ -201,7 +201,7 @@ var ownNote = lazy.Regexp(`(?m)^Note: no model of .*\n`)
 
 func (r *Reader) execute(ctx context.Context, c *command) (result outcome, err error) {
 	r.screen = &strings.Builder{}
-	source := r.names.translate(c.source)
+	source := r.names.translate(c.withoutTerminal())
 	if c.atREPL {
 		if err = repl.Run(ctx, r.session, repl.Config{Stdin: strings.NewReader(source)}); errors.Is(err, repl.ErrFailed) {
 			result.status, err = 1, nil

@@ -11,10 +11,10 @@ var (
 	// entersContainer matches a command that gives a container the keyboard, and containerPrompt what its shell prints.
 	entersContainer = lazy.Regexp(`^(kubectl|k) .* (-it|-ti|-i|--stdin)\s`)
 	containerPrompt = lazy.Regexp(`^(\S+@\S+:\S*|[/~]\S* |(ba)?sh-[\d.]+|)[#$]( |$)`)
-	// printedPrompts matches the prompts at the start of a line of output. A bare # is left, since it may start a comment.
-	printedPrompts = lazy.Regexp(`^((\S+@\S+:\S*|[/~]\S* |(ba)?sh-[\d.]+)[#$] )+`)
+	// terminalFlag matches the flag that asks for a terminal, with the -i that it may be joined to.
+	terminalFlag = lazy.Regexp(` (-it|-ti|-t|--tty(=true)?)\b`)
 	// kubectlAside matches what kubectl says before and after a reader's time in a container. Pages mostly leave it out.
-	kubectlAside = lazy.Regexp(`^(Unable to use a TTY|All commands and output from|If you don't see a command prompt|pod "[^"]+" deleted)`)
+	kubectlAside = lazy.Regexp(`^(All commands and output from|If you don't see a command prompt|pod "[^"]+" deleted)`)
 )
 
 // typed returns what a line below the command types into it, if it follows the REPL's prompt or a container's.
@@ -53,20 +53,21 @@ func (c *command) isSession() bool {
 	return entersContainer().MatchString(c.source) && slices.ContainsFunc(c.shown, c.isTyped)
 }
 
-// answers leaves of a session's output only what the typed commands print. A container with a terminal also prints its
-// prompts, and on a real cluster the commands.
-func (c *command) answers(output string) string {
+// withoutTerminal is the source to run. Piped input cannot attach to a real container that has a terminal. Without one,
+// the container also prints no prompts.
+func (c *command) withoutTerminal() string {
 	if !c.isSession() {
-		return output
+		return c.source
 	}
-	typed := strings.Split(strings.TrimSpace(c.input()), "\n")
-	var lines strings.Builder
-	for text := range strings.Lines(output) {
-		bare := printedPrompts().ReplaceAllString(text, "")
-		isEcho := bare != text && slices.Contains(typed, strings.TrimSpace(bare))
-		if !isEcho && !kubectlAside().MatchString(bare) {
-			lines.WriteString(bare)
-		}
+	flags, _, _ := strings.Cut(c.source, "-- ")
+	return terminalFlag().ReplaceAllString(flags, " -i") + c.source[len(flags):]
+}
+
+// answers leaves of a session's output only what the typed commands print.
+func (c *command) answers(output string) string {
+	lines := slices.Collect(strings.Lines(output))
+	if c.isSession() {
+		lines = slices.DeleteFunc(lines, kubectlAside().MatchString)
 	}
-	return lines.String()
+	return strings.Join(lines, "")
 }
