@@ -17,7 +17,7 @@ type nodePlacement struct {
 	// shouldRun says that the node should get a pod, and shouldContinueRunning that it may keep one.
 	// They differ on a node with a NoSchedule taint that the pod does not tolerate.
 	shouldRun, shouldContinueRunning bool
-	// pods are those that are not being deleted, oldest first. hasTerminating says that there are others.
+	// pods are those that are not being deleted, oldest first. hasTerminating says that others have yet to stop.
 	pods           []*corev1.Pod
 	hasTerminating bool
 	// oldest is the pod that the status goes by, or nil.
@@ -39,8 +39,9 @@ func (s *setSync) place(name string) *nodePlacement {
 	if len(p.pods) > 0 {
 		p.oldest = p.pods[0]
 	}
-	p.pods = slices.DeleteFunc(p.pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
-	p.hasTerminating = len(p.pods) < len(s.podsOn[name])
+	isTerminating := func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
+	p.hasTerminating = slices.ContainsFunc(p.pods, isTerminating)
+	p.pods = slices.DeleteFunc(p.pods, isTerminating)
 	if exists {
 		selected, _ := s.affinity.Match(node)
 		only := s.set.Spec.Template.Spec.NodeName

@@ -74,3 +74,21 @@ $ kubectl rollout status daemonset/slow >/dev/null; kubectl set env daemonset/sl
   slow 2 2 2 0 2 <none> <age>
 $ kubectl get pod twice-0 -o jsonpath='{.spec.volumes[*].persistentVolumeClaim.claimName}{"\n"}'
   data-twice-0
+# A daemon pod that has stopped is replaced, although a finalizer keeps it.
+$ kubectl apply -f - <<'EOF'
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: kept}
+spec:
+  selector: {matchLabels: {app: kept}}
+  template:
+    metadata: {labels: {app: kept}, finalizers: [example.com/a]}
+    spec: {containers: [{name: main, image: nginx}]}
+EOF
+  daemonset.apps/kept created
+$ kubectl rollout status daemonset/kept >/dev/null; kubectl delete pods -l app=kept --wait=false >/dev/null; sleep 10
+$ kubectl get pods -l app=kept --no-headers -o custom-columns=:.status.phase | sort
+  Running
+  Running
+  Succeeded
+  Succeeded
