@@ -34,6 +34,7 @@ func FuzzKindConfig(f *testing.F) {
 func FuzzImageLock(f *testing.F) {
 	f.Add(`{"StarkubeImages": 1, "Images": {"docker.io/library/shop": {"From": "busybox", "User": "a:b", "WorkingDir": "/w", "Command": ["/bin/x"],
 "Env": ["A=b"], "Ports": [80], "Unknown": ["/opt"], "Files": {"/bin/x": {"Mode": 134218239, "Text": "y"}, "/bin/y": {"Mode": 493}}}}}`)
+	f.Add(`{"StarkubeImages": 1, "Images": {"docker.io/library/shop": {"Files": {"/bin/x": {"Mode": 493}}}}}`)
 	f.Fuzz(func(t *testing.T, lock string) {
 		requireNoBug(t, cluster.WithWorkers(0), cluster.WithImageLock([]byte(lock)))
 	})

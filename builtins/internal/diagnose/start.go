@@ -87,8 +87,8 @@ func (d *diagnosis) cannotStart(c container, waiting *corev1.ContainerStateWaiti
 				"put the profile on every node, or use the type RuntimeDefault"},
 			{"format of 'level'", c.path + ".securityContext.seLinuxOptions.level", "write the level as in s0:c123,c456"},
 			{"fileKeyRef is not simulated", c.path + ".env", "use a ConfigMap or a Secret here, or run this on a real cluster"},
-			{"failed to generate spec", "spec.volumes", "name a hostPath that does not lead through a file"},
 			{"no command specified", c.path + ".command", "give it a command: the image has none"},
+			{"failed to generate spec", "spec.volumes", "name a hostPath that does not lead through a file"},
 		})
 	}
 }

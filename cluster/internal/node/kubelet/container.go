@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -256,7 +257,11 @@ func (s *podSync) startContainer(c container) {
 		s.retrySetUp() // nothing tells the kubelet when a file changes
 		return
 	}
-	if err := s.checkSecurityOptions(c); err != nil {
+	err = s.checkSecurityOptions(c)
+	if err == nil && len(config.Args) == 0 {
+		err = s.specError(c, errors.New("failed to generate spec: no command specified"))
+	}
+	if err != nil {
 		s.setWaiting(c, "CreateContainerError", err.Error())
 		return
 	}
@@ -281,6 +286,11 @@ func (s *podSync) startContainer(c container) {
 		s.recordEvent(c, corev1.EventTypeWarning, "Failed", "Error: "+started.Exit.Message)
 	}
 	s.awaitFirstStatus(c)
+}
+
+// specError is how the runtime refuses to create a container.
+func (s *podSync) specError(c container, cause error) error {
+	return fmt.Errorf("failed to generate container %q spec: %w", s.state.chance("container", c.Name).Digest(), cause)
 }
 
 // setWaiting says why the container cannot be created. It is tried again when the pod or what it reads changes.

@@ -85,7 +85,7 @@ func checkSELinuxLevel(options *corev1.SELinuxOptions) error {
 func (s *podSync) checkSecurityOptions(c container) error {
 	if c.SecurityContext != nil {
 		if err := checkSELinuxLevel(c.SecurityContext.SELinuxOptions); err != nil {
-			return fmt.Errorf("failed to generate container %q spec: %w", s.state.chance("container", c.Name).Digest(), err)
+			return s.specError(c, err)
 		}
 	}
 	return s.checkSeccompProfile(c)
