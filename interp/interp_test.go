@@ -33,6 +33,24 @@ func files(sources map[string]string) interp.Option {
 	return interp.WithFS(fsys)
 }
 
+func TestTheSameFileSeesEachSessionsOwnNames(t *testing.T) {
+	const source = "assert.eq(len(names), 1)"
+	for _, c := range []struct{ before, wantError string }{
+		{"names = ['a']", ""},
+		{"names = 'abc'\ndef len(_): return 1", ""},
+		{"", "undefined: names"},
+	} {
+		session := newSession(t)
+		if err := session.Exec(t.Context(), "before.star", c.before); err != nil {
+			t.Fatal(err)
+		}
+		err := session.Exec(t.Context(), "same.star", source)
+		if (err == nil) != (c.wantError == "") || err != nil && !strings.Contains(err.Error(), c.wantError) {
+			t.Errorf("after %q: got %v, want %q", c.before, err, c.wantError)
+		}
+	}
+}
+
 func TestErrorsSayWhereAndWhy(t *testing.T) {
 	library := files(map[string]string{
 		"a.star":      `load("b.star", "b")`,

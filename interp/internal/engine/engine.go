@@ -130,11 +130,7 @@ func (e *Engine) run(thread *starlark.Thread, filename, source string, predeclar
 		return nil, err
 	}
 	e.builtins.AddSource(filename, strings.ReplaceAll(text, "\r\n", "\n"))
-	file, err := parse(filename, text)
-	if err != nil {
-		return nil, err
-	}
-	program, err := starlark.FileProgram(file, predeclared.Has)
+	program, err := compile(filename, text, predeclared)
 	if err != nil {
 		return nil, err
 	}
