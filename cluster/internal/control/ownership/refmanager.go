@@ -33,9 +33,15 @@ type RefManager[O, C kinds.Object] struct {
 	followed map[store.Key]*following
 }
 
-type specVersion struct {
+// SpecVersion is a key for what depends only on the spec of an object that has a generation.
+type SpecVersion struct {
 	uid        types.UID
 	generation int64
+}
+
+// SpecVersionOf returns the key for an object's present spec.
+func SpecVersionOf(obj kinds.Object) SpecVersion {
+	return SpecVersion{uid: obj.GetUID(), generation: obj.GetGeneration()}
 }
 
 // NewRefManager queues an owner whenever it changes, one of its children does, or an orphan comes to match it.
@@ -43,9 +49,9 @@ func NewRefManager[O, C kinds.Object](
 	queue *control.Queue, owners control.View[O], children control.View[C], selector func(O) labels.Selector,
 ) *RefManager[O, C] {
 	m := &RefManager[O, C]{owners: owners, children: children, followed: map[store.Key]*following{}}
-	var selectors memo.Cache[specVersion, labels.Selector] // converting one checks each of its labels again
+	var selectors memo.Cache[SpecVersion, labels.Selector] // converting one checks each of its labels again
 	m.selector = func(owner O) labels.Selector {
-		return selectors.Get(specVersion{uid: owner.GetUID(), generation: owner.GetGeneration()}, func() labels.Selector { return selector(owner) })
+		return selectors.Get(SpecVersionOf(owner), func() labels.Selector { return selector(owner) })
 	}
 	m.orphans = children.Table.SpecIndex(func(child store.Object) []string {
 		if metav1.GetControllerOfNoCopy(child) != nil {

@@ -30,6 +30,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/cluster/internal/sim/clock"
+	"github.com/starkube/starkube/cluster/internal/sim/memo"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -42,6 +43,8 @@ type controller struct {
 	pods        control.View[*corev1.Pod]
 	refs        *ownership.RefManager[*appsv1.Deployment, *appsv1.ReplicaSet]
 	events      events.Source
+	// comparisons spares comparing templates in the many passes that only a status has brought.
+	comparisons memo.Cache[[2]ownership.SpecVersion, bool]
 }
 
 // rollout is one pass over a Deployment.
@@ -103,7 +106,7 @@ func (c *controller) newRollout(d *appsv1.Deployment, sets []*appsv1.ReplicaSet)
 	r := &rollout{controller: c, Deployment: &working}
 	slices.SortFunc(sets, compareAges)
 	for _, set := range sets {
-		if r.newSet == nil && sameTemplate(set.Spec.Template, d.Spec.Template) {
+		if r.newSet == nil && c.hasTemplateOf(set, d) {
 			r.newSet = set
 		} else {
 			r.oldSets = append(r.oldSets, set)

@@ -30,6 +30,11 @@ const (
 	maxHistoryLength = 2000
 )
 
+func (c *controller) hasTemplateOf(set *appsv1.ReplicaSet, d *appsv1.Deployment) bool {
+	pair := [2]ownership.SpecVersion{ownership.SpecVersionOf(set), ownership.SpecVersionOf(d)}
+	return c.comparisons.Get(pair, func() bool { return sameTemplate(set.Spec.Template, d.Spec.Template) })
+}
+
 // sameTemplate compares templates without the pod-template-hash label, which only a ReplicaSet's has.
 func sameTemplate(a, b corev1.PodTemplateSpec) bool {
 	a.Labels = maps.Clone(a.Labels)
