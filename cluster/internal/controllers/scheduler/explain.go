@@ -8,11 +8,11 @@ import (
 
 // explainFitError is the FailedScheduling message for a pod that fits on no node. preemptionFailure says why preemption
 // cannot help, and is empty if it has.
-func explainFitError(nodes int, status string, hasClaims bool, preemptionFailure string) string {
+func explainFitError(nodes int, status string, claimsDevices bool, preemptionFailure string) string {
 	if preemptionFailure == "" {
 		return unavailable(nodes, status)
 	}
-	if hasClaims {
+	if claimsDevices {
 		return unavailable(nodes, status) + " still not schedulable, preemption: " + preemptionFailure
 	}
 	return unavailable(nodes, status) + " no new claims to deallocate, preemption: " + preemptionFailure

@@ -124,8 +124,8 @@ func (s *Scheduler) reconcile(key store.Key) (control.Result, error) {
 	if !ok || !needsScheduling(pod) {
 		return control.Result{}, nil
 	}
-	requests, hasClaims := s.deviceRequests(pod)
-	if !hasClaims {
+	requests, claimsExist := s.deviceRequests(pod)
+	if !claimsExist {
 		return control.Result{}, nil
 	}
 	if s.failures != nil {

@@ -164,9 +164,10 @@ func (v *View) Untouched(name string) *Node {
 
 // resolve walks a path as the kernel does. It follows a link in the last element only if asked to.
 func (v *View) resolve(name string, followLast bool) (place, error) {
-	if found, plain := v.plain(name); plain && found.path != name {
-		return found, ErrNotExist
-	} else if plain {
+	if found, plain := v.plain(name); plain {
+		if found.path != name {
+			return found, ErrNotExist
+		}
 		return found, nil
 	}
 	here, rest, links := v.at("/"), strings.FieldsFunc(name, isSlash), 0
