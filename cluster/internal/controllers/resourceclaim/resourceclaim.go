@@ -55,7 +55,7 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	}
 	updated := *pod
 	for _, wanted := range pod.Spec.ResourceClaims {
-		if podstate.ResourceClaimName(pod, wanted) != "" {
+		if wanted.ResourceClaimTemplateName == nil || podstate.ResourceClaimName(pod, wanted) != "" {
 			continue
 		}
 		claim, err := c.ensureClaim(pod, wanted)
