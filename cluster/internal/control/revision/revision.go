@@ -20,12 +20,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
+	"github.com/starkube/starkube/cluster/internal/sim/memo"
 )
 
 // Revision is one template that an owner has had.
@@ -37,12 +37,7 @@ type History[O kinds.Object] struct {
 	refs      *ownership.RefManager[O, *Revision]
 	hashLabel string
 	// patches saves encoding a template on every pass.
-	patches map[types.UID]cachedPatch
-}
-
-type cachedPatch struct {
-	generation int64
-	data       []byte
+	patches memo.Cache[ownership.SpecVersion, []byte]
 }
 
 // NewHistory returns a History that puts each revision's hash in hashLabel.
@@ -52,14 +47,8 @@ func NewHistory[O kinds.Object](
 	h := &History[O]{
 		revisions: control.ViewOf[*Revision](env, kinds.ControllerRevision),
 		hashLabel: hashLabel,
-		patches:   map[types.UID]cachedPatch{},
 	}
 	h.refs = ownership.NewRefManager(queue, owners, h.revisions, selector)
-	owners.Table.Observe(func(old, owner kinds.Object) {
-		if owner == nil {
-			delete(h.patches, old.GetUID())
-		}
-	})
 	return h
 }
 
@@ -115,16 +104,14 @@ func (h *History[O]) create(owner O, template *corev1.PodTemplateSpec, number in
 // patchFor returns the strategic merge patch that restores the template. `kubectl rollout undo` builds the same
 // bytes, with their keys sorted, to see whether it has anything to do.
 func (h *History[O]) patchFor(owner O, template *corev1.PodTemplateSpec) []byte {
-	if known := h.patches[owner.GetUID()]; known.generation == owner.GetGeneration() {
-		return known.data
-	}
-	var fields map[string]any
-	encoded, _ := json.Marshal(template) // no step can fail for a template
-	_ = utiljson.Unmarshal(encoded, &fields)
-	fields["$patch"] = "replace"
-	data, _ := json.Marshal(map[string]any{"spec": map[string]any{"template": fields}})
-	h.patches[owner.GetUID()] = cachedPatch{generation: owner.GetGeneration(), data: data}
-	return data
+	return h.patches.Get(ownership.SpecVersionOf(owner), func() []byte {
+		var fields map[string]any
+		encoded, _ := json.Marshal(template) // no step can fail for a template
+		_ = utiljson.Unmarshal(encoded, &fields)
+		fields["$patch"] = "replace"
+		data, _ := json.Marshal(map[string]any{"spec": map[string]any{"template": fields}})
+		return data
+	})
 }
 
 // Truncate deletes the oldest revisions that are not in use, until no more than limit of those are left.

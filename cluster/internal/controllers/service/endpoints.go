@@ -46,7 +46,6 @@ func (c *controller) syncEndpoints(service *corev1.Service, groups []addressGrou
 	for _, g := range groups {
 		subset := corev1.EndpointSubset{Ports: g.ports}
 		left := min(g.count, maxAddresses)
-		ready := make([]corev1.EndpointAddress, 0, left)
 		for endpoint := range g.endpoints {
 			if left == 0 {
 				break
@@ -58,14 +57,11 @@ func (c *controller) syncEndpoints(service *corev1.Service, groups []addressGrou
 				TargetRef: endpoint.TargetRef,
 			}
 			if *endpoint.Conditions.Ready {
-				ready = append(ready, address)
+				subset.Addresses = append(slices.Grow(subset.Addresses, left), address)
 			} else if !*endpoint.Conditions.Terminating {
 				subset.NotReadyAddresses = append(subset.NotReadyAddresses, address)
 			}
 			left--
-		}
-		if len(ready) > 0 {
-			subset.Addresses = ready
 		}
 		if len(subset.Addresses)+len(subset.NotReadyAddresses) > 0 && (len(g.ports) > 0 || len(service.Spec.Ports) == 0) {
 			subsets = append(subsets, subset)

@@ -259,7 +259,7 @@ func (s *podSync) startContainer(c container) {
 	}
 	err = s.checkSecurityOptions(c)
 	if err == nil && len(config.Args) == 0 {
-		err = s.specError(c, errors.New("failed to generate spec: no command specified"))
+		err = s.specError(c.Name, errors.New("failed to generate spec: no command specified"))
 	}
 	if err != nil {
 		s.setWaiting(c, "CreateContainerError", err.Error())
@@ -289,8 +289,8 @@ func (s *podSync) startContainer(c container) {
 }
 
 // specError is how the runtime refuses to create a container.
-func (s *podSync) specError(c container, cause error) error {
-	return fmt.Errorf("failed to generate container %q spec: %w", s.state.chance("container", c.Name).Digest(), cause)
+func (s *podSync) specError(container string, cause error) error {
+	return fmt.Errorf("failed to generate container %q spec: %w", s.state.chance("container", container).Digest(), cause)
 }
 
 // setWaiting says why the container cannot be created. It is tried again when the pod or what it reads changes.

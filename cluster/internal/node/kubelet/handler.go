@@ -87,9 +87,9 @@ func (s *podSync) runHandler(c container, h handler, timeout time.Duration, done
 			call := handlerRun{podSync: s, process: p, target: c, timeout: timeout, deadline: p.Deadline(timeout)}
 			err = call.run(h)
 		}
-		isOneThatFails := h.isHook && h.sleep == nil
+		failsWithContainer := h.isHook && h.sleep == nil
 		isStillCurrent := c.Current == target && !s.state.SandboxLost && s.PodStates[s.state.Key] == s.state
-		if p.Err() == nil && (target.IsRunning() || isOneThatFails && isStillCurrent) {
+		if p.Err() == nil && (target.IsRunning() || failsWithContainer && isStillCurrent) {
 			done(err)
 			s.queue.Add(s.state.Key)
 		}

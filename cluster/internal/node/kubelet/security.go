@@ -85,7 +85,7 @@ func checkSELinuxLevel(options *corev1.SELinuxOptions) error {
 func (s *podSync) checkSecurityOptions(c container) error {
 	if c.SecurityContext != nil {
 		if err := checkSELinuxLevel(c.SecurityContext.SELinuxOptions); err != nil {
-			return s.specError(c, err)
+			return s.specError(c.Name, err)
 		}
 	}
 	return s.checkSeccompProfile(c)

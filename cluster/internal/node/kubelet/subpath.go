@@ -82,9 +82,8 @@ func (s *podSync) prepareMounts(config *containers.Config) (reason string, err e
 		}
 		switch _, _, err := s.machine.Disk.Root().Follow(volume.HostPath); {
 		case errors.Is(err, files.ErrNotDir):
-			return "CreateContainerError", fmt.Errorf("failed to generate container %q spec: failed to generate spec: "+
-				"failed to stat %q: stat %[2]s: not a directory",
-				s.state.chance("container", config.Name).Digest(), volume.HostPath)
+			cause := fmt.Errorf("failed to generate spec: failed to stat %q: stat %[1]s: not a directory", volume.HostPath)
+			return "CreateContainerError", s.specError(config.Name, cause)
 		case err != nil:
 			s.machine.Disk.Root().Ensure(volume.HostPath).ModTime = s.now
 		}
