@@ -60,6 +60,7 @@ type Queue struct {
 	name      string
 	reconcile Reconciler
 	items     map[store.Key]*workItem
+	last      *workItem
 	suspended *suspendedPass
 	stopped   bool
 }
@@ -85,7 +86,13 @@ func (l *Loop) Register(name string, reconcile Reconciler) *Queue {
 }
 
 // Add asks for the key to be reconciled, unless it is waiting already.
-func (q *Queue) Add(key store.Key) { q.loop.add(q.workItem(key)) }
+func (q *Queue) Add(key store.Key) {
+	if q.last != nil && q.last.queued && q.last.key == key { // each write to a child adds its owner
+		return
+	}
+	q.last = q.workItem(key)
+	q.loop.add(q.last)
+}
 
 // AddAt has the key reconciled at a later time, in place of any other that it was waiting for.
 func (q *Queue) AddAt(key store.Key, at time.Time) { q.loop.schedule(q.workItem(key), RequeueAt(at)) }

@@ -31,6 +31,7 @@ func (l *Loop) Save() (saved []SavedTimer) {
 // Load sets saved timers. It drops the work that restoring the objects queued, which was done before they were saved.
 func (l *Loop) Load(saved []SavedTimer) error {
 	for _, it := range l.waiting {
+		it.queued = false
 		delete(it.queue.items, it.key)
 	}
 	l.waiting = nil

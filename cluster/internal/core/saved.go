@@ -146,7 +146,7 @@ func (b *blueprint) share(pod *corev1.Pod) {
 	previous.Spec.NodeName = pod.Spec.NodeName
 	isReplica := pod.Namespace == previous.Namespace && len(pod.OwnerReferences) > 0 &&
 		reflect.DeepEqual(pod.OwnerReferences, previous.OwnerReferences) &&
-		maps.Equal(pod.Labels, previous.Labels) && maps.Equal(pod.Annotations, previous.Annotations) &&
+		store.SameLabels(pod, previous) && maps.Equal(pod.Annotations, previous.Annotations) &&
 		reflect.DeepEqual(&pod.Spec, &previous.Spec)
 	if !isReplica {
 		b.spec = pod.Spec

@@ -39,7 +39,7 @@ func (g *graph) absorb(table *store.Table, old, obj store.Object) bool {
 	case *corev1.Secret, *corev1.ConfigMap:
 		return true
 	case *corev1.Namespace:
-		return old == nil || obj != nil && maps.Equal(old.GetLabels(), obj.GetLabels())
+		return old == nil || obj != nil && store.SameLabels(old, obj)
 	case *unstructured.Unstructured:
 		if table.Resource == (schema.GroupResource{Group: gatewayv1.GroupName, Resource: "httproutes"}) {
 			g.staleRoutes[key] = true

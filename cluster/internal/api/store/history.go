@@ -31,7 +31,7 @@ type history struct {
 func (h *history) Since(version uint64) ([]Revision, bool) {
 	h.flush()
 	first := sort.Search(len(h.revisions), func(i int) bool { return h.revisions[i].Version > version })
-	return h.revisions[first:], version >= h.compacted
+	return slices.Clone(h.revisions[first:]), version >= h.compacted
 }
 
 // Oldest is the lowest version that Since accepts.
@@ -75,7 +75,7 @@ func (h *history) SubscribeTo(name string, receive func(Revision)) (cancel func(
 func (h *history) record(name string, revision Revision) {
 	if len(h.revisions) == 2*historyLength {
 		h.compacted = max(h.compacted, h.revisions[historyLength-1].Version) // a loaded backlog of events is older
-		h.revisions = append(make([]Revision, 0, 2*historyLength), h.revisions[historyLength:]...)
+		h.revisions = slices.Delete(h.revisions, 0, historyLength)
 	}
 	h.revisions = append(h.revisions, revision)
 	for _, receive := range h.subscribers[""] {

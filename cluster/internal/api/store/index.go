@@ -18,10 +18,24 @@ type Index struct {
 // bucket sorts its members only when they are read, and then keeps them sorted through a few changes. Order never
 // depends on history, so a loaded cluster behaves as the saved one would have.
 type bucket struct {
-	members map[*entry]struct{}
+	members []*entry
 	sorted  []*entry
 	// unread counts the changes since sorted was last read.
 	unread int
+}
+
+// place is a position among a bucket's members.
+type place struct {
+	bucket   *bucket
+	position int
+}
+
+// usualPlaces is how many buckets a pod is in: those of its namespace, its owner, its node and a label.
+const usualPlaces = 4
+
+// placeIn returns the index in e.places of its place in a bucket, or -1.
+func (e *entry) placeIn(b *bucket) int {
+	return slices.IndexFunc(e.places, func(p place) bool { return p.bucket == b })
 }
 
 // maxUnread is how many changes are worth making to a sorted list that nobody reads.
@@ -73,7 +87,7 @@ func (x *Index) First(value string) Object {
 // Any reports whether an object that has the value passes a test. The objects are tried in no fixed order.
 func (x *Index) Any(value string, test func(Object) bool) bool {
 	if b := x.buckets[value]; b != nil {
-		for e := range b.members {
+		for _, e := range b.members {
 			if test(e.Object()) {
 				return true
 			}
@@ -91,7 +105,7 @@ func (b *bucket) after(key Key) []*entry {
 		return nil
 	}
 	if b.sorted == nil {
-		b.sorted = slices.SortedFunc(maps.Keys(b.members), compareEntries)
+		b.sorted = slices.SortedFunc(slices.Values(b.members), compareEntries)
 	}
 	b.unread = 0
 	if key == (Key{}) {
@@ -143,19 +157,28 @@ func (x *Index) update(e *entry, old, obj Object) {
 func (x *Index) add(value string, e *entry) {
 	b := x.buckets[value]
 	if b == nil {
-		b = &bucket{members: map[*entry]struct{}{}}
+		b = &bucket{}
 		x.buckets[value] = b
 	}
-	b.members[e] = struct{}{}
-	b.keepSorted(e, true)
+	if e.placeIn(b) < 0 {
+		e.places = append(e.places, place{bucket: b, position: len(b.members)})
+		b.members = append(b.members, e)
+		b.keepSorted(e, true)
+	}
 }
 
 func (x *Index) remove(value string, e *entry) {
 	b := x.buckets[value]
-	if b == nil {
+	i := e.placeIn(b)
+	if i < 0 {
 		return
 	}
-	delete(b.members, e)
+	gap, end := e.places[i].position, len(b.members)-1
+	moved := b.members[end]
+	b.members[gap] = moved
+	moved.places[moved.placeIn(b)].position = gap
+	b.members = slices.Delete(b.members, end, end+1)
+	e.places = slices.Delete(e.places, i, i+1)
 	b.keepSorted(e, false)
 	if len(b.members) == 0 {
 		delete(x.buckets, value)

@@ -11,6 +11,7 @@ package store
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -33,6 +34,13 @@ type Key = types.NamespacedName
 // KeyOf returns the key of obj.
 func KeyOf(obj metav1.Object) Key { return Key{Namespace: obj.GetNamespace(), Name: obj.GetName()} }
 
+// SameLabels reports whether two objects have equal labels. It is quick for those that share them, as replicas and the
+// versions of one object mostly do.
+func SameLabels(a, b metav1.Object) bool {
+	first, second := a.GetLabels(), b.GetLabels()
+	return reflect.ValueOf(first).UnsafePointer() == reflect.ValueOf(second).UnsafePointer() || maps.Equal(first, second)
+}
+
 // Store is a set of tables that share one sequence of resource versions.
 type Store struct {
 	// Now dates each write.
@@ -42,6 +50,7 @@ type Store struct {
 
 	version   uint64
 	tables    map[schema.GroupResource]*Table
+	last      *Table
 	observers []func(table *Table, old, obj Object)
 }
 
@@ -55,12 +64,14 @@ func (s *Store) Version() uint64 { return s.version }
 
 // Table returns the table of a resource, which starts empty.
 func (s *Store) Table(resource schema.GroupResource) *Table {
-	table, ok := s.tables[resource]
-	if !ok {
-		table = newTable(s, resource)
-		s.tables[resource] = table
+	if s.last == nil || s.last.Resource != resource { // one write asks several times
+		s.last = s.tables[resource]
 	}
-	return table
+	if s.last == nil {
+		s.last = newTable(s, resource)
+		s.tables[resource] = s.last
+	}
+	return s.last
 }
 
 // Tables lists the tables in use, by group and name.

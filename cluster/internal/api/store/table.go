@@ -12,6 +12,7 @@ type Table struct {
 
 	store       *Store
 	entries     map[Key]*entry
+	last        *entry
 	byNamespace *Index
 	byOwner     *Index
 	byUID       *Index
@@ -24,6 +25,8 @@ type Table struct {
 type entry struct {
 	key Key
 	Item
+	// places says where it is in the buckets of indexes.
+	places []place
 }
 
 // Item is a stored object, which may be lazy. The zero Item stands for no object.
@@ -68,11 +71,19 @@ func (t *Table) Len() int {
 // Get returns the object with the key.
 func (t *Table) Get(key Key) (Object, bool) {
 	t.flush()
-	e, ok := t.entries[key]
-	if !ok {
+	e := t.find(key)
+	if e == nil {
 		return nil, false
 	}
 	return e.Object(), true
+}
+
+// find returns the entry with a key, or nil. It remembers the last, since a write looks up one key several times.
+func (t *Table) find(key Key) *entry {
+	if t.last == nil || t.last.key != key {
+		t.last = t.entries[key]
+	}
+	return t.last
 }
 
 // List returns the objects of a namespace, or all if it is empty.

@@ -31,7 +31,7 @@ func (t *Table) PutLazy(key Key, version uint64, at time.Time, build func() Obje
 // Remove deletes the object with the key, if there is one.
 func (t *Table) Remove(key Key) {
 	t.flush()
-	if _, ok := t.entries[key]; ok {
+	if t.find(key) != nil {
 		t.write(key, Revision{Version: t.store.NextVersion(), Time: t.store.Now()}, false)
 	}
 }
@@ -56,9 +56,9 @@ func (t *Table) write(key Key, revision Revision, sameSpec bool) {
 }
 
 func (t *Table) replace(key Key, item Item, sameSpec bool) Item {
-	e, ok := t.entries[key]
-	if !ok {
-		e = &entry{key: key}
+	e := t.find(key)
+	if e == nil {
+		e = &entry{key: key, places: make([]place, 0, min(1+len(t.indexes), usualPlaces))}
 		t.entries[key] = e
 		t.byNamespace.add(key.Namespace, e)
 	}
@@ -66,6 +66,7 @@ func (t *Table) replace(key Key, item Item, sameSpec bool) Item {
 	e.Item = item
 	if item.object == nil && item.build == nil {
 		delete(t.entries, key)
+		t.last = nil
 		t.byNamespace.remove(key.Namespace, e)
 	}
 	for _, index := range t.indexes {

@@ -10,7 +10,6 @@ package ownership
 
 import (
 	"errors"
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -93,7 +92,7 @@ func NewRefManager[O, C kinds.Object](
 // new, was just released, or has other labels than before.
 func isNewOrphan(old, child store.Object) bool {
 	return child != nil && metav1.GetControllerOfNoCopy(child) == nil &&
-		(old == nil || metav1.GetControllerOfNoCopy(old) != nil || !maps.Equal(old.GetLabels(), child.GetLabels()))
+		(old == nil || metav1.GetControllerOfNoCopy(old) != nil || !store.SameLabels(old, child))
 }
 
 // Claim returns the owner's children, after releasing those that stopped matching and adopting matching orphans.

@@ -32,7 +32,7 @@ type podCounts struct {
 func (c *controller[T]) claimAndCount(set T) (*podCounts, error) {
 	asSet := c.asSet(set)
 	now := c.clock.Now()
-	if cached := c.counts[store.KeyOf(set)]; cached != nil && cached.isValidFor(asSet, now) {
+	if cached := c.counts[set.GetUID()]; cached != nil && cached.isValidFor(asSet, now) {
 		cached.set = asSet
 		_, err := c.refs.ClaimAmong(set, nil, podstate.IsActive)
 		return cached, err
@@ -47,14 +47,14 @@ func (c *controller[T]) claimAndCount(set T) (*podCounts, error) {
 	for _, pod := range pods {
 		fresh.add(pod, 1, now)
 	}
-	c.counts[store.KeyOf(set)] = fresh
+	c.counts[set.GetUID()] = fresh
 	return fresh, err
 }
 
 // isValidFor reports whether the counts still hold: nothing that they depend on has changed in the set, and no pod has
 // become available just by the passing of time.
 func (c *podCounts) isValidFor(set *appsv1.ReplicaSet, now time.Time) bool {
-	if c.stale || c.set.UID != set.UID {
+	if c.stale {
 		return false
 	}
 	if !c.nextAvailable.IsZero() && !now.Before(c.nextAvailable) {
@@ -70,17 +70,23 @@ func (c *podCounts) isValidFor(set *appsv1.ReplicaSet, now time.Time) bool {
 
 // add counts a pod, or with a sign of -1 takes it out.
 func (c *podCounts) add(pod *corev1.Pod, sign int32, now time.Time) {
-	available, at := podstate.Availability(pod, c.set.Spec.MinReadySeconds, now)
-	mustRelease := !c.selector.Matches(labels.Set(pod.Labels))
-	mayHaveSetTimer := sign < 0 && !at.IsZero() // nextAvailable cannot be worked out backwards
-	if mustRelease || mayHaveSetTimer {
+	if mustRelease := !c.selector.Matches(labels.Set(pod.Labels)); mustRelease {
 		c.stale = true
 	}
-	c.nextAvailable = clock.Earlier(c.nextAvailable, at)
 	c.status.Replicas += sign
 	if c.templateLabels.Matches(labels.Set(pod.Labels)) {
 		c.status.FullyLabeledReplicas += sign
 	}
+	c.addReadiness(pod, sign, now)
+}
+
+// addReadiness is the part of add that depends on the pod's status.
+func (c *podCounts) addReadiness(pod *corev1.Pod, sign int32, now time.Time) {
+	available, at := podstate.Availability(pod, c.set.Spec.MinReadySeconds, now)
+	if mayHaveSetTimer := sign < 0 && !at.IsZero(); mayHaveSetTimer { // nextAvailable cannot be worked out backwards
+		c.stale = true
+	}
+	c.nextAvailable = clock.Earlier(c.nextAvailable, at)
 	if podstate.IsReady(pod) {
 		c.status.ReadyReplicas += sign
 	}
@@ -96,7 +102,11 @@ func (c *controller[T]) updateCounts(old, pod *corev1.Pod) {
 	if before == nil && after == nil {
 		return
 	}
-	if before == after && podstate.ReadySince(old).Equal(podstate.ReadySince(pod)) && maps.Equal(old.Labels, pod.Labels) {
+	if before == after && store.SameLabels(old, pod) {
+		if !podstate.ReadySince(old).Equal(podstate.ReadySince(pod)) {
+			after.addReadiness(old, -1, c.clock.Now())
+			after.addReadiness(pod, 1, c.clock.Now())
+		}
 		return
 	}
 	if before != nil {
@@ -113,7 +123,7 @@ func (c *controller[T]) countsOf(pod *corev1.Pod) *podCounts {
 		return nil
 	}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-		if found := c.counts[store.Key{Namespace: pod.Namespace, Name: owner.Name}]; found != nil && found.set.UID == owner.UID {
+		if found := c.counts[owner.UID]; found != nil && found.set.Name == owner.Name && found.set.Namespace == pod.Namespace {
 			return found
 		}
 	}

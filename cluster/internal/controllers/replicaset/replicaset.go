@@ -43,7 +43,7 @@ type controller[T kinds.Object] struct {
 	pods     control.View[*corev1.Pod]
 	refs     *ownership.RefManager[T, *corev1.Pod]
 	events   events.Source
-	counts   map[store.Key]*podCounts
+	counts   map[types.UID]*podCounts
 	rankings map[types.UID]ranking
 }
 
@@ -66,7 +66,7 @@ func start[T kinds.Object](env *control.Env, s adapter[T]) {
 		clock:    env.Clock,
 		events:   env.Events.From(s.component),
 		rankings: map[types.UID]ranking{},
-		counts:   map[store.Key]*podCounts{},
+		counts:   map[types.UID]*podCounts{},
 		sets:     control.ViewOf[T](env, s.kind),
 		pods:     control.ViewOf[*corev1.Pod](env, kinds.Pod),
 	}
@@ -74,6 +74,7 @@ func start[T kinds.Object](env *control.Env, s adapter[T]) {
 	c.pods.Observe(c.updateRankings)
 	c.sets.Table.Observe(func(old, set store.Object) {
 		if set == nil {
+			delete(c.counts, old.GetUID())
 			delete(c.rankings, old.GetUID())
 		}
 	})
@@ -87,7 +88,6 @@ func start[T kinds.Object](env *control.Env, s adapter[T]) {
 func (c *controller[T]) reconcile(key store.Key) (control.Result, error) {
 	set, ok := c.sets.Get(key)
 	if !ok {
-		delete(c.counts, key)
 		return control.Result{}, nil
 	}
 	counts, err := c.claimAndCount(set)

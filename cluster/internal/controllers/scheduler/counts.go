@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -143,7 +142,7 @@ func (s *Scheduler) trackTallies(old, pod *corev1.Pod) {
 	was := occupiesNode(old)
 	is := occupiesNode(pod)
 	if len(s.tallies.byID) == 0 ||
-		was && is && old.DeletionTimestamp.IsZero() == pod.DeletionTimestamp.IsZero() && maps.Equal(old.Labels, pod.Labels) {
+		was && is && old.DeletionTimestamp.IsZero() == pod.DeletionTimestamp.IsZero() && store.SameLabels(old, pod) {
 		return
 	}
 	if was {

@@ -20,6 +20,8 @@ type cycleState struct {
 	// hasNominatedPods says that preemption is making room for some pod, which the filters must leave free.
 	hasNominatedPods bool
 	filters          []filter
+	// needsOnlyRoom says that the only filters are those that apply to every pod.
+	needsOnlyRoom bool
 	// nodeNames holds the only nodes that are worth a look, or is nil if the pod names none.
 	nodeNames      sets.Set[string]
 	constraints    []spreadConstraint
@@ -29,8 +31,8 @@ type cycleState struct {
 	volumeState
 }
 
-func (s *Scheduler) newCycleState(pod *corev1.Pod) *cycleState {
-	return &cycleState{Pod: pod, scheduler: s, priority: corehelpers.PodPriority(pod), podInfo: s.podInfoOf(pod)}
+func (s *Scheduler) newCycleState(pod *corev1.Pod) cycleState {
+	return cycleState{Pod: pod, scheduler: s, priority: corehelpers.PodPriority(pod), podInfo: s.podInfoOf(pod)}
 }
 
 // preFilter looks up what the filters need to know of other objects, and picks the filters that apply. It returns what
@@ -44,10 +46,11 @@ func (c *cycleState) preFilter() (rejection string) {
 	c.constraints = c.buildSpreadConstraints(corev1.DoNotSchedule)
 	rejection = c.preFilterVolumes()
 	c.hasNominatedPods = c.scheduler.nominatedPods.Len() > 0
-	c.filters = make([]filter, 0, len(filterPlugins))
+	c.needsOnlyRoom = true
 	for _, plugin := range filterPlugins {
 		if plugin.applies == nil || plugin.applies(c) {
 			c.filters = append(c.filters, plugin.filter)
+			c.needsOnlyRoom = c.needsOnlyRoom && plugin.applies == nil
 		}
 	}
 	return rejection
@@ -107,6 +110,11 @@ func (c *cycleState) filter(n *nodeInfo) filterStatus {
 		status = c.runFilters(n)
 	}
 	return status
+}
+
+// plainlyFits settles the usual case without running the filters.
+func (c *cycleState) plainlyFits(n *nodeInfo) bool {
+	return c.needsOnlyRoom && !n.cordoned && len(n.taints) == 0 && n.fitsCommonCase(&c.requested)
 }
 
 func (c *cycleState) runFilters(n *nodeInfo) filterStatus {

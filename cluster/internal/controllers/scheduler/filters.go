@@ -151,7 +151,7 @@ func filterNodeResourcesFit(c *cycleState, n *nodeInfo) filterStatus {
 // Admit is the kubelet's own check of a pod that is assigned to its node, which matters for pods that set nodeName
 // and so never met the scheduler. It returns the reason and message of a rejection, or nothing.
 func (s *Scheduler) Admit(pod *corev1.Pod) (reason, message string) {
-	c := s.newCycleState(pod)
+	c := new(s.newCycleState(pod))
 	n := s.node(pod.Spec.NodeName)
 	n.addPodInfo(c.podInfo, -1)
 	defer n.addPodInfo(c.podInfo, 1)

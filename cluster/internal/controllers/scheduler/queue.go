@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -116,5 +115,5 @@ func isNewOrChangedPending(old, pod *corev1.Pod) bool {
 }
 
 func specOrLabelsChanged(old, pod *corev1.Pod) bool {
-	return old.Generation != pod.Generation || !maps.Equal(old.Labels, pod.Labels)
+	return old.Generation != pod.Generation || !store.SameLabels(old, pod)
 }

@@ -56,6 +56,7 @@ type Scheduler struct {
 	// nextStartIndex is where the next search starts, so that every node of a large cluster gets its turn.
 	nextStartIndex int
 	// These are reused from one search to the next.
+	cycle    cycleState
 	rejected []filterStatus
 	feasible [numNodesToFind]*nodeInfo
 	totals   [numNodesToFind]int
@@ -136,9 +137,11 @@ func (s *Scheduler) reconcile(key store.Key) (control.Result, error) {
 	if len(s.tallies.byID) > maxTallies {
 		s.tallies = tallies{}
 	}
-	c := s.newCycleState(pod)
-	c.deviceRequests = requests
-	err := s.schedulePod(c)
+	filters := s.cycle.filters[:0]
+	s.cycle = s.newCycleState(pod)
+	s.cycle.filters = filters
+	s.cycle.deviceRequests = requests
+	err := s.schedulePod(&s.cycle)
 	if errors.Is(err, errVolumesPending) {
 		return s.awaitVolumes(pod)
 	}
@@ -205,7 +208,9 @@ func (s *Scheduler) findFeasibleNodes(c *cycleState) (feasible []*nodeInfo, reje
 		if i++; i == len(nodes) {
 			i = 0
 		}
-		if status := c.filter(n); status.ok() {
+		if c.plainlyFits(n) {
+			feasible = append(feasible, n)
+		} else if status := c.filter(n); status.ok() {
 			feasible = append(feasible, n)
 		} else {
 			rejected = append(rejected, status)

@@ -105,7 +105,9 @@ func scoreBalancedAllocation(c *cycleState, nodes []*nodeInfo, scores []float64)
 
 // usedShare returns the fractions of the node's CPU and memory that two amounts come to.
 func (n *nodeInfo) usedShare(used, added *resources) (cpu, memory float64) {
-	share := func(amount, capacity int64) float64 { return min(float64(amount)/float64(max(capacity, 1)), 1) }
+	share := func(amount, capacity int64) float64 {
+		return float64(min(amount, max(capacity, 1))) / float64(max(capacity, 1))
+	}
 	return share(used.cpu+added.cpu, n.allocatable.cpu), share(used.memory+added.memory, n.allocatable.memory)
 }
 

@@ -13,7 +13,6 @@ package service
 
 import (
 	"errors"
-	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -146,7 +145,7 @@ func (c *controller) isGuarded() bool {
 
 func givesSameEndpoint(a, b *corev1.Pod) bool {
 	return a.Status.PodIP == b.Status.PodIP && podstate.IsReady(a) == podstate.IsReady(b) &&
-		a.DeletionTimestamp.IsZero() == b.DeletionTimestamp.IsZero() && maps.Equal(a.Labels, b.Labels)
+		a.DeletionTimestamp.IsZero() == b.DeletionTimestamp.IsZero() && store.SameLabels(a, b)
 }
 
 // withTriggerTime returns the annotations with the time of the last change of endpoints set to now.

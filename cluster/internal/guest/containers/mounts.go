@@ -112,9 +112,9 @@ func (c *Container) makeMountPoint(mounts []files.Mount, i int) error {
 	if isHidden || index == 0 && (c.Model.Assumed || mount.Volume == c.sandbox.etc) {
 		return nil
 	}
-	inside := strings.TrimPrefix(mount.Path, outer.Path)
+	inside := mount.Path
 	if index > 0 { // it may have to be made
-		inside = outer.Top().Resolve(inside)
+		inside = outer.Top().Resolve(strings.TrimPrefix(mount.Path, outer.Path))
 	}
 	covered, missing, err := outer.Top().Follow(inside)
 	switch {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 
 	"github.com/starkube/starkube/cluster/internal/guest/files"
@@ -122,6 +123,7 @@ func (c *Container) fileFailed(failure files.Failure) {
 		return
 	}
 	p.MissingFile = ""
+	failure.Path = path.Clean(failure.Path)
 	if c.mayNotFail(failure) {
 		p.MissingFile = proc.Unknown("the file " + failure.Path)
 	}

@@ -1,7 +1,5 @@
 package files
 
-import "path"
-
 // Failure is an operation on a view that has failed.
 type Failure struct {
 	Path string
@@ -21,5 +19,5 @@ func (v *View) report(name string, writes bool, err *error) {
 	if *err == nil || v.Failed == nil {
 		return
 	}
-	v.Failed(Failure{Path: path.Clean(name), Writes: writes, Err: *err})
+	v.Failed(Failure{Path: name, Writes: writes, Err: *err})
 }

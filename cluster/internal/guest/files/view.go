@@ -125,13 +125,13 @@ func (p place) inMount() string { return strings.TrimPrefix(p.path, p.mount.Path
 
 // IsWithin reports whether a clean path is a folder's own, or below it.
 func IsWithin(name, dir string) bool {
-	return dir == "/" || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
+	return dir == "/" || (len(name) == len(dir) || len(name) > len(dir) && name[len(dir)] == '/') && name[:len(dir)] == dir
 }
 
-// plain resolves a path that meets no link, mount or obstacle on its way, as most do. It stops at the first element
+// plain resolves a clean path that meets no link, mount or obstacle on its way, as most do. It stops at the first element
 // that is missing.
 func (v *View) plain(name string) (_ place, ok bool) {
-	if !path.IsAbs(name) || path.Clean(name) != name || v.mounts[0].SubPath != "" {
+	if !path.IsAbs(name) || name != "/" && strings.HasSuffix(name, "/") || v.mounts[0].SubPath != "" {
 		return place{}, false
 	}
 	for i := 1; i < len(v.mounts); i++ {
@@ -144,11 +144,11 @@ func (v *View) plain(name string) (_ place, ok bool) {
 		if node == nil {
 			return v.plain(name[:len(name)-len(rest)-1]) // it may lead to a mount
 		}
-		if !node.Mode.IsDir() || !v.may(node, mayExecute) {
-			return place{}, false
-		}
 		var element string
 		element, rest, _ = strings.Cut(rest, "/")
+		if element == "" || element == "." || element == ".." || !node.Mode.IsDir() || !v.may(node, mayExecute) {
+			return place{}, false
+		}
 		node = node.Children[element]
 	}
 	return place{name, &v.mounts[0], node}, node == nil || node.Mode.Type() != fs.ModeSymlink

@@ -88,7 +88,10 @@ func (n *Node) Resolve(at string) string {
 }
 
 func (n *Node) follow(at string) (found *Node, reached, rest string, err error) {
-	whole := path.Clean("/" + at)
+	if !path.IsAbs(at) {
+		at = "/" + at
+	}
+	whole := path.Clean(at)
 	found = n
 	for end, links := 0, 0; end < len(whole)-1; {
 		if !found.Mode.IsDir() {

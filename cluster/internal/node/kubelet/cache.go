@@ -16,9 +16,8 @@ import (
 type replicaCache struct {
 	messages       memo.Cache[*corev1.Container, *containerMessages]
 	pulledMessages memo.Cache[pullResult, string]
-	// conditionLists holds the latest lists of conditions. Pods that start in the same second have equal ones.
+	// conditionLists holds the latest lists of conditions, newest first. Pods that start in the same second have equal ones.
 	conditionLists [16][]corev1.PodCondition
-	nextList       int
 	// serviceEnv is dropped when a Service is written.
 	serviceEnv memo.Cache[serviceEnvKey, func() []string]
 	configCache
@@ -61,7 +60,7 @@ func (s *replicaCache) internConditions(conditions []corev1.PodCondition) []core
 			return list
 		}
 	}
-	s.nextList = (s.nextList + 1) % len(s.conditionLists)
-	s.conditionLists[s.nextList] = slices.Clip(slices.Clone(conditions))
-	return s.conditionLists[s.nextList]
+	copy(s.conditionLists[1:], s.conditionLists[:])
+	s.conditionLists[0] = slices.Clip(slices.Clone(conditions))
+	return s.conditionLists[0]
 }

@@ -2,7 +2,6 @@ package kubelet
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,30 +11,42 @@ import (
 
 // conditions returns the pod's conditions: those that others have set, followed by the kubelet's own.
 func (s *podSync) conditions(status *corev1.PodStatus) []corev1.PodCondition {
+	all := make([]corev1.PodCondition, 0, 8)
+	for i := range status.Conditions {
+		if !isOwnCondition(status.Conditions[i].Type) {
+			all = append(all, status.Conditions[i])
+		}
+	}
+	others := len(all)
+	if s.resizePending != nil {
+		all = append(all, *s.resizePending)
+	}
 	containersReady := s.containersReady(status)
-	own := []corev1.PodCondition{
+	all = append(all,
 		newCondition(corev1.PodReadyToStartContainers, s.state.host != nil && status.PodIP != "", "", ""),
 		s.initialized(status),
-		s.ready(containersReady),
+		s.ready(&containersReady),
 		containersReady,
 		newCondition(corev1.PodScheduled, true, "", ""),
-	}
-	if s.resizePending != nil {
-		own = slices.Insert(own, 0, *s.resizePending)
-	}
-	all := slices.DeleteFunc(append(make([]corev1.PodCondition, 0, 8), status.Conditions...),
-		func(old corev1.PodCondition) bool {
-			return old.Type == corev1.PodResizePending || podstate.Condition(own, old.Type) != nil
-		})
-	for _, c := range own {
+	)
+	now := s.env.Clock.Stamp()
+	for i := others; i < len(all); i++ {
+		c := &all[i]
 		c.ObservedGeneration = s.pod.Generation
-		c.LastTransitionTime = s.env.Clock.Stamp()
+		c.LastTransitionTime = now
 		if old := podstate.Condition(status.Conditions, c.Type); old != nil && old.Status == c.Status {
 			c.LastTransitionTime = old.LastTransitionTime
 		}
-		all = append(all, c)
 	}
 	return s.internConditions(all)
+}
+
+func isOwnCondition(conditionType corev1.PodConditionType) bool {
+	switch conditionType {
+	case corev1.PodResizePending, corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady, corev1.PodScheduled:
+		return true
+	}
+	return false
 }
 
 func newCondition(conditionType corev1.PodConditionType, isTrue bool, reason, message string) corev1.PodCondition {
@@ -99,7 +110,7 @@ func (s *podSync) containersReady(status *corev1.PodStatus) corev1.PodCondition 
 }
 
 // ready is ContainersReady, with the pod's readiness gates on top.
-func (s *podSync) ready(containersReady corev1.PodCondition) corev1.PodCondition {
+func (s *podSync) ready(containersReady *corev1.PodCondition) corev1.PodCondition {
 	if containersReady.Status != corev1.ConditionTrue {
 		return newCondition(corev1.PodReady, false, containersReady.Reason, containersReady.Message)
 	}

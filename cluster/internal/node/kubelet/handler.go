@@ -62,7 +62,7 @@ func (s *podSync) runHook(c container, state *hook, spec *corev1.LifecycleHandle
 	}
 	h.isHook = true
 	target := c.Current
-	s.runHandler(c, h, 0, func(err error) {
+	s.runHandler(c, h, 0, func(s *podSync, err error) {
 		*state = hook{Done: true, Failed: err != nil}
 		if err == nil {
 			return
@@ -78,20 +78,21 @@ func (s *podSync) runHook(c container, state *hook, spec *corev1.LifecycleHandle
 // runHandler runs a handler as a process of the kubelet's own. When that ends, it passes the error to done and queues
 // the pod. If the container has ended first, the outcome is dropped, except that a hook's command or request fails. A timeout of
 // zero is none.
-func (s *podSync) runHandler(c container, h handler, timeout time.Duration, done func(error)) {
+func (s *podSync) runHandler(c container, h handler, timeout time.Duration, done func(*podSync, error)) {
+	later := new(*s) // only a sync that starts a handler costs memory
 	target := c.Current
 	kubelet := &proc.Machine{Tasks: s.env.Tasks, Clock: s.env.Clock, Table: &proc.Table{}, Interactive: true}
 	_, _ = kubelet.Start(nil, func(p *proc.Process) int {
 		err := errors.New("the container has ended")
 		if target.IsRunning() {
-			call := handlerRun{podSync: s, process: p, target: c, timeout: timeout, deadline: p.Deadline(timeout)}
+			call := handlerRun{podSync: later, process: p, target: c, timeout: timeout, deadline: p.Deadline(timeout)}
 			err = call.run(h)
 		}
 		failsWithContainer := h.isHook && h.sleep == nil
-		isStillCurrent := c.Current == target && !s.state.SandboxLost && s.PodStates[s.state.Key] == s.state
+		isStillCurrent := c.Current == target && !later.state.SandboxLost && later.PodStates[later.state.Key] == later.state
 		if p.Err() == nil && (target.IsRunning() || failsWithContainer && isStillCurrent) {
-			done(err)
-			s.queue.Add(s.state.Key)
+			done(later, err)
+			later.queue.Add(later.state.Key)
 		}
 		return 0
 	}, proc.Command{Args: []string{"kubelet"}})

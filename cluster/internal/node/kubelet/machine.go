@@ -112,7 +112,8 @@ func (k *Kubelets) Resume() error {
 		if !ok || k.Machines[pod.Spec.NodeName] == nil {
 			return fmt.Errorf("pod %s is running, but it or its node does not exist", state.Key)
 		}
-		if err := k.newPodSync(pod, state).resume(); err != nil {
+		sync := k.newPodSync(pod, state)
+		if err := sync.resume(); err != nil {
 			return fmt.Errorf("pod %s: %w", state.Key, err)
 		}
 	}

@@ -28,10 +28,10 @@ type podSync struct {
 	resizePending *corev1.PodCondition
 }
 
-func (k *Kubelets) newPodSync(pod *corev1.Pod, state *podState) *podSync {
+func (k *Kubelets) newPodSync(pod *corev1.Pod, state *podState) podSync {
 	state.kubelets = k
 	state.latest = pod
-	return &podSync{
+	return podSync{
 		Kubelets: k,
 		pod:      pod,
 		state:    state,

@@ -134,7 +134,7 @@ func (s *podSync) runProbe(c container, kind probeKind, spec *corev1.Probe) {
 	changesBefore := state.changes
 	readsBefore := state.externalReads()
 	logged := target.Log.End()
-	s.runHandler(c, probeHandler(spec), time.Duration(spec.TimeoutSeconds)*time.Second, func(err error) {
+	s.runHandler(c, probeHandler(spec), time.Duration(spec.TimeoutSeconds)*time.Second, func(s *podSync, err error) {
 		now := s.env.Clock.Now()
 		p.running = false
 		p.skipTo(now)

@@ -99,7 +99,9 @@ func (s *podSync) killPod() {
 }
 
 // allContainers lists the init containers, the main ones and the ephemeral ones.
-func (s *podSync) allContainers() (all []container) {
+func (s *podSync) allContainers() []container { return s.appendContainers(make([]container, 0, 2)) }
+
+func (s *podSync) appendContainers(all []container) []container {
 	for i := range s.pod.Spec.InitContainers {
 		all = append(all, s.initContainer(i))
 	}

@@ -10,11 +10,13 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"github.com/starkube/starkube/cmd/starkube/internal/heap/hugepages"
 )
 
 const (
 	// headroom is how far a small heap may grow between collections. A large one may double, as by default.
-	headroom     = 128 << 20
+	headroom     = hugepages.Room
 	leastPercent = 100
 	// smallest is the heap that the runtime reckons with before its first collection.
 	smallest = 4 << 20
@@ -23,8 +25,6 @@ const (
 func init() {
 	runtime.MemProfileRate = 0 // libraries link the profiler, which nothing in the command can read
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(-1) // or making the room would start a collection of its own
-		useHugePages()
 		pace()
 	}
 }

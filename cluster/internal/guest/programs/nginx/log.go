@@ -18,17 +18,21 @@ const (
 	mainFormat = combinedFormat + ` "$http_x_forwarded_for"`
 )
 
-// log writes to the error log, which the image links to standard error.
-func (m *master) log(level, format string, args ...any) {
+// log writes a line for each message to the error log, which the image links to standard error.
+func (m *master) log(level string, messages ...string) {
 	pid := strconv.Itoa(m.PID)
-	line := m.Machine.Clock.Now().AppendFormat(make([]byte, 0, 80), "2006/01/02 15:04:05")
-	line = append(fmt.Appendf(append(line, " ["+level+"] "+pid+"#"+pid+": "...), format, args...), '\n')
+	start := m.Machine.Clock.Now().AppendFormat(make([]byte, 0, 64), "2006/01/02 15:04:05")
+	start = append(start, " ["+level+"] "+pid+"#"+pid+": "...)
+	lines := make([]byte, 0, 128)
+	for _, message := range messages {
+		lines = append(append(append(lines, start...), message...), '\n')
+	}
 	file := logFolder + "/error.log"
 	if m.site != nil {
 		file = cmp.Or(m.site.errorLog, file)
 	}
-	if !m.appendTo(file, line) {
-		_, _ = m.Stderr.Write(line)
+	if !m.appendTo(file, lines) {
+		_, _ = m.Stderr.Write(lines)
 	}
 }
 
@@ -71,6 +75,6 @@ func (e *exchange) logAccess(response *proc.Response) {
 }
 
 func (e *exchange) logError(format string, args ...any) {
-	e.log("error", "*1 %s, client: %v, server: %s, request: %q, host: %q",
-		fmt.Sprintf(format, args...), e.connection.From, e.variable("server_name"), e.variable("request"), e.request.Host)
+	e.log("error", fmt.Sprintf("*1 %s, client: %v, server: %s, request: %q, host: %q",
+		fmt.Sprintf(format, args...), e.connection.From, e.variable("server_name"), e.variable("request"), e.request.Host))
 }

@@ -83,7 +83,7 @@ func (m *master) signalMaster(signal proc.Signal) int {
 
 func (m *master) emergency(err error) error {
 	if err != nil {
-		m.log("emerg", "%v", err)
+		m.log("emerg", err.Error())
 		m.Failf("[emerg] %v", err)
 	}
 	return err
@@ -97,10 +97,9 @@ func (m *master) serve(p *proc.Process) int {
 	p.Title = "nginx: master process "
 	p.ReplaceWorker()
 	m.openLogs()
-	m.log("notice", "%s", m.version)
-	m.log("notice", "start worker processes")
+	m.log("notice", m.version, "start worker processes")
 	for _, name := range m.site.skipped {
-		m.log("warn", "starkube does not simulate the directive %q, and passes over it", name)
+		m.log("warn", fmt.Sprintf("starkube does not simulate the directive %q, and passes over it", name))
 	}
 	p.ExitOn(proc.SIGTERM, proc.SIGINT, proc.SIGQUIT)
 	p.Handle(proc.SIGHUP, func() {

@@ -13,6 +13,9 @@ import (
 func (m *master) checkPIDFile() error {
 	file := cmp.Or(m.site.pidFile, "/run/nginx.pid")
 	for _, arg := range m.Args {
+		if !strings.Contains(arg, "pid") {
+			continue
+		}
 		for statement := range strings.SplitSeq(arg, ";") { // as -g gives them
 			if words := strings.Fields(statement); len(words) == 2 && words[0] == "pid" {
 				file = words[1]
