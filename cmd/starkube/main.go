@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -10,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/starkube/starkube/cmd/starkube/internal/envtest"
 	"github.com/starkube/starkube/cmd/starkube/internal/worker"
@@ -20,11 +23,18 @@ func main() {
 	if status, ran := envtest.Main(os.Args); ran {
 		os.Exit(status)
 	}
+	go prepareJSON()
 	logWithoutTime()
 	if len(os.Args) == 2 && os.Args[1] == worker.Command {
 		os.Exit(serveTests())
 	}
 	os.Exit(execute(os.Args[1:]))
+}
+
+// prepareJSON has the two JSON libraries learn the fields of a pod, which nearly every run needs, while the cluster starts.
+func prepareJSON() {
+	data, _ := json.Marshal(&appsv1.Deployment{}) // neither can fail
+	_ = kjson.UnmarshalCaseSensitivePreserveInts(data, &appsv1.Deployment{})
 }
 
 // logWithoutTime gives the warnings that libraries log Helm's own form, which leaves out the host's time.

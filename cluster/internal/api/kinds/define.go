@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"cmp"
+	"reflect"
 	"strings"
 	"time"
 
@@ -234,4 +235,5 @@ func scaleAt[P Object](desired func(P) **int32, observe func(P) (current int32, 
 	}
 }
 
-func same(a, b any) bool { return equality.Semantic.DeepEqual(a, b) }
+// same tries the plain comparison first, which is many times as fast and skips shared parts.
+func same(a, b any) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }

@@ -18,6 +18,8 @@ type Index struct {
 // bucket sorts its members only when they are read, and then keeps them sorted through a few changes. Order never
 // depends on history, so a loaded cluster behaves as the saved one would have.
 type bucket struct {
+	index   *Index
+	value   string
 	members []*entry
 	sorted  []*entry
 	// unread counts the changes since sorted was last read.
@@ -135,29 +137,36 @@ func CompareKeys(a, b Key) int {
 
 func compareNamespaces(a, b string) int { return cmp.Compare(a+"/", b+"/") }
 
-func (x *Index) update(e *entry, old, obj Object) {
-	var before, after []string
-	if old != nil {
-		before = x.values(old)
+// update puts an entry in the buckets of its object's values, and in no others.
+func (x *Index) update(e *entry) {
+	var values []string
+	if e.object != nil {
+		values = x.values(e.object)
 	}
-	if obj != nil {
-		after = x.values(obj)
-	}
-	if slices.Equal(before, after) {
+	if len(values)+len(x.buckets) == 0 { // most indexes are for features that are not in use
 		return
 	}
-	for _, value := range before {
-		x.remove(value, e)
+	kept := 0
+	for i := len(e.places) - 1; i >= 0; i-- {
+		switch b := e.places[i].bucket; {
+		case b.index != x:
+		case slices.Contains(values, b.value):
+			kept++
+		default:
+			e.leave(i)
+		}
 	}
-	for _, value := range after {
-		x.add(value, e)
+	if kept < len(values) {
+		for _, value := range values {
+			x.add(value, e)
+		}
 	}
 }
 
 func (x *Index) add(value string, e *entry) {
 	b := x.buckets[value]
 	if b == nil {
-		b = &bucket{}
+		b = &bucket{index: x, value: value}
 		x.buckets[value] = b
 	}
 	if e.placeIn(b) < 0 {
@@ -167,20 +176,17 @@ func (x *Index) add(value string, e *entry) {
 	}
 }
 
-func (x *Index) remove(value string, e *entry) {
-	b := x.buckets[value]
-	i := e.placeIn(b)
-	if i < 0 {
-		return
-	}
-	gap, end := e.places[i].position, len(b.members)-1
+// leave gives up e.places[i] to the last member of its bucket.
+func (e *entry) leave(i int) {
+	b, gap := e.places[i].bucket, e.places[i].position
+	end := len(b.members) - 1
 	moved := b.members[end]
 	b.members[gap] = moved
 	moved.places[moved.placeIn(b)].position = gap
 	b.members = slices.Delete(b.members, end, end+1)
 	e.places = slices.Delete(e.places, i, i+1)
 	b.keepSorted(e, false)
-	if len(b.members) == 0 {
-		delete(x.buckets, value)
+	if end == 0 {
+		delete(b.index.buckets, b.value)
 	}
 }

@@ -109,7 +109,7 @@ func (t *Table) HasUID(uid types.UID) bool {
 func (t *Table) Index(values func(Object) []string) *Index {
 	index := newIndex(values)
 	for _, e := range t.entries {
-		index.update(e, nil, e.object)
+		index.update(e)
 	}
 	t.indexes = append(t.indexes, index)
 	return index

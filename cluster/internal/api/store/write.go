@@ -67,11 +67,11 @@ func (t *Table) replace(key Key, item Item, sameSpec bool) Item {
 	if item.object == nil && item.build == nil {
 		delete(t.entries, key)
 		t.last = nil
-		t.byNamespace.remove(key.Namespace, e)
+		e.leave(e.placeIn(t.byNamespace.buckets[key.Namespace]))
 	}
 	for _, index := range t.indexes {
 		if !sameSpec || !index.specOnly {
-			index.update(e, old.object, item.object)
+			index.update(e)
 		}
 	}
 	return old

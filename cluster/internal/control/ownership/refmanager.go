@@ -70,16 +70,24 @@ func NewRefManager[O, C kinds.Object](
 		}
 	})
 	queue.Watch(owners.Table)
-	children.Table.Observe(func(old, child store.Object) {
-		for _, version := range []store.Object{old, child} {
-			if key, ok := ControllerKey(version, owners.Kind); ok {
-				queue.Add(key)
-				if f := m.followed[key]; f != nil {
-					f.written[version.GetName()] = true
-				}
-			}
+	notify := func(controller *metav1.OwnerReference, child store.Object) {
+		if controller == nil || controller.Kind != owners.Kind.Kind {
+			return
 		}
-		if isNewOrphan(old, child) {
+		key := store.Key{Namespace: child.GetNamespace(), Name: controller.Name}
+		queue.Add(key)
+		if f := m.followed[key]; f != nil {
+			f.written[child.GetName()] = true
+		}
+	}
+	children.Table.Observe(func(old, child store.Object) {
+		was, is := controllerOf(old), controllerOf(child)
+		if was != is {
+			notify(was, old)
+		}
+		notify(is, child)
+		// An owner has a new reason to adopt an orphan that is new, was just released, or has other labels than before.
+		if child != nil && is == nil && (old == nil || was != nil || !store.SameLabels(old, child)) {
 			for _, owner := range adopters(child.GetNamespace(), child.GetLabels()) {
 				queue.Add(store.KeyOf(owner))
 			}
@@ -88,11 +96,12 @@ func NewRefManager[O, C kinds.Object](
 	return m
 }
 
-// isNewOrphan reports whether a write gives some owner a new reason to adopt: the child has no controller, and it is
-// new, was just released, or has other labels than before.
-func isNewOrphan(old, child store.Object) bool {
-	return child != nil && metav1.GetControllerOfNoCopy(child) == nil &&
-		(old == nil || metav1.GetControllerOfNoCopy(old) != nil || !store.SameLabels(old, child))
+// controllerOf returns the reference to child's controller, if child is not nil and has one.
+func controllerOf(child store.Object) *metav1.OwnerReference {
+	if child == nil {
+		return nil
+	}
+	return metav1.GetControllerOfNoCopy(child)
 }
 
 // Claim returns the owner's children, after releasing those that stopped matching and adopting matching orphans.
@@ -162,10 +171,7 @@ func RemoveOwners(child kinds.Object, owners ...types.UID) {
 
 // ControllerKey returns the key of child's controller, if child is not nil and its controller is of that kind.
 func ControllerKey(child store.Object, kind *kinds.Kind) (store.Key, bool) {
-	if child == nil {
-		return store.Key{}, false
-	}
-	ref := metav1.GetControllerOfNoCopy(child)
+	ref := controllerOf(child)
 	if ref == nil || ref.Kind != kind.Kind {
 		return store.Key{}, false
 	}

@@ -41,7 +41,7 @@ func (s *podSync) podField(path string) string {
 	}
 	var lines []string
 	for _, key := range slices.Sorted(maps.Keys(pairs)) {
-		lines = append(lines, fmt.Sprintf("%s=%q", key, pairs[key]))
+		lines = append(lines, key+"="+strconv.Quote(pairs[key]))
 	}
 	return strings.Join(lines, "\n")
 }
