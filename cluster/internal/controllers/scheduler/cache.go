@@ -36,12 +36,12 @@ type cache struct {
 type nodeInfo struct {
 	*corev1.Node // nil while pods name a node that does not exist
 	// These repeat parts of the Node, so that a search reads little memory.
-	zone        string
-	cordoned    bool
-	taints      []corev1.Taint
-	podLimit    int64
-	allocatable resources
-	requested   resources
+	hostname, zone string
+	cordoned       bool
+	taints         []corev1.Taint
+	podLimit       int64
+	allocatable    resources
+	requested      resources
 	// nonZeroRequested is what scoring uses: there, a container without requests counts with default ones.
 	nonZeroRequested resources
 	pods             int64
@@ -54,7 +54,12 @@ type nodeInfo struct {
 }
 
 func (n *nodeInfo) label(key string) (value string, ok bool) {
-	if n.Node != nil {
+	switch {
+	case key == corev1.LabelHostname && n.hostname != "":
+		return n.hostname, true
+	case key == corev1.LabelTopologyZone && n.zone != "":
+		return n.zone, true
+	case n.Node != nil:
 		value, ok = n.Labels[key]
 	}
 	return value, ok
@@ -95,8 +100,10 @@ func (c *cache) trackNode(name string, obj *corev1.Node) {
 	}
 	c.softTaints += countSoftTaints(obj) - countSoftTaints(n.Node)
 	n.Node = obj
+	n.hostname, n.zone = "", ""
 	if obj != nil {
 		n.allocatable = resourcesOf(obj.Status.Allocatable)
+		n.hostname = obj.Labels[corev1.LabelHostname]
 		n.zone = obj.Labels[corev1.LabelTopologyZone]
 		n.cordoned = obj.Spec.Unschedulable
 		n.taints = obj.Spec.Taints

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -78,6 +79,8 @@ type tally struct {
 	eligible *eligibleNodes
 	// domainsWith counts the domains that have each number of pods above zero, for a spread constraint.
 	domainsWith map[int]int
+	// lowest is the lowest of those numbers.
+	lowest int
 }
 
 // tallies are dropped when the labels or taints of a node change, or the labels of a namespace.
@@ -125,6 +128,10 @@ func (s *Scheduler) countIn(t *tally, pod *corev1.Pod, n *nodeInfo, sign int) {
 		t.add(n, sign)
 		adjust(t.domainsWith, t.at(n), 1)
 		delete(t.domainsWith, 0)
+		t.lowest = math.MaxInt
+		for count := range t.domainsWith {
+			t.lowest = min(t.lowest, count)
+		}
 	}
 }
 

@@ -94,7 +94,7 @@ func (c *cycleState) eligibleFor(s *spreadConstraint, all []spreadConstraint) *e
 
 func hasEveryKey(n *nodeInfo, constraints []spreadConstraint) bool {
 	for i := range constraints {
-		if _, ok := n.Labels[constraints[i].TopologyKey]; !ok {
+		if _, ok := n.label(constraints[i].TopologyKey); !ok {
 			return false
 		}
 	}
@@ -114,11 +114,7 @@ func (s *spreadConstraint) globalMinimum() int {
 	if hasEmptyDomain || s.eligible.domains < int(ptr.Deref(s.MinDomains, 1)) {
 		return 0
 	}
-	lowest := math.MaxInt
-	for count := range s.domainsWith {
-		lowest = min(lowest, count)
-	}
-	return lowest
+	return s.lowest
 }
 
 // filterPodTopologySpread rejects a node if the pod would put its domain more than maxSkew above the emptiest one.
@@ -126,7 +122,7 @@ func filterPodTopologySpread(c *cycleState, n *nodeInfo) filterStatus {
 	const reason = "node(s) didn't match pod topology spread constraints"
 	for i := range c.constraints {
 		s := &c.constraints[i]
-		value, labelled := n.Labels[s.TopologyKey]
+		value, labelled := n.label(s.TopologyKey)
 		if !labelled {
 			return unresolvable(reason + " (missing required label)")
 		}
@@ -153,8 +149,12 @@ func scorePodTopologySpread(c *cycleState, nodes []*nodeInfo, scores []float64) 
 		addSpreadPenalties(penalties, labelled, s.TopologyKey, s.MaxSkew, s.byDomain)
 	}
 	normalizePenalties(penalties)
-	for i, n := range labelled {
-		scores[slices.Index(nodes, n)] = penalties[i]
+	next := 0
+	for i, n := range nodes {
+		if next < len(labelled) && labelled[next] == n {
+			scores[i] = penalties[next]
+			next++
+		}
 	}
 }
 
@@ -180,16 +180,25 @@ func scoreDefaultSpread(c *cycleState, nodes []*nodeInfo, scores []float64) {
 }
 
 func addSpreadPenalties(penalties []float64, nodes []*nodeInfo, key string, maxSkew int32, counts map[string]int) {
-	domains := map[string]bool{}
-	for _, n := range nodes {
-		domains[n.Labels[key]] = true
-	}
-	weight := topologyWeight(len(domains))
+	weight := topologyWeight(countDomains(nodes, key))
 	for i, n := range nodes {
-		if value, ok := n.Labels[key]; ok {
+		if value, ok := n.label(key); ok {
 			penalties[i] += spreadPenalty(counts[value], weight, maxSkew)
 		}
 	}
+}
+
+// countDomains takes each node for a domain of its own under the hostname label, as the real scheduler does.
+func countDomains(nodes []*nodeInfo, key string) int {
+	if key == corev1.LabelHostname {
+		return len(nodes)
+	}
+	domains := map[string]bool{}
+	for _, n := range nodes {
+		value, _ := n.label(key)
+		domains[value] = true
+	}
+	return len(domains)
 }
 
 // topologyWeight makes a pod count for more where there are many domains.
