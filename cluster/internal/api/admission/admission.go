@@ -32,7 +32,7 @@ type Request struct {
 	Context context.Context
 	// Kind is that of the objects. Asked, if set, is the version that the client used.
 	Kind, Asked *kinds.Kind
-	// Object is a private copy. On a deletion it is what will be stored if a finalizer holds it.
+	// Object is a private copy. On a deletion it is a shallow one, which will be stored if a finalizer holds it.
 	Object kinds.Object
 	// Old is nil on creation.
 	Old         kinds.Object

@@ -13,7 +13,7 @@ import (
 func (c *Chain) addDefinitionFinalizer(r *Request) error {
 	if crd, ok := r.Object.(*apiextensionsv1.CustomResourceDefinition); ok && crd.DeletionTimestamp == nil &&
 		!slices.Contains(crd.Finalizers, apiextensionsv1.CustomResourceCleanupFinalizer) {
-		crd.Finalizers = append(crd.Finalizers, apiextensionsv1.CustomResourceCleanupFinalizer)
+		crd.Finalizers = append(slices.Clip(crd.Finalizers), apiextensionsv1.CustomResourceCleanupFinalizer)
 	}
 	return nil
 }

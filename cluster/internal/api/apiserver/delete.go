@@ -64,7 +64,7 @@ func (s *Server) delete(
 	if err := checkPreconditions(kind, old, options.Preconditions); err != nil {
 		return nil, false, err
 	}
-	obj := clone(old)
+	obj := ShallowCopy(old)
 	request := writer.admissionRequest(asked, obj, old)
 	request.DeleteOptions = &options
 	if err := s.Admission.Delete(request); err != nil {
