@@ -8,7 +8,10 @@ def expect_endpoints_of_ready_pods():
     slices = get("endpointslices", selector = "kubernetes.io/service-name=web")
     assert.eq(sorted([e.targetRef.name for s in slices for e in s.endpoints if e.conditions.ready]), want)
     assert.true(all([0 < len(s.endpoints) and len(s.endpoints) <= 100 for s in slices]))
-    assert.eq([a.targetRef.name for a in get("endpoints/web").subsets[0].addresses], want)
+    listing = get("endpoints/web")
+    by_ip = sorted([(e.addresses[0], e.targetRef.name) for s in slices for e in s.endpoints])
+    assert.eq([(a.ip, a.targetRef.name) for a in listing.subsets[0].addresses], by_ip[:1000])
+    assert.eq(listing.metadata.annotations.get("endpoints.kubernetes.io/over-capacity"), "truncated" if len(want) > 1000 else None)
     return len(slices)
 
 def test_a_large_service_follows_single_pods():
@@ -26,6 +29,24 @@ def test_a_large_service_follows_single_pods():
     delete("endpoints/web")
     delete(get("endpointslices", selector = "kubernetes.io/service-name=web")[0])
     expect_endpoints_of_ready_pods()
+
+def test_endpoints_have_room_for_a_thousand_addresses_and_prefer_ready_ones():
+    cluster(workers = 10)
+    apply([deployment("web", "nginx", replicas = 1002), service("web")])
+    for _ in range(2):
+        expect_endpoints_of_ready_pods()
+        delete("pod/" + get("endpoints/web").subsets[0].addresses[5].targetRef.name)
+    for replicas in [1001, 1000, 1001, 999]:
+        scale("deploy/web", replicas)
+        expect_endpoints_of_ready_pods()
+    for name in ["a-sick", "b-sick"]:
+        sick = pod(name, "nginx", labels = {"app": "web"})
+        sick["spec"]["readinessGates"] = [{"conditionType": "example.com/never"}]
+        apply(sick)
+    settle()
+    listing = get("endpoints/web")
+    assert.eq((len(listing.subsets[0].addresses), len(listing.subsets[0].notReadyAddresses)), (999, 1))
+    assert.eq(listing.metadata.annotations["endpoints.kubernetes.io/over-capacity"], "truncated")
 
 def test_queued_pods_are_all_told_the_latest_reason():
     apply([pod("big-%d" % i, "nginx", requests = {"cpu": "64"}) for i in range(100, 220)])

@@ -20,6 +20,8 @@ const (
 	maxLargeTotal = 256 << 20
 	// maxLargeHistory bounds the earlier versions of such objects that watches can resume across.
 	maxLargeHistory = 64 << 20
+	// addressSize is about that of a pod's address in an Endpoints object.
+	addressSize = 128
 )
 
 // CheckRoom refuses a number of objects that the cluster could never hold, so that a controller need not find that
@@ -85,9 +87,17 @@ func (b *largeObjects) checkSize(kind *kinds.Kind, obj kinds.Object) error {
 }
 
 // sizeOf estimates the memory that an object takes. A workload's pods share most of theirs with its template.
+// A Service's Endpoints are rewritten too often to be measured.
 func sizeOf(obj store.Object) int {
 	if pod, ok := obj.(*corev1.Pod); ok && len(pod.OwnerReferences) > 0 {
 		return 0
+	}
+	if endpoints, ok := obj.(*corev1.Endpoints); ok && endpoints.Labels["endpoints.kubernetes.io/managed-by"] != "" {
+		size := endpoints.ObjectMeta.Size()
+		for _, subset := range endpoints.Subsets {
+			size += (len(subset.Addresses) + len(subset.NotReadyAddresses)) * addressSize
+		}
+		return size
 	}
 	if typed, ok := obj.(interface{ Size() int }); ok {
 		return typed.Size()

@@ -1,71 +1,126 @@
 package service
 
 import (
-	"iter"
+	"cmp"
+	"crypto/md5"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/dump"
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/sim/sorted"
 )
 
 // maxAddresses is where a real Endpoints object is cut short.
 const maxAddresses = 1000
 
-// addressGroup is a portGroup whose endpoints need not be copied to be listed.
+// addressGroup is a portGroup as the Endpoints object lists it: by IP, and without the pods that are terminating.
 type addressGroup struct {
-	ports     []corev1.EndpointPort
-	endpoints iter.Seq[*discoveryv1.Endpoint]
-	count     int
+	ports           []corev1.EndpointPort
+	ready, notReady *sorted.Set[corev1.EndpointAddress]
 }
 
-func addressGroups(groups []portGroup) (converted []addressGroup) {
+func compareAddresses(a, b corev1.EndpointAddress) int {
+	if a.IP != b.IP {
+		return strings.Compare(a.IP, b.IP)
+	}
+	return cmp.Compare(a.TargetRef.UID, b.TargetRef.UID)
+}
+
+func addressOf(endpoint *discoveryv1.Endpoint) corev1.EndpointAddress {
+	return corev1.EndpointAddress{
+		IP:        endpoint.Addresses[0],
+		Hostname:  ptr.Deref(endpoint.Hostname, ""),
+		NodeName:  endpoint.NodeName,
+		TargetRef: endpoint.TargetRef,
+	}
+}
+
+func (c *controller) addressGroups(service *corev1.Service, groups []portGroup) (converted []addressGroup) {
 	for _, g := range groups {
-		endpoints := func(yield func(*discoveryv1.Endpoint) bool) {
-			for i := range g.endpoints {
-				if !yield(&g.endpoints[i]) {
-					return
-				}
-			}
+		if len(g.ports) == 0 && len(service.Spec.Ports) > 0 {
+			continue
 		}
-		converted = append(converted, addressGroup{ports: g.ports, endpoints: endpoints, count: len(g.endpoints)})
+		group := addressGroup{ports: c.sortedByHash(g.ports), ready: sorted.New(compareAddresses), notReady: sorted.New(compareAddresses)}
+		for i := range g.endpoints {
+			group.mark(&g.endpoints[i], true)
+		}
+		converted = append(converted, group)
 	}
 	return converted
 }
 
-// syncEndpoints keeps the older Endpoints object, which leaves terminating pods out.
-func (c *controller) syncEndpoints(service *corev1.Service, groups []addressGroup) (err error) {
-	var subsets []corev1.EndpointSubset
+// sortedByHash returns ports in the order that the real controller gives them.
+func (c *controller) sortedByHash(ports []corev1.EndpointPort) []corev1.EndpointPort {
+	hash := func(port corev1.EndpointPort) string {
+		return c.portHashes.Get(port, func() string { return fmt.Sprintf("%x", md5.Sum([]byte(dump.ForHash(port)))) })
+	}
+	return slices.SortedFunc(slices.Values(ports), func(a, b corev1.EndpointPort) int { return strings.Compare(hash(a), hash(b)) })
+}
+
+// mark puts an endpoint in the group, or takes it out. It reports false for one that is not listed either way.
+func (g addressGroup) mark(endpoint *discoveryv1.Endpoint, isMember bool) bool {
+	switch {
+	case *endpoint.Conditions.Ready:
+		g.ready.Mark(addressOf(endpoint), isMember)
+	case !*endpoint.Conditions.Terminating:
+		g.notReady.Mark(addressOf(endpoint), isMember)
+	default:
+		return false
+	}
+	return true
+}
+
+// subsetsOf lists as many addresses as there is room for. Ready ones come first, and groups share the room by their size.
+func subsetsOf(groups []addressGroup) (subsets []corev1.EndpointSubset, isTruncated bool) {
+	var ready, notReady int
 	for _, g := range groups {
-		subset := corev1.EndpointSubset{Ports: g.ports}
-		left := min(g.count, maxAddresses)
-		for endpoint := range g.endpoints {
-			if left == 0 {
-				break
-			}
-			address := corev1.EndpointAddress{
-				IP:        endpoint.Addresses[0],
-				Hostname:  ptr.Deref(endpoint.Hostname, ""),
-				NodeName:  endpoint.NodeName,
-				TargetRef: endpoint.TargetRef,
-			}
-			if *endpoint.Conditions.Ready {
-				subset.Addresses = append(slices.Grow(subset.Addresses, left), address)
-			} else if !*endpoint.Conditions.Terminating {
-				subset.NotReadyAddresses = append(subset.NotReadyAddresses, address)
-			}
-			left--
+		ready += g.ready.Len()
+		notReady += g.notReady.Len()
+	}
+	nextReady := share(maxAddresses, ready)
+	nextNotReady := share(max(maxAddresses-ready, 0), notReady)
+	for _, g := range groups {
+		if g.ready.Len()+g.notReady.Len() > 0 {
+			subsets = append(subsets, corev1.EndpointSubset{Ports: g.ports, Addresses: nextReady(g.ready), NotReadyAddresses: nextNotReady(g.notReady)})
 		}
-		if len(subset.Addresses)+len(subset.NotReadyAddresses) > 0 && (len(g.ports) > 0 || len(service.Spec.Ports) == 0) {
-			subsets = append(subsets, subset)
+	}
+	return subsets, ready+notReady > maxAddresses
+}
+
+// share returns a function that lists each set's part of the room. Parts are rounded up, at the cost of the last set.
+func share(room, total int) func(*sorted.Set[corev1.EndpointAddress]) []corev1.EndpointAddress {
+	left := room
+	return func(set *sorted.Set[corev1.EndpointAddress]) []corev1.EndpointAddress {
+		count := set.Len()
+		if total > room {
+			count = min((count*room+total-1)/total, left)
+			left -= count
 		}
+		return set.Lowest(count)
+	}
+}
+
+// syncEndpoints keeps the older Endpoints object.
+func (c *controller) syncEndpoints(service *corev1.Service, groups []addressGroup) (err error) {
+	subsets, isTruncated := subsetsOf(groups)
+	annotate := func(annotations map[string]string) map[string]string {
+		annotations = c.withTriggerTime(annotations)
+		delete(annotations, corev1.EndpointsOverCapacity)
+		if isTruncated {
+			annotations[corev1.EndpointsOverCapacity] = "truncated"
+		}
+		return annotations
 	}
 	wanted := labelsFor(service, service, labels.Set{"endpoints.kubernetes.io/managed-by": "endpoint-controller"})
 	existing, ok := c.endpoints.Get(store.KeyOf(service))
@@ -76,14 +131,15 @@ func (c *controller) syncEndpoints(service *corev1.Service, groups []addressGrou
 				Namespace:   service.Namespace,
 				Name:        service.Name,
 				Labels:      wanted,
-				Annotations: c.withTriggerTime(nil),
+				Annotations: annotate(nil),
 			},
 			Subsets: subsets,
 		})
-	case !maps.Equal(existing.Labels, wanted) || !slices.EqualFunc(existing.Subsets, subsets, subsetsEqual):
+	case !maps.Equal(existing.Labels, wanted) || !slices.EqualFunc(existing.Subsets, subsets, subsetsEqual) ||
+		isTruncated != metav1.HasAnnotation(existing.ObjectMeta, corev1.EndpointsOverCapacity):
 		updated := *existing
 		updated.Labels = wanted
-		updated.Annotations = c.withTriggerTime(existing.Annotations)
+		updated.Annotations = annotate(existing.Annotations)
 		updated.Subsets = subsets
 		err = c.api.Replace(kinds.Endpoints, &updated)
 	}

@@ -14,20 +14,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
-	"github.com/starkube/starkube/cluster/internal/sim/sorted"
 )
 
 // largeService is what the last pass wrote for a Service that selects more pods than a slice holds, all with the same
 // ports. While only a few pods change, the next pass rewrites just their slices, and looks at no other pod.
 type largeService struct {
-	service *corev1.Service
-	ports   []corev1.EndpointPort
-	// endpoints are ordered by the names of their pods, as they are within each slice.
-	endpoints *sorted.Set[*discoveryv1.Endpoint]
-	slices    []*discoveryv1.EndpointSlice
-	listing   *corev1.Endpoints
-	// lastListed is the last endpoint that listing has room for, or nil if it has room for more.
-	lastListed *discoveryv1.Endpoint
+	service   *corev1.Service
+	ports     []corev1.EndpointPort
+	addresses addressGroup
+	// slices hold their endpoints in the order of the pods' names.
+	slices  []*discoveryv1.EndpointSlice
+	listing *corev1.Endpoints
 	// changed names the pods that have been written since, or that are listed though they have finished.
 	changed sets.Set[string]
 }
@@ -37,37 +34,19 @@ func comparePods(a, b *discoveryv1.Endpoint) int {
 }
 
 // remember keeps what a pass has written, unless a webhook can have altered it.
-func (c *controller) remember(service *corev1.Service, groups []portGroup, justFinished sets.Set[string]) {
-	if len(groups) != 1 || c.isGuarded() {
+func (c *controller) remember(service *corev1.Service, ports []corev1.EndpointPort, addresses addressGroup, justFinished sets.Set[string]) {
+	if c.isGuarded() {
 		return
 	}
-	large := &largeService{
+	key := store.KeyOf(service)
+	listing, _ := c.endpoints.Get(key)
+	c.large[key] = &largeService{
 		service:   service,
-		ports:     groups[0].ports,
-		endpoints: sorted.New(comparePods),
-		slices:    c.slicesOf(store.KeyOf(service).String()),
+		ports:     ports,
+		addresses: addresses,
+		slices:    c.slicesOf(key.String()),
+		listing:   listing,
 		changed:   justFinished,
-	}
-	for i := range groups[0].endpoints {
-		large.endpoints.Put(&groups[0].endpoints[i])
-	}
-	c.noteListing(large)
-	c.large[store.KeyOf(service)] = large
-}
-
-func (c *controller) noteListing(large *largeService) {
-	large.listing, _ = c.endpoints.Get(store.KeyOf(large.service))
-	large.lastListed = nil
-	if large.endpoints.Len() < maxAddresses {
-		return
-	}
-	left := maxAddresses
-	for endpoint := range large.endpoints.All() {
-		large.lastListed = endpoint
-		left--
-		if left == 0 {
-			break
-		}
 	}
 }
 
@@ -78,17 +57,20 @@ func (c *controller) syncChanged(service *corev1.Service, large *largeService, j
 	if large == nil || large.service != service || !slices.Equal(large.slices, c.slicesOf(key.String())) || c.isGuarded() {
 		return false, nil
 	}
-	if slices.ContainsFunc(large.slices, func(slice *discoveryv1.EndpointSlice) bool { return slice.DeletionTimestamp != nil }) {
-		return false, nil // a finalizer keeps it, with endpoints that have moved on
+	listed := 0
+	for _, slice := range large.slices {
+		if slice.DeletionTimestamp != nil {
+			return false, nil // a finalizer keeps it, with endpoints that have moved on
+		}
+		if isManagedBy(slice, sliceManager) {
+			listed += len(slice.Endpoints)
+		}
+	}
+	if listed <= len(large.changed) { // none may be left
+		return false, nil
 	}
 	var selected []*corev1.Pod
-	mustList := false
 	for _, name := range slices.Sorted(maps.Keys(large.changed)) {
-		named := &discoveryv1.Endpoint{TargetRef: &corev1.ObjectReference{Name: name}}
-		if old, ok := large.endpoints.Get(named); ok {
-			mustList = mustList || large.isListed(old)
-			large.endpoints.Delete(old)
-		}
 		if pod, ok := c.pods.Named(key.Namespace, name); ok && selectorOf(service).Matches(labels.Set(pod.Labels)) {
 			selected = append(selected, pod)
 		}
@@ -100,28 +82,30 @@ func (c *controller) syncChanged(service *corev1.Service, large *largeService, j
 		}
 		fresh = group
 	}
-	for i := range fresh.endpoints {
-		large.endpoints.Put(&fresh.endpoints[i])
-		mustList = mustList || large.isListed(&fresh.endpoints[i])
-	}
-	if large.endpoints.Len() == 0 {
-		return false, nil
-	}
-
-	err = c.editSlices(large, fresh.endpoints)
+	removed, err := c.editSlices(large, fresh.endpoints)
 	large.changed = justFinished
 	large.slices = c.slicesOf(key.String())
+	mustList := large.replace(removed, fresh.endpoints)
 	if listing, _ := c.endpoints.Get(key); mustList || listing != large.listing {
-		listed := addressGroup{ports: large.ports, endpoints: large.endpoints.All(), count: large.endpoints.Len()}
-		err = errors.Join(err, c.syncEndpoints(service, []addressGroup{listed}))
-		c.noteListing(large)
+		err = errors.Join(err, c.syncEndpoints(service, []addressGroup{large.addresses}))
+		large.listing, _ = c.endpoints.Get(key)
 	}
 	return true, err
 }
 
-// isListed reports whether an endpoint may be among those that the Endpoints object has room for.
-func (l *largeService) isListed(endpoint *discoveryv1.Endpoint) bool {
-	return l.lastListed == nil || comparePods(endpoint, l.lastListed) <= 0
+// replace brings the addresses up to date, and reports whether that can show in the Endpoints object.
+func (l *largeService) replace(removed, added []discoveryv1.Endpoint) (shows bool) {
+	wasFull := l.addresses.ready.Len() > maxAddresses
+	mark := func(endpoints []discoveryv1.Endpoint, isMember bool) {
+		for i := range endpoints {
+			e := &endpoints[i]
+			isCutOff := wasFull && (!*e.Conditions.Ready || compareAddresses(addressOf(e), l.listing.Subsets[0].Addresses[maxAddresses-1]) > 0)
+			shows = l.addresses.mark(e, isMember) && !isCutOff || shows
+		}
+	}
+	mark(removed, false)
+	mark(added, true)
+	return shows || wasFull && l.addresses.ready.Len() <= maxAddresses
 }
 
 // sliceEdit is what is to change in one slice, which is nil if it has to be made. removed holds indexes into old, in order.
@@ -159,7 +143,7 @@ func (e *sliceEdit) endpoints() []discoveryv1.Endpoint {
 }
 
 // editSlices takes the changed pods out of their slices, and shares out their fresh endpoints as assignSlices would.
-func (c *controller) editSlices(large *largeService, fresh []discoveryv1.Endpoint) (err error) {
+func (c *controller) editSlices(large *largeService, fresh []discoveryv1.Endpoint) (removed []discoveryv1.Endpoint, err error) {
 	var edits []*sliceEdit
 	holders := map[string]*sliceEdit{} // by address
 	for _, slice := range large.slices {
@@ -170,6 +154,7 @@ func (c *controller) editSlices(large *largeService, fresh []discoveryv1.Endpoin
 		for name := range large.changed {
 			if i, found := edit.find(name); found {
 				edit.removed = append(edit.removed, i)
+				removed = append(removed, edit.old[i])
 				holders[edit.old[i].Addresses[0]] = edit
 			}
 		}
@@ -204,5 +189,5 @@ func (c *controller) editSlices(large *largeService, fresh []discoveryv1.Endpoin
 			err = errors.Join(err, c.slices.Delete(edit.slice))
 		}
 	}
-	return err
+	return removed, err
 }

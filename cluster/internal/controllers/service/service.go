@@ -25,6 +25,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/sim/clock"
+	"github.com/starkube/starkube/cluster/internal/sim/memo"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -39,6 +40,7 @@ type controller struct {
 	slices          control.View[*discoveryv1.EndpointSlice]
 	slicesOf        func(service string) []*discoveryv1.EndpointSlice
 	loadBalancersAt func(address string) []*corev1.Service
+	portHashes      memo.Cache[corev1.EndpointPort, string]
 	// justFinished names, by Service, the pods that have gone from ready to finished since its last pass.
 	justFinished map[store.Key][]string
 	// inPass is set while a pass runs that no webhook can suspend. Its own writes need not queue the Service again.
@@ -185,9 +187,10 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	}
 	pods := c.pods.Select(service.Namespace, selectorOf(service))
 	groups := c.groupByPorts(service, pods, justFinished)
-	err := errors.Join(balancerErr, c.syncSlices(service, service, sliceManager, groups), c.syncEndpoints(service, addressGroups(groups)))
-	if err == nil && len(pods) > maxEndpointsPerSlice && !isDeleted {
-		c.remember(service, groups, justFinished)
+	addresses := c.addressGroups(service, groups)
+	err := errors.Join(balancerErr, c.syncSlices(service, service, sliceManager, groups), c.syncEndpoints(service, addresses))
+	if err == nil && len(pods) > maxEndpointsPerSlice && len(groups) == 1 && len(addresses) == 1 && !isDeleted {
+		c.remember(service, groups[0].ports, addresses[0], justFinished)
 	}
 	return control.Result{}, err
 }
