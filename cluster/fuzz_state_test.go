@@ -20,6 +20,9 @@ func FuzzLoad(f *testing.F) {
 	f.Add(`"Packed"`, uint32(1), uint16(1), "x")
 	f.Add(`"Packed"`, uint32(100), uint16(60000), "")
 	f.Add(`"StarkubeState":`, uint32(16), uint16(1), "1")
+	f.Add(`"StarkubeState":`, uint32(16), uint16(1), "2")
+	f.Add(`"Objects"`, uint32(1), uint16(1), "x")
+	f.Add(`"Objects":`, uint32(500), uint16(1), "9")
 	f.Add(`"Packed":`, uint32(9), uint16(0), "\r\n ")
 	f.Fuzz(func(t *testing.T, landmark string, offset uint32, cut uint16, insert string) {
 		from := (max(bytes.Index(state, []byte(landmark)), 0) + int(offset)) % len(state)

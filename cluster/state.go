@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"sync"
 
 	"github.com/klauspost/compress/gzip" // twice as fast as the standard one
 
@@ -19,13 +18,14 @@ import (
 )
 
 // stateFormat is the version of what Save writes. Every earlier one must go on loading.
-const stateFormat = 2
+const stateFormat = 3
 
 // savedState is JSON in every format, so that any version of starkube can tell which it has before it.
 type savedState struct {
 	StarkubeState int
-	// Packed is format 2: what package pack writes, in gzip, whose checksum catches damage.
-	Packed []byte
+	// Packed is the state as package pack writes it, in gzip, whose checksum catches damage. Since format 3, its objects
+	// are apart in Objects, so that two cores can write at once.
+	Packed, Objects []byte
 	// Cluster is format 1. Its Checksum catches damage that leaves valid JSON, which would load as another cluster.
 	Cluster  json.RawMessage
 	Checksum *uint32
@@ -33,43 +33,58 @@ type savedState struct {
 
 // Save writes the whole cluster as one JSON value: objects, clock, timers, files and logs. They are packed, for [Load] to read.
 func (c *Cluster) Save(w io.Writer) error {
-	packed, err := core.Get(c.core(), packAndZip)
+	saved, err := core.Get(c.core(), packState)
 	if err != nil {
 		return err
 	}
 	// This is a savedState as encoding/json would write it, without its several copies. Flush repeats the first error.
 	out := bufio.NewWriterSize(w, 64<<10)
-	fmt.Fprintf(out, `{"StarkubeState":%d,"Packed":"`, stateFormat)
-	text := base64.NewEncoder(base64.StdEncoding, out)
-	_, _ = text.Write(packed)
-	_ = text.Close()
-	_, _ = out.WriteString("\"}\n")
+	field := func(name string, data []byte) {
+		fmt.Fprintf(out, `,%q:"`, name)
+		text := base64.NewEncoder(base64.StdEncoding, out)
+		_, _ = text.Write(data)
+		_ = text.Close()
+		_ = out.WriteByte('"')
+	}
+	fmt.Fprintf(out, `{"StarkubeState":%d`, stateFormat)
+	field("Packed", saved.Packed)
+	field("Objects", saved.Objects)
+	_, _ = out.WriteString("}\n")
 	return out.Flush()
 }
 
-// packAndZip compresses what has been packed while it packs the rest.
-func packAndZip(p *core.Parts) ([]byte, error) {
-	const usualPod = 1200 // bytes, with its containers and events
-	var zipped bytes.Buffer
-	var zipping sync.WaitGroup
-	pieces := make(chan []byte, 64)
-	zipping.Go(func() {
-		zipper, _ := gzip.NewWriterLevel(&zipped, gzip.BestSpeed) // only a wrong level is an error
-		for piece := range pieces {
-			_, _ = zipper.Write(piece) // a buffer takes everything
-		}
-		_ = zipper.Close()
-	})
-	encoder := pack.NewEncoder()
-	encoder.Reserve(usualPod * len(p.Kubelets.PodStates))
-	encoder.Drain = func(piece []byte) { pieces <- piece }
-	state, err := core.Save(p, encoder.Encode)
+func packState(p *core.Parts) (savedState, error) {
+	const usualPod = 700 // bytes, in each of the two
+	rest := newZippingEncoder(usualPod * len(p.Kubelets.PodStates))
+	objects := newZippingEncoder(usualPod * len(p.Kubelets.PodStates))
+	state, err := core.Save(p, rest.Encode, objects.Encode)
 	if err == nil {
-		_, err = encoder.Finish(state)
+		_, err = rest.Finish(state)
 	}
-	close(pieces)
-	zipping.Wait()
-	return zipped.Bytes(), err
+	if err == nil {
+		_, err = objects.Finish(nil)
+	}
+	return savedState{Packed: rest.close(), Objects: objects.close()}, err
+}
+
+// zippingEncoder compresses what it has packed as it goes.
+type zippingEncoder struct {
+	*pack.Encoder
+	zipper *gzip.Writer
+	zipped bytes.Buffer
+}
+
+func newZippingEncoder(size int) *zippingEncoder {
+	z := &zippingEncoder{Encoder: pack.NewEncoder()}
+	z.zipper, _ = gzip.NewWriterLevel(&z.zipped, gzip.BestSpeed) // only a wrong level is an error
+	z.Reserve(size)
+	z.Drain = func(piece []byte) { _, _ = z.zipper.Write(piece) } // a buffer takes everything
+	return z
+}
+
+func (z *zippingEncoder) close() []byte {
+	_ = z.zipper.Close()
+	return z.zipped.Bytes()
 }
 
 // Load returns a cluster that goes on as the saved one would have, with two exceptions: a container's command starts
@@ -103,20 +118,28 @@ func Load(r io.Reader) (c *Cluster, err error) {
 }
 
 func (s *savedState) loadPacked() (*core.Cluster, error) {
-	zipped, err := gzip.NewReader(bytes.NewReader(s.Packed))
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(zipped)
-	if err != nil {
-		return nil, err
-	}
 	var state core.State[pack.Value]
-	decoder, err := pack.NewDecoder(data, &state)
+	rest, err := unzip(s.Packed, &state)
+	objects := rest
+	if err == nil && (s.StarkubeState > 2 || s.Objects != nil) {
+		objects, err = unzip(s.Objects, new(*struct{}))
+	}
 	if err != nil {
 		return nil, err
 	}
-	return core.Load(&state, decoder.Decode, decoder.DecodeShared, restapi.ServeContainer)
+	return core.Load(&state, rest.Decode, objects.DecodeShared, restapi.ServeContainer)
+}
+
+func unzip(zipped []byte, root any) (*pack.Decoder, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(zipped))
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(reader)
+	if err != nil {
+		return nil, err
+	}
+	return pack.NewDecoder(data, root)
 }
 
 func (s *savedState) loadJSON() (*core.Cluster, error) {

@@ -76,7 +76,7 @@ func requireObjectsOf(t *testing.T, content []byte, c *cluster.Cluster) {
 
 func TestStateOfEveryFormatGoesOn(t *testing.T) {
 	_, script := copyOfSaved(t, "after.star")
-	for _, name := range []string{"state-v1.json", "state-v2.json"} {
+	for _, name := range []string{"state-v1.json", "state-v2.json", "state-v3.json"} {
 		path, _ := copyOfSaved(t, name)
 		if output, err := starkube(t, "run", "--state", path, "-c", string(script)).CombinedOutput(); err != nil {
 			t.Errorf("%s: %v: %s", name, err, output)

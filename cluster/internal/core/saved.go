@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -10,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/starkube/starkube/cluster/internal/addons/system"
@@ -34,7 +34,8 @@ type State[Encoded any] struct {
 	Controllers     string        `json:",omitempty"`
 	// Version and UsualVersion are zero in a state from before they could be chosen.
 	Version, UsualVersion profile.Profile
-	// Backlog holds the events that nobody has read yet.
+	// Unread holds the backlog of events that nobody has read yet. Format 2 has it in Backlog.
+	Unread  *Encoded       `json:",omitempty"`
 	Backlog events.Backlog `json:",omitempty"`
 }
 
@@ -43,8 +44,9 @@ type savedTable[Encoded any] struct {
 	Objects []Encoded
 }
 
-// Save returns the cluster's state, which may be used only as long as the parts may.
-func Save[Encoded any](p *Parts, encode func(any) (Encoded, error)) (state *State[Encoded], err error) {
+// Save returns the cluster's state, which may be used only as long as the parts may. It calls the two functions at the
+// same time: encodeObject gets what never changes, on a goroutine of its own.
+func Save[Encoded any](p *Parts, encodeMemory, encodeObject func(any) (Encoded, error)) (state *State[Encoded], err error) {
 	state = &State[Encoded]{
 		Now:             p.Clock.Now(),
 		ResourceVersion: p.Store.Version(),
@@ -55,29 +57,45 @@ func Save[Encoded any](p *Parts, encode func(any) (Encoded, error)) (state *Stat
 		Controllers:     p.controllers,
 		Version:         p.API.Catalog.Profile(),
 		UsualVersion:    p.usualVersion,
-		Backlog:         p.Events.TakeBacklog(),
 	}
-	defer p.Events.SetBacklog(state.Backlog)
-	for _, name := range slices.Sorted(maps.Keys(p.Memory)) {
-		state.Memory[name], err = encode(p.Memory[name])
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-	}
+	backlog := p.Events.TakeBacklog()
+	defer p.Events.SetBacklog(backlog)
+	var contents [][]store.Item
 	for _, table := range p.Store.Tables() {
-		saved := savedTable[Encoded]{GroupResource: table.Resource}
-		for obj := range table.Scan(store.Range{Labels: labels.Everything()}) {
-			encoded, err := encode(obj)
-			if err != nil {
-				return nil, err
-			}
-			saved.Objects = append(saved.Objects, encoded)
+		if table.Len() > 0 {
+			state.Tables = append(state.Tables, savedTable[Encoded]{GroupResource: table.Resource})
+			contents = append(contents, table.Items())
 		}
-		if len(saved.Objects) > 0 {
-			state.Tables = append(state.Tables, saved)
+	}
+	objectsErr := make(chan error, 1)
+	go func() { objectsErr <- state.addObjects(contents, backlog, encodeObject) }()
+	defer func() { err = errors.Join(err, <-objectsErr) }()
+	for _, name := range slices.Sorted(maps.Keys(p.Memory)) {
+		state.Memory[name], err = encodeMemory(p.Memory[name])
+		if err != nil {
+			return state, fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return state, nil
+}
+
+// addObjects encodes the contents of each of the state's tables, and the backlog.
+func (s *State[Encoded]) addObjects(contents [][]store.Item, backlog events.Backlog, encode func(any) (Encoded, error)) error {
+	for i, items := range contents {
+		for _, item := range items {
+			encoded, err := encode(item.Object())
+			if err != nil {
+				return err
+			}
+			s.Tables[i].Objects = append(s.Tables[i].Objects, encoded)
+		}
+	}
+	if len(backlog) == 0 {
+		return nil
+	}
+	unread, err := encode(backlog)
+	s.Unread = &unread
+	return err
 }
 
 // Load builds the cluster that a state describes. What decodeObject gives is never changed, and so may share its parts.
@@ -101,6 +119,11 @@ func Load[Encoded any](state *State[Encoded], decodeMemory, decodeObject func(En
 		for _, table := range state.Tables {
 			if err := restore(p.Store.Table(table.GroupResource), table.Objects, decodeObject); err != nil {
 				return fmt.Errorf("%v: %w", table.GroupResource, err)
+			}
+		}
+		if state.Unread != nil {
+			if err := decodeObject(*state.Unread, &state.Backlog); err != nil {
+				return fmt.Errorf("events: %w", err)
 			}
 		}
 		p.Events.SetBacklog(state.Backlog)

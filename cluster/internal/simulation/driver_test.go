@@ -188,7 +188,8 @@ func (s *simulation) describe() (text []byte) {
 	var err error
 	s.inside(func(p *core.Parts) {
 		var state *core.State[json.RawMessage]
-		state, err = core.Save(p, func(value any) (json.RawMessage, error) { return json.Marshal(value) })
+		encode := func(value any) (json.RawMessage, error) { return json.Marshal(value) }
+		state, err = core.Save(p, encode, encode)
 		if err == nil {
 			text, err = json.Marshal(state)
 		}

@@ -51,6 +51,16 @@ func (r Range) scan(buckets []*bucket) iter.Seq[Object] {
 	}
 }
 
+// Items returns the whole table in order. Unlike the table, the list may be read on any goroutine.
+func (t *Table) Items() (items []Item) {
+	for _, b := range t.candidates(Range{}) {
+		for _, e := range b.after(Key{}) {
+			items = append(items, e.Item)
+		}
+	}
+	return items
+}
+
 // MaxCount bounds the number of objects in a range without reading any. It is exact if only keys bound the range.
 func (t *Table) MaxCount(r Range) int { return r.count(t.candidates(r)) }
 

@@ -13,7 +13,7 @@ const pieceSize = 256 << 10
 
 // Encoder collects the parts of values, which must not change until Finish.
 type Encoder struct {
-	// Drain, if set, is given the output piece by piece, as it grows. The pieces are never changed.
+	// Drain, if set, is given the output piece by piece, as it grows.
 	Drain   func([]byte)
 	drained int
 

@@ -1,4 +1,4 @@
-# Made state-v1.json and state-v2.json, and is here to make the fixture of the next format. It gives every controller something to remember.
+# Made each state-v*.json, and is here to make the fixture of the next format. It gives every controller something to remember.
 load("@stdlib//manifests.star", "claim", "deployment", "pod", "secret", "service")
 
 apply([
