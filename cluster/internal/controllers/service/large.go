@@ -66,9 +66,6 @@ func (c *controller) syncChanged(service *corev1.Service, large *largeService, j
 			listed += len(slice.Endpoints)
 		}
 	}
-	if listed <= len(large.changed) { // none may be left
-		return false, nil
-	}
 	var selected []*corev1.Pod
 	for _, name := range slices.Sorted(maps.Keys(large.changed)) {
 		if pod, ok := c.pods.Named(key.Namespace, name); ok && selectorOf(service).Matches(labels.Set(pod.Labels)) {
@@ -81,6 +78,9 @@ func (c *controller) syncChanged(service *corev1.Service, large *largeService, j
 			return false, nil
 		}
 		fresh = group
+	}
+	if mayBeEmpty := len(fresh.endpoints) == 0 && listed <= len(large.changed); mayBeEmpty {
+		return false, nil
 	}
 	removed, err := c.editSlices(large, fresh.endpoints)
 	large.changed = justFinished
