@@ -11,7 +11,6 @@ package store
 import (
 	"cmp"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -33,13 +32,6 @@ type Key = types.NamespacedName
 
 // KeyOf returns the key of obj.
 func KeyOf(obj metav1.Object) Key { return Key{Namespace: obj.GetNamespace(), Name: obj.GetName()} }
-
-// SameLabels reports whether two objects have equal labels. It is quick for those that share them, as replicas and the
-// versions of one object mostly do.
-func SameLabels(a, b metav1.Object) bool {
-	first, second := a.GetLabels(), b.GetLabels()
-	return reflect.ValueOf(first).UnsafePointer() == reflect.ValueOf(second).UnsafePointer() || maps.Equal(first, second)
-}
 
 // Store is a set of tables that share one sequence of resource versions.
 type Store struct {

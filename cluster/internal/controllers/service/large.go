@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
@@ -25,8 +24,32 @@ type largeService struct {
 	// slices hold their endpoints in the order of the pods' names.
 	slices  []*discoveryv1.EndpointSlice
 	listing *corev1.Endpoints
-	// changed names the pods that have been written since, or that are listed though they have finished.
-	changed sets.Set[string]
+	// changed holds, by name, the pods that have been written since, or that are listed though they have finished.
+	changed map[string]podChange
+}
+
+type podChange struct {
+	mayBeListed bool
+	// selected is the pod, if it now has an IP and the Service selects it.
+	selected *corev1.Pod
+}
+
+// note takes in one side of a write, on which the pod has an IP and is selected.
+func (l *largeService) note(pod *corev1.Pod, isOld bool) {
+	change, known := l.changed[pod.Name]
+	change.selected = pod
+	if isOld {
+		change = podChange{mayBeListed: change.mayBeListed || !known}
+	}
+	l.changed[pod.Name] = change
+}
+
+// startOver forgets the changes that a pass has dealt with.
+func (l *largeService) startOver(justFinished sets.Set[string]) {
+	clear(l.changed)
+	for name := range justFinished {
+		l.changed[name] = podChange{mayBeListed: true}
+	}
 }
 
 func comparePods(a, b *discoveryv1.Endpoint) int {
@@ -46,8 +69,9 @@ func (c *controller) remember(service *corev1.Service, ports []corev1.EndpointPo
 		addresses: addresses,
 		slices:    c.slicesOf(key.String()),
 		listing:   listing,
-		changed:   justFinished,
+		changed:   map[string]podChange{},
 	}
+	c.large[key].startOver(justFinished)
 }
 
 // syncChanged brings a large Service up to date from its changed pods alone. It reports false, and has written nothing,
@@ -68,7 +92,7 @@ func (c *controller) syncChanged(service *corev1.Service, large *largeService, j
 	}
 	var selected []*corev1.Pod
 	for _, name := range slices.Sorted(maps.Keys(large.changed)) {
-		if pod, ok := c.pods.Named(key.Namespace, name); ok && selectorOf(service).Matches(labels.Set(pod.Labels)) {
+		if pod := large.changed[name].selected; pod != nil {
 			selected = append(selected, pod)
 		}
 	}
@@ -83,7 +107,7 @@ func (c *controller) syncChanged(service *corev1.Service, large *largeService, j
 		return false, nil
 	}
 	removed, err := c.editSlices(large, fresh.endpoints)
-	large.changed = justFinished
+	large.startOver(justFinished)
 	large.slices = c.slicesOf(key.String())
 	mustList := large.replace(removed, fresh.endpoints)
 	if listing, _ := c.endpoints.Get(key); mustList || listing != large.listing {
@@ -144,6 +168,12 @@ func (e *sliceEdit) endpoints() []discoveryv1.Endpoint {
 
 // editSlices takes the changed pods out of their slices, and shares out their fresh endpoints as assignSlices would.
 func (c *controller) editSlices(large *largeService, fresh []discoveryv1.Endpoint) (removed []discoveryv1.Endpoint, err error) {
+	var leaving []string
+	for name, change := range large.changed {
+		if change.mayBeListed {
+			leaving = append(leaving, name)
+		}
+	}
 	var edits []*sliceEdit
 	holders := map[string]*sliceEdit{} // by address
 	for _, slice := range large.slices {
@@ -151,7 +181,7 @@ func (c *controller) editSlices(large *largeService, fresh []discoveryv1.Endpoin
 			continue
 		}
 		edit := &sliceEdit{slice: slice, old: slice.Endpoints}
-		for name := range large.changed {
+		for _, name := range leaving {
 			if i, found := edit.find(name); found {
 				edit.removed = append(edit.removed, i)
 				removed = append(removed, edit.old[i])

@@ -111,6 +111,8 @@ func selectorOf(service *corev1.Service) labels.Selector {
 // listed, not ready, until something else brings a pass.
 func (c *controller) watchPods(queue *control.Queue) {
 	selecting := c.services.SelectorIndex(selectorOf)
+	var servicesOf memo.Cache[store.LabelsID, []*corev1.Service]
+	c.services.Observe(func(_, _ *corev1.Service) { servicesOf.Forget() })
 	c.pods.Observe(func(old, pod *corev1.Pod) {
 		isUpdate := old != nil && pod != nil
 		hasFinished := isUpdate && podstate.IsFinished(pod) && !podstate.IsFinished(old)
@@ -122,7 +124,8 @@ func (c *controller) watchPods(queue *control.Queue) {
 			if version == nil || version.Status.PodIP == "" {
 				continue
 			}
-			for _, service := range selecting(version.Namespace, version.Labels) {
+			services := servicesOf.Get(store.LabelsIDOf(version), func() []*corev1.Service { return selecting(version.Namespace, version.Labels) })
+			for _, service := range services {
 				key := store.KeyOf(service)
 				if isNoticed {
 					queue.Add(key)
@@ -131,7 +134,7 @@ func (c *controller) watchPods(queue *control.Queue) {
 					c.justFinished[key] = append(c.justFinished[key], pod.Name)
 				}
 				if large := c.large[key]; large != nil && len(large.changed) < maxEndpointsPerSlice {
-					large.changed.Insert(version.Name)
+					large.note(version, version == old)
 				} else {
 					delete(c.large, key)
 				}
