@@ -1,7 +1,6 @@
 package kubectl
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -14,14 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/kubectl/pkg/cmd/get"
-	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/util/completion"
 
-	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
 )
 
@@ -30,36 +26,18 @@ func getCommand(r *run) *cobra.Command {
 	cmd.ValidArgsFunction = completion.ResourceTypeAndNameCompletionFunc(r.factory)
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if !isOn(cmd, "server-print") {
-			r.client.intercept = newGetter(r).plainTables
+			r.client.intercept = getter(r.waiting()).plainTables
 		}
-		if err := newGetter(r).prepareRaw(textFlag(cmd, "raw")); err != nil {
+		if err := getter(r.waiting()).prepareRaw(textFlag(cmd, "raw")); err != nil {
 			return err
 		}
 		return cmd.Flags().Set("server-print", "true")
 	}
-	return takeOverWith(cmd, newGetter(r).getAndWatch, "watch", "watch-only")
+	return takeOverWith(cmd, getter(r.waiting()).getAndWatch, "watch", "watch-only")
 }
 
 // getter does the parts of kubectl get that depend on the clock.
-type getter struct {
-	ctx     context.Context
-	cluster kube.Client
-	factory cmdutil.Factory
-	streams genericiooptions.IOStreams
-	client  *client
-	waiter  waiter
-}
-
-func newGetter(r *run) getter {
-	return getter{
-		ctx:     r.ctx,
-		cluster: r.cluster,
-		factory: r.factory,
-		streams: r.streams,
-		client:  r.client,
-		waiter:  r.waiter,
-	}
-}
+type getter waitingCommand
 
 func (g getter) getAndWatch(cmd *cobra.Command, args []string) error {
 	o := get.NewGetOptions("kubectl", g.streams)

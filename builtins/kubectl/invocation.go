@@ -33,6 +33,20 @@ type run struct {
 	cleanups   *cleanups
 }
 
+// waitingCommand is the parts that a command needs to read objects and wait for them.
+type waitingCommand struct {
+	ctx     context.Context
+	cluster kube.Client
+	factory cmdutil.Factory
+	streams genericiooptions.IOStreams
+	client  *client
+	waiter  waiter
+}
+
+func (r *run) waiting() waitingCommand {
+	return waitingCommand{ctx: r.ctx, cluster: r.cluster, factory: r.factory, streams: r.streams, client: r.client, waiter: r.waiter}
+}
+
 func newRun(ctx context.Context, t *Tool, command *cluster.Command) *run {
 	r := &run{
 		ctx:      ctx,

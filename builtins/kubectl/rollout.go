@@ -1,7 +1,6 @@
 package kubectl
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/kubectl/pkg/cmd/rollout"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
@@ -23,31 +21,13 @@ import (
 
 func rolloutCommand(r *run) *cobra.Command {
 	cmd := rollout.NewCmdRollout("kubectl", r.factory, r.streams)
-	takeOver(child(cmd, "status"), newRollouts(r).rolloutStatus)
-	takeOver(child(cmd, "restart"), newRollouts(r).rolloutRestart)
+	takeOver(child(cmd, "status"), rollouts(r.waiting()).rolloutStatus)
+	takeOver(child(cmd, "restart"), rollouts(r.waiting()).rolloutRestart)
 	return cmd
 }
 
 // rollouts is kubectl rollout status and restart.
-type rollouts struct {
-	ctx     context.Context
-	cluster kube.Client
-	factory cmdutil.Factory
-	streams genericiooptions.IOStreams
-	client  *client
-	waiter  waiter
-}
-
-func newRollouts(r *run) rollouts {
-	return rollouts{
-		ctx:     r.ctx,
-		cluster: r.cluster,
-		factory: r.factory,
-		streams: r.streams,
-		client:  r.client,
-		waiter:  r.waiter,
-	}
-}
+type rollouts waitingCommand
 
 func (ro rollouts) rolloutStatus(cmd *cobra.Command, args []string) error {
 	o := rollout.NewRolloutStatusOptions(ro.streams)

@@ -8,36 +8,18 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/resource"
-	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/kubectl/pkg/cmd/wait"
 
 	"github.com/starkube/starkube/cluster"
 )
 
 func waitCommand(r *run) *cobra.Command {
-	return takeOver(wait.NewCmdWait(r.factory, r.streams), newConditionWaiter(r).wait)
+	return takeOver(wait.NewCmdWait(r.factory, r.streams), conditionWaiter(r.waiting()).wait)
 }
 
 // conditionWaiter is kubectl wait.
-type conditionWaiter struct {
-	ctx     context.Context
-	factory cmdutil.Factory
-	streams genericiooptions.IOStreams
-	client  *client
-	waiter  waiter
-}
-
-func newConditionWaiter(r *run) conditionWaiter {
-	return conditionWaiter{
-		ctx:     r.ctx,
-		factory: r.factory,
-		streams: r.streams,
-		client:  r.client,
-		waiter:  r.waiter,
-	}
-}
+type conditionWaiter waitingCommand
 
 // wait has the library check each condition once, with no timeout, whenever the object has changed.
 func (c conditionWaiter) wait(cmd *cobra.Command, args []string) error {

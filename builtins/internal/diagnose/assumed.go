@@ -66,7 +66,7 @@ func (d *diagnosis) maker(user *corev1.Pod, kind, name string) {
 		for _, c := range containersOf(pod) {
 			switch {
 			case pod.UID == user.UID || !d.isAssumed(c):
-			case mentions(c, name), found == nil && strings.HasPrefix(ownerName(pod), "job/"):
+			case strings.Contains(d.settings(c), name), found == nil && strings.HasPrefix(ownerName(pod), "job/"):
 				found = &c
 			}
 		}
@@ -80,14 +80,6 @@ func (d *diagnosis) maker(user *corev1.Pod, kind, name string) {
 	resource := map[string]string{"Secret": "secret generic", "ConfigMap": "configmap"}[kind]
 	d.try(`if it is, let its service account create %ss, and say what it does: image(%q, command=["kubectl", "create", "%s", %q])`,
 		kind, found.Image, strings.ReplaceAll(resource, " ", `", "`), name)
-}
-
-func mentions(c container, name string) bool {
-	words := slices.Concat(c.Command, c.Args)
-	for _, variable := range c.Env {
-		words = append(words, variable.Value)
-	}
-	return strings.Contains(strings.Join(words, " "), name)
 }
 
 // writer names an assumed container that shares the volume in which another one misses a file.

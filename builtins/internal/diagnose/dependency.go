@@ -107,11 +107,13 @@ func (d *diagnosis) dependencies(c container, text string) {
 func (d *diagnosis) dependency(c container, service *corev1.Service, port string) {
 	// Programs that all name each other have more paths between them than could ever be walked.
 	d.dependenciesFollowed++
-	if slices.Contains(d.followed, service.UID) || d.dependenciesFollowed > maxDependencies {
-		return
+	if d.dependenciesFollowed <= maxDependencies {
+		d.follow(service, func() { d.reach(c, service, port) })
 	}
-	d.followed = append(d.followed, service.UID)
-	defer func() { d.followed = d.followed[:len(d.followed)-1] }()
+}
+
+// reach finds what keeps a container from a port of a Service.
+func (d *diagnosis) reach(c container, service *corev1.Service, port string) {
 	switch {
 	case isSelectedBy(service, c.pod):
 		if service.Spec.ClusterIP == corev1.ClusterIPNone && !service.Spec.PublishNotReadyAddresses {

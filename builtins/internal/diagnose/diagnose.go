@@ -125,6 +125,17 @@ func (d *diagnosis) finds(search func()) bool {
 	return d.found > before
 }
 
+// follow runs a search that leads to a Service's pods. It reports false, and does not, if the chain is inside that Service.
+func (d *diagnosis) follow(service cluster.Object, search func()) bool {
+	if slices.Contains(d.followed, service.GetUID()) {
+		return false
+	}
+	d.followed = append(d.followed, service.GetUID())
+	search()
+	d.followed = d.followed[:len(d.followed)-1]
+	return true
+}
+
 // through says a link only if the search finds something beyond it.
 func (d *diagnosis) through(obj cluster.Object, link string, search func()) {
 	links, found := len(d.chain), d.found

@@ -15,7 +15,6 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/starkube/starkube/builtins/internal/kube"
-	"github.com/starkube/starkube/builtins/internal/suggest"
 	"github.com/starkube/starkube/cluster"
 	"github.com/starkube/starkube/internal/gatewayapi"
 )
@@ -77,18 +76,15 @@ func (d *diagnosis) gatewayClass(class *gatewayv1.GatewayClass) {
 // gateway examines a Gateway with the listeners for which isRelevant holds, or with all if it is nil.
 func (d *diagnosis) gateway(gw *gatewayv1.Gateway, isRelevant func(gatewayv1.Listener) bool) {
 	d.restsOn(gw)
-	var names []string
-	for _, class := range gatewayObjects[gatewayv1.GatewayClass](d, "GatewayClass") {
-		names = append(names, class.Name)
-		if class.Name == string(gw.Spec.GatewayClassName) {
-			d.through(gw, " is of "+kube.ShortName(class), func() { d.gatewayClass(class) })
-		}
-	}
-	if name := string(gw.Spec.GatewayClassName); !slices.Contains(names, name) {
-		d.say(gw, " needs gatewayclass/%s, which does not exist%s", name, suggest.Hint(name, names))
+	name := string(gw.Spec.GatewayClassName)
+	classes := gatewayObjects[gatewayv1.GatewayClass](d, "GatewayClass")
+	found := slices.IndexFunc(classes, func(class *gatewayv1.GatewayClass) bool { return class.Name == name })
+	if found < 0 {
+		d.sayMissing(gw, gatewayVersion.WithKind("GatewayClass"), "", name)
 		d.blame(gw, "spec.gatewayClassName", "create the GatewayClass %q, or name one that exists", name)
 		return
 	}
+	d.through(gw, " is of "+kube.ShortName(classes[found]), func() { d.gatewayClass(classes[found]) })
 	for i, l := range gw.Spec.Listeners {
 		for _, status := range gw.Status.Listeners {
 			if status.Name == l.Name && (isRelevant == nil || isRelevant(l)) {

@@ -69,7 +69,7 @@ func (d *diagnosis) portOf(gw *gatewayv1.Gateway, host, port, namespace string) 
 
 // toMappedGateway takes a port of localhost that nothing else explains for one that is mapped to a Gateway.
 func (d *diagnosis) toMappedGateway(address *url.URL, host string) bool {
-	if host != "localhost" && host != "127.0.0.1" {
+	if !isLocalhost(host) {
 		return false
 	}
 	for _, gw := range gatewayObjects[gatewayv1.Gateway](d, "Gateway") {

@@ -13,7 +13,6 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/starkube/starkube/builtins/internal/kube"
-	"github.com/starkube/starkube/builtins/internal/suggest"
 	"github.com/starkube/starkube/internal/gatewayapi"
 )
 
@@ -80,15 +79,7 @@ func (d *diagnosis) routeParent(route *gatewayv1.HTTPRoute, i int) {
 	gateways := gatewayObjects[gatewayv1.Gateway](d, "Gateway")
 	found := slices.IndexFunc(gateways, func(gw *gatewayv1.Gateway) bool { return isParent(gw, ref, route.Namespace) })
 	if found < 0 {
-		var names []string
-		hint := ""
-		for _, gw := range gateways {
-			names = append(names, gw.Name)
-			if gw.Name == string(ref.Name) {
-				hint = "; there is one in the namespace " + gw.Namespace
-			}
-		}
-		d.say(route, " needs gateway/%s, which does not exist%s", ref.Name, cmp.Or(hint, suggest.Hint(string(ref.Name), names)))
+		d.sayMissing(route, gatewayVersion.WithKind("Gateway"), namespaceOr(ref.Namespace, route.Namespace), string(ref.Name))
 		d.blame(route, path, "create the Gateway %q, or give the name and namespace of one that exists", ref.Name)
 		return
 	}

@@ -46,10 +46,8 @@ func (d *diagnosis) nameServer() {
 			return
 		}
 	}
-	if service := get[corev1.Service](d, metav1.NamespaceSystem, "kube-dns"); service != nil && !slices.Contains(d.followed, service.UID) {
-		d.followed = append(d.followed, service.UID)
-		defer func() { d.followed = d.followed[:len(d.followed)-1] }()
-		d.through(d.From, " cannot resolve names", func() { d.service(service, nil) })
+	if service := get[corev1.Service](d, metav1.NamespaceSystem, "kube-dns"); service != nil {
+		d.follow(service, func() { d.through(d.From, " cannot resolve names", func() { d.service(service, nil) }) })
 	}
 }
 

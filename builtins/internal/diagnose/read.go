@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -102,25 +103,27 @@ func needsIn[T any, P object[T]](d *diagnosis, user cluster.Object, path, namesp
 		found, _ := obj.(P)
 		return found
 	}
+	kind := kindOf[T, P]().Kind
+	d.sayMissing(user, kindOf[T, P](), namespace, name)
+	if kind == "Secret" && d.issuing(namespace, name) {
+		return nil
+	}
+	d.blame(user, path, "create the %s %q, or name one that exists", kind, name)
+	return nil
+}
+
+// sayMissing says that an object does not exist, and names one that may have been meant.
+func (d *diagnosis) sayMissing(user cluster.Object, kind schema.GroupVersionKind, namespace, name string) {
 	var names []string
 	elsewhere := ""
-	for _, other := range list[T, P](d, metav1.NamespaceAll) {
+	for _, other := range d.objects(kind, metav1.NamespaceAll, "") {
 		if other.GetName() == name {
 			elsewhere = "; there is one in the namespace " + other.GetNamespace()
 		} else if other.GetNamespace() == namespace || other.GetNamespace() == "" {
 			names = append(names, other.GetName())
 		}
 	}
-	if elsewhere == "" {
-		elsewhere = suggest.Hint(name, names)
-	}
-	kind := kindOf[T, P]().Kind
-	d.say(user, " needs %s/%s, which does not exist%s", strings.ToLower(kind), name, elsewhere)
-	if kind == "Secret" && d.issuing(namespace, name) {
-		return nil
-	}
-	d.blame(user, path, "create the %s %q, or name one that exists", kind, name)
-	return nil
+	d.say(user, " needs %s/%s, which does not exist%s", strings.ToLower(kind.Kind), name, cmp.Or(elsewhere, suggest.Hint(name, names)))
 }
 
 // author follows a field of an object up to the template that it was copied from.

@@ -164,8 +164,7 @@ func (d *diagnosis) toIngress(host, path string) bool {
 		best := slices.MaxFunc(matching, func(a, b route) int { return len(a.prefix) - len(b.prefix) })
 		d.routes(best.ingress, []route{best})
 	} else if ingress := named[0].ingress; ingress.Spec.DefaultBackend != nil {
-		routes := routesOf(ingress)
-		d.routes(ingress, routes[len(routes)-1:])
+		d.routes(ingress, slices.DeleteFunc(routesOf(ingress), func(r route) bool { return r.prefix != "" }))
 	} else {
 		d.say(ingress, " has no path that covers %s; it has %v", path, named)
 		d.blame(ingress, "spec.rules", "add the path, or use pathType: Prefix")

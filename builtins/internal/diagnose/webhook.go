@@ -89,16 +89,15 @@ func (d *diagnosis) webhook(hook admissionWebhook) {
 		d.blame(hook.configuration, hook.path+".clientConfig.service.port", "name a port of the Service")
 		return
 	}
-	if slices.Contains(d.followed, service.UID) { // its own pods may be what it refuses
+	isNew := d.follow(service, func() {
+		d.through(hook.configuration, link+"; while that fails, what it matches is "+outcome, func() {
+			d.service(service, service.Spec.Ports[port:port+1])
+		})
+	})
+	if !isNew { // its own pods are what it refuses
 		d.say(hook.configuration, "%s, and so keeps its own pods from being created", link)
 		d.blame(hook.configuration, hook.path+".namespaceSelector", "leave out the namespace %s", ref.Namespace)
-		return
 	}
-	d.followed = append(d.followed, service.UID)
-	defer func() { d.followed = d.followed[:len(d.followed)-1] }()
-	d.through(hook.configuration, link+"; while that fails, what it matches is "+outcome, func() {
-		d.service(service, service.Spec.Ports[port:port+1])
-	})
 }
 
 // refusedByWebhook explains a message of the API server's that names a webhook, and reports whether it does.
