@@ -20,8 +20,8 @@ type Config struct {
 	// Image is the name as the pod gives it.
 	Image     string
 	Args, Env []string `pack:"shared"`
-	// Deferred, if set, has more variables than Env. They are saved as part of it.
-	Deferred *proc.DeferredEnv `json:"-"`
+	// Deferred has more variables.
+	Deferred proc.DeferredEnv `json:",omitempty" pack:"shared"`
 	Dir      string
 	User     files.User
 	Mounts   []Mount `json:",omitempty" pack:"shared"`
@@ -43,13 +43,6 @@ type Config struct {
 	LogAsMessage bool `json:",omitempty"`
 	// Target names the container whose processes this one sees.
 	Target string `json:",omitempty"`
-}
-
-// Environ returns all the variables, and keeps them.
-func (c *Config) Environ() []string {
-	c.Env = c.Deferred.Resolve(c.Env)
-	c.Deferred = nil
-	return c.Env
 }
 
 // Mount shows one of the pod's volumes at a path.

@@ -27,9 +27,6 @@ type savedContainer struct {
 
 // Pack returns what is saved of the container: all but the place that its running programs have reached.
 func (c *Container) Pack() any {
-	if c.Config != nil {
-		c.Environ()
-	}
 	saved := savedContainer{plainContainer: (*plainContainer)(c)}
 	if c.IsRunning() {
 		saved.Heap = c.Machine.Heap

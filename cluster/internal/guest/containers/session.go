@@ -49,8 +49,7 @@ func (c *Container) exec(command proc.Command, stdin, tty bool) (*Session, error
 		command.Streams[fd] = &proc.Stream{Writer: sessionOutput{s, fd}, Terminal: tty}
 	}
 	if tty {
-		command.Env = append(slices.Clip(c.Environ()), "TERM=xterm")
-		command.Deferred = nil
+		command.Env = append(slices.Clip(c.Env), "TERM=xterm")
 		command.Streams[2] = command.Streams[1]
 	}
 	if stdin {

@@ -1,17 +1,99 @@
 package proc
 
-// DeferredEnv stands for variables that are so many, and so seldom read, that they are worked out only when asked for.
-type DeferredEnv struct {
-	// MayHave reports whether a variable could be among them.
-	MayHave func(name string) bool
-	// Complete returns the whole environment, with them.
-	Complete func() []string
+import (
+	"slices"
+	"strings"
+)
+
+// DeferredEnv holds variables that are so many, and so seldom read, that processes share them and list them only when
+// asked to. Its groups are ordered by their prefixes, and never change. A process's own variables hide these.
+type DeferredEnv []*EnvGroup
+
+// EnvGroup is NAME=value pairs whose names all start with a prefix and an underscore.
+type EnvGroup struct {
+	Prefix string
+	Pairs  []string
 }
 
-// Resolve returns env if nothing is deferred, and otherwise the whole environment. d may be nil.
-func (d *DeferredEnv) Resolve(env []string) []string {
-	if d == nil {
+// Find returns where the group with a prefix is, or would be.
+func (d DeferredEnv) Find(prefix string) (index int, found bool) {
+	return slices.BinarySearchFunc(d, prefix, func(g *EnvGroup, prefix string) int { return strings.Compare(g.Prefix, prefix) })
+}
+
+// Lookup returns the value of a variable.
+func (d DeferredEnv) Lookup(name string) (value string, ok bool) {
+	for end := range len(name) {
+		if name[end] != '_' {
+			continue
+		}
+		if i, found := d.Find(name[:end]); found {
+			if value, ok := LookupEnv(d[i].Pairs, name); ok {
+				return value, true
+			}
+		}
+	}
+	return "", false
+}
+
+// After returns env, followed by the variables that it does not hide.
+func (d DeferredEnv) After(env []string) []string {
+	if len(d) == 0 {
 		return env
 	}
-	return d.Complete()
+	all := slices.Clip(env)
+	taken := map[string]bool{}
+	isNew := func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		defer func() { taken[name] = true }()
+		return !taken[name]
+	}
+	for _, pair := range env {
+		isNew(pair)
+	}
+	for _, group := range d {
+		for _, pair := range group.Pairs {
+			if isNew(pair) {
+				all = append(all, pair)
+			}
+		}
+	}
+	return all
+}
+
+// LookupEnv returns a variable's value in a list of NAME=value pairs. Of two with one name, the later counts.
+func LookupEnv(env []string, name string) (value string, ok bool) {
+	for _, pair := range slices.Backward(env) {
+		if len(pair) > len(name) && pair[len(name)] == '=' && pair[:len(name)] == name {
+			return pair[len(name)+1:], true
+		}
+	}
+	return "", false
+}
+
+// LookupEnv returns the value of one of the command's variables.
+func (c *Command) LookupEnv(name string) (value string, ok bool) {
+	if value, ok := LookupEnv(c.Env, name); ok {
+		return value, true
+	}
+	if name == "HOSTNAME" && c.Hostname != "" {
+		return c.Hostname, true
+	}
+	return c.Deferred.Lookup(name)
+}
+
+// Getenv returns a variable's value, or "".
+func (c *Command) Getenv(name string) string {
+	value, _ := c.LookupEnv(name)
+	return value
+}
+
+// Environ returns all variables.
+func (c *Command) Environ() []string {
+	c.Env = c.Deferred.After(c.Env)
+	c.Deferred = nil
+	if _, hasOwn := LookupEnv(c.Env, "HOSTNAME"); c.Hostname != "" && !hasOwn {
+		c.Env = slices.Insert(slices.Clip(c.Env), min(len(c.Env), 1), "HOSTNAME="+c.Hostname)
+	}
+	c.Hostname = ""
+	return c.Env
 }

@@ -18,7 +18,7 @@ type Command struct {
 	// Env holds NAME=value pairs. It is replaced, never changed in place. Read it with Environ or Getenv.
 	Env []string
 	// Deferred, if set, has more variables.
-	Deferred *DeferredEnv
+	Deferred DeferredEnv
 	// Hostname, if set, is the variable HOSTNAME. It is kept out of Env so that replicas can share that.
 	Hostname string
 	Dir      string
@@ -251,33 +251,6 @@ func (p *Process) ParentPID() int {
 		return 0
 	}
 	return p.Parent.PID
-}
-
-// Getenv returns a variable's value, or "".
-func (c *Command) Getenv(name string) string {
-	if c.Deferred != nil && c.Deferred.MayHave(name) {
-		c.Environ()
-	}
-	for _, pair := range slices.Backward(c.Env) {
-		if len(pair) > len(name) && pair[len(name)] == '=' && pair[:len(name)] == name {
-			return pair[len(name)+1:]
-		}
-	}
-	if name == "HOSTNAME" {
-		return c.Hostname
-	}
-	return ""
-}
-
-// Environ returns all variables.
-func (c *Command) Environ() []string {
-	c.Env = c.Deferred.Resolve(c.Env)
-	c.Deferred = nil
-	if c.Hostname != "" && !slices.ContainsFunc(c.Env, func(pair string) bool { return strings.HasPrefix(pair, "HOSTNAME=") }) {
-		c.Env = slices.Insert(slices.Clip(c.Env), min(len(c.Env), 1), "HOSTNAME="+c.Hostname)
-	}
-	c.Hostname = ""
-	return c.Env
 }
 
 // Path makes a file's name absolute. The empty name stays empty, and names nothing.

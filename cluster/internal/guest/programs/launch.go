@@ -63,10 +63,11 @@ func printenv(p *proc.Process) int {
 		return printLines(p, p.Environ()...)
 	}
 	return eachOperand(p, p.Args[1:], func(name string) int {
-		if !slices.ContainsFunc(p.Environ(), func(pair string) bool { return strings.HasPrefix(pair, name+"=") }) {
+		value, ok := p.LookupEnv(name)
+		if !ok {
 			return 1
 		}
-		return printLines(p, p.Getenv(name))
+		return printLines(p, value)
 	})
 }
 

@@ -32,7 +32,8 @@ func (sh *shell) callWith(assigns []*syntax.Assign, args []string, trace *proc.S
 	for _, assign := range assigns {
 		name := assign.Name.Value
 		if isTemporary {
-			defer sh.restore(hidden{name: sh.variables[name]})
+			old, _ := sh.own(name)
+			defer sh.restore(hidden{name: old})
 			sh.changeAttributes(name, "x", "")
 		}
 		assigned = append(assigned, sh.assign(assign))
@@ -103,8 +104,8 @@ func (sh *shell) runBuiltin(run builtin, args []string) {
 }
 
 func (sh *shell) start(args []string, replace bool) {
-	inherited := sh.p.Environ()
-	sh.p.Env = sh.exported()
+	inherited := sh.p.Command
+	sh.p.Env, sh.p.Deferred, sh.p.Hostname = sh.exported(), sh.deferred, ""
 	program, err := sh.p.Machine.Find(sh.p, args[0])
 	if errors.Is(err, proc.ErrFormat) {
 		program, args, err = Main, append([]string{sh.wording("sh", "sh", "bash")}, args...), nil
@@ -116,7 +117,7 @@ func (sh *shell) start(args []string, replace bool) {
 	}
 	command := sh.p.Command
 	command.Args = args
-	sh.p.Env = inherited
+	sh.p.Env, sh.p.Deferred, sh.p.Hostname = inherited.Env, inherited.Deferred, inherited.Hostname
 	if err != nil {
 		sh.cannotStart(args[0], err)
 		return

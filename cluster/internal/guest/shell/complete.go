@@ -34,7 +34,7 @@ func (sh *shell) complete(line string) []string {
 	var candidates []string
 	switch {
 	case strings.HasPrefix(last, "$"):
-		for name := range sh.variables {
+		for name := range sh.all() {
 			candidates = append(candidates, "$"+name)
 		}
 	case len(words) == 0 && !strings.Contains(last, "/"):

@@ -111,7 +111,8 @@ func (sh *shell) badName(name, operand string) int {
 
 // makeLocal hides a variable until the function returns. In dash the local one starts with the same value.
 func (sh *shell) makeLocal(name string) {
-	locals, old := sh.frames[len(sh.frames)-1].locals, sh.variables[name]
+	locals := sh.frames[len(sh.frames)-1].locals
+	old, _ := sh.own(name)
 	if _, already := locals[name]; already || old.is("r") {
 		return
 	}
@@ -126,7 +127,8 @@ func (sh *shell) makeLocal(name string) {
 }
 
 func (sh *shell) changeAttributes(name, added, removed string) {
-	v := sh.variables[name].with(added)
+	v, _ := sh.own(name)
+	v = v.with(added)
 	for _, letter := range strings.ReplaceAll(removed, "r", "") {
 		v.attributes = strings.ReplaceAll(v.attributes, string(letter), "")
 	}
@@ -164,7 +166,7 @@ func (sh *shell) printFunction(name string) {
 func (sh *shell) listVariables(variant, attributes string, names []string) (status int) {
 	wanted := variable{}.with(attributes).attributes
 	if len(names) == 0 {
-		names = slices.DeleteFunc(slices.Sorted(maps.Keys(sh.variables)), func(name string) bool {
+		names = slices.DeleteFunc(slices.Sorted(maps.Keys(sh.all())), func(name string) bool {
 			return wanted != "" && !sh.variables[name].is(wanted)
 		})
 	}
@@ -172,7 +174,7 @@ func (sh *shell) listVariables(variant, attributes string, names []string) (stat
 		return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(value) + `"`
 	}
 	for _, name := range names {
-		v, exists := sh.variables[name]
+		v, exists := sh.own(name)
 		start, value := "declare -"+cmp.Or(v.attributes, "-"), "="+quote(v.value)
 		if sh.dialect != bash {
 			start, value = variant, "="+sh.quoteAlways(v.value)
@@ -209,7 +211,7 @@ func (sh *shell) unset(args []string) (status int) {
 		if !flags.has('n') {
 			name = sh.referent(name)
 		}
-		v, exists := sh.variables[name]
+		v, exists := sh.own(name)
 		switch {
 		case flags.has('f') || sh.dialect == bash && !exists && !flags.has('v'):
 			delete(sh.functions, operand)

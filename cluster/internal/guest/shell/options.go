@@ -91,7 +91,7 @@ func (sh *shell) optionFlags() (flags string) {
 
 func (sh *shell) setBuiltin(args []string) int {
 	if len(args) == 1 {
-		for _, name := range slices.Sorted(maps.Keys(sh.variables)) {
+		for _, name := range slices.Sorted(maps.Keys(sh.all())) {
 			sh.printf("%s=%s\n", name, sh.quoteAlways(sh.get(name)))
 		}
 		return 0

@@ -68,7 +68,7 @@ func (sh *shell) indirect(param *syntax.ParamExp, p parameter) parameter {
 	switch {
 	case param.Names != 0:
 		p.list = param.Names.String()
-		p.items = slices.DeleteFunc(slices.Sorted(maps.Keys(sh.variables)), func(name string) bool {
+		p.items = slices.DeleteFunc(slices.Sorted(maps.Keys(sh.all())), func(name string) bool {
 			return !strings.HasPrefix(name, p.name)
 		})
 	case p.subscript == "@" || p.subscript == "*":

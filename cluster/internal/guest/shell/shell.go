@@ -31,6 +31,8 @@ type State struct {
 	params    []string
 	dir       string
 	variables map[string]variable
+	// deferred has more exported variables. They move into variables when they are listed, or one of them is changed.
+	deferred  proc.DeferredEnv
 	functions map[string]*syntax.Stmt
 	aliases   map[string]string
 	// options holds the names of those that are on, as `set -o` and `shopt` spell them.
@@ -125,6 +127,7 @@ func newState(d dialect, command proc.Command, now time.Time) *State {
 		variables: make(map[string]variable, len(command.Env)+2), functions: map[string]*syntax.Stmt{},
 		aliases: map[string]string{}, options: map[string]bool{},
 	}
+	s.deferred, command.Deferred = command.Deferred, nil
 	for _, pair := range append(slices.Clip(command.Environ()), "PWD="+command.Dir) {
 		name, value, _ := strings.Cut(pair, "=")
 		if d == bash || syntax.ValidName(name) {

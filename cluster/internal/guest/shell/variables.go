@@ -38,9 +38,33 @@ func (sh *shell) referent(name string) string {
 	return name
 }
 
+// all returns every variable.
+func (s *State) all() map[string]variable {
+	for _, pair := range s.deferred.After(nil) {
+		name, value, _ := strings.Cut(pair, "=")
+		if _, isHidden := s.variables[name]; !isHidden {
+			s.export(name, value)
+		}
+	}
+	s.deferred = nil
+	return s.variables
+}
+
+// own returns a variable that may be about to change.
+func (s *State) own(name string) (v variable, exists bool) {
+	if _, isDeferred := s.deferred.Lookup(name); isDeferred {
+		s.all()
+	}
+	v, exists = s.variables[name]
+	return v, exists
+}
+
 func (sh *shell) lookUp(name string) variable {
 	if v, ok := sh.variables[sh.referent(name)]; ok {
 		return v
+	}
+	if value, ok := sh.deferred.Lookup(sh.referent(name)); ok {
+		return text(value).with("x")
 	}
 	number := func(n int) variable { return text(strconv.Itoa(n)) }
 	switch position, err := strconv.Atoi(name); {
@@ -104,7 +128,8 @@ func (sh *shell) set(name, value string) { sh.setAt(name, "", value, false) }
 // setAt assigns or appends to a variable, or with a subscript to one of its elements.
 func (sh *shell) setAt(name, subscript, value string, appending bool) {
 	name = sh.referent(name)
-	v, key := sh.variables[name], "0"
+	v, _ := sh.own(name)
+	key := "0"
 	if subscript != "" {
 		key = sh.keyOf(v, subscript)
 		if !v.is("A") {
@@ -205,7 +230,7 @@ func (sh *shell) assign(assign *syntax.Assign) string {
 
 func (sh *shell) assignArray(assign *syntax.Assign) {
 	name := sh.referent(assign.Name.Value)
-	v := sh.variables[name]
+	v, _ := sh.own(name)
 	if !v.is("A") {
 		v = v.with("a")
 	}

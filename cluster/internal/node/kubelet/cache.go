@@ -18,8 +18,6 @@ type replicaCache struct {
 	pulledMessages memo.Cache[pullResult, string]
 	// conditionLists holds the latest lists of conditions, newest first. Pods that start in the same second have equal ones.
 	conditionLists [16][]corev1.PodCondition
-	// serviceEnv is dropped when a Service is written.
-	serviceEnv memo.Cache[serviceEnvKey, func() []string]
 	configCache
 }
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -59,9 +58,9 @@ func (s *podSync) buildConfig(c container, model *images.Model) (config containe
 	if config.Target != "" && s.state.container(config.Target).Current == nil {
 		return config, errors.New("unable to find target container " + config.Target)
 	}
-	links := s.serviceLinks()
-	own, visible, err := s.environment(c, links)
-	if err != nil {
+	api, links := s.serviceLinks()
+	scope := &proc.Command{Env: slices.Concat(api, overriddenBy(links, api)), Deferred: links}
+	if err := s.environment(c, scope); err != nil {
 		return config, err
 	}
 	home, err := s.resolveUser(c, security, model, &config.User)
@@ -69,24 +68,16 @@ func (s *podSync) buildConfig(c container, model *images.Model) (config containe
 		return config, err
 	}
 	s.applyPrivileges(security, &config.User)
-	isTTY := c.TTY
-	withImage := func(given []string) []string {
-		env := mergeEnvironment([]string{defaultPath}, model.Env, given)
-		if isTTY {
-			env = mergeEnvironment([]string{"TERM=xterm"}, env)
-		}
-		if _, set := lookUp(env, "HOME"); !set {
-			env = append(env, "HOME="+home)
-		}
-		return env
+	config.Env = mergeEnvironment([]string{defaultPath}, model.Env, overriddenBy(links, model.Env), scope.Env)
+	if c.TTY {
+		config.Env = mergeEnvironment([]string{"TERM=xterm"}, config.Env)
 	}
-	config.Env = withImage(own)
-	config.Deferred = &proc.DeferredEnv{
-		MayHave:  mayBeLink,
-		Complete: sync.OnceValue(func() []string { return withImage(withLinks(own, links())) }),
+	if _, set := proc.LookupEnv(config.Env, "HOME"); !set {
+		config.Env = append(config.Env, "HOME="+home)
 	}
-	config.Args = commandLine(c, model, visible)
-	config.Mounts, err = mountsOf(c, visible)
+	config.Deferred = links
+	config.Args = commandLine(c, model, scope)
+	config.Mounts, err = mountsOf(c, scope)
 	return config, err
 }
 
@@ -175,16 +166,16 @@ func usesDownwardAPI(variable corev1.EnvVar) bool {
 
 // commandLine combines the container's command and args with its image's. command replaces the image's ENTRYPOINT and
 // drops its CMD, while args replaces only the CMD.
-func commandLine(c container, model *images.Model, env []string) []string {
+func commandLine(c container, model *images.Model, scope *proc.Command) []string {
 	switch {
 	case len(c.Command) > 0:
-		return expandAll(slices.Concat(c.Command, c.Args), env)
+		return expandAll(slices.Concat(c.Command, c.Args), scope)
 	case len(c.Args) == 0:
 		return slices.Concat(model.Entrypoint, model.Command)
 	case model.Assumed && model.IsEntrypoint(images.StandIn) && !model.HasMain &&
 		!strings.HasPrefix(c.Args[0], "-") && !strings.ContainsAny(c.Args[0], " \t\n"):
 		// The image is unknown, and most have no entrypoint, or one that runs its arguments. A flag or a line is no program.
-		return expandAll(c.Args, env)
+		return expandAll(c.Args, scope)
 	}
-	return slices.Concat(model.Entrypoint, expandAll(c.Args, env))
+	return slices.Concat(model.Entrypoint, expandAll(c.Args, scope))
 }

@@ -10,6 +10,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/internal/podstate"
+
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
 )
 
 const (
@@ -117,39 +119,33 @@ func keyRefSource(from *corev1.EnvVarSource) (_ configSource, key string) {
 	return configSource{}, ""
 }
 
-// environment returns the container's own variables, and those that its spec can refer to. Of two with one name, the
-// later counts.
-func (s *podSync) environment(c container, links func() []string) (own, visible []string, _ error) {
-	var env []string
-	if refersToLinks(c) {
-		env = slices.Clip(links())
-	}
-	inherited := len(env)
+// environment adds the container's own variables to those that it inherits. Of two with one name, the later counts.
+func (s *podSync) environment(c container, scope *proc.Command) error {
 	for _, whole := range c.EnvFrom {
 		data, err := s.readSource(envFromSource(whole))
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
 		for _, key := range slices.Sorted(maps.Keys(data)) {
-			env = append(env, whole.Prefix+key+"="+data[key])
+			scope.Env = append(scope.Env, whole.Prefix+key+"="+data[key])
 		}
 	}
 	for _, variable := range c.Env {
-		value, set, err := s.valueOf(c, variable, env)
+		value, set, err := s.valueOf(c, variable, scope)
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
 		if set {
-			env = append(env, variable.Name+"="+value)
+			scope.Env = append(scope.Env, variable.Name+"="+value)
 		}
 	}
-	return slices.Clip(env[inherited:]), env, nil
+	return nil
 }
 
-func (s *podSync) valueOf(c container, variable corev1.EnvVar, env []string) (value string, set bool, err error) {
+func (s *podSync) valueOf(c container, variable corev1.EnvVar, scope *proc.Command) (value string, set bool, err error) {
 	switch from := variable.ValueFrom; {
 	case from == nil:
-		return expand(variable.Value, env), true, nil
+		return expand(variable.Value, scope), true, nil
 	case from.FieldRef != nil:
 		return s.podField(from.FieldRef.FieldPath), true, nil
 	case from.ResourceFieldRef != nil:
@@ -186,17 +182,8 @@ func mergeEnvironment(lists ...[]string) (merged []string) {
 	return merged
 }
 
-func lookUp(env []string, name string) (string, bool) {
-	for _, pair := range slices.Backward(env) {
-		if key, value, _ := strings.Cut(pair, "="); key == name {
-			return value, true
-		}
-	}
-	return "", false
-}
-
 // expand replaces $(NAME) by the variable's value if it has one, and $$ by $.
-func expand(text string, env []string) string {
+func expand(text string, scope *proc.Command) string {
 	var result strings.Builder
 	for {
 		before, after, found := strings.Cut(text, "$")
@@ -210,7 +197,7 @@ func expand(text string, env []string) string {
 			text = strings.TrimPrefix(after, "$")
 			continue
 		}
-		value, set := lookUp(env, name)
+		value, set := scope.LookupEnv(name)
 		if !set {
 			value = "$(" + name + ")"
 		}
@@ -219,10 +206,10 @@ func expand(text string, env []string) string {
 	}
 }
 
-func expandAll(words, env []string) []string {
+func expandAll(words []string, scope *proc.Command) []string {
 	expanded := make([]string, len(words))
 	for i, word := range words {
-		expanded[i] = expand(word, env)
+		expanded[i] = expand(word, scope)
 	}
 	return expanded
 }

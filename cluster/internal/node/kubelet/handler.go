@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -132,11 +131,7 @@ func (a handlerRun) run(h handler) error {
 func (a handlerRun) exec(command []string, expand bool) error {
 	running := a.target.Current
 	if expand {
-		env := running.Env
-		if slices.ContainsFunc(command, mayReferToLink) {
-			env = running.Environ()
-		}
-		command = expandAll(command, env)
+		command = expandAll(command, &proc.Command{Env: running.Env, Deferred: running.Deferred})
 	}
 	session, err := running.ExecHandler(command)
 	if err != nil {

@@ -59,6 +59,7 @@ type Kubelets struct {
 	services   control.View[*corev1.Service]
 	configMaps control.View[*corev1.ConfigMap]
 	secrets    control.View[*corev1.Secret]
+	links      map[string]namespaceLinks // by namespace
 	// reporting is the pod whose status is being written. That write need not queue the pod again.
 	reporting types.UID
 	// draft is where a status is put together. Writing it makes a copy.
@@ -94,6 +95,7 @@ func Start(
 		services:   control.ViewOf[*corev1.Service](env, kinds.Service),
 		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap),
 		secrets:    control.ViewOf[*corev1.Secret](env, kinds.Secret),
+		links:      map[string]namespaceLinks{},
 		memory:     memory{Machines: map[string]*machine{}, PodStates: podStates{}, Disks: map[types.UID]*files.Volume{}},
 	}
 	env.Memory["kubelets"] = &k.memory
@@ -119,9 +121,9 @@ func (k *Kubelets) watchConfig() {
 			k.enqueue(readersOf(store.KeyOf(control.LastKnown(old, obj)).String()))
 		})
 	}
-	k.services.Table.Observe(func(_, _ store.Object) {
+	k.services.Observe(func(old, service *corev1.Service) {
 		k.configCache = configCache{}
-		k.serviceEnv.Forget()
+		k.trackLinks(old, service)
 	})
 }
 

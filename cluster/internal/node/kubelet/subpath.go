@@ -14,16 +14,17 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/guest/containers"
 	"github.com/starkube/starkube/cluster/internal/guest/files"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
 // mountsOf resolves the subPathExpr of a container's mounts, and adds its termination log.
-func mountsOf(c container, env []string) (mounts []containers.Mount, err error) {
+func mountsOf(c container, scope *proc.Command) (mounts []containers.Mount, err error) {
 	for _, mount := range c.VolumeMounts {
-		if missing := missingValues(mount.SubPathExpr, env); len(missing) > 0 {
+		if missing := missingValues(mount.SubPathExpr, scope); len(missing) > 0 {
 			return nil, errors.New("missing value for " + strings.Join(missing, ", "))
 		}
-		subPath := cmp.Or(mount.SubPath, expand(mount.SubPathExpr, env))
+		subPath := cmp.Or(mount.SubPath, expand(mount.SubPathExpr, scope))
 		if path.IsAbs(subPath) {
 			return nil, fmt.Errorf("error SubPath `%s` must not be an absolute path", subPath)
 		}
@@ -47,12 +48,12 @@ func mountsOf(c container, env []string) (mounts []containers.Mount, err error) 
 var reference = regexp.MustCompile(`\$\$|\$\(([^)]*)\)`)
 
 // missingValues lists the variables in an expression that are unset or empty.
-func missingValues(expression string, env []string) (names []string) {
+func missingValues(expression string, scope *proc.Command) (names []string) {
 	if expression == "" {
 		return nil
 	}
 	for _, match := range reference.FindAllStringSubmatch(expression, -1) {
-		if value, _ := lookUp(env, match[1]); value == "" && match[0] != "$$" {
+		if value, _ := scope.LookupEnv(match[1]); value == "" && match[0] != "$$" {
 			names = append(names, match[1])
 		}
 	}
