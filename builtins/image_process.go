@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	startime "go.starlark.net/lib/time"
@@ -93,12 +94,29 @@ func (r *modelRun) mayCall(b *Builtin) error {
 // A processMethod unpacks its arguments as [starlark.UnpackArgs] does. Its nil result is None.
 type processMethod func(thread *starlark.Thread, unpack func(pairs ...any) error) (starlark.Value, error)
 
-func (r *modelRun) value() *value.Record {
-	env := starlark.NewDict(len(r.process.Env))
-	for _, pair := range r.process.Env {
+func (r *modelRun) env() starlark.Value {
+	pairs := r.process.Environ()
+	env := starlark.NewDict(len(pairs))
+	for _, pair := range pairs {
 		name, text, _ := strings.Cut(pair, "=")
 		_ = env.SetKey(starlark.String(name), starlark.String(text))
 	}
+	return env
+}
+
+func (r *modelRun) getenv(_ *starlark.Thread, unpack func(...any) error) (starlark.Value, error) {
+	var name string
+	var otherwise starlark.Value
+	if err := unpack("name", &name, "default?", &otherwise); err != nil {
+		return nil, err
+	}
+	if text, ok := r.process.LookupEnv(name); ok {
+		return starlark.String(text), nil
+	}
+	return otherwise, nil
+}
+
+func (r *modelRun) value() *value.Record {
 	var args []starlark.Value
 	for _, arg := range r.process.Args {
 		args = append(args, starlark.String(arg))
@@ -106,18 +124,22 @@ func (r *modelRun) value() *value.Record {
 	hostname, _ := r.process.ReadFile("/etc/hostname")
 	fields := starlark.StringDict{
 		"args":     starlark.NewList(args),
-		"env":      env,
 		"image":    starlark.String(r.private.Image()),
 		"hostname": starlark.String(strings.TrimSpace(string(hostname))),
 	}
 	for name, method := range map[string]processMethod{
-		"read": r.read, "write": r.write, "read_file": r.readFile, "write_file": r.writeFile,
+		"getenv": r.getenv, "read": r.read, "write": r.write, "read_file": r.readFile, "write_file": r.writeFile,
 		"listen": r.listen, "fetch": r.fetch, "send": r.send, "watch": r.watch, "wait": r.wait, "assume": r.assume,
 		"sleep": r.sleep, "idle": r.idle, "use": r.use, "run": r.run, "exec": r.exec, "exit": r.exit,
 	} {
 		fields[name] = starlark.NewBuiltin(name, method.call)
 	}
-	return &value.Record{Name: "process", Fields: fields, Text: func() string { return "<process " + r.process.Args[0] + ">" }}
+	return &value.Record{
+		Name:   "process",
+		Fields: fields,
+		Lazy:   map[string]func() starlark.Value{"env": sync.OnceValue(r.env)},
+		Text:   func() string { return "<process " + r.process.Args[0] + ">" },
+	}
 }
 
 func (m processMethod) call(

@@ -35,8 +35,8 @@ const modelRequestCost = 10 * time.Millisecond
 // goroutines. If it returns 0 while it listens, the process goes on serving. SIGTERM ends it.
 type Process struct {
 	processField
-	// Args starts with the name that the program was called by. Env holds NAME=value pairs.
-	Args, Env      []string
+	// Args starts with the name that the program was called by.
+	Args           []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 
@@ -66,7 +66,6 @@ func (c *Cluster) program(run func(context.Context, *Process) int) proc.Program 
 		process := &Process{
 			processField: private.Hold[private.Process](inner),
 			Args:         slices.Clone(p.Args),
-			Env:          slices.Clone(p.Environ()),
 			Stdin:        lockedStream{c.core(), p.Stdin.Read},
 			Stdout:       lockedStream{c.core(), p.Stdout.Write},
 			Stderr:       lockedStream{c.core(), p.Stderr.Write},
@@ -83,6 +82,21 @@ func (c *Cluster) program(run func(context.Context, *Process) int) proc.Program 
 		}
 		return 0
 	}
+}
+
+// LookupEnv returns the value of a variable.
+func (p *Process) LookupEnv(name string) (value string, ok bool) {
+	p.inner.locked(func(process *proc.Process) { value, ok = process.LookupEnv(name) })
+	return value, ok
+}
+
+// Environ returns all variables as NAME=value pairs. They include seven for each Service of the pod's namespace.
+func (p *Process) Environ() (env []string) {
+	p.inner.locked(func(process *proc.Process) {
+		command := process.Command // so that the process does not keep the list
+		env = slices.Clone(command.Environ())
+	})
+	return env
 }
 
 // ReadFile returns the content of a file of the container.

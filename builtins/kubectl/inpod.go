@@ -32,7 +32,7 @@ func InstallInContainers(c *cluster.Cluster) {
 		defer copies.remove()
 		return tool.Run(ctx, &cluster.Command{
 			Args:       process.Args,
-			Env:        process.Env,
+			Env:        process.Environ(),
 			Dir:        private.Of(process).Dir(),
 			Stdin:      process.Stdin,
 			Stdout:     process.Stdout,

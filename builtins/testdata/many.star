@@ -73,3 +73,20 @@ def test_a_container_has_the_services_of_its_start():
     assert.contains(variables, "EARLY_PORT=mine")
     assert.true("EARLY_PORT=tcp" not in variables and "LATE_" not in variables)
     assert.contains(exec("referring", ["env"]), "AT=" + address)
+
+def test_a_shell_treats_the_variables_of_services_as_any_others():
+    apply([service("db"), service("db-port"), service("cache", port = 6379)])
+    run("app", "busybox", ["sleep", "infinity"], env = {"CACHE_PORT": "own"})
+    settle()
+    db = "tcp://%s:80\n" % get("svc/db").spec.clusterIP
+    for script, want in [
+        ("echo $DB_PORT", db),
+        ("sh -c 'printenv DB_PORT'", db),
+        ("printenv DB_PORT_PORT_80_TCP_PORT CACHE_PORT CACHE_SERVICE_PORT", "80\nown\n6379\n"),
+        ("DB_PORT=other printenv DB_PORT; printenv DB_PORT", "other\n" + db),
+        ("DB_PORT=other; sh -c 'echo $DB_PORT'", "other\n"),
+        ("unset DB_PORT CACHE_PORT; echo [$DB_PORT$CACHE_PORT]; printenv DB_PORT CACHE_PORT DB_SERVICE_PORT; true", "[]\n80\n"),
+        ("(unset DB_PORT); f() { local DB_PORT; echo [$DB_PORT]; }; f; echo $DB_PORT", "[]\n" + db),
+        ("env | grep -c ^DB_SERVICE_; set | grep -c ^DB_SERVICE_; env | grep ^CACHE_PORT=", "2\n2\nCACHE_PORT=own\n"),
+    ]:
+        assert.eq(exec("app", ["sh", "-c", script]), want, script)

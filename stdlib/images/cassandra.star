@@ -11,8 +11,8 @@ Status=Up/Down
 """
 
 def main(process):
-    own = process.env.get("POD_IP") or pod_address(process)
-    ring = {process.hostname: {"address": own, "rack": process.env.get("CASSANDRA_RACK") or "rack1"}}
+    own = process.getenv("POD_IP") or pod_address(process)
+    ring = {process.hostname: {"address": own, "rack": process.getenv("CASSANDRA_RACK") or "rack1"}}
 
     def gossip(text):
         for name, node in json.decode(text, {}).items():
@@ -28,13 +28,13 @@ def main(process):
         return reply != None
 
     def meet_seeds():
-        for seed in process.env.get("CASSANDRA_SEEDS", "").split(","):
+        for seed in process.getenv("CASSANDRA_SEEDS", "").split(","):
             if seed and not seed.startswith(process.hostname + "."):
                 meet(seed)
 
     def status(_text):
         meet_seeds()
-        name = process.env.get("CASSANDRA_DC") or "datacenter1"
+        name = process.getenv("CASSANDRA_DC") or "datacenter1"
         text = HEADING % (name, "=" * len("Datacenter: " + name))
         for host, node in sorted(ring.items()):
             state = "UN" if host == process.hostname or meet(node["address"]) else "DN"

@@ -20,7 +20,7 @@ def main(process):
     if "linear" not in defaults or "," in given.get("target", ",") or "nodelabels" in given:
         return process.exec()
     kind, _, name = given["target"].lower().partition("/")
-    namespace = given.get("namespace") or process.env.get("MY_POD_NAMESPACE", "")
+    namespace = given.get("namespace") or process.getenv("MY_POD_NAMESPACE", "")
     configmaps = "/api/v1/namespaces/%s/configmaps" % namespace
     scale = "/apis/apps/v1/namespaces/%s/%ss/%s/scale" % (namespace, kind, name)
 

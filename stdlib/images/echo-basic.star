@@ -3,10 +3,9 @@
 load("_common.star", "remote_address")
 
 def main(process):
-    env = process.env
-    if [mode for mode in ["GRPC", "TCP", "UDP"] if env.get(mode + "_ECHO_SERVER")]:
+    if [mode for mode in ["GRPC", "TCP", "UDP"] if process.getenv(mode + "_ECHO_SERVER")]:
         return process.exec()
-    port = env.get("HTTP_PORT") or "3000"
+    port = process.getenv("HTTP_PORT") or "3000"
 
     def answer(request):
         if request.path == "/health":
@@ -29,10 +28,10 @@ def main(process):
             ("proto", "HTTP/1.1"),
             ("headers", {name: [value] for name, value in request.headers.items()}),
             ("httpPort", port),
-            ("namespace", env.get("NAMESPACE", "")),
-            ("ingress", env.get("INGRESS_NAME", "")),
-            ("service", env.get("SERVICE_NAME", "")),
-            ("pod", env.get("POD_NAME", "")),
+            ("namespace", process.getenv("NAMESPACE", "")),
+            ("ingress", process.getenv("INGRESS_NAME", "")),
+            ("service", process.getenv("SERVICE_NAME", "")),
+            ("pod", process.getenv("POD_NAME", "")),
         ]
 
         # json.encode would sort the fields.
@@ -41,9 +40,9 @@ def main(process):
 
     print("Starting server, listening on port %s (http)" % port)
     process.listen(int(port), answer)
-    process.listen(int(env.get("H2C_PORT") or "3001"), lambda request: (400, "Expected h2c request"))
-    if env.get("TLS_SERVER_CERT") and env.get("TLS_SERVER_PRIVKEY"):
-        process.listen(int(env.get("HTTPS_PORT") or "8443"), answer)
+    process.listen(int(process.getenv("H2C_PORT") or "3001"), lambda request: (400, "Expected h2c request"))
+    if process.getenv("TLS_SERVER_CERT") and process.getenv("TLS_SERVER_PRIVKEY"):
+        process.listen(int(process.getenv("HTTPS_PORT") or "8443"), answer)
 
 for registry in ["*/gateway-api", "*/k8s-staging-gateway-api"]:
     image(registry + "/echo-basic", like = "scratch", user = 65532, entrypoint = ["/echo-basic"], main = main)

@@ -22,9 +22,9 @@ def old_page(_process, request):
 def page(process, request):
     values, headers = fields(request, "method", "")
     pod = ["-no pod information available-"]
-    if "POD_NAME" in process.env:
+    if process.getenv("POD_NAME") != None:
         names = {"node name": "NODE_NAME", "pod name": "POD_NAME", "pod namespace": "POD_NAMESPACE", "pod IP": "POD_IP"}
-        pod = ["%s:\t%s" % (label, process.env.get(name, "N/A")) for label, name in names.items()]
+        pod = ["%s:\t%s" % (label, process.getenv(name, "N/A")) for label, name in names.items()]
     sections = {
         "Pod Information": pod,
         "Server values": ["server_version=nginx: 1.13.3 - lua: 10008"],

@@ -5,8 +5,8 @@ PAGE = "<html><head><title>Guestbook</title></head><body><h2>Guestbook</h2></bod
 def main(process):
     def redis(role, command):
         host = "redis-" + role
-        if process.env.get("GET_HOSTS_FROM") == "env":
-            host = process.env.get("REDIS_%s_SERVICE_HOST" % role.upper(), "")
+        if process.getenv("GET_HOSTS_FROM") == "env":
+            host = process.getenv("REDIS_%s_SERVICE_HOST" % role.upper(), "")
         return process.send(host, 6379, json.encode(command))
 
     def answer(request):

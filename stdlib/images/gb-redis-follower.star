@@ -2,8 +2,8 @@
 
 def main(process):
     leader = "redis-leader"
-    if process.env.get("GET_HOSTS_FROM") == "env":
-        leader = process.env.get("REDIS_LEADER_SERVICE_HOST", "")
+    if process.getenv("GET_HOSTS_FROM") == "env":
+        leader = process.getenv("REDIS_LEADER_SERVICE_HOST", "")
     return process.exec(["redis-server", "--replicaof", leader, "6379"])
 
 image("*/gb-redis-follower", like = "redis", main = main)

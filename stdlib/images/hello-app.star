@@ -8,7 +8,7 @@ def server(version):
             log(process, "Serving request: " + request.path)
             return "Hello, world!\nVersion: %s.0\nHostname: %s\n" % (version, process.hostname)
 
-        port = process.env.get("PORT") or "8080"
+        port = process.getenv("PORT") or "8080"
         log(process, "Server listening on port " + port)
         process.listen(int(port), answer)
 

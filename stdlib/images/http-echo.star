@@ -4,7 +4,7 @@ load("_common.star", "flags", "log")
 
 def main(process):
     given = flags(process.args)
-    text = given.get("text") or process.env.get("ECHO_TEXT")
+    text = given.get("text") or process.getenv("ECHO_TEXT")
     if not text:
         process.write("Missing -text option or ECHO_TEXT env var!\n", stderr = True)
         return 127

@@ -22,7 +22,7 @@ def main(process):
     if args and args[0] not in ("mariadbd", "mysqld") and not args[0].startswith("-"):
         return process.exec(args)
     if process.read_file(MARKER) == None:
-        if not any([process.env.get(name) or process.env.get(name + "_FILE") for name in PASSWORDS]):
+        if not any([process.getenv(name) or process.getenv(name + "_FILE") for name in PASSWORDS]):
             process.write("[ERROR] [Entrypoint]: Database is uninitialized and password option is not specified\n", stderr = True)
             process.write("\tYou need to specify one of %s and %s\n" % (", ".join(PASSWORDS[:3]), PASSWORDS[3]), stderr = True)
             return 1

@@ -6,7 +6,7 @@ OVER_HTTP = "It looks like you are trying to access MongoDB over HTTP on the nat
 
 def serve(process):
     def is_set(name):
-        return bool(process.env.get("MONGO_INITDB_ROOT_" + name) or process.env.get("MONGO_INITDB_ROOT_%s_FILE" % name))
+        return bool(process.getenv("MONGO_INITDB_ROOT_" + name) or process.getenv("MONGO_INITDB_ROOT_%s_FILE" % name))
 
     if is_set("USERNAME") != is_set("PASSWORD"):
         process.write("error: missing 'MONGO_INITDB_ROOT_USERNAME' or 'MONGO_INITDB_ROOT_PASSWORD'\n", stderr = True)

@@ -6,7 +6,7 @@ def main(process):
     given = flags(process.args)
 
     def setting(name, default = ""):
-        return given.get(name) or process.env.get("PODINFO_" + name.upper().replace("-", "_")) or default
+        return given.get(name) or process.getenv("PODINFO_" + name.upper().replace("-", "_")) or default
 
     version = tag(process)
     is_up = {"/healthz": setting("unhealthy") != "true", "/readyz": setting("unready") != "true"}

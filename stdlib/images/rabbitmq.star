@@ -7,12 +7,12 @@ QUEUES = "/var/lib/rabbitmq/starkube.json"
 
 def serve(process):
     for name in ["DEFAULT_PASS_FILE", "DEFAULT_USER_FILE", "SSL_CACERTFILE", "SSL_CERTFILE", "SSL_KEYFILE", "VM_MEMORY_HIGH_WATERMARK"]:
-        if process.env.get("RABBITMQ_" + name):
+        if process.getenv("RABBITMQ_" + name):
             process.write("error: RABBITMQ_%s is set but deprecated\n" % name, stderr = True)
             return 1
     if process.run(["find", "/etc/rabbitmq", "-type", "f"])[1].split() != [DEFAULTS]:
         return process.exec()  # a configuration may change its ports and its users
-    account = [process.env.get("RABBITMQ_DEFAULT_" + name, "guest") for name in ("USER", "PASS")]
+    account = [process.getenv("RABBITMQ_DEFAULT_" + name, "guest") for name in ("USER", "PASS")]
     queues = json.decode(process.read_file(QUEUES) or "{}")
 
     def answer(text):
@@ -33,7 +33,7 @@ def serve(process):
         process.run(["sh", "-c", "test ! -w /var/lib/rabbitmq || cat >" + QUEUES], json.encode(queues))
         return json.encode(reply)
 
-    process.listen(int(process.env.get("RABBITMQ_NODE_PORT", "5672")), answer, raw = True)
+    process.listen(int(process.getenv("RABBITMQ_NODE_PORT", "5672")), answer, raw = True)
     for port in [4369, 15692, 25672] + ([15672] if "management" in tag(process) else []):
         process.listen(port, lambda request: None)
     print("Server startup complete")

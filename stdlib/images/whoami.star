@@ -4,8 +4,8 @@ load("_common.star", "flags", "log", "pod_address", "remote_address")
 
 def main(process):
     given = flags(process.args)
-    port = given.get("port") or process.env.get("WHOAMI_PORT_NUMBER") or "80"
-    name = given.get("name") or process.env.get("WHOAMI_NAME")
+    port = given.get("port") or process.getenv("WHOAMI_PORT_NUMBER") or "80"
+    name = given.get("name") or process.getenv("WHOAMI_NAME")
     addresses = ["127.0.0.1", pod_address(process)]
     health = {"status": 200}
 

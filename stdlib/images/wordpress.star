@@ -10,8 +10,8 @@ def serve(process):
         return process.exec()
 
     def setting(name, default):
-        file = process.env.get("WORDPRESS_DB_%s_FILE" % name)
-        return (process.read_file(file) or "").rstrip("\r\n") if file else process.env.get("WORDPRESS_DB_" + name, default)
+        file = process.getenv("WORDPRESS_DB_%s_FILE" % name)
+        return (process.read_file(file) or "").rstrip("\r\n") if file else process.getenv("WORDPRESS_DB_" + name, default)
 
     def has_database():
         host, _, port = setting("HOST", "mysql").partition(":")
