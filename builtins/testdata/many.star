@@ -90,3 +90,13 @@ def test_a_shell_treats_the_variables_of_services_as_any_others():
         ("env | grep -c ^DB_SERVICE_; set | grep -c ^DB_SERVICE_; env | grep ^CACHE_PORT=", "2\n2\nCACHE_PORT=own\n"),
     ]:
         assert.eq(exec("app", ["sh", "-c", script]), want, script)
+
+def test_a_load_balancer_gets_the_lowest_free_address():
+    def address(name):
+        apply(service(name, type = "LoadBalancer"))
+        return get("svc/" + name).status.loadBalancer.ingress[0].ip
+
+    assert.eq([address(name) for name in "abc".elems()], ["172.18.255.1", "172.18.255.2", "172.18.255.3"])
+    delete("svc/b")
+    patch("svc/a", {"spec": {"type": "ClusterIP"}})
+    assert.eq([address(name) for name in "def".elems()], ["172.18.255.1", "172.18.255.2", "172.18.255.4"])

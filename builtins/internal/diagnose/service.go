@@ -74,7 +74,7 @@ func (d *diagnosis) manualEndpoints(service *corev1.Service, ports []corev1.Serv
 
 func isSelectedBy(service *corev1.Service, pod *corev1.Pod) bool {
 	selector := service.Spec.Selector
-	return len(selector) > 0 && service.Namespace == pod.Namespace && labels.SelectorFromValidatedSet(selector).Matches(labels.Set(pod.Labels))
+	return len(selector) > 0 && service.Namespace == pod.Namespace && labels.ValidatedSetSelector(selector).Matches(labels.Set(pod.Labels))
 }
 
 func (d *diagnosis) loadBalancer(service *corev1.Service) {

@@ -5,16 +5,14 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
 // following is what has happened to an owner's children since its last call of ClaimChanged.
-type following struct {
-	uid        types.UID
-	generation int64
-	written    map[string]bool
+type following[O any] struct {
+	owner   O
+	written map[string]bool
 }
 
 // Changes are the children that a controller has yet to take into account.
@@ -31,13 +29,13 @@ type Changes[C any] struct {
 func (m *RefManager[O, C]) ClaimChanged(owner O, relevant func(C) bool) (changes Changes[C], err error) {
 	key := store.KeyOf(owner)
 	last := m.followed[key]
-	m.followed[key] = &following{uid: owner.GetUID(), generation: owner.GetGeneration(), written: map[string]bool{}}
+	m.followed[key] = &following[O]{owner: owner, written: map[string]bool{}}
 	defer func() {
 		if err != nil {
 			delete(m.followed, key)
 		}
 	}()
-	if last == nil || last.uid != owner.GetUID() || last.generation != owner.GetGeneration() {
+	if last == nil || last.owner.GetUID() != owner.GetUID() || m.voidsAccount(last.owner, owner) {
 		changes.IsAll = true
 		changes.Claimed, err = m.Claim(owner, relevant)
 		return changes, err
@@ -54,6 +52,10 @@ func (m *RefManager[O, C]) ClaimChanged(owner O, relevant func(C) bool) (changes
 	}
 	changes.Lost = slices.Sorted(maps.Keys(last.written))
 	return changes, err
+}
+
+func (m *RefManager[O, C]) voidsAccount(old, owner O) bool {
+	return old.GetGeneration() != owner.GetGeneration() && (m.KeepsAccount == nil || !m.KeepsAccount(old, owner))
 }
 
 // Forget has the next call of ClaimChanged for an owner return all children.

@@ -24,12 +24,15 @@ import (
 
 // RefManager manages the controller references from children of type C to owners of type O.
 type RefManager[O, C kinds.Object] struct {
+	// KeepsAccount, if set, reports whether a change to an owner's spec is one that ClaimChanged need not start over for.
+	KeepsAccount func(old, owner O) bool
+
 	owners   control.View[O]
 	children control.View[C]
 	selector func(O) labels.Selector
 	// orphans holds the children without a controller, by namespace and by each of their labels.
 	orphans  *store.Index
-	followed map[store.Key]*following
+	followed map[store.Key]*following[O]
 }
 
 // SpecVersion is a key for what depends only on the spec of an object that has a generation.
@@ -47,7 +50,7 @@ func SpecVersionOf(obj kinds.Object) SpecVersion {
 func NewRefManager[O, C kinds.Object](
 	queue *control.Queue, owners control.View[O], children control.View[C], selector func(O) labels.Selector,
 ) *RefManager[O, C] {
-	m := &RefManager[O, C]{owners: owners, children: children, followed: map[store.Key]*following{}}
+	m := &RefManager[O, C]{owners: owners, children: children, followed: map[store.Key]*following[O]{}}
 	var selectors memo.Cache[SpecVersion, labels.Selector] // converting one checks each of its labels again
 	m.selector = func(owner O) labels.Selector {
 		return selectors.Get(SpecVersionOf(owner), func() labels.Selector { return selector(owner) })

@@ -1,8 +1,8 @@
 package scheduler
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -24,21 +24,25 @@ func explainPreFilterRejection(nodes int, rejection string) string {
 }
 
 func unavailable(nodes int, status string) string {
-	return fmt.Sprintf("0/%d nodes are available: %s.", nodes, status)
+	return "0/" + strconv.Itoa(nodes) + " nodes are available: " + status + "."
 }
 
 // histogram counts the nodes that were rejected for each reason, as in "1 Insufficient cpu, 2 Too many pods".
 func histogram(rejected []filterStatus) string {
-	counts := map[string]int{}
+	reasons := make([]string, 0, 8) // they are few, so a list is quicker than a map
+	counts := make([]int, 0, 8)
 	for _, status := range rejected {
 		for reason := range strings.SplitSeq(status.reasons, "\n") {
-			counts[reason]++
+			if i := slices.Index(reasons, reason); i >= 0 {
+				counts[i]++
+			} else {
+				reasons, counts = append(reasons, reason), append(counts, 1)
+			}
 		}
 	}
-	var parts []string
-	for reason, count := range counts {
-		parts = append(parts, fmt.Sprintf("%d %s", count, reason))
+	for i, count := range counts {
+		reasons[i] = strconv.Itoa(count) + " " + reasons[i]
 	}
-	slices.Sort(parts)
-	return strings.Join(parts, ", ")
+	slices.Sort(reasons)
+	return strings.Join(reasons, ", ")
 }

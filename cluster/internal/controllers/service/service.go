@@ -13,6 +13,7 @@ package service
 
 import (
 	"errors"
+	"net/netip"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,7 +41,9 @@ type controller struct {
 	slices          control.View[*discoveryv1.EndpointSlice]
 	slicesOf        func(service string) []*discoveryv1.EndpointSlice
 	loadBalancersAt func(address string) []*corev1.Service
-	portHashes      memo.Cache[corev1.EndpointPort, string]
+	// lowestFreeIP is where the search for a load balancer's address starts. All below it are taken.
+	lowestFreeIP netip.Addr
+	portHashes   memo.Cache[corev1.EndpointPort, string]
 	// justFinished names, by Service, the pods that have gone from ready to finished since its last pass.
 	justFinished map[store.Key][]string
 	// inPass is set while a pass runs that no webhook can suspend. Its own writes need not queue the Service again.
@@ -56,12 +59,14 @@ func Start(env *control.Env) {
 		services:     control.ViewOf[*corev1.Service](env, kinds.Service),
 		pods:         control.ViewOf[*corev1.Pod](env, kinds.Pod),
 		justFinished: map[store.Key][]string{},
+		lowestFreeIP: firstLoadBalancerIP,
 		zones:        map[string]string{},
 		endpoints:    control.ViewOf[*corev1.Endpoints](env, kinds.Endpoints),
 		slices:       control.ViewOf[*discoveryv1.EndpointSlice](env, kinds.EndpointSlice),
 	}
 	c.slicesOf = c.slices.Index(func(slice *discoveryv1.EndpointSlice) []string { return []string{serviceOf(slice).String()} })
 	c.loadBalancersAt = c.services.Index(loadBalancerIPs)
+	c.services.Observe(c.noteFreedIPs)
 	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(c.trackZone)
 
 	queue := env.Loop.Register("endpoint-controller", c.reconcile)

@@ -2,6 +2,7 @@ package statefulset
 
 import (
 	"cmp"
+	"reflect"
 	"strings"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // members is the running account of a set's pods, so that a change to one does not mean a look at all the others. It is
-// made anew when the set's spec changes.
+// made anew when the set's spec changes in more than its replicas.
 type members struct {
 	// replicas are the set's pods by ordinal. Those from startOrdinal up to, but without, endOrdinal are wanted.
 	replicas                 map[int]*corev1.Pod
@@ -47,6 +48,7 @@ func (s *setSync) loadMembers() error {
 		s.accounts[store.KeyOf(s.set)] = s.newMembers()
 	}
 	s.members = s.accounts[store.KeyOf(s.set)]
+	s.moveEnd(s.startOrdinal + int(*s.set.Spec.Replicas))
 	for _, name := range changes.Lost {
 		if ordinal := s.ordinalOf(name); ordinal >= 0 {
 			s.setReplica(ordinal, nil)
@@ -61,6 +63,21 @@ func (s *setSync) loadMembers() error {
 		}
 	}
 	return nil
+}
+
+func (c *controller) isOnlyScaled(old, set *appsv1.StatefulSet) bool {
+	spec := old.Spec
+	spec.Replicas = set.Spec.Replicas
+	return c.pods.CheckRoom(int(max(*old.Spec.Replicas, *spec.Replicas))) == nil && reflect.DeepEqual(&spec, &set.Spec)
+}
+
+// moveEnd takes in the ordinals that have come to be wanted, or ceased to be.
+func (s *setSync) moveEnd(end int) {
+	from, to := min(s.endOrdinal, end), max(s.endOrdinal, end)
+	s.endOrdinal = end
+	for ordinal := from; ordinal < to; ordinal++ {
+		s.setReplica(ordinal, s.replicas[ordinal])
+	}
 }
 
 func (s *setSync) newMembers() *members {
