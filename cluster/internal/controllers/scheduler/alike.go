@@ -120,8 +120,9 @@ func (s *Scheduler) trackUnschedulable(old, pod *corev1.Pod) {
 		alike.pods.Delete(old)
 		adjust(alike.messages, failure.Message, -1)
 		if alike.pods.Len() == 0 {
-			delete(s.groups[allUnschedulable], alike.signature)
-			delete(s.groups[waitingForPods], alike.signature)
+			for _, group := range s.groups {
+				delete(group, alike.signature)
+			}
 		}
 	}
 	failure := failureOf(pod)
@@ -136,6 +137,10 @@ func (s *Scheduler) trackUnschedulable(old, pod *corev1.Pod) {
 		if dependsOnOtherPods(pod) {
 			s.groups[waitingForPods][signature] = alike
 		}
+	}
+	// A pod that waits for its own claim to be made or bound is queued when that is written.
+	if len(podstate.Claims(pod)) > 0 && !strings.HasSuffix(failure.Message, preFilterEnding) {
+		s.groups[waitingForVolumes][signature] = alike
 	}
 	s.byKey[store.KeyOf(pod)] = alike
 	alike.pods.Put(pod)

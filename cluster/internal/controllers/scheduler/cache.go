@@ -51,6 +51,7 @@ type nodeInfo struct {
 	// lastCount is what lastAsked has on this node.
 	lastAsked *domainCounts
 	lastCount int
+	verdict   verdict
 }
 
 func (n *nodeInfo) label(key string) (value string, ok bool) {
@@ -100,6 +101,7 @@ func (c *cache) trackNode(name string, obj *corev1.Node) {
 	}
 	c.softTaints += countSoftTaints(obj) - countSoftTaints(n.Node)
 	n.Node = obj
+	n.verdict = verdict{}
 	n.hostname, n.zone = "", ""
 	if obj != nil {
 		n.allocatable = resourcesOf(obj.Status.Allocatable)

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
 // cycleState is the pod of one scheduling cycle, with what the plugins need to know about it worked out once.
@@ -16,6 +18,7 @@ type cycleState struct {
 	*corev1.Pod
 	scheduler *Scheduler
 	priority  int32
+	labels    store.LabelsID
 	*podInfo
 	// hasNominatedPods says that preemption is making room for some pod, which the filters must leave free.
 	hasNominatedPods bool
@@ -32,7 +35,7 @@ type cycleState struct {
 }
 
 func (s *Scheduler) newCycleState(pod *corev1.Pod) cycleState {
-	return cycleState{Pod: pod, scheduler: s, priority: corehelpers.PodPriority(pod), podInfo: s.podInfoOf(pod)}
+	return cycleState{Pod: pod, scheduler: s, priority: corehelpers.PodPriority(pod), labels: store.LabelsIDOf(pod), podInfo: s.podInfoOf(pod)}
 }
 
 // preFilter looks up what the filters need to know of other objects, and picks the filters that apply. It returns what

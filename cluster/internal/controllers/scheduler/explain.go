@@ -18,9 +18,12 @@ func explainFitError(nodes int, status string, claimsDevices bool, preemptionFai
 	return unavailable(nodes, status) + " no new claims to deallocate, preemption: " + preemptionFailure
 }
 
+// preFilterEnding is how the real scheduler ends such a message.
+const preFilterEnding = " not found"
+
 // explainPreFilterRejection is the message for a pod that was refused before any node was looked at.
 func explainPreFilterRejection(nodes int, rejection string) string {
-	return unavailable(nodes, rejection) + " not found" // the real message ends so
+	return unavailable(nodes, rejection) + preFilterEnding
 }
 
 func unavailable(nodes int, status string) string {

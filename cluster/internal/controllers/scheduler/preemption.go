@@ -41,7 +41,7 @@ func (s *Scheduler) preempt(c *cycleState, rejected []filterStatus) (nominated, 
 	var candidates []candidate
 	var failures []filterStatus
 	for _, status := range rejected {
-		found, failure := s.selectVictims(c, status)
+		found, failure := s.selectVictimsOnce(c, status)
 		if !failure.ok() {
 			failures = append(failures, failure)
 			continue

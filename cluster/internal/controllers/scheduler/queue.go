@@ -15,6 +15,8 @@ const (
 	allUnschedulable = "all"
 	// waitingForPods are those that the scheduling of another pod could help.
 	waitingForPods = "lonely"
+	// waitingForVolumes are those that a change to a volume, or to a claim of another pod, could help.
+	waitingForVolumes = "volumes"
 	// outdated is no group, but asks for every pod's reason to be brought up to date.
 	outdated = "outdated"
 )
@@ -57,19 +59,18 @@ func (s *Scheduler) watchForRetries() {
 			}
 		}
 	})
-	watched := []*kinds.Kind{
-		kinds.Node,
-		kinds.Namespace,
-		kinds.PersistentVolumeClaim,
-		kinds.PersistentVolume,
-		kinds.StorageClass,
-		kinds.DeviceClass,
-		kinds.ResourceSlice,
-	}
-	for _, kind := range watched {
+	for kind, group := range map[*kinds.Kind]string{
+		kinds.Node:                  allUnschedulable,
+		kinds.Namespace:             allUnschedulable,
+		kinds.PersistentVolumeClaim: waitingForVolumes,
+		kinds.PersistentVolume:      waitingForVolumes,
+		kinds.StorageClass:          allUnschedulable,
+		kinds.DeviceClass:           allUnschedulable,
+		kinds.ResourceSlice:         allUnschedulable,
+	} {
 		s.env.Store.Table(kind.Resource()).Observe(func(_, _ store.Object) {
 			s.failures = nil
-			retry(allUnschedulable)
+			retry(group)
 		})
 	}
 }

@@ -9,7 +9,7 @@
 //
 // A pod that stays unschedulable is tried again when something changes that could help it (queue.go), and one try
 // stands for all the pods that are alike (alike.go). What each node and each topology domain holds is kept in running
-// totals (cache.go, counts.go).
+// totals (cache.go, counts.go), and a node remembers why it is too full (verdicts.go).
 //
 // Unlike the real scheduler, this one has a fixed set of plugins and no profiles. It binds within the cycle, so it has
 // no assumed pods, and it retries without a back-off. It stops searching at a fixed number of feasible nodes rather
@@ -44,6 +44,7 @@ type Scheduler struct {
 	env        *control.Env
 	pods       control.View[*corev1.Pod]
 	namespaces control.View[*corev1.Namespace]
+	budgets    *store.Table
 	storage    *storage.Storage
 	events     events.Source
 	// queue holds pods and, under keys without a namespace, groups to retry.
@@ -53,6 +54,8 @@ type Scheduler struct {
 	cache
 	devices
 	unschedulablePods
+	// hasVerdicts says that some node has been too full for a pod.
+	hasVerdicts bool
 	// nextStartIndex is where the next search starts, so that every node of a large cluster gets its turn.
 	nextStartIndex int
 	// These are reused from one search to the next.
@@ -68,6 +71,7 @@ func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 	s := &Scheduler{
 		env:     env,
 		storage: volumes,
+		budgets: env.Store.Table(kinds.PodDisruptionBudget.Resource()),
 		pods:    control.ViewOf[*corev1.Pod](env, kinds.Pod),
 		events:  env.Events.From(corev1.DefaultSchedulerName),
 		cache: cache{
@@ -77,7 +81,7 @@ func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 		},
 		namespaces: control.ViewOf[*corev1.Namespace](env, kinds.Namespace),
 		unschedulablePods: unschedulablePods{
-			groups:       map[string]map[signature]*alikePods{allUnschedulable: {}, waitingForPods: {}},
+			groups:       map[string]map[signature]*alikePods{allUnschedulable: {}, waitingForPods: {}, waitingForVolumes: {}},
 			byKey:        map[store.Key]*alikePods{},
 			selectedKeys: map[string]bool{},
 		},
@@ -92,9 +96,11 @@ func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 	s.queue = env.Loop.Register("scheduler", s.reconcile)
 	s.pods.Observe(s.trackPod)
 	s.pods.Observe(s.trackTallies)
+	s.pods.Observe(s.dropVerdicts)
 	s.namespaces.Observe(func(old, namespace *corev1.Namespace) {
 		if old == nil || namespace == nil || !maps.Equal(old.Labels, namespace.Labels) {
 			s.tallies = tallies{}
+			s.podInfos.Forget() // and so the verdicts, which a nominated pod's namespaceSelector may have shaped
 		}
 	})
 	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(func(old, obj *corev1.Node) {
@@ -210,7 +216,7 @@ func (s *Scheduler) findFeasibleNodes(c *cycleState) (feasible []*nodeInfo, reje
 		}
 		if c.plainlyFits(n) {
 			feasible = append(feasible, n)
-		} else if status := c.filter(n); status.ok() {
+		} else if status := c.filterOnce(n); status.ok() {
 			feasible = append(feasible, n)
 		} else {
 			rejected = append(rejected, status)

@@ -1,0 +1,76 @@
+package scheduler
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/starkube/starkube/cluster/internal/api/store"
+)
+
+// verdict is why a node is too full for the replicas of one workload, and what preemption could do about it. It holds
+// until the node or a pod on it is written, so a wave of replicas does not work it out again for every node.
+type verdict struct {
+	pod    *podInfo
+	labels store.LabelsID
+	status filterStatus
+	// hasVictims says that the last two are set.
+	hasVictims bool
+	candidate  candidate
+	failure    filterStatus
+}
+
+// dependsOnlyOn reports whether nothing beyond a node bears on the pod's fit there, and its replicas would fit alike.
+func (c *cycleState) dependsOnlyOn(n *nodeInfo) bool {
+	return len(c.terms)+len(c.constraints)+len(c.existingAntiAffinityCounts)+len(c.deviceRequests) == 0 &&
+		!hasClaims(c) && c.Status.NominatedNodeName != n.Name
+}
+
+// verdictOn returns the node's verdict if it holds for the pod, or nil.
+func (c *cycleState) verdictOn(n *nodeInfo) *verdict {
+	if n.verdict.pod != c.podInfo || n.verdict.labels != c.labels || !c.dependsOnlyOn(n) {
+		return nil
+	}
+	return &n.verdict
+}
+
+// filterOnce is filter, with a memory of the nodes that were too full.
+func (c *cycleState) filterOnce(n *nodeInfo) filterStatus {
+	if known := c.verdictOn(n); known != nil {
+		return known.status
+	}
+	status := c.filter(n)
+	if status.resolvable && c.dependsOnlyOn(n) {
+		n.verdict = verdict{pod: c.podInfo, labels: c.labels, status: status}
+		c.scheduler.hasVerdicts = true
+	}
+	return status
+}
+
+// selectVictimsOnce is selectVictims, with a memory. That is not used beside disruption budgets, which span nodes.
+func (s *Scheduler) selectVictimsOnce(c *cycleState, status filterStatus) (candidate, filterStatus) {
+	known := c.verdictOn(status.node)
+	if known == nil || s.budgets.Len() > 0 {
+		return s.selectVictims(c, status)
+	}
+	if !known.hasVictims {
+		known.candidate, known.failure = s.selectVictims(c, status)
+		known.hasVictims = true
+	}
+	return known.candidate, known.failure
+}
+
+// dropVerdicts follows a write to a pod.
+func (s *Scheduler) dropVerdicts(old, pod *corev1.Pod) {
+	if !s.hasVerdicts {
+		return
+	}
+	for _, version := range []*corev1.Pod{old, pod} {
+		if version == nil {
+			continue
+		}
+		if n := s.byName[cmp.Or(version.Spec.NodeName, version.Status.NominatedNodeName)]; n != nil {
+			n.verdict = verdict{}
+		}
+	}
+}
