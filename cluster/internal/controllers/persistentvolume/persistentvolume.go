@@ -28,23 +28,26 @@ type controller struct {
 	*storage.Storage
 	env    *control.Env
 	events events.Source
+	// claimsIn returns the claims in a phase.
+	claimsIn func(phase string) []*corev1.PersistentVolumeClaim
 }
 
 // Start runs the controllers.
 func Start(env *control.Env, shared *storage.Storage) {
 	c := &controller{Storage: shared, env: env, events: env.Events.From("persistentvolume-controller")}
-	pending := c.Claims.Index(func(claim *corev1.PersistentVolumeClaim) []string { return []string{string(claim.Status.Phase)} })
+	c.claimsIn = c.Claims.Index(func(claim *corev1.PersistentVolumeClaim) []string { return []string{string(claim.Status.Phase)} })
 	claims := env.Loop.Register("claim-binder", c.reconcileClaim)
 	volumes := env.Loop.Register("volume-reclaimer", c.reconcileVolume)
-	retryPending := func() {
-		for _, claim := range pending(string(corev1.ClaimPending)) {
+	naming := c.Claims.SpecIndex(func(claim *corev1.PersistentVolumeClaim) []string { return []string{claim.Spec.VolumeName} })
+	retry := func(list []*corev1.PersistentVolumeClaim) {
+		for _, claim := range list {
 			claims.Add(store.KeyOf(claim))
 		}
 	}
 
 	claims.Watch(c.Claims.Table)
 	volumes.Watch(c.Volumes.Table)
-	c.Classes.Observe(func(_, _ *storagev1.StorageClass) { retryPending() })
+	c.Classes.Observe(func(_, _ *storagev1.StorageClass) { retry(c.claimsIn(string(corev1.ClaimPending))) })
 	c.Claims.Observe(func(old, claim *corev1.PersistentVolumeClaim) {
 		if name := control.LastKnown(old, claim).Spec.VolumeName; name != "" {
 			volumes.Add(store.Key{Name: name})
@@ -55,7 +58,7 @@ func Start(env *control.Env, shared *storage.Storage) {
 			claims.Add(store.Key{Namespace: ref.Namespace, Name: ref.Name})
 		}
 		if volume != nil && !storage.IsClaimed(volume) {
-			retryPending()
+			retry(naming(volume.Name))
 		}
 	})
 	control.ViewOf[*corev1.Pod](env, kinds.Pod).Observe(func(old, pod *corev1.Pod) {

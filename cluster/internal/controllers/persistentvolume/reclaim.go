@@ -28,8 +28,10 @@ func (c *controller) reconcileVolume(key store.Key) (control.Result, error) {
 		err = c.setPhase(volume, corev1.VolumeBound, "")
 	case volume.DeletionTimestamp != nil:
 		err = c.Volumes.RemoveFinalizer(volume, admission.VolumeProtection)
-	case !storage.IsClaimed(volume):
+	case !storage.IsClaimed(volume) && volume.Status.Phase != corev1.VolumeAvailable:
 		err = c.setPhase(volume, corev1.VolumeAvailable, "")
+	case !storage.IsClaimed(volume):
+		err = c.offer(volume)
 	case volume.Status.Phase != corev1.VolumeReleased && volume.Status.Phase != corev1.VolumeFailed:
 		err = c.setPhase(volume, corev1.VolumeReleased, "")
 	default:
