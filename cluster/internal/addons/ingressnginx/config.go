@@ -28,6 +28,8 @@ type server struct {
 	host string
 	// locations has the longest path first.
 	locations []*location
+	// byPath has them as they were before splitPrefixes added slashes.
+	byPath map[pathKey]*location
 	// isRegex says that one of them needs regular expressions.
 	isRegex bool
 	// secured is the first Ingress for the host that has a tls section, whichever hosts that lists.
@@ -104,7 +106,7 @@ func locationOf(o options, path networkingv1.HTTPIngressPath) *location {
 // configure merges Ingresses, of which the first wins a conflict.
 func (c *controller) configure(ingresses []*networkingv1.Ingress) *config {
 	conf := &config{servers: map[string]*server{}, aliases: map[string]*server{}, canaries: map[backend]*location{}}
-	conf.servers[catchAll] = &server{host: catchAll, locations: []*location{rootLocation(c.optionsOf(nil))}}
+	conf.servers[catchAll] = newServer(catchAll, rootLocation(c.optionsOf(nil)))
 	var canaries []options
 	for _, ingress := range ingresses {
 		if o := c.optionsOf(ingress); o.isTrue("canary") {
@@ -132,7 +134,7 @@ func (conf *config) add(o options) {
 	for _, rule := range spec.Rules {
 		host := cmp.Or(rule.Host, catchAll)
 		if conf.servers[host] == nil {
-			conf.servers[host] = &server{host: host, locations: []*location{rootLocation(o)}}
+			conf.servers[host] = newServer(host, rootLocation(o))
 		}
 		s := conf.servers[host]
 		if s.secured == nil && len(spec.TLS) > 0 {
@@ -147,24 +149,27 @@ func (conf *config) add(o options) {
 	}
 }
 
-func (s *server) indexOf(path string, isExact bool) int {
-	return slices.IndexFunc(s.locations, func(l *location) bool { return l.path == path && l.isExact == isExact })
+func newServer(host string, root *location) *server {
+	s := &server{host: host, byPath: map[pathKey]*location{}}
+	s.add(root)
+	return s
 }
 
 func (s *server) add(l *location) {
-	if i := s.indexOf(l.path, l.isExact); i < 0 {
+	if existing := s.byPath[l.key()]; existing == nil {
+		s.byPath[l.key()] = l
 		s.locations = append(s.locations, l)
-	} else if s.locations[i].isDefault {
-		s.locations[i] = l
+	} else if existing.isDefault {
+		*existing = *l
 	}
 }
 
 func (conf *config) addCanary(o options) {
 	pair := func(s *server, canary *location) {
-		if s == nil || s.indexOf(canary.path, canary.isExact) < 0 {
+		if s == nil || s.byPath[canary.key()] == nil {
 			return
 		}
-		main := s.locations[s.indexOf(canary.path, canary.isExact)].backend
+		main := s.byPath[canary.key()].backend
 		if main != (backend{}) && main != canary.backend {
 			conf.canaries[main] = cmp.Or(conf.canaries[main], canary)
 		}
@@ -206,6 +211,13 @@ func (l *location) rewriteTarget() string {
 func (l *location) isCatchAllBackend() bool {
 	return l.ingress != nil && len(l.ingress.Spec.Rules) == 0
 }
+
+type pathKey struct {
+	path    string
+	isExact bool
+}
+
+func (l *location) key() pathKey { return pathKey{path: l.path, isExact: l.isExact} }
 
 func (l *location) isRegex() bool { return l.isTrue("use-regex") || l.rewriteTarget() != "" }
 

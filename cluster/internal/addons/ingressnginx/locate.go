@@ -52,8 +52,8 @@ func (s *server) locate(path string) (_ *location, lacksSlash bool) {
 			}
 		}
 	}
-	if i := s.indexOf(path, true); i >= 0 {
-		return s.locations[i], false
+	if exact := s.byPath[pathKey{path: path, isExact: true}]; exact != nil {
+		return exact, false
 	}
 	// There is always the prefix "/".
 	i := slices.IndexFunc(s.locations, func(l *location) bool {

@@ -12,6 +12,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,6 +25,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/api/webhook"
 	"github.com/starkube/starkube/cluster/internal/sim/dice"
+	"github.com/starkube/starkube/cluster/internal/sim/memo"
 )
 
 // Request is a write on its way to the store, or a request to a subresource.
@@ -77,6 +79,8 @@ type Chain struct {
 	registry *registry
 
 	servicesByAllocation, defaultPriorities *store.Index
+	// selectors holds those of stored policies and webhooks, which are slow to convert.
+	selectors memo.Cache[*metav1.LabelSelector, labels.Selector]
 	// programs holds compiled CEL, by the UID of the policy or configuration and the name of the webhook.
 	programs map[types.UID]map[string]*program
 }

@@ -130,9 +130,15 @@ func (v *review) matchingVersion(policy registrationv1.MatchPolicyType, matches 
 // selectedBy holds if the namespace matches, and the object does either before or after the write.
 func (v *review) selectedBy(namespaces, objects *metav1.LabelSelector) bool {
 	matches := func(selector *metav1.LabelSelector, obj runtime.Object) bool {
-		parsed, err := metav1.LabelSelectorAsSelector(selector)
+		parsed := v.selectors.Get(selector, func() labels.Selector {
+			parsed, err := metav1.LabelSelectorAsSelector(selector)
+			if err != nil {
+				return labels.Nothing()
+			}
+			return parsed
+		})
 		labelled, hasLabels := obj.(metav1.Object)
-		return err == nil && (parsed.Empty() || hasLabels && parsed.Matches(labels.Set(labelled.GetLabels())))
+		return parsed.Empty() || hasLabels && parsed.Matches(labels.Set(labelled.GetLabels()))
 	}
 	if v.namespace != nil && !matches(namespaces, v.namespace) || v.Kind == kinds.Namespace && !matches(namespaces, v.Object) {
 		return false
