@@ -92,10 +92,7 @@ func (p *Process) LookupEnv(name string) (value string, ok bool) {
 
 // Environ returns all variables as NAME=value pairs. They include seven for each Service of the pod's namespace.
 func (p *Process) Environ() (env []string) {
-	p.inner.locked(func(process *proc.Process) {
-		command := process.Command // so that the process does not keep the list
-		env = slices.Clone(command.Environ())
-	})
+	p.inner.locked(func(process *proc.Process) { env = slices.Clone(process.Environ()) })
 	return env
 }
 

@@ -87,6 +87,8 @@ def test_a_shell_treats_the_variables_of_services_as_any_others():
         ("DB_PORT=other; sh -c 'echo $DB_PORT'", "other\n"),
         ("unset DB_PORT CACHE_PORT; echo [$DB_PORT$CACHE_PORT]; printenv DB_PORT CACHE_PORT DB_SERVICE_PORT; true", "[]\n80\n"),
         ("(unset DB_PORT); f() { local DB_PORT; echo [$DB_PORT]; }; f; echo $DB_PORT", "[]\n" + db),
+        ("env DB_PORT=other printenv DB_PORT DB_SERVICE_PORT", "other\n80\n"),
+        ("env -u DB_PORT -u CACHE_PORT printenv DB_PORT CACHE_PORT DB_SERVICE_PORT; env -i printenv DB_PORT; true", "80\n"),
         ("env | grep -c ^DB_SERVICE_; set | grep -c ^DB_SERVICE_; env | grep ^CACHE_PORT=", "2\n2\nCACHE_PORT=own\n"),
     ]:
         assert.eq(exec("app", ["sh", "-c", script]), want, script)

@@ -88,9 +88,10 @@ func (c *Command) Getenv(name string) string {
 }
 
 // Environ returns all variables.
-func (c *Command) Environ() []string {
-	c.Env = c.Deferred.After(c.Env)
-	c.Deferred = nil
+func (c *Command) Environ() []string { return c.Deferred.After(c.OwnEnv()) }
+
+// OwnEnv returns the variables that are not deferred. It moves Hostname into Env, which may then be replaced.
+func (c *Command) OwnEnv() []string {
 	if _, hasOwn := LookupEnv(c.Env, "HOSTNAME"); c.Hostname != "" && !hasOwn {
 		c.Env = slices.Insert(slices.Clip(c.Env), min(len(c.Env), 1), "HOSTNAME="+c.Hostname)
 	}

@@ -40,8 +40,17 @@ func become(p *proc.Process, args []string) int {
 }
 
 var env = withOptions("+i,ignore-environment u,unset=", func(p *proc.Process, o options, args []string) int {
+	isDeferred := func(name string) bool {
+		_, found := p.Deferred.Lookup(name)
+		return found
+	}
+	if o.has("i") {
+		p.Deferred = nil
+	} else if slices.ContainsFunc(o["u"], isDeferred) {
+		p.Env, p.Deferred = p.Environ(), nil
+	}
 	without := func(names ...string) []string {
-		return slices.DeleteFunc(slices.Clone(p.Environ()), func(pair string) bool {
+		return slices.DeleteFunc(slices.Clone(p.OwnEnv()), func(pair string) bool {
 			name, _, _ := strings.Cut(pair, "=")
 			return slices.Contains(names, name) || o.has("i") && name != "PATH"
 		})

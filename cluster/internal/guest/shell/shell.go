@@ -127,8 +127,8 @@ func newState(d dialect, command proc.Command, now time.Time) *State {
 		variables: make(map[string]variable, len(command.Env)+2), functions: map[string]*syntax.Stmt{},
 		aliases: map[string]string{}, options: map[string]bool{},
 	}
-	s.deferred, command.Deferred = command.Deferred, nil
-	for _, pair := range append(slices.Clip(command.Environ()), "PWD="+command.Dir) {
+	s.deferred = command.Deferred
+	for _, pair := range append(slices.Clip(command.OwnEnv()), "PWD="+command.Dir) {
 		name, value, _ := strings.Cut(pair, "=")
 		if d == bash || syntax.ValidName(name) {
 			s.export(name, value)
