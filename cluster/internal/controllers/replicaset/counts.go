@@ -1,6 +1,7 @@
 package replicaset
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"time"
@@ -9,57 +10,73 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
-	"github.com/starkube/starkube/cluster/internal/sim/clock"
+	"github.com/starkube/starkube/cluster/internal/sim/sorted"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
 // podCounts holds the counts in a set's status. Each write to a pod updates them, so that a change to one pod of a
-// large set does not mean a look at all the others. A change that they cannot follow makes them stale, and the pods are
-// counted anew.
+// large set does not mean a look at all the others.
 type podCounts struct {
 	set                      *appsv1.ReplicaSet
 	selector, templateLabels labels.Selector
 	status                   appsv1.ReplicaSetStatus
-	// nextAvailable is when the next ready pod will have been ready for long enough to be available.
-	nextAvailable time.Time
-	stale         bool
+	// maturing holds the pods that are ready, and are not yet counted as available.
+	maturing *sorted.Set[maturingPod]
+	// mismatched names the pods that the selector no longer matches. They are not counted, and are to be released.
+	mismatched sets.Set[string]
 }
 
-// claimAndCount claims the set's pods and returns their counts. While the running counts are valid, only orphans need a look.
+type maturingPod struct {
+	availableAt time.Time
+	name        string
+}
+
+// claimAndCount claims the set's pods and returns their counts.
 func (c *controller[T]) claimAndCount(set T) (*podCounts, error) {
 	asSet := c.asSet(set)
-	now := c.clock.Now()
-	if cached := c.counts[set.GetUID()]; cached != nil && cached.isValidFor(asSet, now) {
-		cached.set = asSet
-		_, err := c.refs.ClaimAmong(set, nil, podstate.IsActive)
-		return cached, err
+	counts := c.counts[set.GetUID()]
+	if counts == nil || !counts.isValidFor(asSet) {
+		counts = c.recount(asSet)
 	}
-	pods, err := c.refs.Claim(set, podstate.IsActive)
-	fresh := &podCounts{
-		set:            asSet,
-		selector:       ownership.Selector(asSet.Spec.Selector),
-		templateLabels: labels.SelectorFromValidatedSet(asSet.Spec.Template.Labels),
-		stale:          err != nil,
+	counts.set = asSet
+	var mismatched []*corev1.Pod
+	for _, name := range sets.List(counts.mismatched) {
+		pod, _ := c.pods.Named(asSet.Namespace, name)
+		mismatched = append(mismatched, pod)
 	}
-	for _, pod := range pods {
-		fresh.add(pod, 1, now)
+	_, err := c.refs.ClaimAmong(set, mismatched, podstate.IsActive)
+	for pod, ok := counts.maturing.First(); ok && !pod.availableAt.After(c.clock.Now()); pod, ok = counts.maturing.First() {
+		counts.maturing.Delete(pod)
+		counts.status.AvailableReplicas++
 	}
-	c.counts[set.GetUID()] = fresh
-	return fresh, err
+	return counts, err
 }
 
-// isValidFor reports whether the counts still hold: nothing that they depend on has changed in the set, and no pod has
-// become available just by the passing of time.
-func (c *podCounts) isValidFor(set *appsv1.ReplicaSet, now time.Time) bool {
-	if c.stale {
-		return false
+func (c *controller[T]) recount(set *appsv1.ReplicaSet) *podCounts {
+	counts := &podCounts{
+		set:            set,
+		selector:       ownership.Selector(set.Spec.Selector),
+		templateLabels: labels.SelectorFromValidatedSet(set.Spec.Template.Labels),
+		mismatched:     sets.New[string](),
+		maturing: sorted.New(func(a, b maturingPod) int {
+			return cmp.Or(a.availableAt.Compare(b.availableAt), cmp.Compare(a.name, b.name))
+		}),
 	}
-	if !c.nextAvailable.IsZero() && !now.Before(c.nextAvailable) {
-		return false
+	c.counts[set.UID] = counts
+	for _, pod := range c.pods.OwnedBy(set.UID) {
+		if c.countsOf(pod) == counts {
+			counts.add(pod, 1, c.clock.Now())
+		}
 	}
+	return counts
+}
+
+// isValidFor reports whether nothing that the counts depend on has changed in the set.
+func (c *podCounts) isValidFor(set *appsv1.ReplicaSet) bool {
 	if c.set.Generation == set.Generation {
 		return true
 	}
@@ -68,29 +85,42 @@ func (c *podCounts) isValidFor(set *appsv1.ReplicaSet, now time.Time) bool {
 		reflect.DeepEqual(c.set.Spec.Selector, set.Spec.Selector)
 }
 
+// nextAvailable is when the next ready pod will have been ready for long enough to be available, or the zero time.
+func (c *podCounts) nextAvailable() time.Time {
+	next, _ := c.maturing.First()
+	return next.availableAt
+}
+
 // add counts a pod, or with a sign of -1 takes it out.
 func (c *podCounts) add(pod *corev1.Pod, sign int32, now time.Time) {
-	if mustRelease := !c.selector.Matches(labels.Set(pod.Labels)); mustRelease {
-		c.stale = true
+	switch matches := c.selector.Matches(labels.Set(pod.Labels)); {
+	case !matches && sign > 0:
+		c.mismatched.Insert(pod.Name)
+	case !matches:
+		c.mismatched.Delete(pod.Name)
+	default:
+		c.status.Replicas += sign
+		if c.templateLabels.Matches(labels.Set(pod.Labels)) {
+			c.status.FullyLabeledReplicas += sign
+		}
+		c.addReadiness(pod, sign, now)
 	}
-	c.status.Replicas += sign
-	if c.templateLabels.Matches(labels.Set(pod.Labels)) {
-		c.status.FullyLabeledReplicas += sign
-	}
-	c.addReadiness(pod, sign, now)
 }
 
 // addReadiness is the part of add that depends on the pod's status.
 func (c *podCounts) addReadiness(pod *corev1.Pod, sign int32, now time.Time) {
-	available, at := podstate.Availability(pod, c.set.Spec.MinReadySeconds, now)
-	if mayHaveSetTimer := sign < 0 && !at.IsZero(); mayHaveSetTimer { // nextAvailable cannot be worked out backwards
-		c.stale = true
+	since := podstate.ReadySince(pod)
+	if since.IsZero() {
+		return
 	}
-	c.nextAvailable = clock.Earlier(c.nextAvailable, at)
-	if podstate.IsReady(pod) {
-		c.status.ReadyReplicas += sign
-	}
-	if available {
+	c.status.ReadyReplicas += sign
+	maturing := maturingPod{availableAt: since.Add(time.Duration(c.set.Spec.MinReadySeconds) * time.Second), name: pod.Name}
+	switch _, wasMaturing := c.maturing.Get(maturing); {
+	case wasMaturing:
+		c.maturing.Delete(maturing)
+	case sign > 0 && maturing.availableAt.After(now):
+		c.maturing.Put(maturing)
+	default:
 		c.status.AvailableReplicas += sign
 	}
 }
@@ -103,7 +133,7 @@ func (c *controller[T]) updateCounts(old, pod *corev1.Pod) {
 		return
 	}
 	if before == after && store.SameLabels(old, pod) {
-		if !podstate.ReadySince(old).Equal(podstate.ReadySince(pod)) {
+		if !podstate.ReadySince(old).Equal(podstate.ReadySince(pod)) && !after.mismatched.Has(pod.Name) {
 			after.addReadiness(old, -1, c.clock.Now())
 			after.addReadiness(pod, 1, c.clock.Now())
 		}

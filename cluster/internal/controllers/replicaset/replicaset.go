@@ -96,7 +96,7 @@ func (c *controller[T]) reconcile(key store.Key) (control.Result, error) {
 	}
 	// These are copied before scaling changes them. The pods that it writes queue the set again.
 	status := counts.status
-	nextAvailable := counts.nextAvailable
+	nextAvailable := counts.nextAvailable()
 
 	failureReason, err := c.manageReplicas(set, status.Replicas)
 
