@@ -86,6 +86,9 @@ func anyOrEmpty[T any](list []T, matches func(T) bool) bool {
 }
 
 func selects(selector *metav1.LabelSelector, set labels.Set) bool {
+	if selector != nil && len(selector.MatchExpressions) == 0 { // converting it would check each label again
+		return labels.ValidatedSetSelector(selector.MatchLabels).Matches(set)
+	}
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	return err == nil && parsed.Matches(set)
 }

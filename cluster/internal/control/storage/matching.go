@@ -86,15 +86,57 @@ func (s *Storage) FindBestMatch(
 			return match(volume)
 		}
 	}
-	if s.free[class] == nil || node == nil && delayed {
+	shelves := []shelf{{class: class, isAll: true}}
+	if node != nil {
+		shelves = []shelf{{class: class}, {class: class, host: node.Labels[corev1.LabelHostname]}}
+	} else if delayed {
 		return nil
 	}
-	for volume := range s.free[class].All() {
-		if match(volume) != nil {
-			return volume
+	var best *corev1.PersistentVolume
+	for _, shelf := range shelves {
+		if s.free[shelf] == nil {
+			continue
+		}
+		for volume := range s.free[shelf].All() {
+			if best != nil && compareVolumes(best, volume) <= 0 {
+				break
+			}
+			best = cmp.Or(match(volume), best)
 		}
 	}
-	return nil
+	return best
+}
+
+// shelf is some of a class's volumes: all, those that are tied to a host name, or with none those that are not.
+type shelf struct {
+	class, host string
+	isAll       bool
+}
+
+func shelvesOf(volume *corev1.PersistentVolume) []shelf {
+	class := volume.Spec.StorageClassName
+	shelves := []shelf{{class: class, isAll: true}}
+	for _, host := range hostsOf(volume) {
+		shelves = append(shelves, shelf{class: class, host: host})
+	}
+	return shelves
+}
+
+// hostsOf returns the host names that a volume's affinity limits it to, with "" if it allows others.
+func hostsOf(volume *corev1.PersistentVolume) (hosts []string) {
+	if volume.Spec.NodeAffinity == nil || volume.Spec.NodeAffinity.Required == nil {
+		return []string{""}
+	}
+	for _, term := range volume.Spec.NodeAffinity.Required.NodeSelectorTerms {
+		i := slices.IndexFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
+			return r.Key == corev1.LabelHostname && r.Operator == corev1.NodeSelectorOpIn
+		})
+		if i < 0 {
+			return []string{""}
+		}
+		hosts = append(hosts, term.MatchExpressions[i].Values...)
+	}
+	return hosts
 }
 
 func compareVolumes(a, b *corev1.PersistentVolume) int {

@@ -32,8 +32,8 @@ type Storage struct {
 	AttachmentsOf func(volume string) []*storagev1.VolumeAttachment
 
 	env *control.Env
-	// free holds, by class, the volumes that no claim holds or has reserved, the best first.
-	free map[string]*sorted.Set[*corev1.PersistentVolume]
+	// free holds the volumes that no claim holds or has reserved, the best first.
+	free map[shelf]*sorted.Set[*corev1.PersistentVolume]
 	// reservedFor returns the volumes that wait for the claim "namespace/name".
 	reservedFor func(claim string) []*corev1.PersistentVolume
 }
@@ -57,17 +57,20 @@ func New(env *control.Env) *Storage {
 		}
 		return nil
 	})
-	s.free = map[string]*sorted.Set[*corev1.PersistentVolume]{}
+	s.free = map[shelf]*sorted.Set[*corev1.PersistentVolume]{}
 	s.Volumes.Observe(func(old, volume *corev1.PersistentVolume) {
 		if old != nil && old.Spec.ClaimRef == nil {
-			s.free[old.Spec.StorageClassName].Delete(old)
+			for _, shelf := range shelvesOf(old) {
+				s.free[shelf].Delete(old)
+			}
 		}
 		if volume != nil && volume.Spec.ClaimRef == nil {
-			class := volume.Spec.StorageClassName
-			if s.free[class] == nil {
-				s.free[class] = sorted.New(compareVolumes)
+			for _, shelf := range shelvesOf(volume) {
+				if s.free[shelf] == nil {
+					s.free[shelf] = sorted.New(compareVolumes)
+				}
+				s.free[shelf].Put(volume)
 			}
-			s.free[class].Put(volume)
 		}
 	})
 	return s
