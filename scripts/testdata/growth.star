@@ -31,6 +31,10 @@ def job_spec(seconds, cpu = "10m", **extra):
 def budget(name):
     return manifest("policy/v1", "PodDisruptionBudget", name, {"maxUnavailable": 1, "selector": {"matchLabels": {"app": name}}})
 
+def volume(name, storage_class, **extra):
+    spec = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/" + name}}
+    return manifest("v1", "PersistentVolume", name, spec | {"storageClassName": storage_class} | extra)
+
 def roll(target):
     set_image(target, {"web": "nginx:1.27"})
     rollout_status(target, timeout = "100h")
@@ -101,7 +105,44 @@ def node_failures(n = 50):
     sleep(4 * n + 600)
     wait("deploy/web", lambda d: d.status.readyReplicas == 5 * n)
 
+def preempting_replicas(n = 200):
+    cluster(workers = n // 8)
+    for i, name in enumerate(names(3)):
+        apply({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": name}, "value": i + 1})
+        made = deployment(name, "nginx", replicas = n, requests = {"cpu": "1"})
+        made["spec"]["template"]["spec"]["priorityClassName"] = name
+        apply(made)
+        sleep("3m")
+    assert.true(get("deploy/app-2").status.readyReplicas > n // 2)
+
+def jobs_of_all_sizes(n = 100):
+    apply([manifest("batch/v1", "Job", name, job_spec(20, cpu = "%dm" % (1000 + i))) for i, name in enumerate(names(n))])
+    wait("jobs", "Complete", timeout = "100h")
+
 # Workloads
+
+def statefulset_scaled_by_ones(n = 60):
+    cluster_for(n)
+    apply(stateful(0))
+    for replicas in range(1, n + 1):
+        scale("sts/web", replicas)
+        settle()
+    expect_running(n)
+
+def rollout_with_min_ready_seconds(n = 150):
+    cluster_for(n)
+    made = deployment("web", "nginx:1.26", replicas = n, strategy = BY_ONES)
+    made["spec"]["minReadySeconds"] = 5
+    apply(made)
+    settle()
+    roll("deploy/web")
+
+def relabelled_replicas(n = 200):
+    cluster_for(2 * n)
+    apply(web(n))
+    settle()
+    label("pods", {"app": "other"}, selector = "app=web", overwrite = True)
+    expect_running(2 * n)
 
 def ordered_statefulset(n = 150):
     cluster_for(n)
@@ -205,8 +246,7 @@ def namespaces_with_quotas(n = 60):
 def claims_and_volumes(n = 150):
     cluster_for(n)
     for name in names(n):
-        spec = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/" + name}}
-        apply(manifest("v1", "PersistentVolume", name, spec | {"storageClassName": "manual"}))
+        apply(volume(name, "manual"))
     for name in names(n):
         apply([claim(name, storage_class = "manual"), pod(name, "nginx", claims = {name: "/data"})])
     expect_running(n)
@@ -218,7 +258,43 @@ def one_claim_for_all(n = 300):
     assert.eq(len(get("pods")), n)
     delete("deploy/web", cascade = "foreground")
 
+def volumes_after_their_claims(n = 100):
+    cluster_for(n)
+    for name in names(n):
+        apply([claim(name, storage_class = "manual"), pod(name, "nginx", claims = {name: "/data"})])
+    for name in names(n):
+        apply(volume(name, "manual"))
+    expect_running(n)
+
+def local_volumes(n = 30):
+    cluster(workers = n)
+    apply({
+        "apiVersion": "storage.k8s.io/v1",
+        "kind": "StorageClass",
+        "metadata": {"name": "local"},
+        "provisioner": "kubernetes.io/no-provisioner",
+        "volumeBindingMode": "WaitForFirstConsumer",
+    })
+    for node in get("nodes")[1:]:
+        term = {"matchExpressions": [{"key": HOST, "operator": "In", "values": [node.metadata.name]}]}
+        apply(volume(node.metadata.name, "local", nodeAffinity = {"required": {"nodeSelectorTerms": [term]}}))
+    apply(stateful(n, podManagementPolicy = "Parallel", volumeClaimTemplates = [claim("data", storage_class = "local")]))
+    expect_running(n)
+
 # Network
+
+def services_of_shells_and_models(n = 70):
+    cluster_for(3 * n)
+    for name in names(n):
+        apply(deployment(name + "-sh", "busybox", command = ["sh", "-c", "echo $HOSTNAME; sleep infinity"]))
+        apply(deployment(name + "-env", "busybox", command = ["env", "A=b", "sleep", "infinity"]))
+        apply(deployment(name + "-echo", "hashicorp/http-echo", args = ["-text=hello"]))
+        apply([service(name + suffix) for suffix in ["-sh", "-env", "-echo"]])
+    expect_running(3 * n)
+
+def load_balancers(n = 200):
+    apply([service(name, type = "LoadBalancer") for name in names(n)])
+    assert.true(get("svc/app-%d" % (n - 1)).status.loadBalancer.ingress)
 
 def services(n = 150):
     cluster_for(n)
