@@ -102,6 +102,9 @@ func (f *commonFlags) newCluster(options ...cluster.Option) (*cluster.Cluster, e
 // freshCluster returns the cluster that the flags describe, whatever has been saved. The options override the flags.
 func (f *commonFlags) freshCluster(options ...cluster.Option) (*cluster.Cluster, error) {
 	base := f.clusterOptions()
+	if len(f.nodes) == 1 && strings.Trim(f.nodes[0], "0123456789") == "" {
+		return nil, usageError{errors.New("--nodes takes names, not a number: --nodes control-plane,worker1,worker2")}
+	}
 	if f.nodes != nil {
 		base = append(base, cluster.WithNodes(f.nodes...))
 	}
