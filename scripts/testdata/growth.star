@@ -121,7 +121,7 @@ def jobs_of_all_sizes(n = 100):
 
 # Workloads
 
-def statefulset_scaled_by_ones(n = 60):
+def statefulset_scaled_by_ones(n = 150):
     cluster_for(n)
     apply(stateful(0))
     for replicas in range(1, n + 1):

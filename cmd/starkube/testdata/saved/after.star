@@ -5,6 +5,7 @@ assert.eq(logs("diary"), "written\n")
 assert.eq(logs("crash"), "failing\n")
 assert.eq(exec("diary", "cat /data/starts /tmp/note"), "start\nkept\n")
 assert.contains(exec("diary", "wget -qO- web"), "Welcome to nginx")
+assert.eq(exec("diary", "printenv WEB_SERVICE_PORT"), "80\n")
 assert.contains(kubectl("get events"), "Scaled up replica set web-")
 assert.matches(kubectl("get node spare"), "NotReady")
 
