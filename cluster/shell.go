@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -80,6 +81,9 @@ func (s *Shell) Run(ctx context.Context, source string, streams Streams) (status
 	command := proc.Command{Args: s.args, Streams: proc.Streams{
 		1: {Writer: streams.Stdout, Terminal: streams.Terminal}, 2: {Writer: streams.Stderr, Terminal: streams.Terminal},
 	}}
+	if reflect.ValueOf(streams.Stdout).Comparable() && streams.Stdout == streams.Stderr {
+		command.Streams[2] = command.Streams[1] // a program of the host then gets one pipe, which keeps its lines in order
+	}
 	if file, ok := streams.Stdin.(*os.File); ok {
 		command.Streams[0] = s.machine.NewInput(ctx, file, s.cluster.Locked)
 	} else if streams.Stdin != nil {

@@ -72,3 +72,19 @@ func TestHostProgramsGetAnEmptyKubeconfig(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAHostProgramsOutputAndErrorsStayInOrder(t *testing.T) {
+	const lines = 50
+	if os.Getenv("AS_HOST_PROGRAM") != "" {
+		for range lines {
+			fmt.Println("output")
+			fmt.Fprintln(os.Stderr, "error")
+		}
+		return
+	}
+	shell := openShell(t, cluster.ShellConfig{Host: true, Env: append(os.Environ(), "AS_HOST_PROGRAM="+must(os.Executable()))})
+	got := runShell(t, shell, `"$AS_HOST_PROGRAM" -test.run=`+t.Name())
+	if !strings.HasPrefix(got, strings.Repeat("output\nerror\n", lines)) {
+		t.Errorf("got %q", got)
+	}
+}
