@@ -85,21 +85,30 @@ func (m *Machine) environment(p *proc.Process) ([]string, error) {
 	return append(slices.Clip(p.Env), "KUBECONFIG="+empty), os.WriteFile(empty, nil, 0o600)
 }
 
+// connect takes the outputs last: that clears a line of progress, which the wait for input could draw again.
 func (r *realRun) connect(command *exec.Cmd) (input *realInput, err error) {
+	if input, err = r.connectInput(command); err != nil {
+		return input, err
+	}
 	streams := r.p.Streams
 	if command.Stdout, err = r.output(streams[1], r.p.Stdout); streams[2] == streams[1] {
 		command.Stderr = command.Stdout
 	} else if err == nil {
 		command.Stderr, err = r.output(streams[2], r.p.Stderr)
 	}
-	if streams[0] == nil || err != nil {
-		return nil, err
+	return input, err
+}
+
+func (r *realRun) connectInput(command *exec.Cmd) (input *realInput, err error) {
+	stream := r.p.Streams[0]
+	if stream == nil {
+		return nil, nil
 	}
-	if file := fileOf(streams[0].Reader); file != nil {
+	if file := fileOf(stream.Reader); file != nil {
 		command.Stdin = file
 		return nil, nil
 	}
-	input = &realInput{run: r, stream: streams[0]}
+	input = &realInput{run: r, stream: stream}
 	if input.reader, input.writer, err = os.Pipe(); err != nil {
 		return nil, err
 	}
