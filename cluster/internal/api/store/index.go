@@ -146,43 +146,48 @@ func (x *Index) update(e *entry) {
 	if len(values)+len(x.buckets) == 0 { // most indexes are for features that are not in use
 		return
 	}
-	kept := 0
+	if !slices.IsSorted(values) {
+		values = slices.Sorted(slices.Values(values))
+	}
+	isPlaced := make([]bool, len(values))
 	for i := len(e.places) - 1; i >= 0; i-- {
-		switch b := e.places[i].bucket; {
-		case b.index != x:
-		case slices.Contains(values, b.value):
-			kept++
-		default:
+		b := e.places[i].bucket
+		if b.index != x {
+			continue
+		}
+		if j, found := slices.BinarySearch(values, b.value); found {
+			isPlaced[j] = true
+		} else {
 			e.leave(i)
 		}
 	}
-	if kept < len(values) {
-		for _, value := range values {
+	for i, value := range values {
+		if isRepeat := i > 0 && value == values[i-1]; !isPlaced[i] && !isRepeat {
 			x.add(value, e)
 		}
 	}
 }
 
+// add puts an entry in a bucket that does not have it.
 func (x *Index) add(value string, e *entry) {
 	b := x.buckets[value]
 	if b == nil {
 		b = &bucket{index: x, value: value}
 		x.buckets[value] = b
 	}
-	if e.placeIn(b) < 0 {
-		e.places = append(e.places, place{bucket: b, position: len(b.members)})
-		b.members = append(b.members, e)
-		b.keepSorted(e, true)
-	}
+	e.places = append(e.places, place{bucket: b, position: len(b.members)})
+	b.members = append(b.members, e)
+	b.keepSorted(e, true)
 }
 
 // leave gives up e.places[i] to the last member of its bucket.
 func (e *entry) leave(i int) {
 	b, gap := e.places[i].bucket, e.places[i].position
 	end := len(b.members) - 1
-	moved := b.members[end]
-	b.members[gap] = moved
-	moved.places[moved.placeIn(b)].position = gap
+	if moved := b.members[end]; moved != e {
+		b.members[gap] = moved
+		moved.places[moved.placeIn(b)].position = gap
+	}
 	b.members = slices.Delete(b.members, end, end+1)
 	e.places = slices.Delete(e.places, i, i+1)
 	b.keepSorted(e, false)
