@@ -86,18 +86,18 @@ func (s *Storage) FindBestMatch(
 			return match(volume)
 		}
 	}
-	shelves := []shelf{{class: class, isAll: true}}
+	groups := []volumeGroup{{class: class, isAll: true}}
 	if node != nil {
-		shelves = []shelf{{class: class}, {class: class, host: node.Labels[corev1.LabelHostname]}}
+		groups = []volumeGroup{{class: class}, {class: class, host: node.Labels[corev1.LabelHostname]}}
 	} else if delayed {
 		return nil
 	}
 	var best *corev1.PersistentVolume
-	for _, shelf := range shelves {
-		if s.free[shelf] == nil {
+	for _, group := range groups {
+		if s.free[group] == nil {
 			continue
 		}
-		for volume := range s.free[shelf].All() {
+		for volume := range s.free[group].All() {
 			if best != nil && compareVolumes(best, volume) <= 0 {
 				break
 			}
@@ -107,19 +107,19 @@ func (s *Storage) FindBestMatch(
 	return best
 }
 
-// shelf is some of a class's volumes: all, those that are tied to a host name, or with none those that are not.
-type shelf struct {
+// volumeGroup is some of a class's volumes: all, those that are tied to a host name, or with none those that are not.
+type volumeGroup struct {
 	class, host string
 	isAll       bool
 }
 
-func shelvesOf(volume *corev1.PersistentVolume) []shelf {
+func groupsOf(volume *corev1.PersistentVolume) []volumeGroup {
 	class := volume.Spec.StorageClassName
-	shelves := []shelf{{class: class, isAll: true}}
+	groups := []volumeGroup{{class: class, isAll: true}}
 	for _, host := range hostsOf(volume) {
-		shelves = append(shelves, shelf{class: class, host: host})
+		groups = append(groups, volumeGroup{class: class, host: host})
 	}
-	return shelves
+	return groups
 }
 
 // hostsOf returns the host names that a volume's affinity limits it to, with "" if it allows others.
