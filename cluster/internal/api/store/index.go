@@ -20,25 +20,26 @@ type Index struct {
 type bucket struct {
 	index   *Index
 	value   string
-	members []*entry
+	members []member
 	sorted  []*entry
 	// unread counts the changes since sorted was last read.
 	unread int
 }
 
-// place is a position among a bucket's members.
-type place struct {
-	bucket   *bucket
-	position int
-}
+// A member of a bucket and a place of an entry give each other's positions, so that neither list is searched.
+type (
+	member struct {
+		entry *entry
+		place int
+	}
+	place struct {
+		bucket *bucket
+		member int
+	}
+)
 
 // usualPlaces is how many buckets a pod is in: those of its namespace, its owner, its node and a label.
 const usualPlaces = 4
-
-// placeIn returns the index in e.places of its place in a bucket, or -1.
-func (e *entry) placeIn(b *bucket) int {
-	return slices.IndexFunc(e.places, func(p place) bool { return p.bucket == b })
-}
 
 // maxUnread is how many changes are worth making to a sorted list that nobody reads.
 const maxUnread = 64
@@ -89,8 +90,8 @@ func (x *Index) First(value string) Object {
 // Any reports whether an object that has the value passes a test. The objects are tried in no fixed order.
 func (x *Index) Any(value string, test func(Object) bool) bool {
 	if b := x.buckets[value]; b != nil {
-		for _, e := range b.members {
-			if test(e.Object()) {
+		for _, m := range b.members {
+			if test(m.entry.Object()) {
 				return true
 			}
 		}
@@ -107,7 +108,11 @@ func (b *bucket) after(key Key) []*entry {
 		return nil
 	}
 	if b.sorted == nil {
-		b.sorted = slices.SortedFunc(slices.Values(b.members), compareEntries)
+		b.sorted = make([]*entry, len(b.members))
+		for i, m := range b.members {
+			b.sorted[i] = m.entry
+		}
+		slices.SortFunc(b.sorted, compareEntries)
 	}
 	b.unread = 0
 	if key == (Key{}) {
@@ -175,23 +180,26 @@ func (x *Index) add(value string, e *entry) {
 		b = &bucket{index: x, value: value}
 		x.buckets[value] = b
 	}
-	e.places = append(e.places, place{bucket: b, position: len(b.members)})
-	b.members = append(b.members, e)
+	e.places = append(e.places, place{bucket: b, member: len(b.members)})
+	b.members = append(b.members, member{entry: e, place: len(e.places) - 1})
 	b.keepSorted(e, true)
 }
 
-// leave gives up e.places[i] to the last member of its bucket.
+// leave takes an entry out of the bucket of e.places[i]. In both lists, the last item fills the gap.
 func (e *entry) leave(i int) {
-	b, gap := e.places[i].bucket, e.places[i].position
-	end := len(b.members) - 1
-	if moved := b.members[end]; moved != e {
-		b.members[gap] = moved
-		moved.places[moved.placeIn(b)].position = gap
+	b, gap := e.places[i].bucket, e.places[i].member
+	lastMember, lastPlace := len(b.members)-1, len(e.places)-1
+	moved := b.members[lastMember]
+	b.members[gap] = moved
+	moved.entry.places[moved.place].member = gap
+	if other := e.places[lastPlace]; i < lastPlace {
+		e.places[i] = other
+		other.bucket.members[other.member].place = i
 	}
-	b.members = slices.Delete(b.members, end, end+1)
-	e.places = slices.Delete(e.places, i, i+1)
+	b.members = slices.Delete(b.members, lastMember, lastMember+1)
+	e.places = slices.Delete(e.places, lastPlace, lastPlace+1)
 	b.keepSorted(e, false)
-	if end == 0 {
+	if lastMember == 0 {
 		delete(b.index.buckets, b.value)
 	}
 }

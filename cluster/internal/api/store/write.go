@@ -67,7 +67,7 @@ func (t *Table) replace(key Key, item Item, sameSpec bool) Item {
 	if item.object == nil && item.build == nil {
 		delete(t.entries, key)
 		t.last = nil
-		e.leave(e.placeIn(t.byNamespace.buckets[key.Namespace]))
+		e.leave(0) // its first place is in byNamespace
 	}
 	for _, index := range t.indexes {
 		if !sameSpec || !index.specOnly {
