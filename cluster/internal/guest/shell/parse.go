@@ -119,7 +119,7 @@ const noFunctionName = "a function needs a name"
 
 // namelessFunction refuses `() command`, which the library reads as zsh does.
 func namelessFunction(source string, root syntax.Node) error {
-	if !strings.Contains(source, "()") {
+	if !strings.Contains(source, "(") { // the library skips a NUL or a continued line before the ")"
 		return nil
 	}
 	for node := range syntax.Preorder(root) {
