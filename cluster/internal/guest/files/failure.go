@@ -2,6 +2,7 @@ package files
 
 // Failure is an operation on a view that has failed.
 type Failure struct {
+	// Path is not cleaned.
 	Path string
 	// Writes says that it would have changed a file even if that existed.
 	Writes bool

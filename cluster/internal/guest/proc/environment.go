@@ -42,17 +42,14 @@ func (d DeferredEnv) After(env []string) []string {
 	}
 	all := slices.Clip(env)
 	taken := map[string]bool{}
-	isNew := func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		defer func() { taken[name] = true }()
-		return !taken[name]
-	}
 	for _, pair := range env {
-		isNew(pair)
+		name, _, _ := strings.Cut(pair, "=")
+		taken[name] = true
 	}
 	for _, group := range d {
 		for _, pair := range group.Pairs {
-			if isNew(pair) {
+			if name, _, _ := strings.Cut(pair, "="); !taken[name] {
+				taken[name] = true
 				all = append(all, pair)
 			}
 		}

@@ -60,10 +60,11 @@ func (s *State) own(name string) (v variable, exists bool) {
 }
 
 func (sh *shell) lookUp(name string) variable {
-	if v, ok := sh.variables[sh.referent(name)]; ok {
+	referent := sh.referent(name)
+	if v, ok := sh.variables[referent]; ok {
 		return v
 	}
-	if value, ok := sh.deferred.Lookup(sh.referent(name)); ok {
+	if value, ok := sh.deferred.Lookup(referent); ok {
 		return text(value).with("x")
 	}
 	number := func(n int) variable { return text(strconv.Itoa(n)) }

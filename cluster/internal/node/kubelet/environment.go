@@ -9,9 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/starkube/starkube/internal/podstate"
-
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
+	"github.com/starkube/starkube/internal/podstate"
 )
 
 const (

@@ -99,6 +99,7 @@ func (s *podSync) killPod() {
 }
 
 // allContainers lists the init containers, the main ones and the ephemeral ones.
+// It is small enough to be inlined, so that a short list stays on the caller's stack.
 func (s *podSync) allContainers() []container { return s.appendContainers(make([]container, 0, 2)) }
 
 func (s *podSync) appendContainers(all []container) []container {
