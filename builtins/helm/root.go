@@ -11,7 +11,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/cmd/require"
 
-	"github.com/starkube/starkube/builtins/internal/environ"
+	"github.com/starkube/starkube/internal/environ"
 )
 
 type globalOptions struct {

@@ -22,9 +22,9 @@ import (
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 	"k8s.io/utils/exec"
 
-	"github.com/starkube/starkube/builtins/internal/environ"
 	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/environ"
 )
 
 func diffCommand(r *run) *cobra.Command {

@@ -11,8 +11,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/starkube/starkube/builtins/internal/environ"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/environ"
 )
 
 // externalEditor runs the user's editor or diff program.

@@ -18,9 +18,9 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/resource"
 
-	"github.com/starkube/starkube/builtins/internal/environ"
 	"github.com/starkube/starkube/builtins/internal/files"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/environ"
 	"github.com/starkube/starkube/internal/yamlsize"
 )
 

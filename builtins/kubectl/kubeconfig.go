@@ -15,9 +15,9 @@ import (
 	cmdconfig "k8s.io/kubectl/pkg/cmd/config"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
-	"github.com/starkube/starkube/builtins/internal/environ"
 	"github.com/starkube/starkube/builtins/internal/files"
 	"github.com/starkube/starkube/builtins/internal/kube"
+	"github.com/starkube/starkube/internal/environ"
 )
 
 const (

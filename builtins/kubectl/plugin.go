@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/starkube/starkube/builtins/internal/environ"
+	"github.com/starkube/starkube/internal/environ"
 )
 
 const pluginPrefix = "kubectl-"

@@ -15,9 +15,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 	"sigs.k8s.io/kind/pkg/cmd/kind/version"
 
-	"github.com/starkube/starkube/builtins/internal/environ"
 	"github.com/starkube/starkube/builtins/shell/internal/kubecontext"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/environ"
 )
 
 // kind stands in for the program of that name. There is one cluster at a time, so creating one replaces the last.

@@ -7,11 +7,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/starkube/starkube/internal/labelselector"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -31,7 +31,7 @@ type Port struct {
 
 // Isolates reports whether a policy of the pod's namespace restricts its traffic in a direction.
 func Isolates(policy *networkingv1.NetworkPolicy, direction networkingv1.PolicyType, pod *corev1.Pod) bool {
-	return slices.Contains(policy.Spec.PolicyTypes, direction) && selects(&policy.Spec.PodSelector, pod.Labels)
+	return slices.Contains(policy.Spec.PolicyTypes, direction) && labelselector.Matches(&policy.Spec.PodSelector, pod.Labels)
 }
 
 // Allows reports whether a rule of the policy lets traffic pass to the port, for a peer that isPeer accepts.
@@ -61,12 +61,12 @@ func (e End) Is(wanted networkingv1.NetworkPolicyPeer, namespace string) bool {
 	switch {
 	case wanted.IPBlock != nil:
 		return contains(wanted.IPBlock.CIDR) && !slices.ContainsFunc(wanted.IPBlock.Except, contains)
-	case e.Pod == nil || wanted.PodSelector != nil && !selects(wanted.PodSelector, e.Pod.Labels):
+	case e.Pod == nil || wanted.PodSelector != nil && !labelselector.Matches(wanted.PodSelector, e.Pod.Labels):
 		return false
 	case wanted.NamespaceSelector == nil:
 		return e.Pod.Namespace == namespace
 	}
-	return selects(wanted.NamespaceSelector, e.Namespace)
+	return labelselector.Matches(wanted.NamespaceSelector, e.Namespace)
 }
 
 func (p Port) is(wanted networkingv1.NetworkPolicyPort) bool {
@@ -83,12 +83,4 @@ func (p Port) is(wanted networkingv1.NetworkPolicyPort) bool {
 
 func anyOrEmpty[T any](list []T, matches func(T) bool) bool {
 	return len(list) == 0 || slices.ContainsFunc(list, matches)
-}
-
-func selects(selector *metav1.LabelSelector, set labels.Set) bool {
-	if selector != nil && len(selector.MatchExpressions) == 0 { // converting it would check each label again
-		return labels.ValidatedSetSelector(selector.MatchLabels).Matches(set)
-	}
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	return err == nil && parsed.Matches(set)
 }

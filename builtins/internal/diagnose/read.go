@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -17,6 +16,7 @@ import (
 	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/builtins/internal/suggest"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/labelselector"
 )
 
 // object is a pointer to the built-in type T.
@@ -155,6 +155,5 @@ func (d *diagnosis) author(obj cluster.Object, path string) (cluster.Object, str
 }
 
 func selects(selector *metav1.LabelSelector, obj metav1.Object) bool {
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	return err == nil && parsed.Matches(labels.Set(obj.GetLabels()))
+	return labelselector.Matches(selector, obj.GetLabels())
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/mikefarah/yq/v4/pkg/yqlib"
 
-	"github.com/starkube/starkube/builtins/internal/environ"
+	"github.com/starkube/starkube/internal/environ"
 )
 
 // library guards yqlib's process-wide settings, which are the only way to configure it.

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 	"github.com/starkube/starkube/internal/gatewayapi"
+	"github.com/starkube/starkube/internal/labelselector"
 )
 
 // keyOf returns what a reference names, which is at home unless it says otherwise.
@@ -39,9 +39,8 @@ func (g *graph) admits(from gatewayv1.FromNamespaces, selector *metav1.LabelSele
 	if from != gatewayv1.NamespacesFromSelector {
 		return from == gatewayv1.NamespacesFromAll || from == gatewayv1.NamespacesFromSame && home == namespace
 	}
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	obj, exists := g.namespaces.Named("", namespace)
-	return err == nil && exists && parsed.Matches(labels.Set(obj.Labels))
+	return exists && labelselector.Matches(selector, obj.Labels)
 }
 
 // checkParameters only looks for the object, whose meaning is the real controller's own.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/addons/addon"
 	"github.com/starkube/starkube/cluster/internal/addons/proxy"
-	"github.com/starkube/starkube/cluster/internal/api/access"
 	"github.com/starkube/starkube/cluster/internal/api/admission"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
@@ -63,6 +62,8 @@ type model struct {
 	changed map[store.Key]bool
 	// rivals finds the Ingresses by their values of rivalries.
 	rivals func(string) []*networkingv1.Ingress
+	// ingressesOf finds them by their values of configParts.
+	ingressesOf func(string) []*networkingv1.Ingress
 }
 
 func start(env *control.Env, fabric *network.Fabric, catalog *images.Catalog) addon.Instance {
@@ -80,6 +81,7 @@ func start(env *control.Env, fabric *network.Fabric, catalog *images.Catalog) ad
 	}
 	a.queue = env.Loop.Register("ingress-nginx", a.publishAddresses)
 	a.rivals = a.ingresses.SpecIndex(rivalries)
+	a.ingressesOf = a.ingresses.Index(configParts)
 	a.ingresses.Observe(func(old, ingress *networkingv1.Ingress) {
 		if a.changed != nil {
 			a.changed[store.KeyOf(control.LastKnown(old, ingress))] = true
@@ -134,7 +136,7 @@ func (a *model) enqueue() {
 
 // require fails as the API server would if the pod's service account may not do something.
 func (a *model) require(pod *corev1.Pod, verb string, kind *kinds.Kind, namespace, name string) error {
-	return access.RBAC{Store: a.env.Store}.Require(authorizer.AttributesRecord{
+	return a.env.API.Admission.RBAC.Require(authorizer.AttributesRecord{
 		User: serviceaccount.UserInfo(pod.Namespace, pod.Spec.ServiceAccountName, ""), ResourceRequest: true,
 		Verb: verb, APIGroup: kind.Group, Resource: kind.Plural, Namespace: namespace, Name: name,
 	})

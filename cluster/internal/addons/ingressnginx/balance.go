@@ -30,7 +30,7 @@ func (e *exchange) forward() *proc.Response {
 			return e.send(fallback, e.onward)
 		}
 	}
-	if canary := e.config.canaries[l.backend]; canary != nil && len(upstream.Endpoints) > 0 {
+	if canary := e.config.canaryOf(l.backend); canary != nil && len(upstream.Endpoints) > 0 {
 		if alternative := e.upstreamOf(canary, canary.backend); len(alternative.Endpoints) > 0 && e.prefers(canary) {
 			to, upstream = canary, alternative
 			e.canary = canary.backend.String()

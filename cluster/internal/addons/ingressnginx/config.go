@@ -15,11 +15,11 @@ import (
 // catchAll names the server for any host that has none of its own.
 const catchAll = "_"
 
-// config is what the real controller would write into nginx.conf.
+// config is what the real controller would write into nginx.conf. Each part is worked out when a request first needs it.
 type config struct {
+	controller *controller
+	// servers has nil for a host that has none.
 	servers map[string]*server
-	// aliases has the servers by their other names.
-	aliases map[string]*server
 	// canaries is keyed by a backend, and not by a path: whatever leads to that backend may go to its canary.
 	canaries map[backend]*location
 }
@@ -43,6 +43,8 @@ type location struct {
 	isExact       bool
 	// isDefault marks the "/" that a server has unless a rule gives it one.
 	isDefault bool
+	// isSplitOff marks the exact location that splitPrefixes makes of a prefix.
+	isSplitOff bool
 	// backend is zero for the controller's default backend.
 	backend backend
 }
@@ -103,56 +105,98 @@ func locationOf(o options, path networkingv1.HTTPIngressPath) *location {
 	}
 }
 
-// configure merges Ingresses, of which the first wins a conflict.
-func (c *controller) configure(ingresses []*networkingv1.Ingress) *config {
-	conf := &config{servers: map[string]*server{}, aliases: map[string]*server{}, canaries: map[backend]*location{}}
-	conf.servers[catchAll] = newServer(catchAll, rootLocation(c.optionsOf(nil)))
-	var canaries []options
-	for _, ingress := range ingresses {
-		if o := c.optionsOf(ingress); o.isTrue("canary") {
-			canaries = append(canaries, o)
-		} else {
-			conf.add(o)
-		}
+// canaryPart, and the two functions below, give the values of configParts.
+const canaryPart = "canary"
+
+func hostPart(host string) string   { return "host " + host }
+func aliasPart(alias string) string { return "alias " + alias }
+
+// configParts names the parts of a config that an Ingress may have a say in.
+func configParts(ingress *networkingv1.Ingress) (parts []string) {
+	o := options{ingress: ingress}
+	for _, host := range hostsOf(ingress) {
+		parts = append(parts, hostPart(host))
 	}
-	for _, o := range canaries {
-		conf.addCanary(o)
+	for _, alias := range splitList(o.annotation("server-alias")) {
+		parts = append(parts, aliasPart(alias))
 	}
-	for _, s := range conf.servers {
-		s.splitPrefixes()
+	if o.annotation("canary") != "" {
+		parts = append(parts, canaryPart)
 	}
-	return conf
+	return parts
 }
 
-func (conf *config) add(o options) {
-	spec := &o.ingress.Spec
-	if len(spec.Rules) == 0 {
-		l := rootLocation(o)
-		l.isDefault = false
-		conf.servers[catchAll].add(l)
+func hostsOf(ingress *networkingv1.Ingress) (hosts []string) {
+	if len(ingress.Spec.Rules) == 0 {
+		return []string{catchAll}
 	}
-	for _, rule := range spec.Rules {
-		host := cmp.Or(rule.Host, catchAll)
-		if conf.servers[host] == nil {
-			conf.servers[host] = newServer(host, rootLocation(o))
+	for _, rule := range ingress.Spec.Rules {
+		hosts = append(hosts, cmp.Or(rule.Host, catchAll))
+	}
+	return hosts
+}
+
+// ingresses returns the controller's Ingresses that may have a say in a part, oldest first.
+func (conf *config) ingresses(part string) []*networkingv1.Ingress {
+	return conf.controller.own(conf.controller.ingressesOf(part))
+}
+
+// server returns nil for a host that no Ingress has a rule for.
+func (conf *config) server(host string) *server {
+	s, isKnown := conf.servers[host]
+	if !isKnown {
+		s = conf.controller.newServer(host, conf.ingresses(hostPart(host)))
+		conf.servers[host] = s
+	}
+	return s
+}
+
+// named returns the server that has a name, as its host or else as an alias, or nil.
+func (conf *config) named(name string) *server {
+	if s := conf.server(name); s != nil {
+		return s
+	}
+	for _, ingress := range conf.ingresses(aliasPart(name)) {
+		o := conf.controller.optionsOf(ingress)
+		if len(ingress.Spec.Rules) > 0 && !o.isTrue("canary") && slices.Contains(splitList(o.text("server-alias")), name) {
+			return conf.server(hostsOf(ingress)[0])
 		}
-		s := conf.servers[host]
-		if s.secured == nil && len(spec.TLS) > 0 {
-			s.secured = o.ingress
+	}
+	return nil
+}
+
+// newServer merges what Ingresses say about a host. The first wins a conflict.
+func (c *controller) newServer(host string, ingresses []*networkingv1.Ingress) *server {
+	s := &server{host: host, byPath: map[pathKey]*location{}}
+	if host == catchAll {
+		s.add(rootLocation(c.optionsOf(nil)))
+	}
+	for _, ingress := range ingresses {
+		if o := c.optionsOf(ingress); !o.isTrue("canary") && slices.Contains(hostsOf(ingress), host) {
+			s.addIngress(o)
 		}
-		for _, alias := range splitList(o.text("server-alias")) {
-			conf.aliases[alias] = cmp.Or(conf.aliases[alias], s)
-		}
+	}
+	if len(s.locations) == 0 {
+		return nil
+	}
+	s.splitPrefixes()
+	return s
+}
+
+func (s *server) addIngress(o options) {
+	spec := &o.ingress.Spec
+	if root := rootLocation(o); len(spec.Rules) == 0 || len(s.locations) == 0 {
+		root.isDefault = len(spec.Rules) > 0
+		s.add(root)
+	}
+	if s.secured == nil && len(spec.Rules) > 0 && len(spec.TLS) > 0 {
+		s.secured = o.ingress
 	}
 	for host, path := range pathsOf(o.ingress) {
-		conf.servers[host].add(locationOf(o, path))
+		if host == s.host {
+			s.add(locationOf(o, path))
+		}
 	}
-}
-
-func newServer(host string, root *location) *server {
-	s := &server{host: host, byPath: map[pathKey]*location{}}
-	s.add(root)
-	return s
 }
 
 func (s *server) add(l *location) {
@@ -164,9 +208,22 @@ func (s *server) add(l *location) {
 	}
 }
 
+// canaryOf returns the location that may take a backend's requests, or nil.
+func (conf *config) canaryOf(main backend) *location {
+	if conf.canaries == nil {
+		conf.canaries = map[backend]*location{}
+		for _, ingress := range conf.ingresses(canaryPart) {
+			if o := conf.controller.optionsOf(ingress); o.isTrue("canary") {
+				conf.addCanary(o)
+			}
+		}
+	}
+	return conf.canaries[main]
+}
+
 func (conf *config) addCanary(o options) {
 	pair := func(s *server, canary *location) {
-		if s == nil || s.byPath[canary.key()] == nil {
+		if s == nil || s.byPath[canary.key()] == nil || s.byPath[canary.key()].isSplitOff {
 			return
 		}
 		main := s.byPath[canary.key()].backend
@@ -175,10 +232,10 @@ func (conf *config) addCanary(o options) {
 		}
 	}
 	if o.ingress.Spec.DefaultBackend != nil {
-		pair(conf.servers[catchAll], rootLocation(o))
+		pair(conf.server(catchAll), rootLocation(o))
 	}
 	for host, path := range pathsOf(o.ingress) {
-		pair(conf.servers[host], locationOf(o, path))
+		pair(conf.server(host), locationOf(o, path))
 	}
 }
 
@@ -190,13 +247,17 @@ func (s *server) splitPrefixes() {
 		}
 		exact := *l
 		exact.isExact = true
+		exact.isSplitOff = true
 		s.add(&exact)
 		l.path += "/"
 	}
 	s.isRegex = slices.ContainsFunc(s.locations, (*location).isRegex)
-	slices.SortStableFunc(s.locations, func(a, b *location) int {
-		return cmp.Or(cmp.Compare(len(b.path), len(a.path)), cmp.Compare(b.path, a.path))
-	})
+	slices.SortStableFunc(s.locations, func(a, b *location) int { return a.compare(b.path) })
+}
+
+// compare puts the longer path first.
+func (l *location) compare(path string) int {
+	return cmp.Or(cmp.Compare(len(path), len(l.path)), cmp.Compare(path, l.path))
 }
 
 // rewriteTarget is empty if the location's requests are passed on as they are.
@@ -227,9 +288,11 @@ func serverNames(host string) []string {
 	return []string{host, "*." + parent}
 }
 
-func (conf *config) named(name string) *server { return cmp.Or(conf.servers[name], conf.aliases[name]) }
-
 func (conf *config) serverFor(host string) *server {
-	names := serverNames(host)
-	return cmp.Or(conf.named(names[0]), conf.named(names[1]), conf.servers[catchAll])
+	for _, name := range serverNames(host) {
+		if s := conf.named(name); s != nil {
+			return s
+		}
+	}
+	return conf.server(catchAll)
 }

@@ -144,7 +144,7 @@ func (c *controller) whyNot(ingress *networkingv1.Ingress) error {
 // currentConfig returns what the controller makes of all Ingresses.
 func (c *controller) currentConfig() *config {
 	if c.conf == nil {
-		c.conf = c.configure(c.own(c.ingresses.List("")))
+		c.conf = &config{controller: c, servers: map[string]*server{}}
 	}
 	return c.conf
 }

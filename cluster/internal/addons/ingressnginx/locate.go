@@ -55,11 +55,25 @@ func (s *server) locate(path string) (_ *location, lacksSlash bool) {
 	if exact := s.byPath[pathKey{path: path, isExact: true}]; exact != nil {
 		return exact, false
 	}
-	// There is always the prefix "/".
-	i := slices.IndexFunc(s.locations, func(l *location) bool {
-		return l.path == path+"/" || !l.isExact && strings.HasPrefix(path, l.path)
-	})
-	return s.locations[i], len(s.locations[i].path) > len(path)
+	if slashed := s.from(path + "/"); len(slashed) > 0 && slashed[0].path == path+"/" {
+		return slashed[0], true
+	}
+	for prefix := path; ; prefix = prefix[:len(prefix)-1] { // there is always the prefix "/"
+		for _, l := range s.from(prefix) {
+			if l.path != prefix {
+				break
+			}
+			if !l.isExact {
+				return l, false
+			}
+		}
+	}
+}
+
+// from returns the locations from the first with a path on, or from where that would be.
+func (s *server) from(path string) []*location {
+	i, _ := slices.BinarySearchFunc(s.locations, path, (*location).compare)
+	return s.locations[i:]
 }
 
 // rewritten returns the request's target after rewrite-target.

@@ -132,9 +132,11 @@ func (e *exchange) respond() *proc.Response {
 	s := e.config.serverFor(e.Host)
 	var lacksSlash bool
 	e.location, lacksSlash = s.locate(path)
-	for _, l := range s.locations {
-		if root := l.text("app-root"); path == "/" && strings.HasPrefix(root, "/") && !l.isCatchAllBackend() {
-			return e.redirect(http.StatusFound, e.Scheme()+"://"+e.Request.Host+root)
+	if path == "/" {
+		for _, l := range s.locations {
+			if root := l.text("app-root"); strings.HasPrefix(root, "/") && !l.isCatchAllBackend() {
+				return e.redirect(http.StatusFound, e.Scheme()+"://"+e.Request.Host+root)
+			}
 		}
 	}
 	switch {
@@ -180,7 +182,7 @@ func (conf *config) wwwTwin(host string) string {
 		twin = "www." + host
 	}
 	asksForIt := func(l *location) bool { return l.isTrue("from-to-www-redirect") }
-	if s := conf.servers[twin]; s == nil || conf.servers[host] != nil || !slices.ContainsFunc(s.locations, asksForIt) {
+	if s := conf.server(twin); s == nil || conf.server(host) != nil || !slices.ContainsFunc(s.locations, asksForIt) {
 		return ""
 	}
 	return twin

@@ -138,6 +138,9 @@ func rivalries(ingress *networkingv1.Ingress) (values []string) {
 
 // overlap looks at the locations that there would be. Any value of the annotation canary, on either side, lets a path pass.
 func (c *controller) overlap(ingress *networkingv1.Ingress) error {
+	if c.optionsOf(ingress).annotation("canary") != "" {
+		return nil
+	}
 	rivals := map[store.Key]*networkingv1.Ingress{}
 	for _, rivalry := range rivalries(ingress) {
 		for _, other := range c.rivals(rivalry) {
@@ -148,10 +151,10 @@ func (c *controller) overlap(ingress *networkingv1.Ingress) error {
 	others := c.own(slices.SortedFunc(maps.Values(rivals), func(a, b *networkingv1.Ingress) int {
 		return store.CompareKeys(store.KeyOf(a), store.KeyOf(b))
 	}))
-	servers := c.configure(append(others, ingress)).servers
+	servers := map[string]*server{}
 	for host, path := range pathsOf(ingress) {
-		if servers[host] == nil || c.optionsOf(ingress).annotation("canary") != "" {
-			continue
+		if servers[host] == nil {
+			servers[host] = c.newServer(host, append(others, ingress))
 		}
 		for _, l := range servers[host].locations {
 			if l.path == path.Path && !l.isDefault && l.ingress != ingress && l.annotation("canary") == "" {

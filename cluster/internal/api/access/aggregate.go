@@ -2,22 +2,27 @@ package access
 
 import (
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/starkube/starkube/internal/labelselector"
 )
 
 // Aggregate returns, without repeats, the rules of the other roles that a role's aggregation rule selects.
 func Aggregate(whole *rbacv1.ClusterRole, all []*rbacv1.ClusterRole) (rules []rbacv1.PolicyRule) {
+	byResources := map[string][]rbacv1.PolicyRule{}
 	for i := range whole.AggregationRule.ClusterRoleSelectors {
-		selector, _ := metav1.LabelSelectorAsSelector(&whole.AggregationRule.ClusterRoleSelectors[i]) // validation has accepted it
+		selector := labelselector.Of(&whole.AggregationRule.ClusterRoleSelectors[i])
 		for _, part := range all {
 			if part.Name == whole.Name || !selector.Matches(labels.Set(part.Labels)) {
 				continue
 			}
 			for _, rule := range part.Rules {
-				if !slices.ContainsFunc(rules, func(known rbacv1.PolicyRule) bool { return SameRule(known, rule) }) {
+				resources := strings.Join(rule.Resources, ",")
+				if !slices.ContainsFunc(byResources[resources], func(known rbacv1.PolicyRule) bool { return SameRule(known, rule) }) {
+					byResources[resources] = append(byResources[resources], rule)
 					rules = append(rules, rule)
 				}
 			}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 
@@ -32,7 +31,35 @@ func IsPrivileged(u user.Info) bool {
 }
 
 // RBAC answers from the roles and bindings in a store.
-type RBAC struct{ Store *store.Store }
+type RBAC struct {
+	store *store.Store
+	// These find bindings by their subjects.
+	clusterBindings, bindings *store.Index
+}
+
+// NewRBAC returns the authorizer of a store.
+func NewRBAC(s *store.Store) RBAC {
+	subjectsOf := func(obj store.Object) (keys []string) {
+		binding := AsBinding(obj)
+		for _, subject := range binding.Subjects {
+			keys = append(keys, subjectKey(subject, binding.Namespace))
+		}
+		return keys
+	}
+	return RBAC{
+		store:           s,
+		clusterBindings: s.Table(kinds.ClusterRoleBinding.Resource()).SpecIndex(subjectsOf),
+		bindings:        s.Table(kinds.RoleBinding.Resource()).SpecIndex(subjectsOf),
+	}
+}
+
+// subjectKey names a user or a group in the bindings of a namespace, or with none in those of the cluster.
+func subjectKey(subject rbacv1.Subject, namespace string) string {
+	if subject.Kind == rbacv1.ServiceAccountKind {
+		subject = rbacv1.Subject{Kind: rbacv1.UserKind, Name: serviceaccount.MakeUsername(cmp.Or(subject.Namespace, namespace), subject.Name)}
+	}
+	return namespace + "/" + subject.Kind + "/" + subject.Name
+}
 
 // grant is a binding that names a user.
 type grant struct {
@@ -51,21 +78,31 @@ func (g grant) String() string {
 	return fmt.Sprintf("%s %q of %s %q to %s %q", kind, name, g.binding.RoleRef.Kind, g.binding.RoleRef.Name, g.subject.Kind, subject)
 }
 
-// grants yields the cluster's bindings for a user, then those of the namespace, if one is given.
-func (r RBAC) grants(u user.Info, namespace string) iter.Seq[grant] {
-	return func(yield func(grant) bool) {
-		bindings := r.Store.Table(kinds.ClusterRoleBinding.Resource()).List("")
-		if namespace != "" {
-			bindings = append(bindings, r.Store.Table(kinds.RoleBinding.Resource()).List(namespace)...)
-		}
-		for _, obj := range bindings {
-			binding := AsBinding(obj)
-			i := slices.IndexFunc(binding.Subjects, func(subject rbacv1.Subject) bool { return names(subject, binding.Namespace, u) })
-			if i >= 0 && !yield(grant{binding, binding.Subjects[i]}) {
-				return
-			}
-		}
+// grants returns the cluster's bindings for a user, then those of the namespace, if one is given.
+func (r RBAC) grants(u user.Info, namespace string) []grant {
+	if namespace == "" {
+		return grantsIn(r.clusterBindings, u, "")
 	}
+	return append(r.grants(u, ""), grantsIn(r.bindings, u, namespace)...)
+}
+
+// grantsIn returns the bindings of one scope that name a user, in the order of their names.
+func grantsIn(index *store.Index, u user.Info, namespace string) (grants []grant) {
+	keys := []string{subjectKey(rbacv1.Subject{Kind: rbacv1.UserKind, Name: u.GetName()}, namespace)}
+	for _, group := range u.GetGroups() {
+		keys = append(keys, subjectKey(rbacv1.Subject{Kind: rbacv1.GroupKind, Name: group}, namespace))
+	}
+	var bindings []store.Object
+	for _, key := range keys {
+		bindings = append(bindings, index.Lookup(key)...)
+	}
+	slices.SortFunc(bindings, func(a, b store.Object) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	for _, obj := range slices.Compact(bindings) {
+		binding := AsBinding(obj)
+		i := slices.IndexFunc(binding.Subjects, func(s rbacv1.Subject) bool { return slices.Contains(keys, subjectKey(s, namespace)) })
+		grants = append(grants, grant{binding: binding, subject: binding.Subjects[i]})
+	}
+	return grants
 }
 
 // AsBinding views either kind of binding as a RoleBinding. For any other object it returns nil.
@@ -77,23 +114,13 @@ func AsBinding(obj store.Object) *rbacv1.RoleBinding {
 	return binding
 }
 
-func names(subject rbacv1.Subject, namespace string, u user.Info) bool {
-	switch subject.Kind {
-	case rbacv1.GroupKind:
-		return slices.Contains(u.GetGroups(), subject.Name)
-	case rbacv1.ServiceAccountKind:
-		return serviceaccount.MatchesUsername(cmp.Or(subject.Namespace, namespace), subject.Name, u.GetName())
-	}
-	return subject.Name == u.GetName()
-}
-
 // RulesOf returns the rules of the role that a binding refers to.
 func (r RBAC) RulesOf(binding *rbacv1.RoleBinding) ([]rbacv1.PolicyRule, error) {
 	kind, key := kinds.Role, store.Key{Namespace: binding.Namespace, Name: binding.RoleRef.Name}
 	if binding.RoleRef.Kind == kinds.ClusterRole.Kind {
 		kind, key.Namespace = kinds.ClusterRole, ""
 	}
-	switch role, _ := r.Store.Table(kind.Resource()).Get(key); role := role.(type) {
+	switch role, _ := r.store.Table(kind.Resource()).Get(key); role := role.(type) {
 	case *rbacv1.Role:
 		return role.Rules, nil
 	case *rbacv1.ClusterRole:
@@ -105,7 +132,7 @@ func (r RBAC) RulesOf(binding *rbacv1.RoleBinding) ([]rbacv1.PolicyRule, error) 
 // RulesFor lists all that a user may do in a namespace. The error names the roles that are bound but missing.
 func (r RBAC) RulesFor(u user.Info, namespace string) (all []rbacv1.PolicyRule, err error) {
 	var missing []error
-	for g := range r.grants(u, namespace) {
+	for _, g := range r.grants(u, namespace) {
 		rules, err := r.RulesOf(g.binding)
 		all, missing = append(all, rules...), append(missing, err)
 	}
@@ -118,7 +145,7 @@ func (r RBAC) Authorize(_ context.Context, a authorizer.Attributes) (_ authorize
 		return authorizer.DecisionAllow, "", nil
 	}
 	var missing []error
-	for g := range r.grants(a.GetUser(), a.GetNamespace()) {
+	for _, g := range r.grants(a.GetUser(), a.GetNamespace()) {
 		rules, err := r.RulesOf(g.binding)
 		if slices.ContainsFunc(rules, func(rule rbacv1.PolicyRule) bool { return allows(rule, a) }) {
 			return authorizer.DecisionAllow, "RBAC: allowed by " + g.String(), nil

@@ -90,7 +90,7 @@ type rule func(*Chain, *Request) error
 // New returns the rules for a store. kindOf finds a kind that the cluster serves, or returns nil.
 func New(s *store.Store, d *dice.Dice, kindOf func(schema.GroupVersionKind) *kinds.Kind) *Chain {
 	c := &Chain{
-		RBAC: access.RBAC{Store: s}, Quotas: quota.NewLedger(s), store: s, dice: d, kindOf: kindOf,
+		RBAC: access.NewRBAC(s), Quotas: quota.NewLedger(s), store: s, dice: d, kindOf: kindOf,
 		ServiceRange:         netip.MustParsePrefix("10.96.0.0/16"),
 		servicesByAllocation: s.Table(kinds.Service.Resource()).Index(allocatedTo),
 		defaultPriorities:    s.Table(kinds.PriorityClass.Resource()).Index(isGlobalDefault),

@@ -21,6 +21,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/kinds/expression"
+	"github.com/starkube/starkube/internal/labelselector"
 )
 
 // review is a request that policies and webhooks may ask to see.
@@ -130,13 +131,7 @@ func (v *review) matchingVersion(policy registrationv1.MatchPolicyType, matches 
 // selectedBy holds if the namespace matches, and the object does either before or after the write.
 func (v *review) selectedBy(namespaces, objects *metav1.LabelSelector) bool {
 	matches := func(selector *metav1.LabelSelector, obj runtime.Object) bool {
-		parsed := v.selectors.Get(selector, func() labels.Selector {
-			parsed, err := metav1.LabelSelectorAsSelector(selector)
-			if err != nil {
-				return labels.Nothing()
-			}
-			return parsed
-		})
+		parsed := v.selectors.Get(selector, func() labels.Selector { return labelselector.Of(selector) })
 		labelled, hasLabels := obj.(metav1.Object)
 		return parsed.Empty() || hasLabels && parsed.Matches(labels.Set(labelled.GetLabels()))
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/internal/labelselector"
 )
 
 // Evict deletes a pod unless that would break its disruption budget. Admission sees the Eviction, not a deletion.
@@ -98,9 +99,5 @@ func budgetViolation(format string, values ...any) error {
 }
 
 func budgetSelector(budget store.Object) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(budget.(*policyv1.PodDisruptionBudget).Spec.Selector)
-	if err != nil {
-		return nil
-	}
-	return selector
+	return labelselector.Of(budget.(*policyv1.PodDisruptionBudget).Spec.Selector)
 }

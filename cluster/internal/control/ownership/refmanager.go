@@ -188,12 +188,3 @@ func ControllerUID(child store.Object) types.UID {
 	}
 	return ""
 }
-
-// Selector converts a selector that validation has accepted.
-func Selector(selector *metav1.LabelSelector) labels.Selector {
-	converted, err := metav1.LabelSelectorAsSelector(selector)
-	if err != nil {
-		return labels.Nothing()
-	}
-	return converted
-}

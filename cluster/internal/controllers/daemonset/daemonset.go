@@ -29,6 +29,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/cluster/internal/control/revision"
 	"github.com/starkube/starkube/cluster/internal/sim/clock"
+	"github.com/starkube/starkube/internal/labelselector"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -70,7 +71,7 @@ func Start(env *control.Env) {
 	}
 	env.Memory["daemonFailures"] = &c.failures
 	queue := env.Loop.Register("daemonset-controller", c.reconcile)
-	selector := func(set *appsv1.DaemonSet) labels.Selector { return ownership.Selector(set.Spec.Selector) }
+	selector := func(set *appsv1.DaemonSet) labels.Selector { return labelselector.Of(set.Spec.Selector) }
 	c.refs = ownership.NewRefManager(queue, c.sets, c.pods, selector)
 	c.revisions = revision.NewHistory(env, queue, c.sets, selector, hashLabel)
 	c.sets.Observe(func(old, set *appsv1.DaemonSet) {

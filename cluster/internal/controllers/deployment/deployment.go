@@ -31,6 +31,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/cluster/internal/sim/clock"
 	"github.com/starkube/starkube/cluster/internal/sim/memo"
+	"github.com/starkube/starkube/internal/labelselector"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -68,7 +69,7 @@ func Start(env *control.Env) {
 	}
 	queue := env.Loop.Register(component, c.reconcile)
 	c.refs = ownership.NewRefManager(queue, c.deployments, c.sets, func(d *appsv1.Deployment) labels.Selector {
-		return ownership.Selector(d.Spec.Selector)
+		return labelselector.Of(d.Spec.Selector)
 	})
 	// Recreate waits for terminating pods, which no ReplicaSet's status counts.
 	c.pods.Observe(func(old, pod *corev1.Pod) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
-	"github.com/starkube/starkube/cluster/internal/control/ownership"
+	"github.com/starkube/starkube/internal/labelselector"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -56,7 +56,7 @@ func (c *controller) countsOf(pdb *budget) *podCounts {
 }
 
 func (c *controller) podsOf(pdb *budget) []*corev1.Pod {
-	return c.pods.Select(pdb.Namespace, ownership.Selector(pdb.Spec.Selector))
+	return c.pods.Select(pdb.Namespace, labelselector.Of(pdb.Spec.Selector))
 }
 
 // count adds a pod to the counts of the budgets that select it, or with a sign of -1 takes it out. It returns their keys.

@@ -26,7 +26,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/control/ownership"
+	"github.com/starkube/starkube/internal/labelselector"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -127,7 +127,7 @@ func (c *controller) countHealthy(pdb *budget, pods *podCounts, status *policyv1
 	for name, evictedAt := range pdb.Status.DisruptedPods {
 		pod, ok := c.pods.Named(pdb.Namespace, name)
 		expiry := evictedAt.Add(deletionTimeout)
-		if !ok || pod.DeletionTimestamp != nil || !ownership.Selector(pdb.Spec.Selector).Matches(labels.Set(pod.Labels)) ||
+		if !ok || pod.DeletionTimestamp != nil || !labelselector.Of(pdb.Spec.Selector).Matches(labels.Set(pod.Labels)) ||
 			!expiry.After(c.env.Clock.Now()) || !pod.CreationTimestamp.Before(&evictedAt) {
 			continue
 		}

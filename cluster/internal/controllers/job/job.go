@@ -31,6 +31,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/cluster/internal/sim/clock"
+	"github.com/starkube/starkube/internal/labelselector"
 )
 
 type controller struct {
@@ -69,7 +70,7 @@ func Start(env *control.Env) {
 	env.Memory["jobFailures"] = &c.backoffs
 	queue := env.Loop.Register("job-controller", c.reconcile)
 	c.refs = ownership.NewRefManager(queue, c.jobs, c.pods, func(job *batchv1.Job) labels.Selector {
-		return ownership.Selector(job.Spec.Selector)
+		return labelselector.Of(job.Spec.Selector)
 	})
 	c.startOrphanCleanup(env.Loop)
 }

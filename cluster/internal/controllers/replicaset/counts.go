@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
-	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/cluster/internal/sim/sorted"
+	"github.com/starkube/starkube/internal/labelselector"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -59,7 +59,7 @@ func (c *controller[T]) claimAndCount(set T) (*podCounts, error) {
 func (c *controller[T]) recount(set *appsv1.ReplicaSet) *podCounts {
 	counts := &podCounts{
 		set:            set,
-		selector:       ownership.Selector(set.Spec.Selector),
+		selector:       labelselector.Of(set.Spec.Selector),
 		templateLabels: labels.SelectorFromValidatedSet(set.Spec.Template.Labels),
 		mismatched:     sets.New[string](),
 		maturing: sorted.New(func(a, b maturingPod) int {

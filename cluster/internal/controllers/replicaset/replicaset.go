@@ -26,6 +26,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/cluster/internal/sim/clock"
+	"github.com/starkube/starkube/internal/labelselector"
 )
 
 // adapter lets the controller treat an object of type T as a ReplicaSet.
@@ -80,7 +81,7 @@ func start[T kinds.Object](env *control.Env, s adapter[T]) {
 	})
 	queue := env.Loop.Register(s.component, c.reconcile)
 	c.refs = ownership.NewRefManager(queue, c.sets, c.pods, func(set T) labels.Selector {
-		return ownership.Selector(s.asSet(set).Spec.Selector)
+		return labelselector.Of(s.asSet(set).Spec.Selector)
 	})
 }
 

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/starkube/starkube/cluster/internal/control/ownership"
+	"github.com/starkube/starkube/internal/labelselector"
 )
 
 // affinityTerm is one term of a pod's affinity or anti-affinity to other pods, required or preferred.
@@ -47,13 +47,13 @@ func termsOf(pod *corev1.Pod) (terms []affinityTerm) {
 func newTerm(pod *corev1.Pod, spec corev1.PodAffinityTerm, required bool, weight int) affinityTerm {
 	t := affinityTerm{
 		topologyKey: spec.TopologyKey,
-		selector:    ownership.Selector(spec.LabelSelector),
+		selector:    labelselector.Of(spec.LabelSelector),
 		namespaces:  spec.Namespaces,
 		required:    required,
 		weight:      weight,
 	}
 	if spec.NamespaceSelector != nil {
-		t.namespaceSelector = ownership.Selector(spec.NamespaceSelector)
+		t.namespaceSelector = labelselector.Of(spec.NamespaceSelector)
 	} else if len(t.namespaces) == 0 {
 		t.namespaces = []string{pod.Namespace}
 	}

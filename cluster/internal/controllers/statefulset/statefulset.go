@@ -32,6 +32,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/cluster/internal/control/revision"
 	"github.com/starkube/starkube/cluster/internal/sim/clock"
+	"github.com/starkube/starkube/internal/labelselector"
 )
 
 type controller struct {
@@ -65,7 +66,7 @@ func Start(env *control.Env) {
 		claims:   control.ViewOf[*corev1.PersistentVolumeClaim](env, kinds.PersistentVolumeClaim),
 	}
 	queue := env.Loop.Register("statefulset-controller", c.reconcile)
-	selector := func(set *appsv1.StatefulSet) labels.Selector { return ownership.Selector(set.Spec.Selector) }
+	selector := func(set *appsv1.StatefulSet) labels.Selector { return labelselector.Of(set.Spec.Selector) }
 	c.refs = ownership.NewRefManager(queue, c.sets, c.pods, selector)
 	c.refs.KeepsAccount = c.isOnlyScaled
 	c.revisions = revision.NewHistory(env, queue, c.sets, selector, "controller.kubernetes.io/hash")

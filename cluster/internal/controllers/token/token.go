@@ -36,11 +36,17 @@ func Start(env *control.Env) {
 			queue.Add(store.KeyOf(secret))
 		}
 	})
+	tokensOf := c.secrets.Index(func(secret *corev1.Secret) []string {
+		if secret.Type != corev1.SecretTypeServiceAccountToken {
+			return nil
+		}
+		return []string{secret.Namespace + "/" + secret.Annotations[corev1.ServiceAccountNameKey]}
+	})
 	c.accounts.Observe(func(old, account *corev1.ServiceAccount) {
 		if account != nil {
 			return
 		}
-		for _, secret := range c.secrets.List(old.Namespace) {
+		for _, secret := range tokensOf(store.KeyOf(old).String()) {
 			queue.Add(store.KeyOf(secret))
 		}
 	})

@@ -3,6 +3,8 @@ package proc
 import (
 	"slices"
 	"strings"
+
+	"github.com/starkube/starkube/internal/environ"
 )
 
 // DeferredEnv holds variables that are so many, and so seldom read, that processes share them and list them only when
@@ -27,7 +29,7 @@ func (d DeferredEnv) Lookup(name string) (value string, ok bool) {
 			continue
 		}
 		if i, found := d.Find(name[:end]); found {
-			if value, ok := LookupEnv(d[i].Pairs, name); ok {
+			if value, ok := environ.Lookup(d[i].Pairs, name); ok {
 				return value, true
 			}
 		}
@@ -57,19 +59,9 @@ func (d DeferredEnv) After(env []string) []string {
 	return all
 }
 
-// LookupEnv returns a variable's value in a list of NAME=value pairs. Of two with one name, the later counts.
-func LookupEnv(env []string, name string) (value string, ok bool) {
-	for _, pair := range slices.Backward(env) {
-		if len(pair) > len(name) && pair[len(name)] == '=' && pair[:len(name)] == name {
-			return pair[len(name)+1:], true
-		}
-	}
-	return "", false
-}
-
 // LookupEnv returns the value of one of the command's variables.
 func (c *Command) LookupEnv(name string) (value string, ok bool) {
-	if value, ok := LookupEnv(c.Env, name); ok {
+	if value, ok := environ.Lookup(c.Env, name); ok {
 		return value, true
 	}
 	if name == "HOSTNAME" && c.Hostname != "" {
@@ -89,7 +81,7 @@ func (c *Command) Environ() []string { return c.Deferred.After(c.OwnEnv()) }
 
 // OwnEnv returns the variables that are not deferred. It moves Hostname into Env, which may then be replaced.
 func (c *Command) OwnEnv() []string {
-	if _, hasOwn := LookupEnv(c.Env, "HOSTNAME"); c.Hostname != "" && !hasOwn {
+	if _, hasOwn := environ.Lookup(c.Env, "HOSTNAME"); c.Hostname != "" && !hasOwn {
 		c.Env = slices.Insert(slices.Clip(c.Env), min(len(c.Env), 1), "HOSTNAME="+c.Hostname)
 	}
 	c.Hostname = ""

@@ -17,6 +17,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/guest/files"
 	"github.com/starkube/starkube/cluster/internal/guest/images"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
+	"github.com/starkube/starkube/internal/environ"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -72,7 +73,7 @@ func (s *podSync) buildConfig(c container, model *images.Model) (config containe
 	if c.TTY {
 		config.Env = mergeEnvironment([]string{"TERM=xterm"}, config.Env)
 	}
-	if _, set := proc.LookupEnv(config.Env, "HOME"); !set {
+	if _, set := environ.Lookup(config.Env, "HOME"); !set {
 		config.Env = append(config.Env, "HOME="+home)
 	}
 	config.Deferred = links

@@ -124,16 +124,29 @@ func (f *Fabric) reverseLookup(address netip.Addr) (names []string) {
 	for _, service := range f.servicesAt(address.String()) {
 		names = append(names, fullName(service))
 	}
-	if host := f.hosts[address]; host != nil && host.pod.Name != "" {
-		for _, service := range f.services.List(host.pod.Namespace) {
-			for _, endpoint := range f.readyEndpoints(service) {
-				if endpoint.Addresses[0] == address.String() {
-					names = append(names, hostnameOf(endpoint)+"."+fullName(service))
-				}
+	host := f.hosts[address]
+	if host == nil || host.pod.Name == "" {
+		return names
+	}
+	for _, slice := range f.slicesAt()(address.String()) {
+		service, exists := f.services.Named(slice.Namespace, slice.Labels[discoveryv1.LabelServiceName])
+		if !exists || slice.Namespace != host.pod.Namespace {
+			continue
+		}
+		for _, endpoint := range slice.Endpoints {
+			if endpoint.Addresses[0] == address.String() && ptr.Deref(endpoint.Conditions.Ready, true) {
+				names = append(names, hostnameOf(endpoint)+"."+fullName(service))
 			}
 		}
 	}
 	return names
+}
+
+func endpointAddresses(slice *discoveryv1.EndpointSlice) (addresses []string) {
+	for _, endpoint := range slice.Endpoints {
+		addresses = append(addresses, endpoint.Addresses[0])
+	}
+	return addresses
 }
 
 func (f *Fabric) readyEndpoints(service *corev1.Service) (ready []discoveryv1.Endpoint) {

@@ -19,6 +19,7 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,9 +30,9 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 	"github.com/starkube/starkube/internal/journal"
+	"github.com/starkube/starkube/internal/labelselector"
 )
 
 // The fixed addresses and names of a cluster.
@@ -61,6 +62,8 @@ type Fabric struct {
 	// servicesAt finds services by one of their addresses, or by ":" and a node port.
 	servicesAt func(address string) []*corev1.Service
 	slicesOf   func(service string) []*discoveryv1.EndpointSlice
+	// slicesAt finds slices by an endpoint's address. Only a reverse lookup needs it, so the first one builds the index.
+	slicesAt   func() func(address string) []*discoveryv1.EndpointSlice
 	policiesOf func(namespace string, pod labels.Set) []*networkingv1.NetworkPolicy
 	// backends holds what has been read from each Service's slices, until one of them is written.
 	backends map[store.Key]*backends
@@ -109,6 +112,7 @@ func New(env *control.Env) *Fabric {
 	f.slicesOf = endpointSlices.Index(func(slice *discoveryv1.EndpointSlice) []string {
 		return []string{slice.Namespace + "/" + slice.Labels[discoveryv1.LabelServiceName]}
 	})
+	f.slicesAt = sync.OnceValue(func() func(string) []*discoveryv1.EndpointSlice { return endpointSlices.Index(endpointAddresses) })
 	endpointSlices.Observe(func(old, slice *discoveryv1.EndpointSlice) {
 		for _, version := range []*discoveryv1.EndpointSlice{old, slice} {
 			if version != nil {
@@ -117,7 +121,7 @@ func New(env *control.Env) *Fabric {
 		}
 	})
 	f.policiesOf = f.policies.SelectorIndex(func(policy *networkingv1.NetworkPolicy) labels.Selector {
-		return ownership.Selector(&policy.Spec.PodSelector)
+		return labelselector.Of(&policy.Spec.PodSelector)
 	})
 	return f
 }
