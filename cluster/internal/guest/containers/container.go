@@ -43,6 +43,10 @@ type Config struct {
 	LogAsMessage bool `json:",omitempty"`
 	// Target names the container whose processes this one sees.
 	Target string `json:",omitempty"`
+
+	// These are what one replica has found out for the next.
+	lookups         *files.Lookups
+	mountsAlwaysFit bool
 }
 
 // Mount shows one of the pod's volumes at a path.
@@ -116,7 +120,9 @@ func (c *Container) IdleUntil() time.Time {
 
 // LimitMemory changes the limit of a running container, from its next allocation on.
 func (c *Container) LimitMemory(bytes int64) {
-	if c.MemoryLimit = bytes; c.Machine != nil {
+	c.Config = new(*c.Config) // the other replicas keep their limit
+	c.MemoryLimit = bytes
+	if c.Machine != nil {
 		c.Machine.MemoryLimit = bytes
 	}
 }
@@ -137,6 +143,10 @@ func (c *Container) boot(args []string, isLoaded bool) {
 		s.Changed()
 	})
 	c.Machine.Files, c.view.Neighbours = &c.view, c.Machine
+	c.view.Lookups = c.lookups
+	if c.lookups == nil { // they are for the next container, since this may be the only one
+		c.lookups = &files.Lookups{}
+	}
 	c.view.Failed = c.fileFailed
 	c.view.Cautioned = c.caution
 	if !isLoaded && !path.IsAbs(c.Dir) {

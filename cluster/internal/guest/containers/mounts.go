@@ -72,11 +72,8 @@ func (c *Container) setUp(mounts []files.Mount) error {
 	if c.MemoryLimit > 0 && c.MemoryLimit < runtimeMemory {
 		return errors.New("container init was OOM-killed (memory limit too low?)")
 	}
-	for i := 1; i < len(mounts); i++ {
-		if err := c.makeMountPoint(mounts, i); err != nil {
-			return fmt.Errorf("error during container init: error mounting %q to rootfs at %q: %w",
-				c.source(mounts, i), mounts[i].Path, err)
-		}
+	if err := c.makeMountPoints(mounts); err != nil {
+		return err
 	}
 	if at, err := c.view.EnsureDir(c.Dir); err != nil {
 		return fmt.Errorf("error during container init: mkdir %s: %s", at, strings.ToLower(err.Error()))
@@ -89,6 +86,24 @@ func (c *Container) setUp(mounts []files.Mount) error {
 	return nil
 }
 
+// makeMountPoints does nothing once a replica has shown that its volumes have no say in the outcome.
+func (c *Container) makeMountPoints(mounts []files.Mount) error {
+	if c.mountsAlwaysFit {
+		return nil
+	}
+	alwaysFit := true
+	for i := 1; i < len(mounts); i++ {
+		alwaysFits, err := c.makeMountPoint(mounts, i)
+		if err != nil {
+			return fmt.Errorf("error during container init: error mounting %q to rootfs at %q: %w",
+				c.source(mounts, i), mounts[i].Path, err)
+		}
+		alwaysFit = alwaysFit && alwaysFits
+	}
+	c.mountsAlwaysFit = alwaysFit
+	return nil
+}
+
 // source is the path on the node of what is mounted.
 func (c *Container) source(mounts []files.Mount, i int) string {
 	if own := i - len(mounts) + len(c.Mounts); own >= 0 {
@@ -98,8 +113,8 @@ func (c *Container) source(mounts []files.Mount, i int) string {
 }
 
 // makeMountPoint leaves an empty file or folder in the volume that a mount is inside of. The image's own files are
-// only checked, so that they stay shared.
-func (c *Container) makeMountPoint(mounts []files.Mount, i int) error {
+// only checked, so that they stay shared. alwaysFits says that any volume could be mounted there.
+func (c *Container) makeMountPoint(mounts []files.Mount, i int) (alwaysFits bool, _ error) {
 	mount := &mounts[i]
 	index, isHidden := enclosing(mounts, i)
 	outer := &mounts[index]
@@ -107,10 +122,10 @@ func (c *Container) makeMountPoint(mounts []files.Mount, i int) error {
 		return "/run/containerd/io.containerd.runtime.v2.task/k8s.io/" + c.Chance.Digest() + "/rootfs" + name
 	}
 	if index == 0 && strings.HasPrefix(mount.Path, "/proc/") && !strings.HasPrefix(mount.Path, "/proc/sys/") {
-		return fmt.Errorf("%q cannot be mounted because it is inside /proc", onNode(mount.Path))
+		return false, fmt.Errorf("%q cannot be mounted because it is inside /proc", onNode(mount.Path))
 	}
 	if isHidden || index == 0 && (c.Model.Assumed || mount.Volume == c.sandbox.etc) {
-		return nil
+		return true, nil
 	}
 	inside := mount.Path
 	if index > 0 { // it may have to be made
@@ -119,18 +134,18 @@ func (c *Container) makeMountPoint(mounts []files.Mount, i int) error {
 	covered, missing, err := outer.Top().Follow(inside)
 	switch {
 	case errors.Is(err, files.ErrNotDir):
-		return fmt.Errorf("open o_path procfd: open %s: not a directory", onNode(mount.Path))
+		return false, fmt.Errorf("open o_path procfd: open %s: not a directory", onNode(mount.Path))
 	case covered != nil && covered.Mode.IsDir() != mount.Top().Mode.IsDir():
-		return fmt.Errorf("mount %s:%s (via /proc/self/fd/6), flags: 0x5001: not a directory", c.source(mounts, i), mount.Path)
+		return false, fmt.Errorf("mount %s:%s (via /proc/self/fd/6), flags: 0x5001: not a directory", c.source(mounts, i), mount.Path)
 	case index == 0 || !errors.Is(err, fs.ErrNotExist):
 	case outer.ReadOnly && !mount.Top().Mode.IsDir() && path.Join(outer.Path, missing) == mount.Path:
-		return fmt.Errorf("open %s: read-only file system", onNode(mount.Path))
+		return false, fmt.Errorf("open %s: read-only file system", onNode(mount.Path))
 	case outer.ReadOnly:
-		return fmt.Errorf("mkdir %s: read-only file system", onNode(path.Join(outer.Path, missing)))
+		return false, fmt.Errorf("mkdir %s: read-only file system", onNode(path.Join(outer.Path, missing)))
 	case mount.Top().Mode.IsDir():
 		outer.Top().Ensure(inside)
 	default:
 		outer.Top().Put(inside, &files.Node{Mode: 0o755, ModTime: c.Started})
 	}
-	return nil
+	return index == 0 && covered == nil, nil
 }

@@ -19,6 +19,7 @@ func (v *View) enter(name string) (*View, string) {
 		if other := v.Neighbours.RootOf(pid); other != nil {
 			entered := *other
 			entered.user = v.user
+			entered.Lookups = nil
 			return &entered, "/" + inside
 		}
 	}

@@ -58,6 +58,9 @@ type View struct {
 	// Cautioned, if set, is given each [Volume.Caution] that a write brings.
 	Cautioned func(text string)
 
+	// Lookups, if set, is shared with the views that have the same mount points and user.
+	Lookups *Lookups
+
 	mounts   []Mount
 	user     User
 	clock    *clock.Clock
@@ -126,32 +129,6 @@ func (p place) inMount() string { return strings.TrimPrefix(p.path, p.mount.Path
 // IsWithin reports whether a clean path is a folder's own, or below it.
 func IsWithin(name, dir string) bool {
 	return dir == "/" || (len(name) == len(dir) || len(name) > len(dir) && name[len(dir)] == '/') && name[:len(dir)] == dir
-}
-
-// plain resolves a clean path that meets no link, mount or obstacle on its way, as most do. It stops at the first element
-// that is missing.
-func (v *View) plain(name string) (_ place, ok bool) {
-	if !path.IsAbs(name) || name != "/" && strings.HasSuffix(name, "/") || v.mounts[0].SubPath != "" {
-		return place{}, false
-	}
-	for i := 1; i < len(v.mounts); i++ {
-		if at := v.mounts[i].Path; IsWithin(name, at) || name != "/" && IsWithin(at, name) {
-			return place{}, false
-		}
-	}
-	node := v.mounts[0].Volume.Root()
-	for rest := name[1:]; rest != ""; {
-		if node == nil {
-			return v.plain(name[:len(name)-len(rest)-1]) // it may lead to a mount
-		}
-		var element string
-		element, rest, _ = strings.Cut(rest, "/")
-		if element == "" || element == "." || element == ".." || !node.Mode.IsDir() || !v.may(node, mayExecute) {
-			return place{}, false
-		}
-		node = node.Children[element]
-	}
-	return place{name, &v.mounts[0], node}, node == nil || node.Mode.Type() != fs.ModeSymlink
 }
 
 // Untouched returns the image's own tree at a path, or nil if anything in it has been changed or mounted over.
