@@ -11,8 +11,6 @@ import (
 type Index struct {
 	values  func(Object) []string
 	buckets map[string]*bucket
-	// specOnly says that values reads neither the status nor the annotations.
-	specOnly bool
 }
 
 // bucket sorts its members only when they are read, and then keeps them sorted through a few changes. Order never

@@ -17,8 +17,9 @@ type Table struct {
 	byOwner     *Index
 	byUID       *Index
 	byLabel     map[string]*Index
-	indexes     []*Index
-	observers   []func(old, obj Object)
+	// statusIndexes are those of the indexes that may depend on the status or the annotations.
+	indexes, statusIndexes []*Index
+	observers              []func(old, obj Object)
 	history
 }
 
@@ -107,18 +108,18 @@ func (t *Table) HasUID(uid types.UID) bool {
 
 // Index adds an index of the objects by the values that each has. Lazy objects have none.
 func (t *Table) Index(values func(Object) []string) *Index {
-	index := newIndex(values)
-	for _, e := range t.entries {
-		index.update(e)
-	}
-	t.indexes = append(t.indexes, index)
+	index := t.SpecIndex(values)
+	t.statusIndexes = append(t.statusIndexes, index)
 	return index
 }
 
 // SpecIndex is Index for values that depend on neither the status nor the annotations. Most writes then cost it nothing.
 func (t *Table) SpecIndex(values func(Object) []string) *Index {
-	index := t.Index(values)
-	index.specOnly = true
+	index := newIndex(values)
+	for _, e := range t.entries {
+		index.update(e)
+	}
+	t.indexes = append(t.indexes, index)
 	return index
 }
 

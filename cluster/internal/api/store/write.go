@@ -1,18 +1,27 @@
 package store
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Put gives obj the next resource version and stores it.
-func (t *Table) Put(obj Object) { t.put(obj, false) }
+func (t *Table) Put(obj Object) { t.put(obj, t.indexes) }
 
 // PutStatus is Put for an object that differs from the stored one only in its status and annotations.
-func (t *Table) PutStatus(obj Object) { t.put(obj, true) }
+func (t *Table) PutStatus(obj Object) { t.put(obj, t.statusIndexes) }
 
-func (t *Table) put(obj Object, sameSpec bool) {
+// PutMoved is PutStatus for an object that also differs in what one index alone depends on.
+func (t *Table) PutMoved(obj Object, index *Index) {
+	t.put(obj, append(slices.Clip(t.statusIndexes), index))
+}
+
+// put updates only the indexes that it is given.
+func (t *Table) put(obj Object, indexes []*Index) {
 	t.flush()
 	version := t.store.NextVersion()
 	obj.SetResourceVersion(FormatVersion(version))
-	t.write(KeyOf(obj), Revision{Version: version, New: Item{object: obj}, Time: t.store.Now()}, sameSpec)
+	t.write(KeyOf(obj), Revision{Version: version, New: Item{object: obj}, Time: t.store.Now()}, indexes)
 }
 
 // DeferWrites lets a writer put off its calls of PutLazy. The table calls flush before it is next used.
@@ -25,25 +34,25 @@ func (t *Table) PutLazy(key Key, version uint64, at time.Time, build func() Obje
 		obj := build()
 		obj.SetResourceVersion(FormatVersion(version))
 		return obj
-	}}}, false)
+	}}}, t.indexes)
 }
 
 // Remove deletes the object with the key, if there is one.
 func (t *Table) Remove(key Key) {
 	t.flush()
 	if t.find(key) != nil {
-		t.write(key, Revision{Version: t.store.NextVersion(), Time: t.store.Now()}, false)
+		t.write(key, Revision{Version: t.store.NextVersion(), Time: t.store.Now()}, t.indexes)
 	}
 }
 
 // Restore puts back a saved object, which keeps its resource version. Observers see it as created.
 func (t *Table) Restore(obj Object) {
-	t.replace(KeyOf(obj), Item{object: obj}, false)
+	t.replace(KeyOf(obj), Item{object: obj}, t.indexes)
 	t.notify(nil, obj)
 }
 
-func (t *Table) write(key Key, revision Revision, sameSpec bool) {
-	revision.Old = t.replace(key, revision.New, sameSpec)
+func (t *Table) write(key Key, revision Revision, indexes []*Index) {
+	revision.Old = t.replace(key, revision.New, indexes)
 	obj := revision.New.object
 	if obj == nil {
 		obj = revision.Old.object
@@ -55,7 +64,7 @@ func (t *Table) write(key Key, revision Revision, sameSpec bool) {
 	t.notify(revision.Old.object, revision.New.object)
 }
 
-func (t *Table) replace(key Key, item Item, sameSpec bool) Item {
+func (t *Table) replace(key Key, item Item, indexes []*Index) Item {
 	e := t.find(key)
 	if e == nil {
 		e = &entry{key: key, places: make([]place, 0, min(1+len(t.indexes), usualPlaces))}
@@ -69,10 +78,8 @@ func (t *Table) replace(key Key, item Item, sameSpec bool) Item {
 		t.last = nil
 		e.leave(0) // its first place is in byNamespace
 	}
-	for _, index := range t.indexes {
-		if !sameSpec || !index.specOnly {
-			index.update(e)
-		}
+	for _, index := range indexes {
+		index.update(e)
 	}
 	return old
 }

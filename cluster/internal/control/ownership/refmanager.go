@@ -84,6 +84,9 @@ func NewRefManager[O, C kinds.Object](
 		}
 	}
 	children.Table.Observe(func(old, child store.Object) {
+		if owners.Table.Len() == 0 { // most clusters have pods of only one or two kinds of owner
+			return
+		}
 		was, is := controllerOf(old), controllerOf(child)
 		if was != is {
 			notify(was, old)

@@ -52,6 +52,7 @@ type nodeInfo struct {
 	lastAsked *domainCounts
 	lastCount int
 	verdict   verdict
+	rating    rating
 }
 
 func (n *nodeInfo) label(key string) (value string, ok bool) {
@@ -102,6 +103,7 @@ func (c *cache) trackNode(name string, obj *corev1.Node) {
 	c.softTaints += countSoftTaints(obj) - countSoftTaints(n.Node)
 	n.Node = obj
 	n.verdict = verdict{}
+	n.rating = rating{}
 	n.hostname, n.zone = "", ""
 	if obj != nil {
 		n.allocatable = resourcesOf(obj.Status.Allocatable)
@@ -199,6 +201,7 @@ func (n *nodeInfo) addPodInfo(pod *podInfo, sign int64) {
 	n.requested.add(pod.requested, sign)
 	n.nonZeroRequested.add(pod.nonZeroRequested, sign)
 	n.pods += sign
+	n.rating = rating{}
 	for _, port := range pod.hostPorts {
 		if sign > 0 {
 			n.hostPorts = append(n.hostPorts, port)

@@ -115,11 +115,6 @@ func (c *cycleState) filter(n *nodeInfo) filterStatus {
 	return status
 }
 
-// plainlyFits settles the usual case without running the filters.
-func (c *cycleState) plainlyFits(n *nodeInfo) bool {
-	return c.needsOnlyRoom && !n.cordoned && len(n.taints) == 0 && n.fitsCommonCase(&c.requested)
-}
-
 func (c *cycleState) runFilters(n *nodeInfo) filterStatus {
 	for _, filter := range c.filters {
 		if status := filter(c, n); !status.ok() {

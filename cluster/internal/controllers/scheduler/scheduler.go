@@ -214,7 +214,7 @@ func (s *Scheduler) findFeasibleNodes(c *cycleState) (feasible []*nodeInfo, reje
 		if i++; i == len(nodes) {
 			i = 0
 		}
-		if c.plainlyFits(n) {
+		if c.needsOnlyRoom && c.rate(n).isOpen {
 			feasible = append(feasible, n)
 		} else if status := c.filterOnce(n); status.ok() {
 			feasible = append(feasible, n)

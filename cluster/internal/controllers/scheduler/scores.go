@@ -17,14 +17,13 @@ type scorePlugin struct {
 	applies func(*cycleState) bool
 }
 
-// scorePlugins have the weights of the real scheduler's default profile.
+// scorePlugins have the weights of the real scheduler's default profile. The two for resources, whose weight is 1,
+// look at one node at a time, and are in its rating.
 var scorePlugins = []scorePlugin{
 	{weight: 3, run: scoreTaintToleration, applies: func(c *cycleState) bool { return c.scheduler.softTaints > 0 }},
 	{weight: 2, run: scoreNodeAffinity, applies: func(c *cycleState) bool { return c.preferredNodes != nil }},
 	{weight: 2, run: scorePodTopologySpread},
 	{weight: 2, run: scoreInterPodAffinity, applies: func(c *cycleState) bool { return len(c.preferences) > 0 }},
-	{weight: 1, run: scoreLeastAllocated},
-	{weight: 1, run: scoreBalancedAllocation, applies: func(c *cycleState) bool { return c.requested.cpu != 0 || c.requested.memory != 0 }},
 }
 
 // selectHost returns the node with the highest weighted sum of scores. The seed decides ties.
@@ -34,7 +33,9 @@ func (s *Scheduler) selectHost(c *cycleState, nodes []*nodeInfo) *nodeInfo {
 	}
 	totals := s.totals[:len(nodes)]
 	scores := s.scores[:len(nodes)]
-	clear(totals)
+	for i, n := range nodes {
+		totals[i] = c.rate(n).score
+	}
 	for _, plugin := range scorePlugins {
 		if plugin.applies != nil && !plugin.applies(c) {
 			continue
@@ -42,8 +43,7 @@ func (s *Scheduler) selectHost(c *cycleState, nodes []*nodeInfo) *nodeInfo {
 		clear(scores)
 		plugin.run(c, nodes, scores)
 		for i, score := range scores {
-			// Whole points, as the real scheduler gives, also keep the choice the same on every processor.
-			totals[i] += plugin.weight * round(100*score)
+			totals[i] += plugin.weight * points(score)
 		}
 	}
 	top := slices.Max(totals)
@@ -87,20 +87,19 @@ func scoreNodeAffinity(c *cycleState, nodes []*nodeInfo, scores []float64) {
 	normalize(scores)
 }
 
-// scoreLeastAllocated prefers the nodes that would have the largest share of their CPU and memory left.
-func scoreLeastAllocated(c *cycleState, nodes []*nodeInfo, scores []float64) {
-	for i, n := range nodes {
-		cpu, memory := n.usedShare(&n.nonZeroRequested, &c.nonZeroRequested)
-		scores[i] = 1 - (cpu+memory)/2
-	}
+// scoreLeastAllocated prefers a node that would have a larger share of its CPU and memory left.
+func scoreLeastAllocated(pod *podInfo, n *nodeInfo) float64 {
+	cpu, memory := n.usedShare(&n.nonZeroRequested, &pod.nonZeroRequested)
+	return 1 - (cpu+memory)/2
 }
 
-// scoreBalancedAllocation prefers the nodes whose CPU and memory would be used in equal shares.
-func scoreBalancedAllocation(c *cycleState, nodes []*nodeInfo, scores []float64) {
-	for i, n := range nodes {
-		cpu, memory := n.usedShare(&n.requested, &c.requested)
-		scores[i] = 1 - math.Abs(cpu-memory)/2
+// scoreBalancedAllocation prefers a node whose CPU and memory would be used in equal shares.
+func scoreBalancedAllocation(pod *podInfo, n *nodeInfo) float64 {
+	if pod.requested.cpu == 0 && pod.requested.memory == 0 {
+		return 0
 	}
+	cpu, memory := n.usedShare(&n.requested, &pod.requested)
+	return 1 - math.Abs(cpu-memory)/2
 }
 
 // usedShare returns the fractions of the node's CPU and memory that two amounts come to.
@@ -110,6 +109,9 @@ func (n *nodeInfo) usedShare(used, added *resources) (cpu, memory float64) {
 	}
 	return share(used.cpu+added.cpu, n.allocatable.cpu), share(used.memory+added.memory, n.allocatable.memory)
 }
+
+// points are whole, as the real scheduler's are, which also keeps the choice the same on every processor.
+func points(score float64) int { return round(100 * score) }
 
 // round is math.Round for a number that is not negative, and several times as fast.
 func round(x float64) int { return int(float64(x) + 0.5) } // the conversion keeps a processor from fusing two steps

@@ -170,10 +170,12 @@ func scoreDefaultSpread(c *cycleState, nodes []*nodeInfo, scores []float64) {
 		replicas = &domainCounts{}
 	}
 	weight := topologyWeight(len(nodes))
+	hasZones := false
 	for i, n := range nodes {
 		scores[i] = spreadPenalty(replicas.on(n), weight, nodeSkew)
+		hasZones = hasZones || n.zone != ""
 	}
-	if slices.ContainsFunc(nodes, func(n *nodeInfo) bool { return n.zone != "" }) {
+	if hasZones {
 		addSpreadPenalties(scores, nodes, corev1.LabelTopologyZone, zoneSkew, c.scheduler.domains(replicas))
 	}
 	normalizePenalties(scores)

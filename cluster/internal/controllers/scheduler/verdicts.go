@@ -20,6 +20,30 @@ type verdict struct {
 	failure    filterStatus
 }
 
+// rating is what follows from a node's totals and the requests of a workload's replicas. It holds until either changes.
+type rating struct {
+	pod *podInfo
+	// isOpen says that the node passes the filters that apply to every pod. One that is not may still pass them.
+	isOpen bool
+	// score is the weighted sum of the scores for resources.
+	score int
+}
+
+func (c *cycleState) rate(n *nodeInfo) *rating {
+	if n.rating.pod != c.podInfo {
+		n.rateFor(c.podInfo)
+	}
+	return &n.rating
+}
+
+func (n *nodeInfo) rateFor(pod *podInfo) {
+	n.rating = rating{
+		pod:    pod,
+		isOpen: !n.cordoned && len(n.taints) == 0 && n.fitsCommonCase(&pod.requested),
+		score:  points(scoreLeastAllocated(pod, n)) + points(scoreBalancedAllocation(pod, n)),
+	}
+}
+
 // dependsOnlyOn reports whether nothing beyond a node bears on the pod's fit there, and its replicas would fit alike.
 func (c *cycleState) dependsOnlyOn(n *nodeInfo) bool {
 	return len(c.terms)+len(c.constraints)+len(c.existingAntiAffinityCounts)+len(c.deviceRequests) == 0 &&
