@@ -19,4 +19,7 @@ func Of(selector *metav1.LabelSelector) labels.Selector {
 }
 
 // Matches reports whether a selector selects what has the labels.
-func Matches(selector *metav1.LabelSelector, set labels.Set) bool { return Of(selector).Matches(set) }
+func Matches(selector *metav1.LabelSelector, set labels.Set) bool {
+	return selector != nil && labels.ValidatedSetSelector(selector.MatchLabels).Matches(set) &&
+		(len(selector.MatchExpressions) == 0 || Of(selector).Matches(set))
+}

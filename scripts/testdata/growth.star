@@ -115,8 +115,17 @@ def preempting_replicas(n = 200):
         sleep("3m")
     assert.true(get("deploy/app-2").status.readyReplicas > n // 2)
 
+def node_pools(n = 20):
+    for i, name in enumerate(names(5 * n, "node")):
+        add_node(name, labels = {"pool": "app-%d" % (i % n)})
+    for name in names(n):
+        made = deployment(name, "nginx", replicas = 30)
+        made["spec"]["template"]["spec"]["nodeSelector"] = {"pool": name}
+        apply(made)
+    expect_running(30 * n)
+
 def jobs_of_all_sizes(n = 100):
-    apply([manifest("batch/v1", "Job", name, job_spec(20, cpu = "%dm" % (1000 + i))) for i, name in enumerate(names(n))])
+    apply([manifest("batch/v1", "Job", name, job_spec(20, cpu = "%dm" % (1000 + i * 617 % 1500))) for i, name in enumerate(names(n))])
     wait("jobs", "Complete", timeout = "100h")
 
 # Workloads
@@ -186,6 +195,21 @@ def cron_jobs(n = 50):
     sleep("5m30s")
     assert.eq(len(get("jobs")), 3 * n)
 
+def long_job_history(n = 60):
+    spec = {"schedule": "* * * * *", "successfulJobsHistoryLimit": n, "jobTemplate": {"spec": job_spec(5)}}
+    apply(manifest("batch/v1", "CronJob", "work", spec))
+    sleep(2 * 60 * n + 30)
+    assert.eq(len(get("jobs")), n)
+
+def long_revision_history(n = 30):
+    made = web(1)
+    made["spec"]["revisionHistoryLimit"] = n
+    apply(made)
+    for name in names(n):
+        patch("deploy/web", {"spec": {"template": {"metadata": {"annotations": {"release": name}}}}})
+        settle()
+    assert.eq(len(get("replicasets")), n + 1)
+
 def jobs_under_a_quota(n = 50):
     apply(manifest("v1", "ResourceQuota", "few", {"hard": {"pods": "10"}}))
     apply([manifest("batch/v1", "Job", name, job_spec(20)) for name in names(n)])
@@ -213,6 +237,33 @@ def autoscalers(n = 60):
         apply(manifest("autoscaling/v2", "HorizontalPodAutoscaler", name, {"scaleTargetRef": target, "maxReplicas": 3}))
     sleep("2m")
     expect_running(n)
+
+# Access and policy
+
+def roles_and_bindings(n = 100):
+    rbac = "rbac.authorization.k8s.io"
+    for name in names(n):
+        rule = {"apiGroups": [""], "resources": ["configmaps"], "resourceNames": [name], "verbs": ["get"]}
+        apply({"apiVersion": rbac + "/v1", "kind": "ClusterRole", "metadata": {"name": name}, "rules": [rule]})
+        kubectl("create serviceaccount " + name)
+        kubectl("create secret generic " + name)
+        kubectl("create clusterrolebinding %s --clusterrole=%s --serviceaccount=default:%s" % (name, name, name))
+    for name in names(n):
+        assert.eq(kubectl("auth can-i get configmap/%s --as=system:serviceaccount:default:%s" % (name, name)).strip(), "yes")
+        delete("serviceaccount/" + name)
+
+def admission_policies(n = 40):
+    group = "admissionregistration.k8s.io/v1"
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["configmaps"]}
+    for name in names(n):
+        spec = {"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "has(object.data)"}]}
+        binding = {"policyName": name, "validationActions": ["Deny"], "matchResources": {"objectSelector": {"matchLabels": {"app": name}}}}
+        apply([manifest(group, "ValidatingAdmissionPolicy", name, spec), manifest(group, "ValidatingAdmissionPolicyBinding", name, binding)])
+    for name in names(n):
+        apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "labels": {"app": name}}, "data": {"a": "b"}})
+    cluster_pods = 5 * n
+    apply(web(cluster_pods))
+    assert.eq(len(get("pods")), cluster_pods)
 
 # Deletion
 
@@ -314,6 +365,17 @@ def network_policies(n = 150):
     for name in names(n):
         assert.eq(curl("http://" + get("pod", name).status.podIP, from_pod = "client").status, 200)
 
+def policies_on_one_pod(n = 100):
+    cluster_for(n)
+    apply(pod("server", "nginx"))
+    for name in names(n):
+        rule = {"from": [{"podSelector": {"matchLabels": {"app": name}}}]}
+        policy = {"podSelector": {"matchLabels": {"app": "server"}}, "ingress": [rule]}
+        apply([pod(name, "nginx"), manifest("networking.k8s.io/v1", "NetworkPolicy", name, policy)])
+    settle()
+    for name in names(n):
+        assert.eq(curl("http://" + get("pod/server").status.podIP, from_pod = name).status, 200)
+
 def requests_to_a_large_service(n = 300):
     cluster_for(n)
     start_client()
@@ -325,18 +387,29 @@ def requests_to_a_large_service(n = 300):
         assert.eq(curl("http://front", from_pod = "client").status, 200)
         assert.eq(curl("http://%s.web" % name, from_pod = "client").status, 200)
 
-def ingresses(n = 100):
+def start_ingress_controller():
     cluster(config = "ingress/kind.yaml")
     kubectl("apply -f ingress/controller.yaml")
     patch("deploy/controller", {"spec": {"template": {"spec": {"nodeSelector": {"ingress-ready": "true"}}}}}, namespace = "edge")
     apply([web(2), service("web")])
     settle()
-    path = {"path": "/", "pathType": "Prefix", "backend": {"service": {"name": "web", "port": {"number": 80}}}}
+
+def ingress(name, host, path):
+    backend = {"service": {"name": "web", "port": {"number": 80}}}
+    rule = {"host": host, "http": {"paths": [{"path": path, "pathType": "Prefix", "backend": backend}]}}
+    return manifest("networking.k8s.io/v1", "Ingress", name, {"rules": [rule]})
+
+def ingresses(n = 100):
+    start_ingress_controller()
     for name in names(n):
-        rule = {"host": name + ".test", "http": {"paths": [path]}}
-        apply(manifest("networking.k8s.io/v1", "Ingress", name, {"rules": [rule]}))
-    for name in names(n):
+        apply(ingress(name, name + ".test", "/"))
         assert.eq(curl("http://localhost:8080", headers = {"Host": name + ".test"}).status, 200)
+
+def paths_of_one_host(n = 100):
+    start_ingress_controller()
+    apply([ingress(name, "shop.test", "/" + name) for name in names(n)])
+    for name in names(n):
+        assert.contains(curl("http://localhost:8080/%s/" % name, headers = {"Host": "shop.test"}).body, "nginx/1.26")
 
 def http_routes(n = 100):
     group = "gateway.networking.k8s.io"

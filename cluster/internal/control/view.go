@@ -12,6 +12,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/apiserver"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/sim/memo"
 )
 
 // View reads and writes the objects of one kind, whose Go type is T. What it returns must not be changed.
@@ -66,6 +67,17 @@ func (v View[T]) SpecIndex(values func(T) []string) func(value string) []T {
 func (v View[T]) SelectorIndex(selector func(T) labels.Selector) func(namespace string, set labels.Set) []T {
 	find := v.Table.SelectorIndex(func(obj store.Object) labels.Selector { return selector(obj.(T)) })
 	return func(namespace string, set labels.Set) []T { return Typed[T](find(namespace, set)) }
+}
+
+// Selecting is SelectorIndex for stored objects. It remembers its answer for those that share their labels, as replicas
+// do, so the answer must not be changed.
+func (v View[T]) Selecting(selector func(T) labels.Selector) func(metav1.Object) []T {
+	find := v.SelectorIndex(selector)
+	var known memo.Cache[store.LabelsID, []T]
+	v.Table.Observe(func(_, _ store.Object) { known.Forget() })
+	return func(obj metav1.Object) []T {
+		return known.Get(store.LabelsIDOf(obj), func() []T { return find(obj.GetNamespace(), obj.GetLabels()) })
+	}
 }
 
 // Observe calls observe after each write, with nil for the side on which the object does not exist.

@@ -79,6 +79,9 @@ type Chain struct {
 	registry *registry
 
 	servicesByAllocation, defaultPriorities *store.Index
+	policyBindings                          *store.Table
+	// boundPolicies holds them by the resource that they may be about.
+	boundPolicies memo.Cache[string, []boundPolicy]
 	// selectors holds those of stored policies and webhooks, which are slow to convert.
 	selectors memo.Cache[*metav1.LabelSelector, labels.Selector]
 	// programs holds compiled CEL, by the UID of the policy or configuration and the name of the webhook.
@@ -94,7 +97,11 @@ func New(s *store.Store, d *dice.Dice, kindOf func(schema.GroupVersionKind) *kin
 		ServiceRange:         netip.MustParsePrefix("10.96.0.0/16"),
 		servicesByAllocation: s.Table(kinds.Service.Resource()).Index(allocatedTo),
 		defaultPriorities:    s.Table(kinds.PriorityClass.Resource()).Index(isGlobalDefault),
+		policyBindings:       s.Table(kinds.ValidatingAdmissionPolicyBinding.Resource()),
 		programs:             map[types.UID]map[string]*program{},
+	}
+	for _, table := range []*store.Table{c.policyBindings, s.Table(kinds.ValidatingAdmissionPolicy.Resource())} {
+		table.Observe(func(_, _ store.Object) { c.boundPolicies.Forget() })
 	}
 	withCEL := []*kinds.Kind{
 		kinds.ValidatingAdmissionPolicy, kinds.ValidatingWebhookConfiguration, kinds.MutatingWebhookConfiguration,

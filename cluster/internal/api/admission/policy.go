@@ -36,18 +36,40 @@ type policyFailure struct {
 	reason  metav1.StatusReason
 }
 
+// boundPolicy is a policy with one of its bindings.
+type boundPolicy struct {
+	policy  *admissionPolicy
+	binding *policyBinding
+}
+
+// policiesNaming returns those with a rule that could be about a resource, in the order of their bindings.
+func (c *Chain) policiesNaming(resource string) (bound []boundPolicy) {
+	mayName := func(rule registrationv1.NamedRuleWithOperations) bool {
+		return slices.ContainsFunc(rule.Resources, func(named string) bool {
+			named, _, _ = strings.Cut(named, "/")
+			return named == "*" || named == resource
+		})
+	}
+	for _, binding := range list[*policyBinding](c, kinds.ValidatingAdmissionPolicyBinding, "") {
+		policy, ok := get[*admissionPolicy](c, kinds.ValidatingAdmissionPolicy, "", binding.Spec.PolicyName)
+		if ok && slices.ContainsFunc(policy.Spec.MatchConstraints.ResourceRules, mayName) {
+			bound = append(bound, boundPolicy{policy: policy, binding: binding})
+		}
+	}
+	return bound
+}
+
 // enforcePolicies checks a request against each ValidatingAdmissionPolicy that a binding applies to it.
 func (c *Chain) enforcePolicies(r *Request) (refusal error) {
-	bindings := list[*policyBinding](c, kinds.ValidatingAdmissionPolicyBinding, "")
-	if len(bindings) == 0 {
+	if c.policyBindings.Len() == 0 {
 		return nil
 	}
 	v := c.newReview(r)
-	for _, binding := range bindings {
-		policy, ok := get[*admissionPolicy](c, kinds.ValidatingAdmissionPolicy, "", binding.Spec.PolicyName)
-		if v == nil || !ok {
-			continue
-		}
+	if v == nil {
+		return nil
+	}
+	for _, bound := range c.boundPolicies.Get(r.Kind.Plural, func() []boundPolicy { return c.policiesNaming(r.Kind.Plural) }) {
+		policy, binding := bound.policy, bound.binding
 		kind := v.matchResources(policy.Spec.MatchConstraints)
 		if kind == nil || v.matchResources(binding.Spec.MatchResources) == nil {
 			continue

@@ -83,7 +83,7 @@ func (t *Table) candidates(r Range) (buckets []*bucket) {
 	if r.Index != nil {
 		return []*bucket{r.Index.buckets[r.Value]}
 	}
-	if r.Namespace == "" {
+	if isClusterScoped := t.byNamespace.buckets[""] != nil; r.Namespace == "" && !isClusterScoped {
 		for _, namespace := range slices.SortedFunc(maps.Keys(t.byNamespace.buckets), compareNamespaces) {
 			buckets = append(buckets, t.byNamespace.buckets[namespace])
 		}

@@ -30,6 +30,8 @@ type alikePods struct {
 	pods      *sorted.Set[*corev1.Pod]
 	// messages counts the pods by what their PodScheduled condition says.
 	messages map[string]int
+	// shortage, if set, is what they all say.
+	shortage *shortage
 }
 
 // unschedulablePods holds the pods that have been tried in vain.
@@ -145,6 +147,9 @@ func (s *Scheduler) trackUnschedulable(old, pod *corev1.Pod) {
 	s.byKey[store.KeyOf(pod)] = alike
 	alike.pods.Put(pod)
 	alike.messages[failure.Message]++
+	if len(alike.messages) > 1 {
+		alike.shortage = nil
+	}
 }
 
 // retry tries the pods of a group again, the most important first. It passes over those that are known to fit nowhere
@@ -160,8 +165,12 @@ func (s *Scheduler) retry(group string) {
 	next := sorted.New(comparePriority)
 	var passedOver []*alikePods
 	for _, alike := range s.groups[group] {
-		first, _ := alike.pods.First()
-		next.Put(first)
+		if s.stillLacksRoom(alike) {
+			passedOver = append(passedOver, alike)
+		} else {
+			first, _ := alike.pods.First()
+			next.Put(first)
+		}
 	}
 	for pod, ok := next.First(); ok; pod, ok = next.First() {
 		next.Delete(pod)
@@ -171,6 +180,10 @@ func (s *Scheduler) retry(group string) {
 			s.retries.Add(store.Key{Name: group})
 			continue
 		}
+		if s.stillLacksRoom(alike) {
+			passedOver = append(passedOver, alike)
+			continue
+		}
 		s.env.Loop.Passes++
 		if result, err := s.reconcile(key); err != nil || result != (control.Result{}) {
 			s.queue.Add(key) // for a timer of its own
@@ -178,8 +191,13 @@ func (s *Scheduler) retry(group string) {
 		resumed := []*alikePods{alike}
 		switch message, fails := s.failures[alike.signature]; {
 		case s.failures == nil:
-			resumed = append(resumed, passedOver...)
-			passedOver = nil
+			passedOver = slices.DeleteFunc(passedOver, func(other *alikePods) bool {
+				comesBack := !s.stillLacksRoom(other)
+				if comesBack {
+					resumed = append(resumed, other)
+				}
+				return comesBack
+			})
 		case fails && alike.messages[message] < alike.pods.Len() && alike.pods.Len() > fewPods && mayPutOff:
 			s.queue.AddBy(store.Key{Name: outdated}, s.env.Clock.Now().Add(backoff))
 			fallthrough
@@ -202,5 +220,8 @@ func comparePriority(a, b *corev1.Pod) int {
 	if order := cmp.Compare(corehelpers.PodPriority(b), corehelpers.PodPriority(a)); order != 0 {
 		return order
 	}
-	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), store.CompareKeys(store.KeyOf(a), store.KeyOf(b)))
+	if order := a.CreationTimestamp.Compare(b.CreationTimestamp.Time); order != 0 {
+		return order
+	}
+	return store.CompareKeys(store.Key{Namespace: a.Namespace, Name: a.Name}, store.Key{Namespace: b.Namespace, Name: b.Name})
 }

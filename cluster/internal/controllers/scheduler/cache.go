@@ -30,6 +30,7 @@ type cache struct {
 	// replicas counts, by node and zone, the pods of each controller that are not being deleted.
 	replicas map[types.UID]*domainCounts
 	podInfos memo.Cache[podstate.Blueprint, *podInfo]
+	changed  changedNodes
 }
 
 // nodeInfo is a node with the totals of the pods on it.
@@ -136,13 +137,18 @@ func (c *cache) trackPod(old, pod *corev1.Pod) {
 		return
 	}
 	if was {
-		c.count(c.node(old.Spec.NodeName), old, -1)
-		c.countTerms(old, c.node(old.Spec.NodeName), -1)
+		c.countOnNode(old, -1)
 	}
 	if is {
-		c.count(c.node(pod.Spec.NodeName), pod, 1)
-		c.countTerms(pod, c.node(pod.Spec.NodeName), 1)
+		c.countOnNode(pod, 1)
 	}
+}
+
+func (c *cache) countOnNode(pod *corev1.Pod, sign int) {
+	n := c.node(pod.Spec.NodeName)
+	c.count(n, pod, sign)
+	c.countTerms(pod, n, sign)
+	c.changed.add(n)
 }
 
 // occupiesNode reports whether a pod uses a node's resources. A terminating pod still does.

@@ -70,6 +70,9 @@ func (s *Scheduler) watchForRetries() {
 	} {
 		s.env.Store.Table(kind.Resource()).Observe(func(_, _ store.Object) {
 			s.failures = nil
+			if group == allUnschedulable {
+				s.changed.voidShortages()
+			}
 			retry(group)
 		})
 	}

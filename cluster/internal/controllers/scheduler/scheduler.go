@@ -8,7 +8,7 @@
 //  5. If no node is feasible, PostFilter tries to make room by preempting pods of lower priority (preemption.go).
 //
 // A pod that stays unschedulable is tried again when something changes that could help it (queue.go), and one try
-// stands for all the pods that are alike (alike.go). What each node and each topology domain holds is kept in running
+// stands for all the pods that are alike (alike.go) or, while nodes lack room, for later tries (shortage.go). What each node and each topology domain holds is kept in running
 // totals (cache.go, counts.go), and a node remembers why it is too full (verdicts.go).
 //
 // Unlike the real scheduler, this one has a fixed set of plugins and no profiles. It binds within the cycle, so it has
@@ -41,12 +41,12 @@ type Scheduler struct {
 	// Assume records something that is taken on trust about a pod, or refuses to.
 	Assume func(pod *corev1.Pod, text string) error
 
-	env        *control.Env
-	pods       control.View[*corev1.Pod]
-	namespaces control.View[*corev1.Namespace]
-	budgets    *store.Table
-	storage    *storage.Storage
-	events     events.Source
+	env                *control.Env
+	pods               control.View[*corev1.Pod]
+	namespaces         control.View[*corev1.Namespace]
+	budgets, nodeTable *store.Table
+	storage            *storage.Storage
+	events             events.Source
 	// queue holds pods and, under keys without a namespace, groups to retry.
 	queue, retries *control.Queue
 	// nominatedPods holds, by node, the pods that wait for preemption to make room.
@@ -69,11 +69,12 @@ type Scheduler struct {
 // Start runs the scheduler.
 func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 	s := &Scheduler{
-		env:     env,
-		storage: volumes,
-		budgets: env.Store.Table(kinds.PodDisruptionBudget.Resource()),
-		pods:    control.ViewOf[*corev1.Pod](env, kinds.Pod),
-		events:  env.Events.From(corev1.DefaultSchedulerName),
+		env:       env,
+		storage:   volumes,
+		budgets:   env.Store.Table(kinds.PodDisruptionBudget.Resource()),
+		nodeTable: env.Store.Table(kinds.Node.Resource()),
+		pods:      control.ViewOf[*corev1.Pod](env, kinds.Pod),
+		events:    env.Events.From(corev1.DefaultSchedulerName),
 		cache: cache{
 			byName:        map[string]*nodeInfo{},
 			existingTerms: map[termID]*existingTerm{},
@@ -181,7 +182,9 @@ func (s *Scheduler) schedulePod(c *cycleState) error {
 	nominated, preemptionFailure, err := s.preempt(c, rejected)
 	message := explainFitError(nodes, histogram(rejected), len(c.Spec.ResourceClaims) > 0, preemptionFailure)
 	if nominated == "" && err == nil {
-		return s.reportNoFit(c.Pod, message)
+		err = s.reportNoFit(c.Pod, message)
+		s.noteShortage(c, rejected, message)
+		return err
 	}
 	return errors.Join(err, s.reportFailure(c.Pod, corev1.PodReasonUnschedulable, nominated, message))
 }
@@ -206,6 +209,10 @@ func (s *Scheduler) preferredNode(c *cycleState) *nodeInfo {
 // findFeasibleNodes filters nodes until it has found enough. It starts where the last search ended.
 func (s *Scheduler) findFeasibleNodes(c *cycleState) (feasible []*nodeInfo, rejected []filterStatus) {
 	nodes := s.nodes()
+	if feasible = s.findAmongLabelled(c); len(feasible) > 0 {
+		s.nextStartIndex %= len(nodes)
+		return feasible, nil
+	}
 	visited := 0
 	feasible = s.feasible[:0]
 	rejected = s.rejected[:0]

@@ -115,9 +115,7 @@ func selectorOf(service *corev1.Service) labels.Selector {
 // The real controllers see a pod stop being ready, but take no notice when it finishes a moment later. So it stays
 // listed, not ready, until something else brings a pass.
 func (c *controller) watchPods(queue *control.Queue) {
-	selecting := c.services.SelectorIndex(selectorOf)
-	var servicesOf memo.Cache[store.LabelsID, []*corev1.Service]
-	c.services.Observe(func(_, _ *corev1.Service) { servicesOf.Forget() })
+	servicesOf := c.services.Selecting(selectorOf)
 	c.pods.Observe(func(old, pod *corev1.Pod) {
 		isUpdate := old != nil && pod != nil
 		hasFinished := isUpdate && podstate.IsFinished(pod) && !podstate.IsFinished(old)
@@ -129,8 +127,7 @@ func (c *controller) watchPods(queue *control.Queue) {
 			if version == nil || version.Status.PodIP == "" {
 				continue
 			}
-			services := servicesOf.Get(store.LabelsIDOf(version), func() []*corev1.Service { return selecting(version.Namespace, version.Labels) })
-			for _, service := range services {
+			for _, service := range servicesOf(version) {
 				key := store.KeyOf(service)
 				if isNoticed {
 					queue.Add(key)

@@ -25,6 +25,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
@@ -64,7 +65,7 @@ type Fabric struct {
 	slicesOf   func(service string) []*discoveryv1.EndpointSlice
 	// slicesAt finds slices by an endpoint's address. Only a reverse lookup needs it, so the first one builds the index.
 	slicesAt   func() func(address string) []*discoveryv1.EndpointSlice
-	policiesOf func(namespace string, pod labels.Set) []*networkingv1.NetworkPolicy
+	policiesOf func(pod metav1.Object) []*networkingv1.NetworkPolicy
 	// backends holds what has been read from each Service's slices, until one of them is written.
 	backends map[store.Key]*backends
 	forwards map[uint16]portForward
@@ -120,7 +121,7 @@ func New(env *control.Env) *Fabric {
 			}
 		}
 	})
-	f.policiesOf = f.policies.SelectorIndex(func(policy *networkingv1.NetworkPolicy) labels.Selector {
+	f.policiesOf = f.policies.Selecting(func(policy *networkingv1.NetworkPolicy) labels.Selector {
 		return labelselector.Of(&policy.Spec.PodSelector)
 	})
 	return f

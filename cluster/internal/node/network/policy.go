@@ -2,6 +2,7 @@ package network
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -49,18 +50,18 @@ func (f *Fabric) policiesAllow(p *packet, direction networkingv1.PolicyType, sub
 	port := netpolicy.Port{Pod: receiver.Pod, Number: int32(p.to.Port()), Protocol: p.protocol}
 	isPeer := func(wanted networkingv1.NetworkPolicyPeer) bool { return peer.Is(wanted, subject.Pod.Namespace) }
 	var isolating []string
-	for _, policy := range f.policiesOf(subject.Pod.Namespace, subject.Pod.Labels) {
-		if !netpolicy.Isolates(policy, direction, subject.Pod) {
+	for _, policy := range f.policiesOf(subject.Pod) {
+		if !slices.Contains(policy.Spec.PolicyTypes, direction) {
 			continue
 		}
 		if netpolicy.Allows(policy, direction, port, isPeer) {
 			return true
 		}
-		isolating = append(isolating, "networkpolicy/"+policy.Name)
+		isolating = append(isolating, policy.Name)
 	}
 	if len(isolating) > 0 {
-		p.addHop("%s of pod/%s denied by %s", strings.ToLower(string(direction)), subject.Pod.Name,
-			strings.Join(isolating, ", "))
+		p.addHop("%s of pod/%s denied by networkpolicy/%s", strings.ToLower(string(direction)), subject.Pod.Name,
+			strings.Join(isolating, ", networkpolicy/"))
 	}
 	return len(isolating) == 0
 }
