@@ -78,6 +78,7 @@ func newZippingEncoder(size int) *zippingEncoder {
 	z := &zippingEncoder{Encoder: pack.NewEncoder()}
 	z.zipper, _ = gzip.NewWriterLevel(&z.zipped, gzip.BestSpeed) // only a wrong level is an error
 	z.Reserve(size)
+	z.zipped.Grow(size / 3)
 	z.Drain = func(piece []byte) { _, _ = z.zipper.Write(piece) } // a buffer takes everything
 	return z
 }

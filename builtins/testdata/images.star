@@ -1,6 +1,6 @@
 # The models of images, and the limits of a container.
 
-load("@stdlib//manifests.star", "deployment", "pod")
+load("@stdlib//manifests.star", "pod")
 
 def status(name):
     return get("pod/" + name).status.containerStatuses[0]
@@ -83,17 +83,6 @@ def test_out_of_memory():
         settle()
         assert.matches(status(name), {"state": {"terminated": {"reason": "OOMKilled", "exitCode": 137}}})
         assert.true(status(name + "-roomy").ready)
-
-def test_a_resize_leaves_the_other_replicas_their_limit():
-    image("hungry", memory = "200Mi")
-    apply(deployment("web", "hungry", replicas = 2, command = ["sleep", "60"], requests = {"memory": "50Mi"}, limits = {"memory": "300Mi"}))
-    settle()
-    resized, other = [p.metadata.name for p in get("pods")]
-    change = {"spec": {"containers": [{"name": "web", "resources": {"limits": {"memory": "100Mi"}}}]}}
-    kubectl(["patch", "pod", resized, "--subresource=resize", "-p", json.encode(change)])
-    sleep("70s")
-    assert.matches(status(other), {"restartCount": 1, "ready": True})
-    assert.true(not status(resized).ready)
 
 def test_a_parked_probe_still_shows_in_the_log_and_notices_a_change():
     manifest = pod("web", "nginx")

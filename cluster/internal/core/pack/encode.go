@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"math/bits"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -51,6 +52,7 @@ func (e *Encoder) Reserve(size int) {
 	const usualPart = 32
 	e.parts.data = withRoom(e.parts.data, size)
 	e.parts.starts = withRoom(e.parts.starts, size/usualPart)
+	e.parts.resize(1 << bits.Len(uint(size/usualPart)))
 }
 
 // Encode writes a value, for a later one to hold.
@@ -187,29 +189,49 @@ func (e *Encoder) content(v reflect.Value, l *layout) Value {
 	return e.endPart(start)
 }
 
+// fields writes a struct. Replicas are neighbours, so most fields hold the very same bytes as in the last struct of that
+// type. Those are written as they were then, without reflection.
 func (e *Encoder) fields(v reflect.Value, l *layout) Value {
 	start := e.beginPart()
+	base := v.Addr().UnsafePointer()
 	for i := range l.fields {
 		f := &l.fields[i]
-		member := find(v, f.path)
-		if !member.IsValid() || f.isOmitted(member) {
-			continue
+		written := f.last
+		if written.base == nil || f.memoryIn(base) != f.memoryIn(written.base) {
+			written = e.field(v, f)
 		}
-		if f.nameValue == 0 {
-			f.nameValue = e.text(f.name)
+		if !written.isOmitted {
+			e.add(f.nameValue)
+			e.add(written.value)
 		}
-		e.add(f.nameValue)
-		if f.layout.form != asString {
-			e.add(e.value(member, f.layout))
-			continue
-		}
-		if text := member.String(); f.lastValue == 0 || text != f.lastText {
-			f.lastText = text
-			f.lastValue = e.text(text)
-		}
-		e.add(f.lastValue)
 	}
 	return e.endPart(start)
+}
+
+func (e *Encoder) field(v reflect.Value, f *field) (written writtenField) {
+	member := find(v, f.path)
+	written.isOmitted = !member.IsValid() || f.isOmitted(member)
+	if !written.isOmitted && f.nameValue == 0 {
+		f.nameValue = e.text(f.name)
+	}
+	last := e.parts.last()
+	if !written.isOmitted {
+		written.value = e.value(member, f.layout)
+	}
+	if e.parts.last() == last || f.isText { // only then would a walk over an equal value give the same
+		written.base = v.Addr().UnsafePointer()
+		f.last = written
+	}
+	return written
+}
+
+// memoryIn returns bytes that decide the field's value in a struct: a string's text, or else the field's own.
+func (f *field) memoryIn(base unsafe.Pointer) string {
+	at := unsafe.Add(base, f.offset)
+	if f.isText {
+		return *(*string)(at)
+	}
+	return unsafe.String((*byte)(at), f.size)
 }
 
 // find returns a field, or no value if an embedded pointer on the way to it is nil.

@@ -23,6 +23,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
 )
 
 // Value stands for a value that is written and read by itself, as a json.RawMessage does.
@@ -74,9 +75,19 @@ type field struct {
 	hasIsZero bool
 	// shared is set by the tag pack:"shared", on a field whose content is never changed in place.
 	shared bool
-	// An encoder notes here how it wrote the name, and the last text that the field held, which the next often repeats.
-	nameValue, lastValue Value
-	lastText             string
+	// offset and size place it in the struct or, if it is behind an embedded pointer, place that.
+	offset, size uintptr
+	isText       bool
+	// An encoder notes here how it wrote the name, and the field of an earlier struct.
+	nameValue Value
+	last      writtenField
+}
+
+type writtenField struct {
+	// base is the struct. Holding it keeps whatever it points to from being freed, and its address from being reused.
+	base      unsafe.Pointer
+	value     Value
+	isOmitted bool
 }
 
 type zeroer interface{ IsZero() bool }
@@ -106,6 +117,9 @@ func (known layouts) of(t reflect.Type) *layout {
 			return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(len(a.path), len(b.path)))
 		})
 		l.fields = slices.CompactFunc(l.fields, func(a, b field) bool { return a.name == b.name })
+		for i := range l.fields {
+			l.fields[i].locateIn(t)
+		}
 	}
 	return l
 }
@@ -161,6 +175,17 @@ func (known layouts) fieldsOf(t reflect.Type, outer []int) (fields []field) {
 		}
 	}
 	return fields
+}
+
+func (f *field) locateIn(t reflect.Type) {
+	for _, i := range f.path {
+		if t.Kind() == reflect.Struct {
+			f.offset += t.Field(i).Offset
+			t = t.Field(i).Type
+		}
+	}
+	f.size = t.Size()
+	f.isText = formOf(t) == asString
 }
 
 // recent remembers what was last worked out. Replicas are neighbours, so a little memory finds most of what they share.

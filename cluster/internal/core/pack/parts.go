@@ -66,14 +66,19 @@ func (s *partSet) add(part []byte) Value {
 	s.slots[i] = slot{hash: hash, value: uint32(value)}
 	s.used++
 	if 2*s.used > len(s.slots) {
-		s.grow()
+		s.resize(2 * len(s.slots))
 	}
 	return value
 }
 
-func (s *partSet) grow() {
+// resize takes a power of two, and never shrinks the table.
+func (s *partSet) resize(slots int) {
 	old := s.slots
-	s.slots = make([]slot, 2*len(old))
+	if slots <= len(old) {
+		return
+	}
+	s.slots = make([]slot, slots)
+	clear(s.slots) // a fresh page that is read before it is written costs two faults
 	mask := uint32(len(s.slots) - 1)
 	for _, moved := range old {
 		if moved.value == 0 {
