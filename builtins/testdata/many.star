@@ -60,6 +60,37 @@ def test_queued_pods_are_all_told_the_latest_reason():
     assert.eq(get("pod/big-102").spec.nodeName, "roomy")
     assert.eq(len(get("pods", field_selector = "spec.nodeName=")), 117)
 
+def test_queued_pods_of_all_sizes_take_the_room_that_is_freed_and_say_what_is_lacking():
+    cluster(workers = 1)
+    apply(pod("small", "nginx", requests = {"cpu": "1100m"}))
+    apply(pod("large", "nginx", requests = {"cpu": "6"}))
+    apply([pod("queued-%d" % i, "nginx", requests = {"cpu": "%dm" % (3000 - 10 * i), "memory": "9Gi"}) for i in range(100, 220)])
+    def reasons():
+        waiting = get("pods", field_selector = "spec.nodeName=")
+        return {p.status.conditions[0].message.split("available: ")[1].split(", 1 node(s)")[0]: True for p in waiting}.keys()
+    assert.eq(get("pod/queued-210").spec.nodeName, "lab-worker")
+    delete("pod/queued-210")
+    assert.eq(get("pod/queued-211").spec.nodeName, "lab-worker")
+    assert.eq(reasons(), ["1 Insufficient cpu, 1 Insufficient memory"])
+    delete("pod/small")
+    assert.eq(reasons(), ["1 Insufficient cpu, 1 Insufficient memory", "1 Insufficient memory"])
+    delete("pod/large")
+    assert.eq(reasons(), ["1 Insufficient memory"])
+    delete("pod/queued-211")
+    assert.eq(get("pod/queued-100").spec.nodeName, "lab-worker")
+
+def test_pods_that_need_a_rare_label_spread_over_its_nodes_and_count_all_others():
+    cluster(workers = 120)
+    rare = ["lab-worker7", "lab-worker70"]
+    for name in rare:
+        label("node/" + name, {"disk": "ssd"})
+    made = deployment("web", "nginx", replicas = 5, requests = {"cpu": "3"})
+    made["spec"]["template"]["spec"]["nodeSelector"] = {"disk": "ssd"}
+    apply(made)
+    assert.eq(sorted([p.spec.nodeName or "" for p in get("pods")]), sorted([""] + 2 * rare))
+    waiting = get("pods", field_selector = "spec.nodeName=")[0]
+    assert.contains(waiting.status.conditions[0].message, "118 node(s) didn't match Pod's node affinity/selector, 2 Insufficient cpu")
+
 def test_a_container_has_the_services_of_its_start():
     apply(service("early"))
     address = get("svc/early").spec.clusterIP

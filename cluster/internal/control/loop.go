@@ -56,6 +56,9 @@ type Loop struct {
 
 // Queue is the work queue of one reconciler. A key that is added many times before its turn is reconciled once.
 type Queue struct {
+	// FirstRetry and LongestRetry bound the back-off after an error. Most controllers keep client-go's defaults.
+	FirstRetry, LongestRetry time.Duration
+
 	loop      *Loop
 	name      string
 	reconcile Reconciler
@@ -81,7 +84,14 @@ func NewLoop(c *clock.Clock) *Loop {
 
 // Register adds a reconciler. Its name identifies its timers in a saved state.
 func (l *Loop) Register(name string, reconcile Reconciler) *Queue {
-	l.queues[name] = &Queue{loop: l, name: name, reconcile: reconcile, items: map[store.Key]*workItem{}}
+	l.queues[name] = &Queue{
+		FirstRetry:   baseRetryDelay,
+		LongestRetry: maxRetryDelay,
+		loop:         l,
+		name:         name,
+		reconcile:    reconcile,
+		items:        map[store.Key]*workItem{},
+	}
 	return l.queues[name]
 }
 
@@ -191,7 +201,7 @@ func (l *Loop) reconcile(it *workItem) Result {
 		it.failures = 0
 		return result
 	}
-	delay := Backoff(baseRetryDelay, maxRetryDelay, it.failures)
+	delay := Backoff(it.queue.FirstRetry, it.queue.LongestRetry, it.failures)
 	it.failures++
 	return result.Merge(RequeueAt(l.clock.Now().Add(delay)))
 }

@@ -117,6 +117,29 @@ func TestJobBacksOffExponentiallyUpToTenMinutes(t *testing.T) {
 	}
 }
 
+// A real cluster tries at 0, 1, 3, 7, 15, 31, 63, 123 and 183 seconds.
+func TestJobAsksForARefusedPodAtLeastOnceAMinute(t *testing.T) {
+	l := newLab(t)
+	quota := l.create(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {pods: "0"}}}`)
+	l.create(`{apiVersion: batch/v1, kind: Job, metadata: {name: held}, spec: {%s}}`, jobTemplate("true"))
+	l.advance(200 * time.Second)
+	var tries int32
+	for _, event := range list[*corev1.Event](l, corev1.SchemeGroupVersion.WithKind("Event")) {
+		if event.Reason == "FailedCreate" {
+			tries += event.Count
+		}
+	}
+	if tries != 9 {
+		t.Errorf("got %d tries, want 9", tries)
+	}
+	l.advance(time.Hour)
+	l.patch(quota, `{"spec": {"hard": {"pods": "1"}}}`)
+	l.advance(time.Minute)
+	if pods := list[*corev1.Pod](l, podKind); len(pods) != 1 {
+		t.Errorf("got %d pods a minute after the quota was raised, want 1", len(pods))
+	}
+}
+
 func TestIndexedJobRunsEachIndexOnceWithinItsParallelism(t *testing.T) {
 	l := newLab(t)
 	l.create(`{apiVersion: batch/v1, kind: Job, metadata: {name: shards}, spec: {completionMode: Indexed, completions: 40, parallelism: 7, %s}}`,

@@ -53,7 +53,7 @@ func (r Range) scan(buckets []*bucket) iter.Seq[Object] {
 
 // Items returns the whole table in order. Unlike the table, the list may be read on any goroutine.
 func (t *Table) Items() (items []Item) {
-	for _, b := range t.candidates(Range{}) {
+	for _, b := range t.candidates(Range{Labels: labels.Everything()}) {
 		for _, e := range b.after(Key{}) {
 			items = append(items, e.Item)
 		}

@@ -69,6 +69,8 @@ func Start(env *control.Env) {
 	}
 	env.Memory["jobFailures"] = &c.backoffs
 	queue := env.Loop.Register("job-controller", c.reconcile)
+	queue.FirstRetry = time.Second
+	queue.LongestRetry = time.Minute
 	c.refs = ownership.NewRefManager(queue, c.jobs, c.pods, func(job *batchv1.Job) labels.Selector {
 		return labelselector.Of(job.Spec.Selector)
 	})
