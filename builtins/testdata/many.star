@@ -91,6 +91,22 @@ def test_pods_that_need_a_rare_label_spread_over_its_nodes_and_count_all_others(
     waiting = get("pods", field_selector = "spec.nodeName=")[0]
     assert.contains(waiting.status.conditions[0].message, "118 node(s) didn't match Pod's node affinity/selector, 2 Insufficient cpu")
 
+def test_spreading_follows_a_node_into_another_zone():
+    zone = "topology.kubernetes.io/zone"
+    cluster(workers = 3)
+    for name, value in [("lab-worker", "a"), ("lab-worker2", "b"), ("lab-worker3", "c")]:
+        label("node/" + name, {zone: value})
+    made = deployment("web", "nginx", replicas = 3)
+    rule = {"topologyKey": zone, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": {"matchLabels": {"app": "web"}}}
+    made["spec"]["template"]["spec"]["topologySpreadConstraints"] = [rule]
+    apply(made)
+    label("node/lab-worker2", {zone: "a"}, overwrite = True)
+    cordon("lab-worker3")
+    scale("deploy/web", 4)
+    assert.eq(len(get("pods", field_selector = "spec.nodeName=")), 1)
+    label("node/lab-worker3", {zone: "a"}, overwrite = True)
+    assert.eq(len(get("pods", field_selector = "spec.nodeName=")), 0)
+
 def test_a_container_has_the_services_of_its_start():
     apply(service("early"))
     address = get("svc/early").spec.clusterIP

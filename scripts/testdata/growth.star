@@ -115,6 +115,24 @@ def preempting_replicas(n = 200):
         sleep("3m")
     assert.true(get("deploy/app-2").status.readyReplicas > n // 2)
 
+def draining_every_node(n = 40):
+    cluster(workers = n)
+    rule = {"topologyKey": HOST, "maxSkew": 2, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": WEB, "nodeTaintsPolicy": "Honor"}
+    apart = {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "podAffinityTerm": {"topologyKey": ZONE, "labelSelector": WEB}}]}
+    apply(web(5 * n, topologySpreadConstraints = [rule], affinity = {"podAntiAffinity": apart}))
+    for i, node in enumerate(get("nodes")[1:]):
+        drain(node, ignore_daemonsets = True)
+        label(node, {ZONE: "zone-%d" % (i % 3)})
+        uncordon(node)
+    expect_running(5 * n)
+
+def queued_jobs_with_claims(n = 100):
+    for name in names(n):
+        spec = job_spec(20, cpu = "1500m")
+        spec["template"]["spec"]["volumes"] = [{"name": "data", "persistentVolumeClaim": {"claimName": name}}]
+        apply([claim(name), manifest("batch/v1", "Job", name, spec)])
+    wait("jobs", "Complete", timeout = "100h")
+
 def node_pools(n = 20):
     for i, name in enumerate(names(5 * n, "node")):
         add_node(name, labels = {"pool": "app-%d" % (i % n)})
@@ -264,6 +282,13 @@ def admission_policies(n = 40):
     cluster_pods = 5 * n
     apply(web(cluster_pods))
     assert.eq(len(get("pods")), cluster_pods)
+
+def definitions(n = 60):
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+    for i in range(n):
+        spec = {"group": "example.com", "scope": "Namespaced", "names": {"kind": "K%d" % i, "plural": "k%ds" % i}, "versions": [version]}
+        apply(manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "k%ds.example.com" % i, spec))
+    assert.eq(len(get("crd")), n)
 
 # Deletion
 

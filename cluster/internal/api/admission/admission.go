@@ -78,8 +78,9 @@ type Chain struct {
 	callers  []WebhookCaller
 	registry *registry
 
-	servicesByAllocation, defaultPriorities *store.Index
-	policyBindings                          *store.Table
+	servicesByAllocation                            *store.Index
+	priorityClasses, storageClasses, ingressClasses classes
+	policyBindings                                  *store.Table
 	// boundPolicies holds them by the resource that they may be about.
 	boundPolicies memo.Cache[string, []boundPolicy]
 	// selectors holds those of stored policies and webhooks, which are slow to convert.
@@ -96,7 +97,9 @@ func New(s *store.Store, d *dice.Dice, kindOf func(schema.GroupVersionKind) *kin
 		RBAC: access.NewRBAC(s), Quotas: quota.NewLedger(s), store: s, dice: d, kindOf: kindOf,
 		ServiceRange:         netip.MustParsePrefix("10.96.0.0/16"),
 		servicesByAllocation: s.Table(kinds.Service.Resource()).Index(allocatedTo),
-		defaultPriorities:    s.Table(kinds.PriorityClass.Resource()).Index(isGlobalDefault),
+		priorityClasses:      newClasses(s, kinds.PriorityClass, isGlobalDefault),
+		storageClasses:       newClasses(s, kinds.StorageClass, kinds.IsDefaultStorageClass),
+		ingressClasses:       newClasses(s, kinds.IngressClass, isDefaultIngressClass),
 		policyBindings:       s.Table(kinds.ValidatingAdmissionPolicyBinding.Resource()),
 		programs:             map[types.UID]map[string]*program{},
 	}

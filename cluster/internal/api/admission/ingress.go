@@ -1,12 +1,8 @@
 package admission
 
 import (
-	"time"
-
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/starkube/starkube/cluster/internal/api/kinds"
 )
 
 // defaultIngressClass gives the newest class that is marked as the default to an Ingress that names none.
@@ -15,12 +11,12 @@ func (c *Chain) defaultIngressClass(r *Request) error {
 	if !ok || ingress.Spec.IngressClassName != nil || metav1.HasAnnotation(ingress.ObjectMeta, "kubernetes.io/ingress.class") {
 		return nil
 	}
-	var newest time.Time
-	for _, obj := range c.store.Table(kinds.IngressClass.Resource()).List("") {
-		made := obj.GetCreationTimestamp().Time
-		if obj.GetAnnotations()[networkingv1.AnnotationIsDefaultIngressClass] == "true" && made.After(newest) {
-			newest, ingress.Spec.IngressClassName = made, new(obj.GetName())
-		}
+	if class := c.ingressClasses.newestDefault(); class != nil {
+		ingress.Spec.IngressClassName = new(class.GetName())
 	}
 	return nil
+}
+
+func isDefaultIngressClass(class *networkingv1.IngressClass) bool {
+	return class.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true"
 }

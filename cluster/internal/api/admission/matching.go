@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/google/cel-go/common/types"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -109,8 +110,16 @@ func matchesRule(
 	return (&rules.Matcher{Rule: rule, Attr: attributes}).Matches()
 }
 
+// mayName reports whether a rule's resources could cover a resource, or one of its subresources.
+func mayName(resources []string, resource string) bool {
+	return slices.ContainsFunc(resources, func(named string) bool {
+		named, _, _ = strings.Cut(named, "/")
+		return named == "*" || named == resource
+	})
+}
+
 func (v *review) matchesRule(rule registrationv1.RuleWithOperations, kind *kinds.Kind) bool {
-	return matchesRule(rule, kind, v.Object.GetNamespace(), v.Subresource, v.operation())
+	return mayName(rule.Resources, kind.Plural) && matchesRule(rule, kind, v.Object.GetNamespace(), v.Subresource, v.operation())
 }
 
 // matchingVersion returns the version asked for if that matches, or else under the policy Equivalent another that does.

@@ -44,15 +44,10 @@ type boundPolicy struct {
 
 // policiesNaming returns those with a rule that could be about a resource, in the order of their bindings.
 func (c *Chain) policiesNaming(resource string) (bound []boundPolicy) {
-	mayName := func(rule registrationv1.NamedRuleWithOperations) bool {
-		return slices.ContainsFunc(rule.Resources, func(named string) bool {
-			named, _, _ = strings.Cut(named, "/")
-			return named == "*" || named == resource
-		})
-	}
+	namesIt := func(rule registrationv1.NamedRuleWithOperations) bool { return mayName(rule.Resources, resource) }
 	for _, binding := range list[*policyBinding](c, kinds.ValidatingAdmissionPolicyBinding, "") {
 		policy, ok := get[*admissionPolicy](c, kinds.ValidatingAdmissionPolicy, "", binding.Spec.PolicyName)
-		if ok && slices.ContainsFunc(policy.Spec.MatchConstraints.ResourceRules, mayName) {
+		if ok && slices.ContainsFunc(policy.Spec.MatchConstraints.ResourceRules, namesIt) {
 			bound = append(bound, boundPolicy{policy: policy, binding: binding})
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,7 +11,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
-	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
 // resolvePriority copies into a pod the priority of the class that it names, or of the default class.
@@ -53,15 +51,13 @@ func (c *Chain) resolvePriority(r *Request) error {
 }
 
 func (c *Chain) defaultPriorityClass() *schedulingv1.PriorityClass {
-	for _, obj := range c.defaultPriorities.Lookup("true") {
+	for _, obj := range c.priorityClasses.defaults() {
 		return obj.(*schedulingv1.PriorityClass)
 	}
 	return nil
 }
 
-func isGlobalDefault(obj store.Object) []string {
-	return []string{strconv.FormatBool(obj.(*schedulingv1.PriorityClass).GlobalDefault)}
-}
+func isGlobalDefault(class *schedulingv1.PriorityClass) bool { return class.GlobalDefault }
 
 func (c *Chain) allowOneDefaultPriority(r *Request) error {
 	class, ok := r.Object.(*schedulingv1.PriorityClass)

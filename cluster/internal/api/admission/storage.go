@@ -9,7 +9,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
-	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
 // The finalizers that keep storage from being deleted while it is in use.
@@ -19,14 +18,9 @@ const (
 )
 
 // DefaultStorageClass returns the newest class that is marked as the default, or nil.
-func DefaultStorageClass(s *store.Store) (newest *storagev1.StorageClass) {
-	for _, obj := range s.Table(kinds.StorageClass.Resource()).List("") {
-		class := obj.(*storagev1.StorageClass)
-		if kinds.IsDefaultStorageClass(class) && (newest == nil || class.CreationTimestamp.After(newest.CreationTimestamp.Time)) {
-			newest = class
-		}
-	}
-	return newest
+func (c *Chain) DefaultStorageClass() *storagev1.StorageClass {
+	class, _ := c.storageClasses.newestDefault().(*storagev1.StorageClass)
+	return class
 }
 
 func (c *Chain) defaultStorageClass(r *Request) error {
@@ -34,7 +28,7 @@ func (c *Chain) defaultStorageClass(r *Request) error {
 	if !ok || claim.Spec.StorageClassName != nil || claim.Annotations[corev1.BetaStorageClassAnnotation] != "" {
 		return nil
 	}
-	if class := DefaultStorageClass(c.store); class != nil {
+	if class := c.DefaultStorageClass(); class != nil {
 		claim.Spec.StorageClassName = ptr.To(class.Name)
 	}
 	return nil

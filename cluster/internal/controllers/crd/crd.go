@@ -25,23 +25,27 @@ type definition = apiextensionsv1.CustomResourceDefinition
 type controller struct {
 	env         *control.Env
 	definitions control.View[*definition]
-	inGroup     func(group string) []*definition
+	holdersOf   func(acceptedName string) []*definition
 }
 
 // Start registers the controller.
 func Start(env *control.Env) {
 	c := &controller{env: env, definitions: control.ViewOf[*definition](env, kinds.CustomResourceDefinition)}
-	c.inGroup = c.definitions.Index(func(crd *definition) []string { return []string{crd.Spec.Group} })
+	c.holdersOf = c.definitions.Index(acceptedNames)
+	waitingIn := c.definitions.Index(func(crd *definition) []string {
+		if apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.NamesAccepted) {
+			return nil
+		}
+		return []string{crd.Spec.Group}
+	})
 	queue := env.Loop.Register("customresourcedefinition", c.reconcile)
 	c.definitions.Observe(func(old, crd *definition) {
 		c.syncCatalog(old, crd)
 		changed := control.LastKnown(old, crd)
 		queue.Add(store.KeyOf(changed))
 		// The write may have freed a name that another definition is waiting for.
-		for _, other := range c.inGroup(changed.Spec.Group) {
-			if !apihelpers.IsCRDConditionTrue(other, apiextensionsv1.NamesAccepted) {
-				queue.Add(store.KeyOf(other))
-			}
+		for _, other := range waitingIn(changed.Spec.Group) {
+			queue.Add(store.KeyOf(other))
 		}
 	})
 	env.Store.Observe(func(table *store.Table, _, obj store.Object) {

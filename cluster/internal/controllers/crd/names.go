@@ -3,27 +3,40 @@ package crd
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
-	"k8s.io/apimachinery/pkg/util/sets"
 )
+
+// nameKind is one of the two sets of a group's names, within which they must differ.
+type nameKind string
+
+const (
+	resources nameKind = "resource"
+	kindNames nameKind = "kind"
+)
+
+func (k nameKind) key(crd *definition, name string) string {
+	return crd.Spec.Group + "/" + string(k) + "/" + name
+}
+
+func acceptedNames(crd *definition) []string {
+	names := crd.Status.AcceptedNames
+	keys := []string{kindNames.key(crd, names.Kind), kindNames.key(crd, names.ListKind)}
+	for _, name := range append([]string{names.Plural, names.Singular}, names.ShortNames...) {
+		keys = append(keys, resources.key(crd, name))
+	}
+	return keys
+}
 
 // acceptNames gives a definition each name that no other in its group has. It is established once it has them all.
 func (c *controller) acceptNames(crd *definition) {
-	resources := sets.New[string]()
-	kindNames := sets.New[string]()
-	for _, other := range c.inGroup(crd.Spec.Group) {
-		if names := other.Status.AcceptedNames; other.Name != crd.Name {
-			resources.Insert(names.Plural, names.Singular).Insert(names.ShortNames...)
-			kindNames.Insert(names.Kind, names.ListKind)
-		}
-	}
 	var reason, message string // of the last conflict
-	checkAvailable := func(part string, taken sets.Set[string], names ...string) bool {
+	checkAvailable := func(part string, among nameKind, names ...string) bool {
 		var conflicts []error
 		for _, name := range names {
-			if taken.Has(name) {
+			if slices.ContainsFunc(c.holdersOf(among.key(crd, name)), func(other *definition) bool { return other.Name != crd.Name }) {
 				conflicts = append(conflicts, fmt.Errorf("%q is already in use", name))
 			}
 		}

@@ -72,7 +72,7 @@ func (c *controller) syncUnboundClaim(claim *corev1.PersistentVolumeClaim) error
 		return c.Bind(claim, volume)
 	}
 	// A claim made while there was no default class gets the one that has appeared since.
-	defaultClass := admission.DefaultStorageClass(c.env.Store)
+	defaultClass := c.env.API.Admission.DefaultStorageClass()
 	if defaultClass != nil && !storagehelpers.PersistentVolumeClaimHasClass(claim) {
 		_, err := c.Claims.Edit(claim, func(claim *corev1.PersistentVolumeClaim) {
 			claim.Spec.StorageClassName = &defaultClass.Name

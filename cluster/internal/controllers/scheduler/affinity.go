@@ -68,7 +68,7 @@ func (c *cycleState) preFilterPodAffinity() {
 		if !s.coversNamespace(&existing.affinityTerm, c.Namespace) {
 			continue
 		}
-		s.domains(&existing.domainCounts)
+		existing.domains()
 		if existing.isRequiredAntiAffinity() {
 			c.existingAntiAffinityCounts = append(c.existingAntiAffinityCounts, &existing.domainCounts)
 		} else {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds/podspec"
 	"github.com/starkube/starkube/cluster/internal/api/store"
-	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/sim/sorted"
 	"github.com/starkube/starkube/internal/podstate"
 )
@@ -149,69 +147,6 @@ func (s *Scheduler) trackUnschedulable(old, pod *corev1.Pod) {
 	alike.messages[failure.Message]++
 	if len(alike.messages) > 1 {
 		alike.shortage = nil
-	}
-}
-
-// retry tries the pods of a group again, the most important first. It passes over those that are known to fit nowhere
-// and already say why, so a long queue of like pods costs no more than a short one. Many pods whose reason has changed, as it
-// does with each new node, get the new one after the real scheduler's shortest back-off.
-func (s *Scheduler) retry(group string) {
-	const backoff = time.Second
-	mayPutOff := group != outdated
-	if !mayPutOff {
-		group = allUnschedulable
-	}
-	// next holds the next pod of each signature. Those passed over come back when a pod is placed.
-	next := sorted.New(comparePriority)
-	var passedOver []*alikePods
-	for _, alike := range s.groups[group] {
-		if s.stillLacksRoom(alike) {
-			passedOver = append(passedOver, alike)
-		} else {
-			first, _ := alike.pods.First()
-			next.Put(first)
-		}
-	}
-	for pod, ok := next.First(); ok; pod, ok = next.First() {
-		next.Delete(pod)
-		key := store.KeyOf(pod)
-		alike := s.byKey[key]
-		if alike == nil { // it has gone while a webhook was answering
-			s.retries.Add(store.Key{Name: group})
-			continue
-		}
-		if s.stillLacksRoom(alike) {
-			passedOver = append(passedOver, alike)
-			continue
-		}
-		s.env.Loop.Passes++
-		if result, err := s.reconcile(key); err != nil || result != (control.Result{}) {
-			s.queue.Add(key) // for a timer of its own
-		}
-		resumed := []*alikePods{alike}
-		switch message, fails := s.failures[alike.signature]; {
-		case s.failures == nil:
-			passedOver = slices.DeleteFunc(passedOver, func(other *alikePods) bool {
-				comesBack := !s.stillLacksRoom(other)
-				if comesBack {
-					resumed = append(resumed, other)
-				}
-				return comesBack
-			})
-		case fails && alike.messages[message] < alike.pods.Len() && alike.pods.Len() > fewPods && mayPutOff:
-			s.queue.AddBy(store.Key{Name: outdated}, s.env.Clock.Now().Add(backoff))
-			fallthrough
-		case fails && alike.messages[message] == alike.pods.Len():
-			if _, hasMore := alike.pods.After(pod); hasMore {
-				passedOver = append(passedOver, alike)
-			}
-			continue
-		}
-		for _, alike := range resumed {
-			if following, ok := alike.pods.After(pod); ok {
-				next.Put(following)
-			}
-		}
 	}
 }
 

@@ -20,8 +20,6 @@ import (
 type cache struct {
 	byName map[string]*nodeInfo
 	sorted []*nodeInfo // the nodes that exist, or nil until they are asked for
-	// topologyVersion changes when a node comes or goes, or its labels or taints change.
-	topologyVersion int
 	// softTaints counts the nodes' PreferNoSchedule taints.
 	softTaints      int
 	existingTerms   map[termID]*existingTerm
@@ -87,12 +85,33 @@ func (c *cache) nodes() []*nodeInfo {
 	return c.sorted
 }
 
-func (c *cache) trackNode(name string, obj *corev1.Node) {
-	n := c.node(name)
-	if n.Node == nil || obj == nil || !maps.Equal(n.Labels, obj.Labels) || !slices.Equal(n.taints, obj.Spec.Taints) {
-		c.topologyVersion++
-		c.tallies = tallies{}
+// trackNode moves a node's pods between topology domains, if its labels or taints have changed.
+func (s *Scheduler) trackNode(name string, obj *corev1.Node) {
+	n := s.node(name)
+	if n.Node != nil && obj != nil && maps.Equal(n.Labels, obj.Labels) && slices.Equal(n.taints, obj.Spec.Taints) {
+		s.setNode(name, obj)
+		return
 	}
+	pods := slices.DeleteFunc(s.env.PodsOn(name), func(pod *corev1.Pod) bool { return !occupiesNode(pod) })
+	count := func(sign int) {
+		for _, pod := range pods {
+			s.countOnNode(pod, sign)
+			s.countInTallies(pod, n, sign)
+		}
+	}
+	count(-1)
+	for _, eligible := range s.tallies.eligible {
+		eligible.remove(n)
+	}
+	s.setNode(name, obj)
+	for _, eligible := range s.tallies.eligible {
+		eligible.consider(n)
+	}
+	count(1)
+}
+
+func (c *cache) setNode(name string, obj *corev1.Node) {
+	n := c.node(name)
 	if c.sorted != nil {
 		i, found := slices.BinarySearchFunc(c.sorted, name, func(n *nodeInfo, name string) int { return cmp.Compare(n.Name, name) })
 		if obj == nil {

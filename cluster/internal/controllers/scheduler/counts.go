@@ -18,9 +18,8 @@ const maxTallies = 8192
 type domainCounts struct {
 	key    string
 	byNode map[*nodeInfo]int
-	// byDomain follows from byNode, as of one version of the nodes' labels.
+	// byDomain follows from byNode, and is nil until it is first needed.
 	byDomain map[string]int
-	version  int
 }
 
 func newDomainCounts(key string) domainCounts {
@@ -45,11 +44,10 @@ func (d *domainCounts) on(n *nodeInfo) int {
 	return n.lastCount
 }
 
-// domains returns the counts by the label's value. They follow add, until a node changes.
-func (c *cache) domains(d *domainCounts) map[string]int {
-	if d.byDomain == nil || d.version != c.topologyVersion {
+// domains returns the counts by the label's value. They follow add from then on.
+func (d *domainCounts) domains() map[string]int {
+	if d.byDomain == nil {
 		d.byDomain = map[string]int{}
-		d.version = c.topologyVersion
 		for n, count := range d.byNode {
 			if value, ok := n.label(d.key); ok {
 				d.byDomain[value] += count
@@ -83,7 +81,7 @@ type tally struct {
 	lowest int
 }
 
-// tallies are dropped when the labels or taints of a node change, or the labels of a namespace.
+// tallies are dropped when the labels of a namespace change.
 type tallies struct {
 	byID       map[tallyID]*tally
 	bySelector store.Selectors[*tally]
@@ -105,7 +103,7 @@ func (s *Scheduler) tallyOf(key string, eligible *eligibleNodes, terms ...affini
 		return known
 	}
 	t := &tally{domainCounts: newDomainCounts(key), terms: terms, eligible: eligible, domainsWith: map[int]int{}}
-	s.domains(&t.domainCounts)
+	t.domains()
 	s.forEachMatchingPod(&terms[0], func(pod *corev1.Pod, n *nodeInfo) { s.countIn(t, pod, n, 1) })
 	if s.tallies.byID == nil {
 		s.tallies.byID = map[tallyID]*tally{}

@@ -7,7 +7,7 @@
 //  4. Bind reserves the pod's volumes and writes its spec.nodeName.
 //  5. If no node is feasible, PostFilter tries to make room by preempting pods of lower priority (preemption.go).
 //
-// A pod that stays unschedulable is tried again when something changes that could help it (queue.go), and one try
+// A pod that stays unschedulable is tried again when something changes that could help it (queue.go, retry.go), and one try
 // stands for all the pods that are alike (alike.go) or, while nodes lack room, for later tries (shortage.go). What each node and each topology domain holds is kept in running
 // totals (cache.go, counts.go), and a node remembers why it is too full (verdicts.go).
 //

@@ -23,8 +23,25 @@ type spreadConstraint struct {
 
 // eligibleNodes are those that take part in a constraint.
 type eligibleNodes struct {
-	nodes   map[*nodeInfo]bool
-	domains int
+	topologyKey string
+	admits      func(*nodeInfo) bool
+	nodes       map[*nodeInfo]bool
+	// domains counts them by the value of the key.
+	domains map[string]int
+}
+
+func (e *eligibleNodes) consider(n *nodeInfo) {
+	if n.Node != nil && e.admits(n) {
+		e.nodes[n] = true
+		adjust(e.domains, n.Labels[e.topologyKey], 1)
+	}
+}
+
+func (e *eligibleNodes) remove(n *nodeInfo) {
+	if e.nodes[n] {
+		delete(e.nodes, n)
+		adjust(e.domains, n.Labels[e.topologyKey], -1)
+	}
 }
 
 // buildSpreadConstraints works out the pod's hard constraints, or its soft ones.
@@ -76,15 +93,16 @@ func (c *cycleState) eligibleFor(s *spreadConstraint, all []spreadConstraint) *e
 	if known := kept.eligible[s.eligibilityID]; known != nil {
 		return known
 	}
-	eligible := &eligibleNodes{nodes: map[*nodeInfo]bool{}}
-	domains := map[string]bool{}
-	for _, n := range c.scheduler.nodes() {
-		if hasEveryKey(n, all) && c.isEligible(s, n) {
-			eligible.nodes[n] = true
-			domains[n.Labels[s.TopologyKey]] = true
-		}
+	pod := &cycleState{Pod: c.Pod, podInfo: c.podInfo} // c is used again for the next
+	eligible := &eligibleNodes{
+		topologyKey: s.TopologyKey,
+		admits:      func(n *nodeInfo) bool { return hasEveryKey(n, all) && pod.isEligible(s, n) },
+		nodes:       map[*nodeInfo]bool{},
+		domains:     map[string]int{},
 	}
-	eligible.domains = len(domains)
+	for _, n := range c.scheduler.nodes() {
+		eligible.consider(n)
+	}
 	if kept.eligible == nil {
 		kept.eligible = map[string]*eligibleNodes{}
 	}
@@ -110,8 +128,8 @@ func (c *cycleState) isEligible(s *spreadConstraint, n *nodeInfo) bool {
 
 // globalMinimum is the count that skew is measured from.
 func (s *spreadConstraint) globalMinimum() int {
-	hasEmptyDomain := len(s.byDomain) < s.eligible.domains
-	if hasEmptyDomain || s.eligible.domains < int(ptr.Deref(s.MinDomains, 1)) {
+	hasEmptyDomain := len(s.byDomain) < len(s.eligible.domains)
+	if hasEmptyDomain || len(s.eligible.domains) < int(ptr.Deref(s.MinDomains, 1)) {
 		return 0
 	}
 	return s.lowest
@@ -176,7 +194,7 @@ func scoreDefaultSpread(c *cycleState, nodes []*nodeInfo, scores []float64) {
 		hasZones = hasZones || n.zone != ""
 	}
 	if hasZones {
-		addSpreadPenalties(scores, nodes, corev1.LabelTopologyZone, zoneSkew, c.scheduler.domains(replicas))
+		addSpreadPenalties(scores, nodes, corev1.LabelTopologyZone, zoneSkew, replicas.domains())
 	}
 	normalizePenalties(scores)
 }
