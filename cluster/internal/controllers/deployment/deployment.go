@@ -154,8 +154,10 @@ func (r *rollout) activeSets() []*appsv1.ReplicaSet {
 
 // compareAges breaks ties by revision, since virtual time often stands still between two templates.
 func compareAges(a, b *appsv1.ReplicaSet) int {
-	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(revisionOf(a), revisionOf(b)),
-		cmp.Compare(a.Name, b.Name))
+	if order := a.CreationTimestamp.Compare(b.CreationTimestamp.Time); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(revisionOf(a), revisionOf(b)), cmp.Compare(a.Name, b.Name))
 }
 
 func specReplicas(set *appsv1.ReplicaSet) int32      { return *set.Spec.Replicas }
