@@ -1,6 +1,6 @@
 # What is kept in running accounts, or worked out only on demand, must equal what a look at everything would give.
 
-load("@stdlib//manifests.star", "deployment", "pod", "service")
+load("@stdlib//manifests.star", "claim", "deployment", "pod", "service")
 
 def expect_endpoints_of_ready_pods():
     settle()
@@ -106,6 +106,17 @@ def test_spreading_follows_a_node_into_another_zone():
     assert.eq(len(get("pods", field_selector = "spec.nodeName=")), 1)
     label("node/lab-worker3", {zone: "a"}, overwrite = True)
     assert.eq(len(get("pods", field_selector = "spec.nodeName=")), 0)
+
+def test_a_new_volume_goes_to_the_first_claim_that_can_take_it():
+    for name, disk in [("a", "slow"), ("b", "fast"), ("c", None)]:
+        made = claim(name, storage_class = "manual")
+        if disk:
+            made["spec"]["selector"] = {"matchLabels": {"disk": disk}}
+        apply(made)
+    for name, disk in [("first", "fast"), ("second", "fast"), ("spare", "fast"), ("third", "slow")]:
+        spec = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/" + name}, "storageClassName": "manual"}
+        apply({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name, "labels": {"disk": disk}}, "spec": spec})
+    assert.eq([c.spec.volumeName for c in get("pvc")], ["third", "first", "second"])
 
 def test_a_container_has_the_services_of_its_start():
     apply(service("early"))

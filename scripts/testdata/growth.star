@@ -342,6 +342,15 @@ def volumes_after_their_claims(n = 100):
         apply(volume(name, "manual"))
     expect_running(n)
 
+def volumes_chosen_by_label(n = 100):
+    for i, name in enumerate(names(n)):
+        made = claim(name, storage_class = "manual")
+        made["spec"]["selector"] = {"matchLabels": {"disk": "app-%d" % (n - 1 - i)}}
+        offered = volume(name, "manual")
+        offered["metadata"]["labels"] = {"disk": name}
+        apply([made, offered])
+    assert.eq(get("pvc/app-0").spec.volumeName, "app-%d" % (n - 1))
+
 def local_volumes(n = 30):
     cluster(workers = n)
     apply({

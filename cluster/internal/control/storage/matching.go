@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/internal/labelselector"
 )
 
 // WaitsForConsumer reports whether the claim's class binds it only once a pod that uses it has a node.
@@ -86,18 +88,12 @@ func (s *Storage) FindBestMatch(
 			return match(volume)
 		}
 	}
-	groups := []volumeGroup{{class: class, isAll: true}}
-	if node != nil {
-		groups = []volumeGroup{{class: class}, {class: class, host: node.Labels[corev1.LabelHostname]}}
-	} else if delayed {
+	if node == nil && delayed {
 		return nil
 	}
 	var best *corev1.PersistentVolume
-	for _, group := range groups {
-		if s.free[group] == nil {
-			continue
-		}
-		for volume := range s.free[group].All() {
+	for _, candidates := range s.candidatesFor(claim, node) {
+		for volume := range candidates {
 			if best != nil && compareVolumes(best, volume) <= 0 {
 				break
 			}
@@ -105,6 +101,32 @@ func (s *Storage) FindBestMatch(
 		}
 	}
 	return best
+}
+
+// fewSelected is how many volumes are worth sorting for a claim that selects them.
+const fewSelected = 32
+
+// candidatesFor returns lists that hold every free volume which a claim could take, each with the best first.
+func (s *Storage) candidatesFor(claim *corev1.PersistentVolumeClaim, node *corev1.Node) (lists []iter.Seq[*corev1.PersistentVolume]) {
+	if claim.Spec.Selector != nil {
+		selector := labelselector.Of(claim.Spec.Selector)
+		if s.Volumes.Table.MaxCount(store.Range{Labels: selector}) <= fewSelected {
+			free := slices.DeleteFunc(s.Volumes.Select("", selector), func(v *corev1.PersistentVolume) bool { return v.Spec.ClaimRef != nil })
+			slices.SortFunc(free, compareVolumes)
+			return append(lists, slices.Values(free))
+		}
+	}
+	class := storagehelpers.GetPersistentVolumeClaimClass(claim)
+	groups := []volumeGroup{{class: class, isAll: true}}
+	if node != nil {
+		groups = []volumeGroup{{class: class}, {class: class, host: node.Labels[corev1.LabelHostname]}}
+	}
+	for _, group := range groups {
+		if free := s.free[group]; free != nil {
+			lists = append(lists, free.All())
+		}
+	}
+	return lists
 }
 
 // volumeGroup is some of a class's volumes: all, those that are tied to a host name, or with none those that are not.

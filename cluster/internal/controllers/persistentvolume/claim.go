@@ -1,7 +1,6 @@
 package persistentvolume
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -100,19 +99,4 @@ func (c *controller) markClaimLost(claim *corev1.PersistentVolumeClaim, reason, 
 	lost := *claim
 	lost.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimLost}
 	return c.Claims.UpdateStatus(&lost)
-}
-
-// offer has the pending claims that could take a free volume look again, until one has.
-func (c *controller) offer(volume *corev1.PersistentVolume) (errs error) {
-	for _, claim := range c.claimsIn(string(corev1.ClaimPending)) {
-		if claim.Spec.VolumeName != "" || storage.Mismatch(volume, claim) != "" || c.WaitsForConsumer(claim) {
-			continue
-		}
-		_, err := c.reconcileClaim(store.KeyOf(claim))
-		errs = errors.Join(errs, err)
-		if now, _ := c.Volumes.Get(store.KeyOf(volume)); now != volume {
-			break
-		}
-	}
-	return errs
 }

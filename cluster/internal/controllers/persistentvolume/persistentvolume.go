@@ -26,16 +26,16 @@ import (
 
 type controller struct {
 	*storage.Storage
-	env    *control.Env
-	events events.Source
-	// claimsIn returns the claims in a phase.
-	claimsIn func(phase string) []*corev1.PersistentVolumeClaim
+	env     *control.Env
+	events  events.Source
+	seekers *seekers
 }
 
 // Start runs the controllers.
 func Start(env *control.Env, shared *storage.Storage) {
 	c := &controller{Storage: shared, env: env, events: env.Events.From("persistentvolume-controller")}
-	c.claimsIn = c.Claims.Index(func(claim *corev1.PersistentVolumeClaim) []string { return []string{string(claim.Status.Phase)} })
+	c.seekers = trackSeekers(c.Claims)
+	claimsIn := c.Claims.Index(func(claim *corev1.PersistentVolumeClaim) []string { return []string{string(claim.Status.Phase)} })
 	claims := env.Loop.Register("claim-binder", c.reconcileClaim)
 	volumes := env.Loop.Register("volume-reclaimer", c.reconcileVolume)
 	naming := c.Claims.SpecIndex(func(claim *corev1.PersistentVolumeClaim) []string { return []string{claim.Spec.VolumeName} })
@@ -47,7 +47,7 @@ func Start(env *control.Env, shared *storage.Storage) {
 
 	claims.Watch(c.Claims.Table)
 	volumes.Watch(c.Volumes.Table)
-	c.Classes.Observe(func(_, _ *storagev1.StorageClass) { retry(c.claimsIn(string(corev1.ClaimPending))) })
+	c.Classes.Observe(func(_, _ *storagev1.StorageClass) { retry(claimsIn(string(corev1.ClaimPending))) })
 	c.Claims.Observe(func(old, claim *corev1.PersistentVolumeClaim) {
 		if name := control.LastKnown(old, claim).Spec.VolumeName; name != "" {
 			volumes.Add(store.Key{Name: name})

@@ -139,7 +139,7 @@ func (s *Scheduler) trackUnschedulable(old, pod *corev1.Pod) {
 		}
 	}
 	// A pod that waits for its own claim to be made or bound is queued when that is written.
-	if len(podstate.Claims(pod)) > 0 && !strings.HasSuffix(failure.Message, preFilterEnding) {
+	if mentionsVolumes(failure.Message) && !strings.HasSuffix(failure.Message, preFilterEnding) {
 		s.groups[waitingForVolumes][signature] = alike
 	}
 	s.byKey[store.KeyOf(pod)] = alike

@@ -26,6 +26,11 @@ func explainPreFilterRejection(nodes int, rejection string) string {
 	return unavailable(nodes, rejection) + preFilterEnding
 }
 
+// mentionsVolumes reports whether a message has a reason from one of the filters for volumes, all of which use the word.
+func mentionsVolumes(message string) bool {
+	return strings.Contains(message, "volume") || strings.Contains(message, "Volume")
+}
+
 func unavailable(nodes int, status string) string {
 	return "0/" + strconv.Itoa(nodes) + " nodes are available: " + status + "."
 }

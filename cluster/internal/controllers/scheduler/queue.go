@@ -59,9 +59,14 @@ func (s *Scheduler) watchForRetries() {
 			}
 		}
 	})
+	s.namespaces.Observe(func(old, namespace *corev1.Namespace) {
+		if isRelabelled(old, namespace) {
+			s.failures = nil
+			retry(allUnschedulable)
+		}
+	})
 	for kind, group := range map[*kinds.Kind]string{
 		kinds.Node:                  allUnschedulable,
-		kinds.Namespace:             allUnschedulable,
 		kinds.PersistentVolumeClaim: waitingForVolumes,
 		kinds.PersistentVolume:      waitingForVolumes,
 		kinds.StorageClass:          allUnschedulable,
@@ -76,6 +81,11 @@ func (s *Scheduler) watchForRetries() {
 			retry(group)
 		})
 	}
+}
+
+// isRelabelled is false for a namespace that comes or goes, since it has no pods then.
+func isRelabelled(old, namespace *corev1.Namespace) bool {
+	return old != nil && namespace != nil && !store.SameLabels(old, namespace)
 }
 
 // enqueueGroup gives each of a few pods its own place in the queue, and many one place together.

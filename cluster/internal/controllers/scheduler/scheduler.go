@@ -19,7 +19,6 @@ package scheduler
 import (
 	"errors"
 	"fmt"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -99,7 +98,7 @@ func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 	s.pods.Observe(s.trackTallies)
 	s.pods.Observe(s.dropVerdicts)
 	s.namespaces.Observe(func(old, namespace *corev1.Namespace) {
-		if old == nil || namespace == nil || !maps.Equal(old.Labels, namespace.Labels) {
+		if isRelabelled(old, namespace) {
 			s.tallies = tallies{}
 			s.podInfos.Forget() // and so the verdicts, which a nominated pod's namespaceSelector may have shaped
 		}
