@@ -232,7 +232,14 @@ func (sh *shell) fields(words ...*syntax.Word) (fields []string) {
 // braces expands {a,b} and {1..5}, which only bash does.
 func (sh *shell) braces(word *syntax.Word) (words []*syntax.Word) {
 	own := *word
-	if sh.dialect != bash || !syntax.SplitBraces(&own) {
+	if sh.dialect != bash {
+		return []*syntax.Word{word}
+	}
+	if countBraces(word) > maxBraces {
+		sh.fatal(sh.failureStatus(), "a word has more than the limit of %d braces", maxBraces)
+		return nil
+	}
+	if !syntax.SplitBraces(&own) {
 		return []*syntax.Word{word}
 	}
 	for alternative, err := range expand.BracesSeq(&expand.Config{}, &own) {
@@ -243,6 +250,18 @@ func (sh *shell) braces(word *syntax.Word) (words []*syntax.Word) {
 		words = append(words, alternative)
 	}
 	return words
+}
+
+// maxBraces bounds the library's work, which grows with the square of their number and cannot be interrupted.
+const maxBraces = 100
+
+func countBraces(word *syntax.Word) (count int) {
+	for _, part := range word.Parts {
+		if unquoted, ok := part.(*syntax.Lit); ok {
+			count += strings.Count(unquoted.Value, "{")
+		}
+	}
+	return count
 }
 
 // separators is the value of IFS.
