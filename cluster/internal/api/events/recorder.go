@@ -28,12 +28,13 @@ const (
 
 // Recorder writes the events of one cluster.
 type Recorder struct {
-	clock      *clock.Clock
-	store      *store.Store
-	table      *store.Table
-	namespaces *store.Table
-	backlog    Backlog
-	lastKind   *schema.GroupVersionKind
+	clock *clock.Clock
+	store *store.Store
+	table *store.Table
+	// terminating has the namespaces that are being deleted.
+	terminating *store.Index
+	backlog     Backlog
+	lastKind    *schema.GroupVersionKind
 	// Memory is exported to be saved.
 	Memory Memory
 }
@@ -57,9 +58,15 @@ type Source struct {
 // NewRecorder returns a recorder that writes to s.
 func NewRecorder(s *store.Store, c *clock.Clock) *Recorder {
 	r := &Recorder{
-		clock: c, store: s, table: s.Table(kinds.Event.Resource()), namespaces: s.Table(kinds.Namespace.Resource()),
+		clock: c, store: s, table: s.Table(kinds.Event.Resource()),
 		Memory: Memory{Subjects: map[string]*subject{}},
 	}
+	r.terminating = s.Table(kinds.Namespace.Resource()).Index(func(namespace store.Object) []string {
+		if namespace.GetDeletionTimestamp() == nil {
+			return nil
+		}
+		return []string{namespace.GetName()}
+	})
 	r.table.DeferWrites(r.CatchUp)
 	return r
 }
@@ -93,7 +100,7 @@ func (s Source) Warning(obj kinds.Object, reason, message string) {
 // Record reports an event about obj, or about the part of it at fieldPath.
 func (s Source) Record(obj kinds.Object, fieldPath, eventType, reason, message string) {
 	r, now := s.recorder, s.recorder.clock.Now()
-	if namespace, ok := r.namespaces.Get(store.Key{Name: obj.GetNamespace()}); ok && namespace.GetDeletionTimestamp() != nil {
+	if r.terminating.Count(obj.GetNamespace()) > 0 {
 		return // nothing can be created there
 	}
 	kind := obj.GetObjectKind().GroupVersionKind()

@@ -127,6 +127,9 @@ func (c *podCounts) addReadiness(pod *corev1.Pod, sign int32, now time.Time) {
 
 // updateCounts moves a pod that was written out of the counts that it was in, and into those that it is in now.
 func (c *controller[T]) updateCounts(old, pod *corev1.Pod) {
+	if len(c.counts) == 0 {
+		return
+	}
 	before := c.countsOf(old)
 	after := c.countsOf(pod)
 	if before == nil && after == nil {
@@ -149,7 +152,7 @@ func (c *controller[T]) updateCounts(old, pod *corev1.Pod) {
 
 // countsOf returns the counts that include a pod, or nil.
 func (c *controller[T]) countsOf(pod *corev1.Pod) *podCounts {
-	if pod == nil || len(c.counts) == 0 || !podstate.IsActive(pod) {
+	if pod == nil || !podstate.IsActive(pod) {
 		return nil
 	}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {

@@ -131,14 +131,15 @@ func (c *controller[T]) createPods(set T, n int) error {
 	create := c.pods.Series(func() *corev1.Pod { return ownership.NewPod(set, &c.asSet(set).Spec.Template) })
 	for range n {
 		pod, err := create()
-		if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		switch {
+		case err == nil:
+			c.events.Normal(set, "SuccessfulCreate", "Created pod: "+pod.Name)
+		case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 			return nil
-		}
-		if err != nil {
+		default:
 			c.events.Warning(set, "FailedCreate", fmt.Sprintf("Error creating: %v", err))
 			return err
 		}
-		c.events.Normal(set, "SuccessfulCreate", "Created pod: "+pod.Name)
 	}
 	return nil
 }

@@ -90,5 +90,7 @@ func (v Value) Digest() string {
 		v = v.Next()
 		binary.BigEndian.PutUint64(part, uint64(v))
 	}
-	return hex.EncodeToString(digest[:])
+	var digits [64]byte
+	hex.Encode(digits[:], digest[:])
+	return string(digits[:])
 }
