@@ -56,7 +56,8 @@ func NewRBAC(s *store.Store) RBAC {
 // subjectKey names a user or a group in the bindings of a namespace, or with none in those of the cluster.
 func subjectKey(subject rbacv1.Subject, namespace string) string {
 	if subject.Kind == rbacv1.ServiceAccountKind {
-		subject = rbacv1.Subject{Kind: rbacv1.UserKind, Name: serviceaccount.MakeUsername(cmp.Or(subject.Namespace, namespace), subject.Name)}
+		subject.Kind = rbacv1.UserKind
+		subject.Name = serviceaccount.MakeUsername(cmp.Or(subject.Namespace, namespace), subject.Name)
 	}
 	return namespace + "/" + subject.Kind + "/" + subject.Name
 }

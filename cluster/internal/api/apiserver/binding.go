@@ -46,7 +46,7 @@ func (s *Server) Bind(key store.Key, node string, options Options) error {
 	pod.Status.NominatedNodeName = ""
 	s.setCondition(&pod, corev1.PodCondition{Type: corev1.PodScheduled})
 	if !options.DryRun {
-		s.table(kinds.Pod).PutMoved(&pod, s.PodsByNode)
+		s.table(kinds.Pod).PutStatusAnd(&pod, s.PodsByNode)
 	}
 	return nil
 }

@@ -11,8 +11,8 @@ func (t *Table) Put(obj Object) { t.put(obj, t.indexes) }
 // PutStatus is Put for an object that differs from the stored one only in its status and annotations.
 func (t *Table) PutStatus(obj Object) { t.put(obj, t.statusIndexes) }
 
-// PutMoved is PutStatus for an object that also differs in what one index alone depends on.
-func (t *Table) PutMoved(obj Object, index *Index) {
+// PutStatusAnd is PutStatus for an object that also differs in what one index alone depends on, such as a pod's node.
+func (t *Table) PutStatusAnd(obj Object, index *Index) {
 	t.put(obj, append(slices.Clip(t.statusIndexes), index))
 }
 

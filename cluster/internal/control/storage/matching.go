@@ -111,7 +111,8 @@ func (s *Storage) candidatesFor(claim *corev1.PersistentVolumeClaim, node *corev
 	if claim.Spec.Selector != nil {
 		selector := labelselector.Of(claim.Spec.Selector)
 		if s.Volumes.Table.MaxCount(store.Range{Labels: selector}) <= fewSelected {
-			free := slices.DeleteFunc(s.Volumes.Select("", selector), func(v *corev1.PersistentVolume) bool { return v.Spec.ClaimRef != nil })
+			isTaken := func(volume *corev1.PersistentVolume) bool { return volume.Spec.ClaimRef != nil }
+			free := slices.DeleteFunc(s.Volumes.Select("", selector), isTaken)
 			slices.SortFunc(free, compareVolumes)
 			return append(lists, slices.Values(free))
 		}

@@ -9,16 +9,16 @@ import (
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 )
 
-// nameKind is one of the two sets of a group's names, within which they must differ.
-type nameKind string
+// nameSet is one of the two sets of a group's names, within which they must differ.
+type nameSet string
 
 const (
-	resources nameKind = "resource"
-	kindNames nameKind = "kind"
+	resources nameSet = "resource"
+	kindNames nameSet = "kind"
 )
 
-func (k nameKind) key(crd *definition, name string) string {
-	return crd.Spec.Group + "/" + string(k) + "/" + name
+func (s nameSet) key(crd *definition, name string) string {
+	return crd.Spec.Group + "/" + string(s) + "/" + name
 }
 
 func acceptedNames(crd *definition) []string {
@@ -33,7 +33,7 @@ func acceptedNames(crd *definition) []string {
 // acceptNames gives a definition each name that no other in its group has. It is established once it has them all.
 func (c *controller) acceptNames(crd *definition) {
 	var reason, message string // of the last conflict
-	checkAvailable := func(part string, among nameKind, names ...string) bool {
+	checkAvailable := func(part string, among nameSet, names ...string) bool {
 		var conflicts []error
 		for _, name := range names {
 			if slices.ContainsFunc(c.holdersOf(among.key(crd, name)), func(other *definition) bool { return other.Name != crd.Name }) {

@@ -7,9 +7,10 @@
 //  4. Bind reserves the pod's volumes and writes its spec.nodeName.
 //  5. If no node is feasible, PostFilter tries to make room by preempting pods of lower priority (preemption.go).
 //
-// A pod that stays unschedulable is tried again when something changes that could help it (queue.go, retry.go), and one try
-// stands for all the pods that are alike (alike.go) or, while nodes lack room, for later tries (shortage.go). What each node and each topology domain holds is kept in running
-// totals (cache.go, counts.go), and a node remembers why it is too full (verdicts.go).
+// A pod that stays unschedulable is tried again when something changes that could help it (queue.go, retry.go). One try
+// stands for all the pods that are alike (alike.go), and for later tries while nodes lack room (shortage.go). What each
+// node and each topology domain holds is kept in running totals (cache.go, counts.go), and a node remembers what it made
+// of a workload's last replica (verdicts.go). A pod that needs a rare label is tried only where that is (labelled.go).
 //
 // Unlike the real scheduler, this one has a fixed set of plugins and no profiles. It binds within the cycle, so it has
 // no assumed pods, and it retries without a back-off. It stops searching at a fixed number of feasible nodes rather
@@ -181,9 +182,7 @@ func (s *Scheduler) schedulePod(c *cycleState) error {
 	nominated, preemptionFailure, err := s.preempt(c, rejected)
 	message := explainFitError(nodes, histogram(rejected), len(c.Spec.ResourceClaims) > 0, preemptionFailure)
 	if nominated == "" && err == nil {
-		err = s.reportNoFit(c.Pod, message)
-		s.noteShortage(c, rejected, message)
-		return err
+		return s.reportShortage(c, rejected, message)
 	}
 	return errors.Join(err, s.reportFailure(c.Pod, corev1.PodReasonUnschedulable, nominated, message))
 }

@@ -52,14 +52,12 @@ func (c *changedNodes) add(n *nodeInfo) {
 	c.nodes = append(c.nodes, n)
 }
 
-// noteShortage follows a try that has failed, and that preemption cannot help.
-func (s *Scheduler) noteShortage(c *cycleState, rejected []filterStatus, message string) {
-	alike := s.byKey[store.KeyOf(c.Pod)]
-	if alike == nil || c.hasNominatedPods || len(c.hostPorts)+len(c.requested.scalar)+len(c.deviceRequests) > 0 {
-		return
+// findShortage explains a try that has failed, and that preemption cannot help. It returns nil if there is more to it.
+func (c *cycleState) findShortage(rejected []filterStatus) *shortage {
+	if c.hasNominatedPods || len(c.hostPorts)+len(c.requested.scalar)+len(c.deviceRequests) > 0 {
+		return nil
 	}
-	alike.shortage = nil
-	found := &shortage{wanted: c.requested, priority: c.priority, seen: s.changed.end()}
+	found := &shortage{wanted: c.requested, priority: c.priority, seen: c.scheduler.changed.end()}
 	for _, status := range rejected {
 		n := status.node
 		if c.isClosed(n) {
@@ -69,12 +67,23 @@ func (s *Scheduler) noteShortage(c *cycleState, rejected []filterStatus, message
 			found.lack = n.lacks(&found.wanted)
 		}
 		if !found.holdsOn(n) {
-			return
+			return nil
 		}
 	}
-	if alike.messages[message] == alike.pods.Len() {
-		alike.shortage = found
+	return found
+}
+
+// reportShortage is reportNoFit for a pod that every node has rejected.
+func (s *Scheduler) reportShortage(c *cycleState, rejected []filterStatus, message string) error {
+	short := c.findShortage(rejected) // first, since nodes can change while a webhook looks at the report
+	err := s.reportNoFit(c.Pod, message)
+	if alike := s.byKey[store.KeyOf(c.Pod)]; alike != nil {
+		alike.shortage = nil
+		if alike.messages[message] == alike.pods.Len() {
+			alike.shortage = short
+		}
 	}
+	return err
 }
 
 // isClosed reports whether a node rejects the pod whatever other pods it has.
