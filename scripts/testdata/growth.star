@@ -164,6 +164,19 @@ def rollout_with_min_ready_seconds(n = 150):
     settle()
     roll("deploy/web")
 
+def pods_available_one_by_one(n = 100):
+    cluster(workers = n)
+    slow = stateful(0, podManagementPolicy = "Parallel", minReadySeconds = 2 * n)
+    agents = {"selector": {"matchLabels": {"app": "agent"}}, "template": deployment("agent", "nginx")["spec"]["template"]}
+    agents["template"]["spec"]["nodeSelector"] = {"agent": "yes"}
+    apply([slow, manifest("apps/v1", "DaemonSet", "agent", agents | {"minReadySeconds": 2 * n})])
+    for i, node in enumerate(get("nodes")[1:]):
+        label(node, {"agent": "yes"})
+        scale("sts/web", i + 1)
+        sleep(1)
+    settle()
+    assert.eq([get("sts/web").status.availableReplicas, get("ds/agent").status.numberAvailable], [n, n])
+
 def relabelled_replicas(n = 200):
     cluster_for(2 * n)
     apply(web(n))

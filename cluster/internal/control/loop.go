@@ -32,8 +32,8 @@ type Result struct {
 // RequeueAfter, given as a time on the cluster's clock.
 func RequeueAt(t time.Time) Result { return Result{RequeueAt: t} }
 
-// BusyUntil asks to be called when work that is under way is done.
-func BusyUntil(t time.Time) Result { return Result{RequeueAt: t, InProgress: true} }
+// BusyUntil asks to be called when work that is under way is done. The zero time says that none is.
+func BusyUntil(t time.Time) Result { return Result{RequeueAt: t, InProgress: !t.IsZero()} }
 
 // Merge combines two results: the earlier time wins, and work is in progress if either says so.
 func (a Result) Merge(b Result) Result {

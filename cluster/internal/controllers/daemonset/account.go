@@ -3,11 +3,13 @@ package daemonset
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
 	"github.com/starkube/starkube/cluster/internal/sim/sorted"
 	"github.com/starkube/starkube/internal/podstate"
 )
@@ -29,6 +31,8 @@ type account struct {
 	placements map[string]*nodePlacement
 	// unsettled names the nodes that the next pass has to look at: they have changed, or need something done.
 	unsettled map[string]bool
+	// maturing names the nodes with a pod that is ready but not yet available, with the time at which it will be.
+	maturing clock.Deadlines[string]
 
 	// totals is the sum of the placements' counts.
 	totals counts
@@ -77,6 +81,9 @@ func (s *setSync) loadAccount(hash string) error {
 			s.unsettled[node.Name] = true
 		}
 	}
+	for _, node := range s.maturing.TakeDue(s.clock.Now()) {
+		s.unsettled[node] = true
+	}
 	for _, name := range changes.Lost {
 		s.forgetPod(name)
 	}
@@ -101,7 +108,7 @@ func (a *account) forgetPod(name string) {
 	}
 }
 
-// placeUnsettled judges the unsettled nodes anew, and returns those of them that need something done, or soon will.
+// placeUnsettled judges the unsettled nodes anew, and returns those of them that need something done.
 func (s *setSync) placeUnsettled() (busy []*nodePlacement) {
 	names := s.unsettled
 	s.unsettled = map[string]bool{}
@@ -111,6 +118,7 @@ func (s *setSync) placeUnsettled() (busy []*nodePlacement) {
 			s.candidates.Delete(old)
 		}
 		placement := s.place(name)
+		s.maturing.Set(name, s.nextAvailable(name))
 		if placement.isGone && len(s.podsOn[name]) == 0 {
 			delete(s.placements, name)
 			delete(s.podsOn, name)
@@ -135,9 +143,16 @@ func (s *setSync) isSettled(placement *nodePlacement) bool {
 	if len(placement.pods) != 1 {
 		return len(placement.pods) == 0 && !s.lacksPod(placement)
 	}
-	pod := placement.pods[0]
-	_, availableAt := podstate.Availability(pod, s.set.Spec.MinReadySeconds, s.clock.Now())
-	return placement.shouldContinueRunning && !podstate.IsFinished(pod) && availableAt.IsZero() && placement.step != mustUpdate
+	return placement.shouldContinueRunning && !podstate.IsFinished(placement.pods[0]) && placement.step != mustUpdate
+}
+
+// nextAvailable is when the next of a node's ready pods will become available, or the zero time.
+func (s *setSync) nextAvailable(node string) (next time.Time) {
+	for _, pod := range s.podsOn[node] {
+		_, at := podstate.Availability(pod, s.set.Spec.MinReadySeconds, s.clock.Now())
+		next = clock.Earlier(next, at)
+	}
+	return next
 }
 
 // comparePlacements orders nodes by name, and puts those that are gone last.

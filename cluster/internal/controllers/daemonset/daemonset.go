@@ -127,17 +127,13 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	historyErr := c.revisions.Truncate(history, *set.Spec.RevisionHistoryLimit, func(r *revision.Revision) bool {
 		return s.byHash[r.Labels[hashLabel]] > 0
 	})
-	return s.result, errors.Join(s.errs, statusErr, historyErr)
+	return s.result.Merge(control.BusyUntil(s.maturing.Next())), errors.Join(s.errs, statusErr, historyErr)
 }
 
 func (s *setSync) isUpdated(pod *corev1.Pod) bool { return pod.Labels[hashLabel] == s.hash }
 
-// isAvailable also asks for a timer if the pod soon will be.
 func (s *setSync) isAvailable(pod *corev1.Pod) bool {
-	available, at := podstate.Availability(pod, s.set.Spec.MinReadySeconds, s.clock.Now())
-	if !at.IsZero() {
-		s.result = s.result.Merge(control.BusyUntil(at))
-	}
+	available, _ := podstate.Availability(pod, s.set.Spec.MinReadySeconds, s.clock.Now())
 	return available
 }
 

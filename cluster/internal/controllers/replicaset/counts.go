@@ -1,7 +1,6 @@
 package replicaset
 
 import (
-	"cmp"
 	"maps"
 	"reflect"
 	"time"
@@ -13,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
-	"github.com/starkube/starkube/cluster/internal/sim/sorted"
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
 	"github.com/starkube/starkube/internal/labelselector"
 	"github.com/starkube/starkube/internal/podstate"
 )
@@ -24,15 +23,10 @@ type podCounts struct {
 	set                      *appsv1.ReplicaSet
 	selector, templateLabels labels.Selector
 	status                   appsv1.ReplicaSetStatus
-	// maturing holds the pods that are ready, and are not yet counted as available.
-	maturing *sorted.Set[maturingPod]
+	// maturing names the pods that are ready but not yet available, with the time at which they will be.
+	maturing clock.Deadlines[string]
 	// mismatched names the pods that the selector no longer matches. They are not counted, and are to be released.
 	mismatched sets.Set[string]
-}
-
-type maturingPod struct {
-	availableAt time.Time
-	name        string
 }
 
 // claimAndCount claims the set's pods and returns their counts.
@@ -49,10 +43,8 @@ func (c *controller[T]) claimAndCount(set T) (*podCounts, error) {
 		mismatched = append(mismatched, pod)
 	}
 	_, err := c.refs.ClaimAmong(set, mismatched, podstate.IsActive)
-	for pod, ok := counts.maturing.First(); ok && !pod.availableAt.After(c.clock.Now()); pod, ok = counts.maturing.First() {
-		counts.maturing.Delete(pod)
-		counts.status.AvailableReplicas++
-	}
+	counts.maturing.TakeDue(c.clock.Now())
+	counts.status.AvailableReplicas = counts.status.ReadyReplicas - int32(counts.maturing.Len())
 	return counts, err
 }
 
@@ -62,9 +54,6 @@ func (c *controller[T]) recount(set *appsv1.ReplicaSet) *podCounts {
 		selector:       labelselector.Of(set.Spec.Selector),
 		templateLabels: labels.SelectorFromValidatedSet(set.Spec.Template.Labels),
 		mismatched:     sets.New[string](),
-		maturing: sorted.New(func(a, b maturingPod) int {
-			return cmp.Or(a.availableAt.Compare(b.availableAt), cmp.Compare(a.name, b.name))
-		}),
 	}
 	c.counts[set.UID] = counts
 	for _, pod := range c.pods.OwnedBy(set.UID) {
@@ -85,12 +74,6 @@ func (c *podCounts) isValidFor(set *appsv1.ReplicaSet) bool {
 		reflect.DeepEqual(c.set.Spec.Selector, set.Spec.Selector)
 }
 
-// nextAvailable is when the next ready pod will have been ready for long enough to be available, or the zero time.
-func (c *podCounts) nextAvailable() time.Time {
-	next, _ := c.maturing.First()
-	return next.availableAt
-}
-
 // add counts a pod, or with a sign of -1 takes it out.
 func (c *podCounts) add(pod *corev1.Pod, sign int32, now time.Time) {
 	switch matches := c.selector.Matches(labels.Set(pod.Labels)); {
@@ -109,20 +92,15 @@ func (c *podCounts) add(pod *corev1.Pod, sign int32, now time.Time) {
 
 // addReadiness is the part of add that depends on the pod's status.
 func (c *podCounts) addReadiness(pod *corev1.Pod, sign int32, now time.Time) {
-	since := podstate.ReadySince(pod)
-	if since.IsZero() {
+	if !podstate.IsReady(pod) {
 		return
 	}
 	c.status.ReadyReplicas += sign
-	maturing := maturingPod{availableAt: since.Add(time.Duration(c.set.Spec.MinReadySeconds) * time.Second), name: pod.Name}
-	switch _, wasMaturing := c.maturing.Get(maturing); {
-	case wasMaturing:
-		c.maturing.Delete(maturing)
-	case sign > 0 && maturing.availableAt.After(now):
-		c.maturing.Put(maturing)
-	default:
-		c.status.AvailableReplicas += sign
+	var availableAt time.Time
+	if sign > 0 {
+		_, availableAt = podstate.Availability(pod, c.set.Spec.MinReadySeconds, now)
 	}
+	c.maturing.Set(pod.Name, availableAt)
 }
 
 // updateCounts moves a pod that was written out of the counts that it was in, and into those that it is in now.

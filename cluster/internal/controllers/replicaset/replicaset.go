@@ -97,13 +97,12 @@ func (c *controller[T]) reconcile(key store.Key) (control.Result, error) {
 	}
 	// These are copied before scaling changes them. The pods that it writes queue the set again.
 	status := counts.status
-	nextAvailable := counts.nextAvailable()
+	result := control.BusyUntil(counts.maturing.Next())
 
 	failureReason, err := c.manageReplicas(set, status.Replicas)
 
 	status.ObservedGeneration = set.GetGeneration()
 	status.Conditions = c.failureCondition(c.asSet(set).Status.Conditions, failureReason, err)
-	result := control.Result{RequeueAt: nextAvailable, InProgress: !nextAvailable.IsZero()}
 	return result, errors.Join(err, c.sets.UpdateStatus(c.withStatus(set, status)))
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
 	"github.com/starkube/starkube/cluster/internal/sim/sorted"
 	"github.com/starkube/starkube/internal/podstate"
 )
@@ -23,9 +24,8 @@ type members struct {
 	startOrdinal, endOrdinal int
 
 	ready int32
-	// available holds the ordinals of the pods that are, and maturing the time for those that soon will be.
-	available map[int]bool
-	maturing  map[int]time.Time
+	// maturing holds the ordinals of the pods that are ready but not yet available, with the time at which they will be.
+	maturing clock.Deadlines[int]
 	// byRevision counts the pods of each revision, and liveByRevision those that are not being deleted.
 	byRevision, liveByRevision map[string]int32
 
@@ -57,10 +57,8 @@ func (s *setSync) loadMembers() error {
 	for _, pod := range changes.Claimed {
 		s.setReplica(s.ordinalOf(pod.Name), pod)
 	}
-	for ordinal, at := range s.maturing {
-		if !s.clock.Now().Before(at) {
-			s.setReplica(ordinal, s.replicas[ordinal])
-		}
+	for _, ordinal := range s.maturing.TakeDue(s.clock.Now()) {
+		s.setReplica(ordinal, s.replicas[ordinal])
 	}
 	return nil
 }
@@ -84,8 +82,6 @@ func (s *setSync) newMembers() *members {
 	m := &members{
 		replicas:       map[int]*corev1.Pod{},
 		startOrdinal:   int(ptr.Deref(s.set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start),
-		available:      map[int]bool{},
-		maturing:       map[int]time.Time{},
 		byRevision:     map[string]int32{},
 		liveByRevision: map[string]int32{},
 		unchecked:      sorted.New(cmp.Compare[int]),
@@ -106,16 +102,12 @@ func (s *setSync) setReplica(ordinal int, pod *corev1.Pod) {
 	s.count(s.replicas[ordinal], -1)
 	s.count(pod, 1)
 	delete(s.replicas, ordinal)
-	delete(s.available, ordinal)
-	delete(s.maturing, ordinal)
+	var availableAt time.Time
 	if pod != nil {
 		s.replicas[ordinal] = pod
-		if available, at := podstate.Availability(pod, s.set.Spec.MinReadySeconds, s.clock.Now()); available {
-			s.available[ordinal] = true
-		} else if !at.IsZero() {
-			s.maturing[ordinal] = at
-		}
+		_, availableAt = podstate.Availability(pod, s.set.Spec.MinReadySeconds, s.clock.Now())
 	}
+	s.maturing.Set(ordinal, availableAt)
 	s.unchecked.Mark(ordinal, pod != nil || s.inRange(ordinal))
 	s.condemned.Mark(ordinal, pod != nil && !s.inRange(ordinal))
 	s.noteRollout(ordinal)

@@ -153,13 +153,9 @@ func (s *setSync) status() (appsv1.StatefulSetStatus, control.Result) {
 		CurrentRevision:    s.current.Name,
 		UpdateRevision:     s.update.Name,
 		ReadyReplicas:      s.ready,
-		AvailableReplicas:  int32(len(s.available)),
+		AvailableReplicas:  s.ready - int32(s.maturing.Len()),
 		CurrentReplicas:    s.liveByRevision[s.current.Name],
 		UpdatedReplicas:    s.liveByRevision[s.update.Name],
-	}
-	var result control.Result
-	for _, at := range s.maturing {
-		result = result.Merge(control.BusyUntil(at))
 	}
 	wanted := *s.set.Spec.Replicas
 	rolledOut := status.Replicas == wanted && status.UpdatedReplicas == wanted && status.ReadyReplicas == wanted
@@ -167,5 +163,5 @@ func (s *setSync) status() (appsv1.StatefulSetStatus, control.Result) {
 		status.CurrentRevision = status.UpdateRevision
 		status.CurrentReplicas = status.UpdatedReplicas
 	}
-	return status, result
+	return status, control.BusyUntil(s.maturing.Next())
 }
