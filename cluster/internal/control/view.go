@@ -1,6 +1,7 @@
 package control
 
 import (
+	"iter"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -45,6 +46,13 @@ func (v View[T]) List(namespace string) []T { return Typed[T](v.Table.List(names
 // Select is List for the objects whose labels match.
 func (v View[T]) Select(namespace string, selector labels.Selector) []T {
 	return Typed[T](v.Table.Select(namespace, selector))
+}
+
+// Scan is Select for a caller that may stop early. It must not write meanwhile.
+func (v View[T]) Scan(namespace string, selector labels.Selector) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		v.Table.Scan(store.Range{Namespace: namespace, Labels: selector})(func(obj store.Object) bool { return yield(obj.(T)) })
+	}
 }
 
 // OwnedBy returns the objects that name an owner, whether as their controller or not.

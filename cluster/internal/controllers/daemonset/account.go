@@ -140,10 +140,12 @@ func (s *setSync) placeUnsettled() (busy []*nodePlacement) {
 
 // isSettled reports whether a node needs nothing until it or its pods change, apart from its turn in a rollout.
 func (s *setSync) isSettled(placement *nodePlacement) bool {
-	if len(placement.pods) != 1 {
-		return len(placement.pods) == 0 && !s.lacksPod(placement)
+	if len(placement.pods) == 0 {
+		return !s.lacksPod(placement)
 	}
-	return placement.shouldContinueRunning && !podstate.IsFinished(placement.pods[0]) && placement.step != mustUpdate
+	isSurging := len(placement.pods) == 2 && placement.step == isUpdating && s.allowsSurge()
+	hasRightPods := isSurging || len(placement.pods) == 1 && placement.step != mustUpdate
+	return hasRightPods && placement.shouldContinueRunning && !slices.ContainsFunc(placement.pods, podstate.IsFinished)
 }
 
 // nextAvailable is when the next of a node's ready pods will become available, or the zero time.

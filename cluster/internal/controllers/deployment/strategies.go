@@ -2,12 +2,12 @@ package deployment
 
 import (
 	"math"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -85,7 +85,7 @@ func (r *rollout) recreate() error {
 		return r.scaleDownOldBy(replicas, specReplicas)
 	}
 	for _, set := range r.oldSets {
-		running := slices.ContainsFunc(r.pods.OwnedBy(set.UID), func(pod *corev1.Pod) bool { return !podstate.IsFinished(pod) })
+		running := r.pods.Table.OwnsAny(set.UID, func(pod store.Object) bool { return !podstate.IsFinished(pod.(*corev1.Pod)) })
 		if running || set.Status.Replicas > 0 {
 			return nil
 		}

@@ -1,6 +1,8 @@
 package disruption
 
 import (
+	"iter"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -47,7 +49,7 @@ func (c *podCounts) add(pod *corev1.Pod, sign int32) {
 func (c *controller) countsOf(pdb *budget) *podCounts {
 	if c.counts[pdb.UID] == nil {
 		counts := &podCounts{byController: map[controllerRef]int32{}}
-		for _, pod := range c.podsOf(pdb) {
+		for pod := range c.podsOf(pdb) {
 			counts.add(pod, 1)
 		}
 		c.counts[pdb.UID] = counts
@@ -55,8 +57,8 @@ func (c *controller) countsOf(pdb *budget) *podCounts {
 	return c.counts[pdb.UID]
 }
 
-func (c *controller) podsOf(pdb *budget) []*corev1.Pod {
-	return c.pods.Select(pdb.Namespace, labelselector.Of(pdb.Spec.Selector))
+func (c *controller) podsOf(pdb *budget) iter.Seq[*corev1.Pod] {
+	return c.pods.Scan(pdb.Namespace, labelselector.Of(pdb.Spec.Selector))
 }
 
 // count adds a pod to the counts of the budgets that select it, or with a sign of -1 takes it out. It returns their keys.

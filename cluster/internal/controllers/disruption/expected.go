@@ -85,7 +85,7 @@ func (c *controller) scaleOf(namespace string, ref controllerRef) (types.UID, in
 
 // firstScaleError returns the error of scaleOf for the first pod that has one.
 func (c *controller) firstScaleError(pdb *budget) error {
-	for _, pod := range c.podsOf(pdb) {
+	for pod := range c.podsOf(pdb) {
 		_, _, err := c.scaleOf(pod.Namespace, controllerRefOf(pod))
 		if errors.Is(err, errNoController) {
 			return fmt.Errorf("%w for pod %q", err, pod.Name)

@@ -2,6 +2,7 @@ package job
 
 import (
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -49,30 +50,34 @@ func (set intervals) appendInterval(r interval) intervals {
 	return append(set, r)
 }
 
-func (set intervals) with(index int) (merged intervals) {
-	runs := append(slices.Clone(set), interval{first: index, last: index})
-	slices.SortFunc(runs, func(a, b interval) int { return a.first - b.first })
-	for _, r := range runs {
+// with adds a number. The set must not be used afterwards.
+func (set intervals) with(index int) intervals {
+	set = slices.Insert(set, set.search(index), interval{first: index, last: index})
+	merged := set[:0]
+	for _, r := range set {
 		merged = merged.appendInterval(r)
 	}
 	return merged
 }
 
-func (set intervals) below(limit int) (kept intervals) {
-	for _, r := range set {
-		if r.first < limit {
-			kept = append(kept, interval{first: r.first, last: min(r.last, limit-1)})
-		}
+// search counts the intervals that start at or below a number.
+func (set intervals) search(index int) int {
+	return sort.Search(len(set), func(i int) bool { return set[i].first > index })
+}
+
+// below drops the numbers from limit on. The set must not be used afterwards.
+func (set intervals) below(limit int) intervals {
+	kept := set[:set.search(limit-1)]
+	if n := len(kept); n > 0 {
+		kept[n-1].last = min(kept[n-1].last, limit-1)
 	}
 	return kept
 }
 
 // nextMissing is the lowest number from the given one on that is not in the set.
 func (set intervals) nextMissing(from int) int {
-	for _, r := range set {
-		if r.first <= from && from <= r.last {
-			return r.last + 1
-		}
+	if i := set.search(from); i > 0 {
+		return max(from, set[i-1].last+1)
 	}
 	return from
 }
@@ -97,15 +102,18 @@ func (set intervals) countShared(other intervals) (n int) {
 }
 
 func (set intervals) String() string {
-	parts := make([]string, len(set))
+	text := make([]byte, 0, 8*len(set))
 	for i, r := range set {
-		parts[i] = strconv.Itoa(r.first)
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = strconv.AppendInt(text, int64(r.first), 10)
 		switch {
 		case r.last == r.first+1:
-			parts[i] += "," + strconv.Itoa(r.last)
+			text = strconv.AppendInt(append(text, ','), int64(r.last), 10)
 		case r.last != r.first:
-			parts[i] += "-" + strconv.Itoa(r.last)
+			text = strconv.AppendInt(append(text, '-'), int64(r.last), 10)
 		}
 	}
-	return strings.Join(parts, ",")
+	return string(text)
 }

@@ -36,6 +36,7 @@ type controller struct {
 	namespaces control.View[*corev1.Namespace]
 	accounts   control.View[*corev1.ServiceAccount]
 	configMaps control.View[*corev1.ConfigMap]
+	leftovers  map[namespacedTable]*leftovers
 }
 
 // Start runs the controller.
@@ -45,13 +46,15 @@ func Start(env *control.Env) {
 		namespaces: control.ViewOf[*corev1.Namespace](env, kinds.Namespace),
 		accounts:   control.ViewOf[*corev1.ServiceAccount](env, kinds.ServiceAccount),
 		configMaps: control.ViewOf[*corev1.ConfigMap](env, kinds.ConfigMap),
+		leftovers:  map[namespacedTable]*leftovers{},
 	}
 	queue := env.Loop.Register("namespace-controller", c.reconcile)
 	queue.Watch(c.namespaces.Table)
-	env.Store.Observe(func(table *store.Table, old, _ store.Object) {
+	env.Store.Observe(func(table *store.Table, old, obj store.Object) {
 		if old == nil {
 			return
 		}
+		c.updateLeftovers(table, old, obj)
 		isDefaultAccount := table == c.accounts.Table && old.GetName() == accountName
 		isRootCA := table == c.configMaps.Table && old.GetName() == rootCAName
 		namespace, ok := c.namespaces.Named("", old.GetNamespace())

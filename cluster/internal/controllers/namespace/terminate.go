@@ -71,18 +71,13 @@ func (c *controller) finalize(namespace *corev1.Namespace) error {
 }
 
 // deleteAll deletes the objects of one kind in the namespace, and adds those that are still there to remaining.
-func (c *controller) deleteAll(namespace string, kind *kinds.Kind, remaining remainingContent) (err error) {
-	view := control.ViewOf[store.Object](c.env, kind)
-	for _, obj := range view.List(namespace) {
-		if obj.GetDeletionTimestamp() == nil {
-			err = errors.Join(err, view.Delete(obj))
-		}
+func (c *controller) deleteAll(namespace string, kind *kinds.Kind, remaining remainingContent) error {
+	left, err := c.sweep(namespace, control.ViewOf[store.Object](c.env, kind))
+	if left.objects > 0 {
+		remaining.resources[kind.Plural+"."+kind.Group] += left.objects
 	}
-	for _, obj := range view.List(namespace) {
-		remaining.resources[kind.Plural+"."+kind.Group]++
-		for _, finalizer := range obj.GetFinalizers() {
-			remaining.finalizers[finalizer]++
-		}
+	for finalizer, count := range left.finalizers {
+		remaining.finalizers[finalizer] += count
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
+	"github.com/starkube/starkube/cluster/internal/sim/clock"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -50,8 +51,9 @@ type ranking map[string]*nodeRanks
 // nodeRanks are the pods on one node, by name.
 type nodeRanks struct {
 	ranks []*deletionRank
-	// order has them by who goes first, or is nil if that is not known. It is kept only if time cannot change it.
-	order []*deletionRank
+	// order has them by who goes first, or is nil if that is not known. Time cannot change it before orderExpires.
+	order        []*deletionRank
+	orderExpires time.Time
 }
 
 func (r ranking) add(pod *corev1.Pod) {
@@ -89,20 +91,20 @@ func (r ranking) find(pod *corev1.Pod) (*nodeRanks, int) {
 
 // inOrder returns the node's pods by who goes first.
 func (n *nodeRanks) inOrder(now time.Time) []*deletionRank {
-	if n.order != nil {
+	if n.order != nil && now.Before(n.orderExpires) {
 		return n.order
 	}
-	order := slices.Clone(n.ranks)
-	isTimeless := true
-	for _, rank := range order {
+	n.order = slices.Clone(n.ranks)
+	n.orderExpires = time.Time{}
+	for _, rank := range n.order {
 		rank.siblingsOnNode = 0
-		isTimeless = isTimeless && rank.readySince.Equal(order[0].readySince) && rank.createdAt.Equal(order[0].createdAt)
+		n.orderExpires = clock.Earlier(n.orderExpires, nextMagnitude(rank.createdAt, now))
+		if !rank.readySince.IsZero() {
+			n.orderExpires = clock.Earlier(n.orderExpires, nextMagnitude(rank.readySince, now))
+		}
 	}
-	slices.SortStableFunc(order, func(a, b *deletionRank) int { return compareRanks(a, b, now) })
-	if isTimeless {
-		n.order = order
-	}
-	return order
+	slices.SortStableFunc(n.order, func(a, b *deletionRank) int { return compareRanks(a, b, now) })
+	return n.order
 }
 
 func (c *controller[T]) rankingOf(set types.UID) ranking {
@@ -193,6 +195,10 @@ func compareAges(a, b *corev1.Pod, sinceA, sinceB, now time.Time) int {
 	if sinceA.Equal(sinceB) {
 		return 0
 	}
-	magnitude := func(since time.Time) int { return bits.Len64(uint64(max(now.Sub(since), 0))) }
-	return cmp.Or(cmp.Compare(magnitude(sinceA), magnitude(sinceB)), cmp.Compare(a.UID, b.UID))
+	return cmp.Or(cmp.Compare(magnitude(sinceA, now), magnitude(sinceB, now)), cmp.Compare(a.UID, b.UID))
 }
+
+func magnitude(since, now time.Time) int { return bits.Len64(uint64(max(now.Sub(since), 0))) }
+
+// nextMagnitude is when an age will reach the next power of two.
+func nextMagnitude(since, now time.Time) time.Time { return since.Add(1 << magnitude(since, now)) }

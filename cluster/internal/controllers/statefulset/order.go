@@ -53,11 +53,14 @@ func (s *setSync) createReplicas() (bool, error) {
 
 // deleteCondemned deletes the pods that are not wanted, from the highest down.
 func (s *setSync) deleteCondemned() (bool, error) {
-	for _, ordinal := range slices.DeleteFunc(slices.Collect(s.unchecked.All()), s.inRange) {
+	changed := slices.DeleteFunc(slices.Collect(s.unchecked.All()), s.inRange)
+	for _, ordinal := range changed {
 		if err := s.repairPod(ordinal); err != nil {
 			return false, err
 		}
-		s.unchecked.Delete(ordinal)
+		if s.isOrdered() {
+			s.unchecked.Delete(ordinal)
+		}
 	}
 	if highest, ok := s.condemned.Last(); ok && s.isOrdered() {
 		// In order, an unavailable pod may go only if no condemned pod below it is unavailable too.
@@ -66,12 +69,13 @@ func (s *setSync) deleteCondemned() (bool, error) {
 		}
 		return false, nil
 	}
-	for _, ordinal := range slices.Backward(slices.Collect(s.condemned.All())) {
+	for _, ordinal := range slices.Backward(changed) { // the others are being deleted already
 		if s.replicas[ordinal].DeletionTimestamp == nil {
 			if err := s.deletePod(ordinal); err != nil {
 				return false, err
 			}
 		}
+		s.unchecked.Delete(ordinal)
 	}
 	return true, nil
 }
