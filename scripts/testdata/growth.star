@@ -4,6 +4,7 @@ load("@stdlib//manifests.star", "claim", "deployment", "namespace", "pod", "pod_
 
 HOST = "kubernetes.io/hostname"
 ZONE = "topology.kubernetes.io/zone"
+GATEWAY_API = "gateway.networking.k8s.io"
 WEB = {"matchLabels": {"app": "web"}}
 BY_ONES = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
 
@@ -27,6 +28,14 @@ def stateful(replicas, **extra):
 def job_spec(seconds, cpu = "10m", **extra):
     work = pod_spec("work", "busybox", command = ["sleep", str(seconds)], restart = "Never", requests = {"cpu": cpu})
     return dict(extra, template = {"spec": work})
+
+def slow_to_start(seconds):
+    """The part of a pod's spec that has each replica take its own time to start."""
+    return {"initContainers": [{"name": "wait", "image": "busybox", "command": ["sh", "-c", "sleep $((RANDOM %% %d))" % seconds]}]}
+
+def slow_to_stop(seconds):
+    script = "trap 'sleep $((RANDOM %% %d)); exit' TERM; sleep infinity & wait" % seconds
+    return pod_spec("web", "busybox", command = ["sh", "-c", script]) | {"terminationGracePeriodSeconds": seconds + 1}
 
 def budget(name):
     return manifest("policy/v1", "PodDisruptionBudget", name, {"maxUnavailable": 1, "selector": {"matchLabels": {"app": name}}})
@@ -206,6 +215,22 @@ def daemonset_rollout(n = 100):
     settle()
     roll("ds/web")
 
+def daemonset_surge(n = 100):
+    cluster(workers = n)
+    surge = {"rollingUpdate": {"maxSurge": "50%", "maxUnavailable": 0}}
+    template = web(1, **slow_to_start(n))["spec"]["template"]
+    apply(manifest("apps/v1", "DaemonSet", "web", {"selector": WEB, "template": template, "updateStrategy": surge}))
+    rollout_status("ds/web", timeout = "100h")
+    roll("ds/web")
+
+def rollout_of_slow_pods(n = 200):
+    cluster_for(2 * n)
+    made = web(n, **slow_to_start(n))
+    made["spec"]["progressDeadlineSeconds"] = 100 * n
+    apply(made)
+    rollout_status("deploy/web", timeout = "100h")
+    roll("deploy/web")
+
 def rollout_by_ones(n = 150):
     cluster_for(n)
     apply([deployment("web", "nginx:1.26", replicas = n, strategy = BY_ONES), service("web"), budget("web")])
@@ -319,6 +344,33 @@ def foreground_deletion(n = 500):
     settle()
     delete("deploy/web", cascade = "foreground")
     expect_running(0)
+
+def pods_that_stop_one_by_one(n = 100):
+    cluster_for(4 * n)
+    slow = web(n, **slow_to_stop(n))
+    slow["spec"]["strategy"] = {"type": "Recreate"}
+    apply([namespace(name) for name in ["deleted", "orphaned", "recreated", "scaled"]])
+    apply(slow, namespace = "deleted")
+    apply([slow, budget("web")], namespace = "orphaned")
+    apply(slow, namespace = "recreated")
+    apply(stateful(n, podManagementPolicy = "Parallel", template = slow["spec"]["template"]), namespace = "scaled")
+    settle()
+    kubectl("delete namespace/deleted --wait=false")
+    kubectl("delete deploy/web -n orphaned")
+    kubectl("rollout restart deploy/web -n recreated")
+    kubectl("scale sts/web --replicas=0 -n scaled")
+    sleep(n + 60)
+    assert.eq([len(get("pods", namespace = name)) for name in ["deleted", "orphaned", "recreated", "scaled"]], [0, 0, n, 0])
+
+def finalizers_in_a_deleted_namespace(n = 400):
+    apply(namespace("full"))
+    for name in names(n):
+        apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "finalizers": ["example.com/hold"]}}, namespace = "full")
+    kubectl("delete namespace/full --wait=false")
+    sleep(10)
+    for name in names(n):
+        patch("configmap/" + name, {"metadata": {"finalizers": None}}, namespace = "full")
+    kubectl("wait --for=delete namespace/full")
 
 def namespaces_with_quotas(n = 60):
     cluster_for(2 * n)
@@ -458,22 +510,37 @@ def paths_of_one_host(n = 100):
     for name in names(n):
         assert.contains(curl("http://localhost:8080/%s/" % name, headers = {"Host": "shop.test"}).body, "nginx/1.26")
 
-def http_routes(n = 100):
-    group = "gateway.networking.k8s.io"
+def install_gateway_api():
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     version = {"name": "v1", "served": True, "storage": True, "schema": schema, "subresources": {"status": {}}}
     for kind, plural in [("GatewayClass", "gatewayclasses"), ("Gateway", "gateways"), ("HTTPRoute", "httproutes")]:
         scope = "Cluster" if kind == "GatewayClass" else "Namespaced"
-        spec = {"group": group, "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": [version]}
+        spec = {"group": GATEWAY_API, "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": [version]}
         approval = {"api-approved.kubernetes.io": "unapproved, a benchmark's"}
-        apply(manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", plural + "." + group, spec, annotations = approval))
-    apply(manifest(group + "/v1", "GatewayClass", "edge", {"controllerName": "example.com/edge"}))
+        apply(manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", plural + "." + GATEWAY_API, spec, annotations = approval))
+    apply(manifest(GATEWAY_API + "/v1", "GatewayClass", "edge", {"controllerName": "example.com/edge"}))
+
+def gateway(name):
     listener = {"name": "http", "port": 80, "protocol": "HTTP"}
-    apply([manifest(group + "/v1", "Gateway", "edge", {"gatewayClassName": "edge", "listeners": [listener]}), web(2)])
+    return manifest(GATEWAY_API + "/v1", "Gateway", name, {"gatewayClassName": "edge", "listeners": [listener]})
+
+def gateways(n = 60):
+    cluster_for(n)
+    install_gateway_api()
+    apply([web(2), service("web")])
+    for name in names(n):
+        route = {"parentRefs": [{"name": name}], "rules": [{"backendRefs": [{"name": "web", "port": 80}]}]}
+        apply([gateway(name), manifest(GATEWAY_API + "/v1", "HTTPRoute", name, route)])
+    expect_running(n + 2)
+    assert.eq(get("gateway/app-0").status.listeners[0].attachedRoutes, 1)
+
+def http_routes(n = 100):
+    install_gateway_api()
+    apply([gateway("edge"), web(2)])
     for name in names(n):
         rule = {"matches": [{"path": {"type": "RegularExpression", "value": "/.*"}}], "backendRefs": [{"name": name, "port": 80}]}
         route = {"parentRefs": [{"name": "edge"}], "hostnames": [name + ".test"], "rules": [rule]}
-        apply([manifest(group + "/v1", "HTTPRoute", name, route), service(name, selector = {"app": "web"})])
+        apply([manifest(GATEWAY_API + "/v1", "HTTPRoute", name, route), service(name, selector = {"app": "web"})])
     settle()
     address = get("gateway/edge").status.addresses[0].value
     for name in names(n):

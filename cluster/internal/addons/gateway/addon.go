@@ -2,15 +2,17 @@
 // nothing until a CustomResourceDefinition of that API exists.
 //
 // The objects refer to each other in every direction, so it works out one graph from all of them (graph.go), and again
-// after a change, unless that concerns only some HTTPRoutes (changes.go). From the graph it gives each Gateway a
-// Deployment and a Service (deploy.go), and writes every status.
+// after a change, unless that concerns only some Gateways and HTTPRoutes (changes.go). From the graph it gives each
+// Gateway a Deployment and a Service (deploy.go), and writes every status.
 // The Deployment's pods run a proxy that routes by the same graph (serve.go). So a request crosses the simulated
 // network like any other, and nothing but the balancer's turns has to be saved.
 package gateway
 
 import (
 	"errors"
+	"maps"
 	"regexp"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -129,20 +131,23 @@ func (c *controller) reconcile(store.Key) (control.Result, error) {
 	for _, class := range g.classes {
 		errs = append(errs, c.reportClass(class))
 	}
-	for _, gw := range g.gateways {
+	gateways := slices.SortedFunc(maps.Keys(g.unreportedGateways), compareAges)
+	routes := g.unreportedRoutes
+	g.unreportedGateways = map[*gateway]bool{}
+	g.unreportedRoutes = nil
+	for _, gw := range gateways {
 		errs = append(errs, c.deploy(gw), c.reportGateway(gw))
 		for _, set := range gw.sets {
 			errs = append(errs, c.reportListenerSet(set))
 		}
 	}
-	routes := g.unreported
-	g.unreported = nil
 	for _, route := range routes {
-		if err := c.reportRoute(g, route); err != nil {
-			errs = append(errs, err)
-			c.current = nil // so that the retry comes to it
-		}
+		errs = append(errs, c.reportRoute(g, route))
 	}
 	errs = append(errs, c.reportTLSPolicies(g))
-	return control.Result{}, errors.Join(errs...)
+	err := errors.Join(errs...)
+	if err != nil {
+		c.current = nil // so that the retry comes to what failed
+	}
+	return control.Result{}, err
 }

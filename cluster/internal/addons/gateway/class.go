@@ -26,7 +26,7 @@ const supportedFeatures = `Gateway GatewayAddressEmpty GatewayHTTPListenerIsolat
 type class struct {
 	*gatewayv1.GatewayClass
 	rejected *problem
-	isUsed   bool
+	gateways int
 }
 
 func (g *graph) addClasses() {
@@ -65,7 +65,7 @@ func (c *controller) protect(class *class) error {
 		return nil
 	}
 	classes := control.ViewOf[kinds.Object](c.env, kind)
-	if !class.isUsed {
+	if class.gateways == 0 {
 		return classes.RemoveFinalizer(obj, finalizer)
 	}
 	if obj.GetDeletionTimestamp() != nil || slices.Contains(obj.GetFinalizers(), finalizer) {

@@ -30,28 +30,46 @@ type gateway struct {
 	unprogrammed *problem
 }
 
-// addGateways leaves a Gateway without a class as it is: waiting for a controller.
-func (g *graph) addGateways() {
-	for _, obj := range list[gatewayv1.Gateway](g.controller, "Gateway") {
-		i := slices.IndexFunc(g.classes, func(c *class) bool { return c.Name == string(obj.Spec.GatewayClassName) })
-		if i < 0 {
-			continue
-		}
-		gw := &gateway{Gateway: obj, class: g.classes[i]}
-		gw.class.isUsed = true
-		self := &parent{parentKey: parentKey{kind: "Gateway", Key: store.KeyOf(obj)}, gateway: gw}
-		g.parents[self.parentKey] = self
-		g.addListeners(self, obj.Spec.Listeners)
-		gw.rejected = cmp.Or(g.checkGateway(gw), g.checkAddresses(gw))
-		if invalid, all := invalidAmong(self.listeners); all {
-			gw.rejected = cmp.Or(gw.rejected, invalid)
-		}
-		if tls := obj.Spec.TLS; tls != nil && tls.Backend != nil && tls.Backend.ClientCertificateRef != nil {
-			reason := string(gatewayv1.GatewayReasonInvalidClientCertificateRef)
-			_, gw.unresolved = g.certificate(self.parentKey, *tls.Backend.ClientCertificateRef, reason)
-		}
-		g.gateways = append(g.gateways, gw)
+// addGateway leaves a Gateway without a class as it is: waiting for a controller.
+func (g *graph) addGateway(obj *gatewayv1.Gateway) {
+	i := slices.IndexFunc(g.classes, func(c *class) bool { return c.Name == string(obj.Spec.GatewayClassName) })
+	if i < 0 {
+		return
 	}
+	gw := &gateway{Gateway: obj, class: g.classes[i]}
+	gw.class.gateways++
+	self := &parent{parentKey: parentKey{kind: "Gateway", Key: store.KeyOf(obj)}, gateway: gw}
+	g.parents[self.parentKey] = self
+	g.addListeners(self, obj.Spec.Listeners)
+	gw.rejected = cmp.Or(g.checkGateway(gw), g.checkAddresses(gw))
+	if invalid, all := invalidAmong(self.listeners); all {
+		gw.rejected = cmp.Or(gw.rejected, invalid)
+	}
+	if tls := obj.Spec.TLS; tls != nil && tls.Backend != nil && tls.Backend.ClientCertificateRef != nil {
+		reason := string(gatewayv1.GatewayReasonInvalidClientCertificateRef)
+		_, gw.unresolved = g.certificate(self.parentKey, *tls.Backend.ClientCertificateRef, reason)
+	}
+	place, _ := slices.BinarySearchFunc(g.gateways, gw, compareAges)
+	g.gateways = slices.Insert(g.gateways, place, gw)
+	g.unreportedGateways[gw] = true
+	g.gatewaysOf.add(store.Key{Namespace: gw.Namespace, Name: proxyName(gw)}, self.Key)
+	g.rebuildsForGateways = g.rebuildsForGateways || len(obj.Spec.Addresses) > 0
+}
+
+func (g *graph) removeGateway(key store.Key) {
+	self := g.parents[parentKey{kind: "Gateway", Key: key}]
+	if self == nil {
+		return
+	}
+	self.gateway.class.gateways--
+	delete(g.parents, self.parentKey)
+	delete(g.unreportedGateways, self.gateway)
+	place, _ := slices.BinarySearchFunc(g.gateways, self.gateway, compareAges)
+	g.gateways = slices.Delete(g.gateways, place, place+1)
+}
+
+func compareAges(a, b *gateway) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), store.CompareKeys(store.KeyOf(a), store.KeyOf(b)))
 }
 
 func (gw *gateway) ownListeners() []*listener { return gw.listeners[:len(gw.Spec.Listeners)] }
@@ -113,6 +131,7 @@ func invalidAmong(listeners []*listener) (_ *problem, all bool) {
 }
 
 func (c *controller) reportGateway(gw *gateway) error {
+	markOverlaps(gw.listeners)
 	cs := c.conditionsOf(gw, gw.Status.Conditions)
 	if invalid, _ := invalidAmong(gw.ownListeners()); invalid != nil && gw.rejected == nil {
 		cs.flag("Accepted", invalid)

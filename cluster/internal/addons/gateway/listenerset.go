@@ -18,6 +18,7 @@ type listenerSet struct {
 
 func (g *graph) addListenerSets() {
 	for _, obj := range list[gatewayv1.ListenerSet](g.controller, "ListenerSet") {
+		g.rebuildsForGateways = true
 		ref := obj.Spec.ParentRef
 		target := g.parents[parentKey{kind: "Gateway", Key: keyOf(ref.Namespace, ref.Name, obj.Namespace)}]
 		if target == nil {

@@ -51,11 +51,7 @@ func (g *graph) addHTTPRoute(obj *gatewayv1.HTTPRoute) {
 
 // checkBackend notes that a route leads to a backend, and what is wrong with that.
 func (g *graph) checkBackend(r *route, ref gatewayv1.BackendObjectReference) {
-	service := keyOf(ref.Namespace, ref.Name, r.GetNamespace())
-	if g.routesTo[service] == nil {
-		g.routesTo[service] = map[store.Key]bool{}
-	}
-	g.routesTo[service][store.KeyOf(r)] = true
+	g.routesTo.add(keyOf(ref.Namespace, ref.Name, r.GetNamespace()), store.KeyOf(r))
 	_, _, p := g.backend(r.GetNamespace(), ref)
 	r.unresolved = cmp.Or(r.unresolved, p)
 }
@@ -64,7 +60,9 @@ func (g *graph) checkBackend(r *route, ref gatewayv1.BackendObjectReference) {
 func (g *graph) addRoute(r *route, refs []gatewayv1.ParentReference, attach func(*parent, gatewayv1.ParentReference) *problem) {
 	for _, ref := range refs {
 		group, kind := ptr.Deref(ref.Group, gatewayv1.GroupName), string(ptr.Deref(ref.Kind, "Gateway"))
-		p := g.parents[parentKey{kind: kind, Key: keyOf(ref.Namespace, ref.Name, r.GetNamespace())}]
+		key := keyOf(ref.Namespace, ref.Name, r.GetNamespace())
+		g.routesOf.add(key, store.KeyOf(r))
+		p := g.parents[parentKey{kind: kind, Key: key}]
 		switch {
 		case kind == "Service":
 			r.verdicts = append(r.verdicts, verdict{ref: ref, class: g.classes[0], rejected: notSimulated("A service mesh")})
@@ -72,7 +70,7 @@ func (g *graph) addRoute(r *route, refs []gatewayv1.ParentReference, attach func
 			r.verdicts = append(r.verdicts, verdict{ref: ref, class: p.gateway.class, rejected: attach(p, ref)})
 		}
 	}
-	g.unreported = append(g.unreported, r)
+	g.unreportedRoutes = append(g.unreportedRoutes, r)
 }
 
 // attach adds a route to the listeners that its reference selects, that allow it, and that share a hostname with it.
@@ -99,6 +97,7 @@ func (g *graph) attach(obj *gatewayv1.HTTPRoute, p *parent, ref gatewayv1.Parent
 		return problemf(gatewayv1.RouteReasonNoMatchingListenerHostname,
 			"No listener of %s %s has a hostname that fits %v", p.kind, p.Key, obj.Spec.Hostnames)
 	}
+	g.unreportedGateways[p.gateway] = true
 	for _, l := range listeners {
 		l.attach(obj)
 		g.listenersOf[store.KeyOf(obj)] = append(g.listenersOf[store.KeyOf(obj)], l)

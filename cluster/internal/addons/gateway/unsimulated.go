@@ -21,6 +21,7 @@ func (g *graph) addUnsimulatedRoutes() {
 	for _, kind := range []string{"GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"} {
 		reject := func(*parent, gatewayv1.ParentReference) *problem { return notSimulated(kind) }
 		for _, obj := range list[anyRoute](g.controller, kind) {
+			g.rebuildsForGateways = true
 			g.addRoute(&route{Object: obj, kind: kind, old: obj.Status}, obj.Spec.ParentRefs, reject)
 		}
 	}
