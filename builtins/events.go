@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/starlark"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	fieldselector "k8s.io/apimachinery/pkg/fields"
 	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/starkube/starkube/builtins/internal/describer"
@@ -35,14 +36,18 @@ assert.eq(events(type="Warning"), [])`,
 		if !slices.Contains([]string{"", corev1.EventTypeNormal, corev1.EventTypeWarning}, eventType) {
 			return nil, fmt.Errorf(`for parameter type: got %q, want "Normal" or "Warning"`, eventType)
 		}
-		about, namespace, err := c.finder().subjects(what, name)
+		about, err := c.finder().subjects(what, name)
 		if err != nil {
 			return nil, err
 		}
-		objects, err := c.client().List(c.Context(), corev1.SchemeGroupVersion.WithKind("Event"), namespace, metav1.ListOptions{})
+		var options metav1.ListOptions
+		if about.name != "" {
+			options.FieldSelector = fieldselector.OneTermEqualSelector("involvedObject.name", about.name).String()
+		}
+		objects, err := c.client().List(c.Context(), corev1.SchemeGroupVersion.WithKind("Event"), about.namespace, options)
 		objects = slices.DeleteFunc(objects, func(obj cluster.Object) bool {
 			e := obj.(*corev1.Event)
-			return !about(e.InvolvedObject) || e.Type != cmp.Or(eventType, e.Type) || e.Reason != cmp.Or(reason, e.Reason)
+			return !about.includes(e.InvolvedObject) || e.Type != cmp.Or(eventType, e.Type) || e.Reason != cmp.Or(reason, e.Reason)
 		})
 		slices.SortStableFunc(objects, func(a, b cluster.Object) int { return compareEvents(a.(*corev1.Event), b.(*corev1.Event)) })
 		print := eventPrinter(c.client().Now(), c.finder().scope())
@@ -50,18 +55,24 @@ assert.eq(events(type="Warning"), [])`,
 	},
 }
 
-// subjects says which objects' events are wanted, and in which namespace those are.
-func (f finder) subjects(what starlark.Value, name string) (about func(corev1.ObjectReference) bool, namespace string, err error) {
+// subjects says which objects' events are wanted.
+type subjects struct {
+	includes func(corev1.ObjectReference) bool
+	// namespace and name narrow the search, unless they are empty.
+	namespace, name string
+}
+
+func (f finder) subjects(what starlark.Value, name string) (subjects, error) {
 	if what == nil && (name != "" || f.hasSelector()) {
-		return nil, "", fmt.Errorf("a name or a selector needs a kind as the target")
+		return subjects{}, fmt.Errorf("a name or a selector needs a kind as the target")
 	} else if what == nil {
-		return func(corev1.ObjectReference) bool { return true }, f.scope(), nil
+		return subjects{namespace: f.scope(), includes: func(corev1.ObjectReference) bool { return true }}, nil
 	}
 	if obj, ok := what.(*value.Object); ok {
-		return func(subject corev1.ObjectReference) bool {
+		return subjects{namespace: obj.Raw.GetNamespace(), name: obj.Raw.GetName(), includes: func(subject corev1.ObjectReference) bool {
 			// The kubelet gives a node's name as its UID.
 			return subject.UID == obj.Raw.GetUID() || subject.Kind == obj.Type() && string(subject.UID) == obj.Raw.GetName()
-		}, obj.Raw.GetNamespace(), nil
+		}}, nil
 	}
 	t, err := f.target(what, name)
 	if err == nil && f.hasSelector() {
@@ -69,11 +80,15 @@ func (f finder) subjects(what starlark.Value, name string) (about func(corev1.Ob
 		selected, err = f.find(t, false)
 		t.refs = refsTo(selected)
 	}
-	return func(subject corev1.ObjectReference) bool {
+	about := subjects{includes: func(subject corev1.ObjectReference) bool {
 		return slices.ContainsFunc(t.refs, func(ref cluster.Ref) bool {
 			return subject.Kind == ref.Kind.Kind && subject.Name == cmp.Or(ref.Name, subject.Name) && subject.Namespace == cmp.Or(ref.Namespace, subject.Namespace)
 		})
-	}, metav1.NamespaceAll, err
+	}}
+	if len(t.refs) == 1 {
+		about.name = t.refs[0].Name
+	}
+	return about, err
 }
 
 // compareEvents breaks the ties of timestamps, which have whole seconds, by the order of writing.

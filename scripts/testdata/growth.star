@@ -89,6 +89,17 @@ def many_affinities(n = 100):
         apply(made)
     expect_running(3 * n)
 
+def pods_that_wait_for_others(n = 60):
+    cluster(workers = n // 4)
+    for name in names(n):
+        made = deployment(name + "-follower", "nginx", replicas = 2)
+        term = {"topologyKey": HOST, "labelSelector": {"matchLabels": {"app": name}}}
+        made["spec"]["template"]["spec"]["affinity"] = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+        apply(made)
+    for name in names(n):
+        apply(deployment(name, "nginx"))
+    expect_running(3 * n)
+
 def preemption(n = 20):
     cluster(workers = n)
     apply({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "high"}, "value": 10})
@@ -547,6 +558,12 @@ def http_routes(n = 100):
         assert.eq(curl("http://" + address, headers = {"Host": name + ".test"}).status, 200)
 
 # Tools
+
+def events_of_each_pod(n = 150):
+    cluster_for(n)
+    for name in names(n):
+        apply(pod(name, "nginx"))
+        assert.eq(events("pod", name)[0].reason, "Scheduled")
 
 def kubectl_on_many_pods(n = 60):
     cluster_for(n)

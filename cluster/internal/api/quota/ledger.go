@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 	lists "k8s.io/apiserver/pkg/quota/v1"
 
@@ -63,7 +64,7 @@ func (l *Ledger) Used(quota *corev1.ResourceQuota) corev1.ResourceList {
 }
 
 func (l *Ledger) record(table *store.Table, old, obj store.Object) {
-	if was, ok := old.(*corev1.ResourceQuota); ok && (obj == nil || !equality.Semantic.DeepEqual(was.Spec, obj.(*corev1.ResourceQuota).Spec)) {
+	if was, ok := old.(*corev1.ResourceQuota); ok && (obj == nil || !countsAlike(was.Spec, obj.(*corev1.ResourceQuota).Spec)) {
 		delete(l.totals, was.UID)
 	}
 	if l.quotas.Len() == 0 || table.Resource == kinds.Event.Resource() {
@@ -85,4 +86,11 @@ func (l *Ledger) record(table *store.Table, old, obj store.Object) {
 			l.Changed(store.KeyOf(quota))
 		}
 	}
+}
+
+// countsAlike reports whether two specs differ at most in the amounts of their limits.
+func countsAlike(a, b corev1.ResourceQuotaSpec) bool {
+	hasSameNames := maps.EqualFunc(a.Hard, b.Hard, func(_, _ resource.Quantity) bool { return true })
+	a.Hard = b.Hard
+	return hasSameNames && equality.Semantic.DeepEqual(a, b)
 }

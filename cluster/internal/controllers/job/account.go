@@ -3,8 +3,10 @@ package job
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -17,7 +19,7 @@ import (
 const noIndex = -1
 
 // account is the running account of a Job's pods, so that a change to one does not mean a look at all the others. It is
-// made anew when the Job's spec changes.
+// made anew when the Job's spec changes in more than its parallelism.
 type account struct {
 	// active pods are running or about to; terminating ones are being deleted.
 	active, terminating podSet
@@ -40,6 +42,12 @@ func newAccount() *account {
 		terminating: podSet{pods: map[string]*corev1.Pod{}, byIndex: map[int]int{}},
 		vacant:      sorted.New(cmp.Compare[int]),
 	}
+}
+
+func isOnlyScaled(old, job *batchv1.Job) bool {
+	spec := old.Spec
+	spec.Parallelism = job.Spec.Parallelism
+	return reflect.DeepEqual(&spec, &job.Spec)
 }
 
 func (p podSet) len() int { return len(p.pods) }

@@ -74,6 +74,7 @@ func Start(env *control.Env) {
 	c.refs = ownership.NewRefManager(queue, c.jobs, c.pods, func(job *batchv1.Job) labels.Selector {
 		return labelselector.Of(job.Spec.Selector)
 	})
+	c.refs.KeepsAccount = isOnlyScaled
 	c.startOrphanCleanup(env.Loop)
 }
 

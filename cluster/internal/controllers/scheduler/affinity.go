@@ -126,15 +126,3 @@ func scoreInterPodAffinity(c *cycleState, nodes []*nodeInfo, scores []float64) {
 	}
 	normalize(scores)
 }
-
-// dependsOnOtherPods reports whether the scheduling of another pod could make this one schedulable.
-func dependsOnOtherPods(pod *corev1.Pod) bool {
-	if affinity := pod.Spec.Affinity; affinity != nil && affinity.PodAffinity != nil {
-		if len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0 {
-			return true
-		}
-	}
-	return slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool {
-		return c.WhenUnsatisfiable == corev1.DoNotSchedule
-	})
-}

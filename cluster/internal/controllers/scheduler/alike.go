@@ -30,13 +30,15 @@ type alikePods struct {
 	messages map[string]int
 	// shortage, if set, is what they all say.
 	shortage *shortage
+	awaited  []*awaitedPods
 }
 
 // unschedulablePods holds the pods that have been tried in vain.
 type unschedulablePods struct {
 	// groups holds them by retry group and signature.
-	groups map[string]map[signature]*alikePods
-	byKey  map[store.Key]*alikePods
+	groups  map[string]map[signature]*alikePods
+	byKey   map[store.Key]*alikePods
+	awaited store.Selectors[*awaitedPods]
 	// selectedKeys are the labels that any pod's terms have asked about. Only these can matter to scheduling. The empty key
 	// stands for the namespace.
 	selectedKeys map[string]bool
@@ -123,6 +125,9 @@ func (s *Scheduler) trackUnschedulable(old, pod *corev1.Pod) {
 			for _, group := range s.groups {
 				delete(group, alike.signature)
 			}
+			for _, term := range alike.awaited {
+				s.awaited.Delete(term)
+			}
 		}
 	}
 	failure := failureOf(pod)
@@ -134,9 +139,7 @@ func (s *Scheduler) trackUnschedulable(old, pod *corev1.Pod) {
 	if alike == nil {
 		alike = &alikePods{signature: signature, pods: sorted.New(comparePriority), messages: map[string]int{}}
 		s.groups[allUnschedulable][signature] = alike
-		if dependsOnOtherPods(pod) {
-			s.groups[waitingForPods][signature] = alike
-		}
+		s.noteAwaitedPods(alike, pod)
 	}
 	// A pod that waits for its own claim to be made or bound is queued when that is written.
 	if mentionsVolumes(failure.Message) && !strings.HasSuffix(failure.Message, preFilterEnding) {

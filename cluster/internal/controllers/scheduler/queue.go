@@ -26,8 +26,12 @@ const fewPods = 100
 
 // watchForRetries queues new pods, and unschedulable ones whenever something happens that could make them schedulable.
 func (s *Scheduler) watchForRetries() {
-	s.retries = s.env.Loop.Register("scheduler-retry", func(group store.Key) (control.Result, error) {
-		s.enqueueGroup(group)
+	s.retries = s.env.Loop.Register("scheduler-retry", func(key store.Key) (control.Result, error) {
+		if isGroup := key.Namespace == ""; isGroup {
+			s.enqueue(s.groups[key.Name], key.Name)
+		} else {
+			s.enqueue(s.waitingFor(key), waitingForPods)
+		}
 		return control.Result{}, nil
 	})
 	retry := func(group string) {
@@ -47,7 +51,9 @@ func (s *Scheduler) watchForRetries() {
 		case mayFreeRoom(old, pod):
 			retry(allUnschedulable)
 		case changesPodCounts(old, pod):
-			retry(waitingForPods)
+			if len(s.groups[waitingForPods]) > 0 {
+				s.retries.Add(store.KeyOf(pod))
+			}
 		case isNewOrChangedPending(old, pod):
 			s.queue.Add(store.KeyOf(pod))
 		}
@@ -88,12 +94,12 @@ func isRelabelled(old, namespace *corev1.Namespace) bool {
 	return old != nil && namespace != nil && !store.SameLabels(old, namespace)
 }
 
-// enqueueGroup gives each of a few pods its own place in the queue, and many one place together.
-func (s *Scheduler) enqueueGroup(group store.Key) {
+// enqueue gives each of a few pods its own place in the queue. For many, their whole group gets one place.
+func (s *Scheduler) enqueue(waiting map[signature]*alikePods, group string) {
 	var pods []*corev1.Pod
-	for _, alike := range s.groups[group.Name] {
+	for _, alike := range waiting {
 		if len(pods)+alike.pods.Len() > fewPods {
-			s.queue.Add(group)
+			s.queue.Add(store.Key{Name: group})
 			return
 		}
 		pods = slices.AppendSeq(pods, alike.pods.All())

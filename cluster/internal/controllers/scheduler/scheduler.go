@@ -7,10 +7,11 @@
 //  4. Bind reserves the pod's volumes and writes its spec.nodeName.
 //  5. If no node is feasible, PostFilter tries to make room by preempting pods of lower priority (preemption.go).
 //
-// A pod that stays unschedulable is tried again when something changes that could help it (queue.go, retry.go). One try
-// stands for all the pods that are alike (alike.go), and for later tries while nodes lack room (shortage.go). What each
-// node and each topology domain holds is kept in running totals (cache.go, counts.go), and a node remembers what it made
-// of a workload's last replica (verdicts.go). A pod that needs a rare label is tried only where that is (labelled.go).
+// A pod that stays unschedulable is tried again when something changes that could help it (queue.go, awaited.go,
+// retry.go). One try stands for all the pods that are alike (alike.go), and for later tries while nodes lack room
+// (shortage.go). What each node and each topology domain holds is kept in running totals (cache.go, counts.go), and a
+// node remembers what it made of a workload's last replica (verdicts.go). A pod that needs a rare label is tried only
+// where that is (labelled.go).
 //
 // Unlike the real scheduler, this one has a fixed set of plugins and no profiles. It binds within the cycle, so it has
 // no assumed pods, and it retries without a back-off. It stops searching at a fixed number of feasible nodes rather

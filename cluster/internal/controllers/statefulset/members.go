@@ -17,7 +17,7 @@ import (
 )
 
 // members is the running account of a set's pods, so that a change to one does not mean a look at all the others. It is
-// made anew when the set's spec changes in more than its replicas.
+// made anew when the set's spec changes in more than its replicas and its update strategy.
 type members struct {
 	// replicas are the set's pods by ordinal. Those from startOrdinal up to, but without, endOrdinal are wanted.
 	replicas                 map[int]*corev1.Pod
@@ -63,9 +63,10 @@ func (s *setSync) loadMembers() error {
 	return nil
 }
 
-func (c *controller) isOnlyScaled(old, set *appsv1.StatefulSet) bool {
+func (c *controller) keepsMembers(old, set *appsv1.StatefulSet) bool {
 	spec := old.Spec
 	spec.Replicas = set.Spec.Replicas
+	spec.UpdateStrategy = set.Spec.UpdateStrategy
 	return c.pods.CheckRoom(int(max(*old.Spec.Replicas, *spec.Replicas))) == nil && reflect.DeepEqual(&spec, &set.Spec)
 }
 

@@ -68,7 +68,7 @@ func Start(env *control.Env) {
 	queue := env.Loop.Register("statefulset-controller", c.reconcile)
 	selector := func(set *appsv1.StatefulSet) labels.Selector { return labelselector.Of(set.Spec.Selector) }
 	c.refs = ownership.NewRefManager(queue, c.sets, c.pods, selector)
-	c.refs.KeepsAccount = c.isOnlyScaled
+	c.refs.KeepsAccount = c.keepsMembers
 	c.revisions = revision.NewHistory(env, queue, c.sets, selector, "controller.kubernetes.io/hash")
 	setsSelecting := c.sets.SelectorIndex(selector)
 	c.claims.Observe(func(old, claim *corev1.PersistentVolumeClaim) {
