@@ -1,6 +1,6 @@
 # What is kept in running accounts, or worked out only on demand, must equal what a look at everything would give.
 
-load("@stdlib//manifests.star", "claim", "deployment", "pod", "service")
+load("@stdlib//manifests.star", "claim", "deployment", "namespace", "pod", "service")
 
 def expect_endpoints_of_ready_pods():
     settle()
@@ -160,3 +160,39 @@ def test_a_load_balancer_gets_the_lowest_free_address():
     delete("svc/b")
     patch("svc/a", {"spec": {"type": "ClusterIP"}})
     assert.eq([address(name) for name in "def".elems()], ["172.18.255.1", "172.18.255.2", "172.18.255.4"])
+
+def test_pods_wait_for_the_pods_that_their_terms_select():
+    def follower(name, **where):
+        made = pod(name, "nginx")
+        term = dict(where, topologyKey = "kubernetes.io/hostname", labelSelector = {"matchLabels": {"app": "leader"}})
+        made["spec"]["affinity"] = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+        return made
+
+    def scheduled():
+        settle()
+        return [p.metadata.name for p in get("pods") if p.spec.nodeName]
+
+    apply([follower("here"), follower("named", namespaces = ["other"]), follower("anywhere", namespaceSelector = {})])
+    apply([namespace("other"), pod("stranger", "nginx")])
+    assert.eq(scheduled(), ["stranger"])
+    apply(pod("leader", "nginx"), namespace = "other")
+    assert.eq(scheduled(), ["anywhere", "named", "stranger"])
+    apply(pod("leader", "nginx"))
+    assert.eq(scheduled(), ["anywhere", "here", "leader", "named", "stranger"])
+
+def test_a_terminating_namespace_counts_what_remains():
+    def remaining():
+        return [c.message for c in get("namespace/held").status.conditions if c.status == "True"]
+
+    apply(namespace("held"))
+    for name, finalizers in [("a", ["example.com/x"]), ("b", ["example.com/x", "example.com/y"])]:
+        apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "finalizers": finalizers}}, namespace = "held")
+    delete("namespace/held", wait = False)
+    sleep(10)
+    assert.contains(remaining()[1], "example.com/x in 2 resource instances, example.com/y in 1 resource instances")
+    patch("configmap/b", [{"op": "remove", "path": "/metadata/finalizers/1"}], namespace = "held")
+    patch("configmap/a", {"metadata": {"finalizers": None}}, namespace = "held")
+    assert.eq(remaining(), [
+        "Some resources are remaining: configmaps. has 1 resource instances",
+        "Some content in the namespace has finalizers remaining: example.com/x in 1 resource instances",
+    ])
