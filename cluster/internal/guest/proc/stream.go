@@ -175,8 +175,9 @@ const ErrOutOfMemory files.Error = "Out of memory"
 
 // ReadAll is io.ReadAll within the machine's memory. Input that is larger than a volume is taken to be endless.
 func (p *Process) ReadAll(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, files.MaxVolumeSize+1))
-	if len(data) > files.MaxVolumeSize {
+	room := min(cmp.Or(p.Machine.MemoryLimit, files.MaxVolumeSize), files.MaxVolumeSize)
+	data, err := io.ReadAll(io.LimitReader(r, room+1))
+	if int64(len(data)) > room {
 		return nil, p.Exhaust()
 	}
 	p.Machine.checkMemory(int64(len(data)))
