@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -64,6 +65,26 @@ func BenchmarkScale(b *testing.B) {
 			})
 		}
 	}
+}
+
+// BenchmarkServices brings up 150,000 pods in one Deployment and in many with Services by turns, so that a busy machine
+// slows both alike.
+func BenchmarkServices(b *testing.B) {
+	const nodes = 5000
+	timed := func(replicas int, services bool) time.Duration {
+		runtime.GC()
+		start := time.Now()
+		defer fullCluster(b, nodes, replicas, services).Close()
+		return time.Since(start)
+	}
+	timed(nodes*podsPerNode, false) // only the first has to get its memory from the system
+	var one, many time.Duration
+	for b.Loop() {
+		one += timed(nodes*podsPerNode, false)
+		many += timed(10*podsPerNode, true)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(many.Seconds()/one.Seconds(), "many/one")
 }
 
 // BenchmarkWrite times single writes, with all that controllers do about them at once, in an empty and a full cluster.
