@@ -54,9 +54,16 @@ func (c *controller) sweep(namespace string, view control.View[store.Object]) (_
 }
 
 func (c *controller) updateLeftovers(table *store.Table, old, obj store.Object) {
-	key := namespacedTable{namespace: old.GetNamespace(), table: table}
+	if len(c.leftovers) == 0 {
+		return
+	}
+	key := namespacedTable{namespace: control.LastKnown(old, obj).GetNamespace(), table: table}
 	left := c.leftovers[key]
 	if left == nil {
+		return
+	}
+	if old == nil { // the namespace was finalized by force, and has been made again
+		delete(c.leftovers, key)
 		return
 	}
 	left.add(old, -1)

@@ -51,10 +51,10 @@ func Start(env *control.Env) {
 	queue := env.Loop.Register("namespace-controller", c.reconcile)
 	queue.Watch(c.namespaces.Table)
 	env.Store.Observe(func(table *store.Table, old, obj store.Object) {
+		c.updateLeftovers(table, old, obj)
 		if old == nil {
 			return
 		}
-		c.updateLeftovers(table, old, obj)
 		isDefaultAccount := table == c.accounts.Table && old.GetName() == accountName
 		isRootCA := table == c.configMaps.Table && old.GetName() == rootCAName
 		namespace, ok := c.namespaces.Named("", old.GetNamespace())
