@@ -69,7 +69,7 @@ func (f finder) subjects(what starlark.Value, name string) (subjects, error) {
 		return subjects{namespace: f.scope(), includes: func(corev1.ObjectReference) bool { return true }}, nil
 	}
 	if obj, ok := what.(*value.Object); ok {
-		return subjects{namespace: obj.Raw.GetNamespace(), name: obj.Raw.GetName(), includes: func(subject corev1.ObjectReference) bool {
+		return subjects{namespace: obj.Raw.GetNamespace(), includes: func(subject corev1.ObjectReference) bool {
 			// The kubelet gives a node's name as its UID.
 			return subject.UID == obj.Raw.GetUID() || subject.Kind == obj.Type() && string(subject.UID) == obj.Raw.GetName()
 		}}, nil

@@ -112,3 +112,9 @@ def test_a_followed_watch_prints_as_time_passes():
     assert.contains(printed(), "ContainerCreating")
     sleep(5)
     assert.matches(printed(), "(?m)^web +1/1 +Running")
+
+def test_an_object_finds_an_event_that_gives_only_its_uid():
+    apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "subject"}})
+    about = {"kind": "ConfigMap", "namespace": "default", "uid": get("configmap/subject").metadata.uid}
+    apply({"apiVersion": "v1", "kind": "Event", "metadata": {"name": "noted"}, "involvedObject": about, "reason": "Noted"})
+    assert.eq([e.reason for e in events(get("configmap/subject"))], ["Noted"])
