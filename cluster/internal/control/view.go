@@ -51,7 +51,11 @@ func (v View[T]) Select(namespace string, selector labels.Selector) []T {
 // Scan is Select for a caller that may stop early. It must not write meanwhile.
 func (v View[T]) Scan(namespace string, selector labels.Selector) iter.Seq[T] {
 	return func(yield func(T) bool) {
-		v.Table.Scan(store.Range{Namespace: namespace, Labels: selector})(func(obj store.Object) bool { return yield(obj.(T)) })
+		for obj := range v.Table.Scan(store.Range{Namespace: namespace, Labels: selector}) {
+			if !yield(obj.(T)) {
+				return
+			}
+		}
 	}
 }
 

@@ -41,6 +41,7 @@ func (g *graph) addGateway(obj *gatewayv1.Gateway) {
 	self := &parent{parentKey: parentKey{kind: "Gateway", Key: store.KeyOf(obj)}, gateway: gw}
 	g.parents[self.parentKey] = self
 	g.addListeners(self, obj.Spec.Listeners)
+	markOverlaps(gw.listeners)
 	gw.rejected = cmp.Or(g.checkGateway(gw), g.checkAddresses(gw))
 	if invalid, all := invalidAmong(self.listeners); all {
 		gw.rejected = cmp.Or(gw.rejected, invalid)
@@ -131,7 +132,6 @@ func invalidAmong(listeners []*listener) (_ *problem, all bool) {
 }
 
 func (c *controller) reportGateway(gw *gateway) error {
-	markOverlaps(gw.listeners)
 	cs := c.conditionsOf(gw, gw.Status.Conditions)
 	if invalid, _ := invalidAmong(gw.ownListeners()); invalid != nil && gw.rejected == nil {
 		cs.flag("Accepted", invalid)

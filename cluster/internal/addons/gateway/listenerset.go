@@ -48,6 +48,11 @@ func (g *graph) addListenerSets() {
 			}
 		}
 	}
+	for _, gw := range g.gateways {
+		if len(gw.sets) > 0 {
+			markOverlaps(gw.listeners)
+		}
+	}
 }
 
 func (c *controller) reportListenerSet(set *listenerSet) error {
