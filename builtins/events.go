@@ -2,6 +2,7 @@ package builtins
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/starkube/starkube/builtins/internal/describer"
+	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/builtins/internal/value"
 	"github.com/starkube/starkube/cluster"
 )
@@ -40,11 +42,7 @@ assert.eq(events(type="Warning"), [])`,
 		if err != nil {
 			return nil, err
 		}
-		var options metav1.ListOptions
-		if about.name != "" {
-			options.FieldSelector = fieldselector.OneTermEqualSelector("involvedObject.name", about.name).String()
-		}
-		objects, err := c.client().List(c.Context(), corev1.SchemeGroupVersion.WithKind("Event"), about.namespace, options)
+		objects, err := about.list(c.Context(), c.client())
 		objects = slices.DeleteFunc(objects, func(obj cluster.Object) bool {
 			e := obj.(*corev1.Event)
 			return !about.includes(e.InvolvedObject) || e.Type != cmp.Or(eventType, e.Type) || e.Reason != cmp.Or(reason, e.Reason)
@@ -58,8 +56,28 @@ assert.eq(events(type="Warning"), [])`,
 // subjects says which objects' events are wanted.
 type subjects struct {
 	includes func(corev1.ObjectReference) bool
-	// namespace and name narrow the search, unless they are empty.
-	namespace, name string
+	// namespace narrows the search, unless it is empty.
+	namespace string
+	// fieldSelectors, if there are any, together cover the events that are wanted, and do not overlap.
+	fieldSelectors []string
+}
+
+func (s subjects) list(ctx context.Context, client kube.Client) (events []cluster.Object, _ error) {
+	if len(s.fieldSelectors) == 0 {
+		s.fieldSelectors = []string{""}
+	}
+	for _, selector := range s.fieldSelectors {
+		listed, err := client.List(ctx, kube.EventKind, s.namespace, metav1.ListOptions{FieldSelector: selector})
+		if err != nil {
+			return nil, err
+		}
+		events = append(events, listed...)
+	}
+	return events, nil
+}
+
+func involving(field, value string) string {
+	return fieldselector.OneTermEqualSelector("involvedObject."+field, value).String()
 }
 
 func (f finder) subjects(what starlark.Value, name string) (subjects, error) {
@@ -69,10 +87,14 @@ func (f finder) subjects(what starlark.Value, name string) (subjects, error) {
 		return subjects{namespace: f.scope(), includes: func(corev1.ObjectReference) bool { return true }}, nil
 	}
 	if obj, ok := what.(*value.Object); ok {
-		return subjects{namespace: obj.Raw.GetNamespace(), includes: func(subject corev1.ObjectReference) bool {
-			// The kubelet gives a node's name as its UID.
-			return subject.UID == obj.Raw.GetUID() || subject.Kind == obj.Type() && string(subject.UID) == obj.Raw.GetName()
-		}}, nil
+		uid, name := string(obj.Raw.GetUID()), obj.Raw.GetName() // the kubelet gives a node's name as its UID
+		return subjects{
+			namespace:      obj.Raw.GetNamespace(),
+			fieldSelectors: slices.Compact([]string{involving("uid", uid), involving("uid", name)}),
+			includes: func(subject corev1.ObjectReference) bool {
+				return string(subject.UID) == uid || subject.Kind == obj.Type()
+			},
+		}, nil
 	}
 	t, err := f.target(what, name)
 	if err == nil && f.hasSelector() {
@@ -85,8 +107,8 @@ func (f finder) subjects(what starlark.Value, name string) (subjects, error) {
 			return subject.Kind == ref.Kind.Kind && subject.Name == cmp.Or(ref.Name, subject.Name) && subject.Namespace == cmp.Or(ref.Namespace, subject.Namespace)
 		})
 	}}
-	if len(t.refs) == 1 {
-		about.name = t.refs[0].Name
+	if len(t.refs) == 1 && t.refs[0].Name != "" {
+		about.fieldSelectors = []string{involving("name", t.refs[0].Name)}
 	}
 	return about, err
 }

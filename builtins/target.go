@@ -16,6 +16,7 @@ import (
 	"github.com/starkube/starkube/builtins/internal/suggest"
 	"github.com/starkube/starkube/builtins/internal/value"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/private"
 )
 
 // target is what a verb acts on, before it is looked up.
@@ -163,7 +164,7 @@ func (f finder) find(t target, mayBeMissing bool) (objects []cluster.Object, _ e
 
 // suggestObject points at an object that the user may have meant.
 func (f finder) suggestObject(ref cluster.Ref) string {
-	objects, _ := f.client.List(f.ctx, ref.Kind, metav1.NamespaceAll, metav1.ListOptions{})
+	objects, _ := f.client.List(private.ReadOnly(f.ctx), ref.Kind, metav1.NamespaceAll, metav1.ListOptions{})
 	var names []string
 	for _, obj := range objects {
 		if obj.GetName() == ref.Name {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/starkube/starkube/builtins/internal/picture"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/private"
 )
 
 var podKind = corev1.SchemeGroupVersion.WithKind("Pod")
@@ -39,7 +40,7 @@ timeline("deploy/web")`,
 		if err != nil {
 			return nil, err
 		}
-		changes, err := c.client().History(c.Context(), podKind, namespace)
+		changes, err := c.client().History(private.ReadOnly(c.Context()), podKind, namespace)
 		if changes = slices.DeleteFunc(changes, func(change cluster.Change) bool { return !wanted(change.Object.(*corev1.Pod)) }); len(changes) == 0 {
 			return nil, errors.Join(err, errors.New("the target has had no pods"))
 		}
@@ -71,7 +72,7 @@ func (f finder) podsOf(what starlark.Value) (namespace string, wanted func(*core
 		family[obj.GetUID()] = true
 	}
 	for _, between := range []schema.GroupVersionKind{appsv1.SchemeGroupVersion.WithKind("ReplicaSet"), batchv1.SchemeGroupVersion.WithKind("Job")} {
-		changes, err := f.client.History(f.ctx, between, namespace)
+		changes, err := f.client.History(private.ReadOnly(f.ctx), between, namespace)
 		if err != nil {
 			return "", nil, err
 		}

@@ -5,6 +5,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/builtins/internal/picture"
 	"github.com/starkube/starkube/cluster"
 )
@@ -24,8 +25,12 @@ tree("deploy/web")`,
 		if err != nil {
 			return nil, err
 		}
-		candidates, err := c.finder().listAll(commonNamespace(roots))
-		return starlark.String(picture.Tree(c.client(), roots, candidates)), err
+		namespace := commonNamespace(roots)
+		kinds, err := c.finder().kindsIn(namespace)
+		related := kube.NewRelated(c.Context(), c.client())
+		return starlark.String(picture.Tree(c.client(), roots, func(owner cluster.Object) []cluster.Object {
+			return related.Owned(owner.GetUID(), namespace, kinds...)
+		})), err
 	},
 }
 
@@ -39,16 +44,15 @@ func commonNamespace(objects []cluster.Object) string {
 	return objects[0].GetNamespace()
 }
 
-// listAll lists the objects of every kind but events.
-func (f finder) listAll(namespace string) (all []cluster.Object, _ error) {
+// kindsIn lists one version of every kind but events that a namespace can hold or, if that is empty, the cluster.
+func (f finder) kindsIn(namespace string) (found []schema.GroupVersionKind, _ error) {
 	kinds, err := f.session.kinds.All(f.ctx)
-	listed := map[schema.GroupResource]bool{}
+	seen := map[schema.GroupResource]bool{}
 	for _, kind := range kinds {
-		if !listed[kind.Resource()] && kind.Kind != "Event" && (kind.Namespaced || namespace == metav1.NamespaceAll) {
-			// Some kinds, such as reviews, cannot be listed.
-			objects, _ := f.client.List(f.ctx, kind.GVK(), namespace, metav1.ListOptions{})
-			all, listed[kind.Resource()] = append(all, objects...), true
+		if !seen[kind.Resource()] && kind.Kind != "Event" && (kind.Namespaced || namespace == metav1.NamespaceAll) {
+			seen[kind.Resource()] = true
+			found = append(found, kind.GVK())
 		}
 	}
-	return all, err
+	return found, err
 }

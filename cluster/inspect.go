@@ -15,12 +15,12 @@ import (
 
 // History returns the latest changes to a kind, at least 1,000 across all namespaces, oldest first and in the kind's
 // stored version. An object that has not changed in that time comes first, as added at its creation.
-func (c *Cluster) History(_ context.Context, gvk schema.GroupVersionKind, namespace string) ([]Change, error) {
+func (c *Cluster) History(ctx context.Context, gvk schema.GroupVersionKind, namespace string) ([]Change, error) {
 	return withKind(c, gvk, func(p *core.Parts, kind *kinds.Kind) (changes []Change, _ error) {
 		table, seen := p.Store.Table(kind.Stored().Resource()), map[types.UID]bool{}
 		add := func(change Change) {
 			if obj := change.Object; namespace == "" || obj.GetNamespace() == namespace {
-				change.Object = obj.DeepCopyObject().(Object)
+				change.Object = copyFor(ctx, obj)
 				changes = append(changes, change)
 				seen[obj.GetUID()] = true
 			}

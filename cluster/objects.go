@@ -18,6 +18,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/internal/private"
 )
 
 // Object is a pointer to a k8s.io/api type, or an Unstructured. The cluster accepts either for a built-in kind, and
@@ -55,9 +56,16 @@ func (c *Cluster) List(
 		return p.API.List(query)
 	})
 	for i, obj := range objects {
-		objects[i] = obj.DeepCopyObject().(Object)
+		objects[i] = copyFor(ctx, obj)
 	}
 	return objects, err
+}
+
+func copyFor(ctx context.Context, stored Object) Object {
+	if private.IsReadOnly(ctx) {
+		return stored
+	}
+	return stored.DeepCopyObject().(Object)
 }
 
 // Create stores a new object, in the namespace "default" if it names none. The warnings of this and the other writes

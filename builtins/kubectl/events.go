@@ -18,6 +18,7 @@ import (
 	"k8s.io/kubectl/pkg/cmd/events"
 
 	"github.com/starkube/starkube/builtins/internal/describer"
+	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
 )
 
@@ -63,7 +64,7 @@ func listEvents(r *run, cmd *cobra.Command, _ []string) error {
 	if o.AllNamespaces {
 		o.Namespace = ""
 	}
-	w, err := r.waiter.watch(corev1.SchemeGroupVersion.WithKind("Event"), o.Namespace, selection)
+	w, err := r.waiter.watch(kube.EventKind, o.Namespace, selection)
 	if err != nil {
 		return err
 	}

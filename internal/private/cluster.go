@@ -7,6 +7,9 @@ import (
 	"net/netip"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/starkube/starkube/internal/imagefacts"
 	"github.com/starkube/starkube/internal/journal"
 )
@@ -52,6 +55,8 @@ type Cluster interface {
 	ForwardToRealPod(port uint16, pod string, send http.RoundTripper) (stop func(), err error)
 	// Notes returns what the tools have noted about the cluster.
 	Notes() *Notes
+	// Owned returns the stored objects of some kinds that name an owner. They must not be changed.
+	Owned(ctx context.Context, owner types.UID, namespace string, kinds []schema.GroupVersionKind) []journal.Object
 	// Localhost says where the ports of the user's machine lead.
 	Localhost() Localhost
 	// StartController makes reconcile a task of the cluster. It is called after objects have changed, and at the time

@@ -565,6 +565,15 @@ def events_of_each_pod(n = 150):
         apply(pod(name, "nginx"))
         assert.eq(events("pod", name)[0].reason, "Scheduled")
 
+def diagnosis_of_each_deployment(n = 60):
+    cluster_for(n)
+    apply([deployment(name, "nginx:missing") for name in names(n)])
+    sleep(30)
+    for made in get("deployments"):
+        assert.contains(why(made), "nginx:missing")
+        assert.contains(tree(made), "pod/" + made.metadata.name)
+        assert.eq(events(made)[0].reason, "ScalingReplicaSet")
+
 def kubectl_on_many_pods(n = 60):
     cluster_for(n)
     kubectl("apply -f -", stdin = "\n".join([json.encode(pod(name, "nginx")) for name in names(n)]))

@@ -54,7 +54,8 @@ func (q Question) Object(ctx context.Context, obj cluster.Object) []string {
 }
 
 func (q Question) begin(ctx context.Context) *diagnosis {
-	return &diagnosis{Question: q, ctx: warning.WithWarningRecorder(ctx, noWarnings{}), read: newReadings()}
+	ctx = private.ReadOnly(warning.WithWarningRecorder(ctx, noWarnings{}))
+	return &diagnosis{Question: q, ctx: ctx, read: newReadings(kube.NewRelated(ctx, q.Client))}
 }
 
 // noWarnings drops the server's warnings about deprecated kinds, which the user has not asked to read.

@@ -206,22 +206,16 @@ func lastSeen(event *corev1.Event) time.Time {
 }
 
 // events returns an object's events of one type, oldest first.
-func (d *diagnosis) events(obj cluster.Object, eventType string) []*corev1.Event {
-	key := [2]string{obj.GetNamespace(), eventType}
-	if d.read.events[key] == nil {
-		all := list[corev1.Event](d, obj.GetNamespace(), "type="+eventType)
-		slices.SortStableFunc(all, func(a, b *corev1.Event) int { return lastSeen(a).Compare(lastSeen(b)) })
-		d.read.events[key] = map[string][]*corev1.Event{}
-		for _, event := range all {
-			about := event.InvolvedObject.Kind + "/" + event.InvolvedObject.Name
-			d.read.events[key][about] = append(d.read.events[key][about], event)
+func (d *diagnosis) events(obj cluster.Object, eventType string) (events []*corev1.Event) {
+	for _, listed := range d.read.related.Events(obj.GetNamespace(), obj.GetName(), eventType) {
+		event := listed.(*corev1.Event)
+		uid := event.InvolvedObject.UID // a kubelet gives its node's name for this
+		if event.InvolvedObject.Kind == kube.KindOf(obj).Kind && (uid == obj.GetUID() || uid == "" || string(uid) == obj.GetName()) {
+			events = append(events, event)
 		}
 	}
-	events := slices.Clone(d.read.events[key][kube.KindOf(obj).Kind+"/"+obj.GetName()])
-	return slices.DeleteFunc(events, func(event *corev1.Event) bool {
-		uid := event.InvolvedObject.UID // a kubelet gives its node's name for this
-		return uid != obj.GetUID() && uid != "" && string(uid) != obj.GetName()
-	})
+	slices.SortStableFunc(events, func(a, b *corev1.Event) int { return lastSeen(a).Compare(lastSeen(b)) })
+	return events
 }
 
 func (d *diagnosis) warnings(obj cluster.Object) []*corev1.Event {

@@ -107,20 +107,32 @@ func (d *diagnosis) findingsIn(namespace *corev1.Namespace) []finding {
 // firstKinds are examined before the others, since their faults cause those of the others.
 var firstKinds = slices.Concat(followsItsOwn, []string{"Pod", "PersistentVolumeClaim", "Service", "Ingress"})
 
-// objectsIn lists a namespace's objects of every kind but events and metrics.
-func (d *diagnosis) objectsIn(namespace string) (objects []cluster.Object) {
-	if d.read.kinds == nil {
-		d.read.kinds, _ = d.Client.Kinds(d.ctx)
+// namespacedKinds lists the kinds that a namespace can hold, but for events and metrics.
+func (d *diagnosis) namespacedKinds() []schema.GroupVersionKind {
+	if d.read.kinds != nil {
+		return d.read.kinds
 	}
+	resources, _ := d.Client.Kinds(d.ctx)
 	seen := map[schema.GroupKind]bool{}
-	for _, resource := range d.read.kinds {
+	for _, resource := range resources {
 		kind := kube.Kind(resource).GVK()
 		isRecord := kind.Kind == "Event" || strings.HasSuffix(kind.Group, "metrics.k8s.io")
 		if resource.Namespaced && slices.Contains(resource.Verbs, "list") && !isRecord && !seen[kind.GroupKind()] {
 			seen[kind.GroupKind()] = true
-			objects = append(objects, d.objects(kind, namespace, "")...)
+			d.read.kinds = append(d.read.kinds, kind)
 		}
 	}
+	return d.read.kinds
+}
+
+func (d *diagnosis) objectsIn(namespace string) (objects []cluster.Object) {
+	for _, kind := range d.namespacedKinds() {
+		objects = append(objects, d.objects(kind, namespace, "")...)
+	}
+	return inOrderOfExamination(objects)
+}
+
+func inOrderOfExamination(objects []cluster.Object) []cluster.Object {
 	rank := func(obj cluster.Object) int {
 		if i := slices.Index(firstKinds, kube.KindOf(obj).Kind); i >= 0 {
 			return i
@@ -138,17 +150,10 @@ func (d *diagnosis) custom(obj *unstructured.Unstructured) {
 	if obj.GetNamespace() == "" {
 		return
 	}
-	if d.read.owned[obj.GetNamespace()] == nil {
-		owned := map[types.UID][]cluster.Object{}
-		for _, other := range d.objectsIn(obj.GetNamespace()) {
-			if owner := metav1.GetControllerOf(other); owner != nil {
-				owned[owner.UID] = append(owned[owner.UID], other)
-			}
+	for _, part := range inOrderOfExamination(d.read.related.Owned(obj.GetUID(), obj.GetNamespace(), d.namespacedKinds()...)) {
+		if metav1.IsControlledBy(part, obj) {
+			d.through(obj, " owns "+kube.ShortName(part), func() { d.examine(part) })
 		}
-		d.read.owned[obj.GetNamespace()] = owned
-	}
-	for _, part := range d.read.owned[obj.GetNamespace()][obj.GetUID()] {
-		d.through(obj, " owns "+kube.ShortName(part), func() { d.examine(part) })
 	}
 }
 

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -10,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/starkube/starkube/builtins/internal/kube"
@@ -32,13 +30,10 @@ func kindOf[T any, P object[T]]() schema.GroupVersionKind {
 
 // readings holds what a diagnosis has listed, since many searches ask for the same. Its objects must not be changed.
 type readings struct {
-	kinds     []metav1.APIResource
+	kinds     []schema.GroupVersionKind
 	lists     map[listing][]cluster.Object
 	histories map[listing][]cluster.Change
-	// events is keyed by namespace and type, and then by the kind and name of the object.
-	events map[[2]string]map[string][]*corev1.Event
-	// owned is keyed by namespace, and then by the controller.
-	owned map[string]map[types.UID][]cluster.Object
+	related   *kube.Related
 }
 
 type listing struct {
@@ -46,12 +41,11 @@ type listing struct {
 	namespace, fieldSelector string
 }
 
-func newReadings() *readings {
+func newReadings(related *kube.Related) *readings {
 	return &readings{
 		histories: map[listing][]cluster.Change{},
 		lists:     map[listing][]cluster.Object{},
-		events:    map[[2]string]map[string][]*corev1.Event{},
-		owned:     map[string]map[types.UID][]cluster.Object{},
+		related:   related,
 	}
 }
 
@@ -87,8 +81,13 @@ func get[T any, P object[T]](d *diagnosis, namespace, name string) P {
 	return typed
 }
 
-func controlled[T any, P object[T]](d *diagnosis, owner cluster.Object) []P {
-	return slices.DeleteFunc(list[T, P](d, owner.GetNamespace()), func(obj P) bool { return !metav1.IsControlledBy(obj, owner) })
+func controlled[T any, P object[T]](d *diagnosis, owner cluster.Object) (typed []P) {
+	for _, obj := range d.read.related.Owned(owner.GetUID(), owner.GetNamespace(), kindOf[T, P]()) {
+		if metav1.IsControlledBy(obj, owner) {
+			typed = append(typed, obj.(P))
+		}
+	}
+	return typed
 }
 
 // needs returns the object that a field of user names. If there is none, it says so and returns nil.

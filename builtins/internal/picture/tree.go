@@ -16,14 +16,8 @@ import (
 // stateColumns are those of kubectl's tables that say how an object is doing.
 var stateColumns = []string{"Desired", "Ready", "Status", "Completions", "Active", "Restarts", "Endpoints", "Revision"}
 
-// Tree draws each root with those of the candidates that it owns, at any depth.
-func Tree(client kube.Client, roots, candidates []cluster.Object) string {
-	owned := map[types.UID][]cluster.Object{}
-	for _, obj := range candidates {
-		for _, owner := range obj.GetOwnerReferences() {
-			owned[owner.UID] = append(owned[owner.UID], obj)
-		}
-	}
+// Tree draws each root with what it owns, at any depth.
+func Tree(client kube.Client, roots []cluster.Object, ownedBy func(cluster.Object) []cluster.Object) string {
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
 	drawn := map[types.UID]bool{} // Owners can form a cycle.
@@ -34,8 +28,9 @@ func Tree(client kube.Client, roots, candidates []cluster.Object) string {
 			return
 		}
 		drawn[obj.GetUID()] = true
-		for i, child := range owned[obj.GetUID()] {
-			if i == len(owned[obj.GetUID()])-1 {
+		owned := ownedBy(obj)
+		for i, child := range owned {
+			if i == len(owned)-1 {
 				draw(child, margin+"└─ ", margin+"   ")
 			} else {
 				draw(child, margin+"├─ ", margin+"│  ")

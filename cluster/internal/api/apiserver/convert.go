@@ -140,4 +140,4 @@ func assumeConversion(
 }
 
 // MayBlock reports whether a request that starts now could be suspended.
-func (s *Server) MayBlock() bool { return s.Catalog.hasWebhooks || s.Admission.HasWebhooks() }
+func (s *Server) MayBlock() bool { return s.Catalog.converted > 0 || s.Admission.HasWebhooks() }

@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
@@ -59,15 +61,10 @@ func (s *Server) List(q Query) ([]kinds.Object, error) {
 // stored, whatever their fields, and are left to finishList.
 func (s *Server) scan(q Query, after store.Key) iter.Seq[kinds.Object] {
 	r := store.Range{Namespace: q.Namespace, Labels: q.Labels, After: after}
-	// Only recorded events are lazy, and each is named after its subject.
-	r.LazyNamePrefix, _ = q.Fields.RequiresExactMatch("involvedObject.name")
 	if q.Namespace != "" || !q.Kind.Namespaced {
 		r.Name, _ = q.Fields.RequiresExactMatch("metadata.name")
 	}
-	if node, ok := q.Fields.RequiresExactMatch("spec.nodeName"); ok && q.Kind == kinds.Pod {
-		r.Index = s.PodsByNode
-		r.Value = node
-	}
+	r.Index, r.Value = s.indexFor(q)
 	return func(yield func(kinds.Object) bool) {
 		for stored := range s.table(q.Kind).Scan(r) {
 			if obj, picked := q.pick(stored); picked && !yield(obj) {
@@ -75,6 +72,46 @@ func (s *Server) scan(q Query, after store.Key) iter.Seq[kinds.Object] {
 			}
 		}
 	}
+}
+
+// indexFor returns an index and a value that narrow the query's search, or nil.
+func (s *Server) indexFor(q Query) (*store.Index, string) {
+	for _, r := range q.Fields.Requirements() {
+		switch {
+		case r.Operator == selection.NotEquals:
+		case q.Kind == kinds.Pod && r.Field == "spec.nodeName":
+			return s.PodsByNode, r.Value
+		case q.Kind == kinds.Event && (r.Field == "involvedObject.name" || r.Field == "involvedObject.uid"):
+			return s.eventIndex(r.Field), r.Value
+		}
+	}
+	return nil, ""
+}
+
+// eventIndex makes an index when it is first asked for, since it has every event built once.
+func (s *Server) eventIndex(field string) *store.Index {
+	if s.eventsBy[field] == nil {
+		s.eventsBy[field] = s.table(kinds.Event).IndexWithLazy(func(event store.Object) []string {
+			subject := &event.(*corev1.Event).InvolvedObject
+			if field == "involvedObject.uid" {
+				return []string{string(subject.UID)}
+			}
+			return []string{subject.Name}
+		})
+	}
+	return s.eventsBy[field]
+}
+
+// ListOwned is List for the objects that name an owner.
+func (s *Server) ListOwned(ctx context.Context, kind *kinds.Kind, namespace string, owner types.UID) (owned []kinds.Object, _ error) {
+	q := Query{Context: ctx, Kind: kind, Fields: fields.Everything()}
+	for _, stored := range s.table(kind).OwnedBy(owner) {
+		if namespace == "" || stored.GetNamespace() == namespace {
+			obj, _ := q.pick(stored)
+			owned = append(owned, obj)
+		}
+	}
+	return s.finishList(q, owned)
 }
 
 func (q Query) pick(stored kinds.Object) (_ kinds.Object, picked bool) {

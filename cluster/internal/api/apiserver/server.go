@@ -50,6 +50,8 @@ type Server struct {
 	clock        *clock.Clock
 	dice         *dice.Dice
 	largeObjects *largeObjects
+	// eventsBy holds indexes of events, by the field that each is for.
+	eventsBy map[string]*store.Index
 }
 
 // Options say how to write. The zero value is a controller's write.
@@ -105,6 +107,7 @@ func New(s *store.Store, c *clock.Clock, d *dice.Dice) *Server {
 		clock:         c,
 		dice:          d,
 		largeObjects:  trackLargeObjects(s),
+		eventsBy:      map[string]*store.Index{},
 	}
 	server.Admission.Webhooks = server.Webhooks
 	server.Admission.VersionsOf = catalog.VersionsOf

@@ -11,6 +11,7 @@ import (
 type Index struct {
 	values  func(Object) []string
 	buckets map[string]*bucket
+	hasLazy bool
 }
 
 // bucket sorts its members only when they are read, and then keeps them sorted through a few changes. Order never
@@ -143,8 +144,8 @@ func compareNamespaces(a, b string) int { return cmp.Compare(a+"/", b+"/") }
 // update puts an entry in the buckets of its object's values, and in no others.
 func (x *Index) update(e *entry) {
 	var values []string
-	if e.object != nil {
-		values = x.values(e.object)
+	if e.object != nil || x.hasLazy && e.build != nil {
+		values = x.values(e.Object())
 	}
 	if len(values)+len(x.buckets) == 0 { // most indexes are for features that are not in use
 		return

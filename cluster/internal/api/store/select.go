@@ -4,7 +4,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 )
@@ -21,8 +20,6 @@ type Range struct {
 	Value string
 	// After leaves out the keys up to and including it.
 	After Key
-	// LazyNamePrefix leaves out, unread, the lazy objects whose names start otherwise.
-	LazyNamePrefix string
 }
 
 // Select is List for the objects whose labels match.
@@ -39,8 +36,7 @@ func (r Range) scan(buckets []*bucket) iter.Seq[Object] {
 	return func(yield func(Object) bool) {
 		for _, b := range buckets {
 			for _, e := range b.after(r.After) {
-				isElsewhere := r.Index != nil && r.Namespace != "" && e.key.Namespace != r.Namespace
-				if isElsewhere || e.build != nil && !strings.HasPrefix(e.key.Name, r.LazyNamePrefix) {
+				if r.Index != nil && r.Namespace != "" && e.key.Namespace != r.Namespace {
 					continue
 				}
 				if obj := e.Object(); r.Labels.Matches(labels.Set(obj.GetLabels())) && !yield(obj) {

@@ -114,8 +114,16 @@ func (t *Table) Index(values func(Object) []string) *Index {
 }
 
 // SpecIndex is Index for values that depend on neither the status nor the annotations. Most writes then cost it nothing.
-func (t *Table) SpecIndex(values func(Object) []string) *Index {
+func (t *Table) SpecIndex(values func(Object) []string) *Index { return t.addIndex(newIndex(values)) }
+
+// IndexWithLazy is SpecIndex for lazy objects too, each of which it builds when it is written.
+func (t *Table) IndexWithLazy(values func(Object) []string) *Index {
 	index := newIndex(values)
+	index.hasLazy = true
+	return t.addIndex(index)
+}
+
+func (t *Table) addIndex(index *Index) *Index {
 	for _, e := range t.entries {
 		index.update(e)
 	}

@@ -89,7 +89,7 @@ func Start(env *control.Env) {
 func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	var version schema.GroupVersion
 	version.Version, version.Group, _ = strings.Cut(key.Name, ".")
-	served := slices.ContainsFunc(c.env.API.Catalog.All(), func(kind *kinds.Kind) bool { return kind.GroupVersion() == version })
+	served := c.env.API.Catalog.Serves(version)
 	service, exists := c.services.Get(key)
 	switch {
 	case served && !exists:

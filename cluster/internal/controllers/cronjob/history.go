@@ -43,6 +43,9 @@ func (c *controller) syncActiveJobs(cronJob *batchv1.CronJob, jobs []*batchv1.Jo
 func (c *controller) removeOldestJobs(
 	cronJob *batchv1.CronJob, jobs []*batchv1.Job, outcomeType batchv1.JobConditionType, limit int32,
 ) (errs error) {
+	if len(jobs) <= int(limit) {
+		return nil
+	}
 	ended := slices.DeleteFunc(slices.Clone(jobs), func(j *batchv1.Job) bool {
 		outcome := job.Outcome(j)
 		return outcome == nil || outcome.Type != outcomeType || j.DeletionTimestamp != nil
