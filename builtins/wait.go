@@ -9,7 +9,6 @@ import (
 
 	"go.starlark.net/starlark"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/jsonpath"
 
@@ -149,19 +148,19 @@ func conditionTest(text string) test {
 		wanted = "True"
 	}
 	return func(obj cluster.Object) (bool, string, error) {
-		content, err := kube.Content(obj)
-		phase, _, _ := unstructured.NestedString(content, "status", "phase")
+		status := kube.Status(obj)
+		phase, _ := status["phase"].(string)
 		if !explicit && strings.EqualFold(phase, name) {
-			return true, "", err
+			return true, "", nil
 		}
 		var seen []string
-		conditions, _, _ := unstructured.NestedSlice(content, "status", "conditions")
+		conditions, _ := status["conditions"].([]any)
 		for _, entry := range conditions {
 			condition, _ := entry.(fields)
 			stated := fmt.Sprint(condition["type"], "=", condition["status"])
 			observed, known := condition["observedGeneration"].(int64)
 			if strings.EqualFold(stated, name+"="+wanted) && (!known || observed >= obj.GetGeneration()) {
-				return true, "", err
+				return true, "", nil
 			}
 			seen = append(seen, stated)
 		}
@@ -171,7 +170,7 @@ func conditionTest(text string) test {
 		if len(seen) == 0 {
 			seen = []string{"no conditions"}
 		}
-		return false, fmt.Sprintf("want %s; it has %s", text, strings.Join(seen, ", ")), err
+		return false, fmt.Sprintf("want %s; it has %s", text, strings.Join(seen, ", ")), nil
 	}
 }
 

@@ -296,6 +296,14 @@ def disruption_budgets(n = 100):
     for node in get("nodes")[1:1 + n // 100]:
         drain(node, ignore_daemonsets = True)
 
+def selectors_with_sets_of_values(n = 100):
+    cluster_for(n)
+    for name in names(n):
+        selector = {"matchExpressions": [{"key": "app", "operator": "In", "values": [name, name + "-canary"]}]}
+        apply([deployment(name, "nginx"), manifest("policy/v1", "PodDisruptionBudget", name, {"minAvailable": 1, "selector": selector})])
+        assert.eq(len(get("pods", selector = "app in (%s, other)" % name, all_namespaces = True)), 1)
+    expect_running(n)
+
 def autoscalers(n = 60):
     cluster_for(n)
     for name in names(n):

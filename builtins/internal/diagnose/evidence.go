@@ -75,12 +75,6 @@ func textAt(fields map[string]any, path ...string) string {
 	return text
 }
 
-func statusOf(obj cluster.Object) map[string]any {
-	content, _ := kube.Content(obj)
-	status, _ := content["status"].(map[string]any)
-	return status
-}
-
 // joined puts colons between the parts that are not empty, on one line.
 func joined(parts ...string) string {
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
@@ -104,7 +98,7 @@ func (d *diagnosis) badStatus(obj cluster.Object) {
 	if _, isNode := obj.(*corev1.Node); isNode { // most of its conditions name a problem, and nodeHealth has read them
 		return
 	}
-	status := statusOf(obj)
+	status := kube.Status(obj)
 	for _, c := range conditionsIn(status) {
 		switch {
 		case !c.isBad():
@@ -156,7 +150,7 @@ func (d *diagnosis) lasts(obj cluster.Object, warning *corev1.Event) bool {
 	if warning.Reason == "AnnotationParsingFailed" { // the controller goes on to sync it. A missing Secret shows in the state.
 		return !strings.Contains(warning.Message, "secret") && !d.isEditedSince(obj, warning)
 	}
-	hasRecovered := slices.ContainsFunc(conditionsIn(statusOf(obj)), func(c condition) bool {
+	hasRecovered := slices.ContainsFunc(conditionsIn(kube.Status(obj)), func(c condition) bool {
 		return c.status == "True" && badWhenUnknown().MatchString(c.kind) && !c.since.Before(at)
 	})
 	hasSucceeded := slices.ContainsFunc(d.events(obj, corev1.EventTypeNormal), func(e *corev1.Event) bool { return lastSeen(e).After(at) })

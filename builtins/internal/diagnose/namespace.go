@@ -159,7 +159,7 @@ func (d *diagnosis) custom(obj *unstructured.Unstructured) {
 
 // unattended finds a custom resource whose controller should have reported on it by now.
 func (d *diagnosis) unattended(obj *unstructured.Unstructured) {
-	status := statusOf(obj)
+	status := kube.Status(obj)
 	if observed, ok := status["observedGeneration"].(int64); ok && observed < obj.GetGeneration() {
 		d.say(obj, " is at generation %d, and its status is that of generation %d", obj.GetGeneration(), observed)
 	}

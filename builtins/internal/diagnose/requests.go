@@ -3,13 +3,14 @@ package diagnose
 import (
 	certificatesv1 "k8s.io/api/certificates/v1"
 
+	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/cluster"
 )
 
 // definition explains a CustomResourceDefinition that the server does not serve.
 func (d *diagnosis) definition(obj cluster.Object) {
 	d.badStatus(obj)
-	for _, c := range conditionsIn(statusOf(obj)) {
+	for _, c := range conditionsIn(kube.Status(obj)) {
 		if c.isBad() {
 			d.blameKnown(obj, c.kind, []cause{
 				{"NamesAccepted", "spec.names", "choose names that no other definition of the group has"},

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 	"time"
 
@@ -101,6 +102,16 @@ func Content(obj cluster.Object) (map[string]any, error) {
 	own := obj.DeepCopyObject().(cluster.Object)
 	own.SetManagedFields(nil)
 	return runtime.DefaultUnstructuredConverter.ToUnstructured(own)
+}
+
+// Status is the status of [Content], which is much less to convert. It must not be changed.
+func Status(obj cluster.Object) (status map[string]any) {
+	if custom, ok := obj.(runtime.Unstructured); ok {
+		status, _ = custom.UnstructuredContent()["status"].(map[string]any)
+	} else if field := reflect.ValueOf(obj).Elem().FieldByName("Status"); field.Kind() == reflect.Struct {
+		status, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(field.Addr().Interface()) // a built-in type cannot fail
+	}
+	return status
 }
 
 // Table prints rows of one kind as they come. As in `kubectl get -w`, columns only ever widen.

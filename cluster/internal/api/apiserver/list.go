@@ -61,9 +61,7 @@ func (s *Server) List(q Query) ([]kinds.Object, error) {
 // stored, whatever their fields, and are left to finishList.
 func (s *Server) scan(q Query, after store.Key) iter.Seq[kinds.Object] {
 	r := store.Range{Namespace: q.Namespace, Labels: q.Labels, After: after}
-	if q.Namespace != "" || !q.Kind.Namespaced {
-		r.Name, _ = q.Fields.RequiresExactMatch("metadata.name")
-	}
+	r.Name, _ = q.Fields.RequiresExactMatch("metadata.name")
 	r.Index, r.Value = s.indexFor(q)
 	return func(yield func(kinds.Object) bool) {
 		for stored := range s.table(q.Kind).Scan(r) {

@@ -13,7 +13,7 @@ type Range struct {
 	// Namespace is empty for all.
 	Namespace string
 	Labels    labels.Selector
-	// Name, if set, is the only one. It needs a namespace, unless the objects have none.
+	// Name, if set, is the only one.
 	Name string
 	// Index, if set, narrows the range to the objects that have Value.
 	Index *Index
@@ -67,45 +67,92 @@ func (r Range) count(buckets []*bucket) (count int) {
 	return count
 }
 
-// candidates narrows a range by its rarest required label. A label is indexed from the first time it is asked for.
+// candidates narrows a range by its name, its index or its rarest required label. The buckets come in order.
 func (t *Table) candidates(r Range) (buckets []*bucket) {
 	t.flush()
-	if r.Name != "" {
-		if e := t.entries[Key{Namespace: r.Namespace, Name: r.Name}]; e != nil {
-			return []*bucket{{sorted: []*entry{e}}}
-		}
-		return nil
-	}
-	if r.Index != nil {
+	if r.Index != nil && r.Name == "" {
 		return []*bucket{r.Index.buckets[r.Value]}
 	}
-	if isClusterScoped := t.byNamespace.buckets[""] != nil; r.Namespace == "" && !isClusterScoped {
-		for _, namespace := range slices.SortedFunc(maps.Keys(t.byNamespace.buckets), compareNamespaces) {
+	if r.Name == "" {
+		if labelled, ok := t.byRarestLabel(r); ok {
+			return []*bucket{labelled}
+		}
+	}
+	namespaces := []string{r.Namespace}
+	if r.Namespace == "" {
+		namespaces = slices.SortedFunc(maps.Keys(t.byNamespace.buckets), compareNamespaces)
+	}
+	for _, namespace := range namespaces {
+		if r.Name == "" {
 			buckets = append(buckets, t.byNamespace.buckets[namespace])
-		}
-		return buckets
-	}
-	best := t.byNamespace.buckets[r.Namespace]
-	for key, value := range RequiredLabels(r.Labels) {
-		b := t.labelIndex(key).buckets[r.Namespace+"/"+value]
-		if b == nil {
-			return nil
-		}
-		if len(b.members) < len(best.members) {
-			best = b
+		} else if e := t.entries[Key{Namespace: namespace, Name: r.Name}]; e != nil {
+			buckets = append(buckets, &bucket{sorted: []*entry{e}})
 		}
 	}
-	return []*bucket{best}
+	return buckets
 }
 
-func (t *Table) labelIndex(label string) *Index {
-	if t.byLabel[label] == nil {
-		t.byLabel[label] = t.SpecIndex(func(obj Object) []string {
-			if value, ok := obj.GetLabels()[label]; ok {
-				return []string{obj.GetNamespace() + "/" + value}
+// sortingCost is about how many objects can be passed over for the cost of sorting one.
+const sortingCost = 8
+
+// byRarestLabel returns the objects that have one of a range's required labels, if reading those saves work.
+func (t *Table) byRarestLabel(r Range) (_ *bucket, ok bool) {
+	least := len(t.entries)
+	if r.Namespace != "" {
+		least = t.byNamespace.Count(r.Namespace)
+	}
+	var rarest []*bucket
+	for key, values := range RequiredLabels(r.Labels) {
+		index := t.labelIndex(labelScope{key: key, isEverywhere: r.Namespace == ""})
+		var found []*bucket
+		cost := 0
+		for _, value := range values {
+			if b := index.buckets[r.Namespace+"/"+value]; b != nil {
+				found = append(found, b)
+				cost += len(b.members)
 			}
-			return nil
+		}
+		if len(found) > 1 {
+			cost *= sortingCost
+		}
+		if cost < least {
+			rarest, least, ok = found, cost, true
+		}
+	}
+	return union(rarest), ok
+}
+
+// union returns a bucket, for reading only, with the members of several that have none in common.
+func union(buckets []*bucket) *bucket {
+	if len(buckets) == 1 {
+		return buckets[0]
+	}
+	all := &bucket{}
+	for _, b := range buckets {
+		all.members = append(all.members, b.members...)
+	}
+	return all
+}
+
+// labelScope names the index of a label: for searches in one namespace, or in all.
+type labelScope struct {
+	key          string
+	isEverywhere bool
+}
+
+// labelIndex makes an index when it is first asked for.
+func (t *Table) labelIndex(scope labelScope) *Index {
+	if t.byLabel[scope] == nil {
+		t.byLabel[scope] = t.SpecIndex(func(obj Object) []string {
+			value, ok := obj.GetLabels()[scope.key]
+			switch {
+			case !ok:
+				return nil
+			case scope.isEverywhere:
+				return []string{"/" + value}
+			}
+			return []string{obj.GetNamespace() + "/" + value}
 		})
 	}
-	return t.byLabel[label]
+	return t.byLabel[scope]
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,15 +10,17 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 )
 
-// RequiredLabels yields the labels, with their values, that everything which a selector matches must have.
-func RequiredLabels(selector labels.Selector) iter.Seq2[string, string] {
-	return func(yield func(key, value string) bool) {
+// RequiredLabels yields the labels that everything which a selector matches must have, each with the values that it may have.
+func RequiredLabels(selector labels.Selector) iter.Seq2[string, []string] {
+	return func(yield func(key string, values []string) bool) {
 		requirements, _ := selector.Requirements()
 		for _, required := range requirements {
+			if op := required.Operator(); op != selection.Equals && op != selection.DoubleEquals && op != selection.In {
+				continue
+			}
 			values := required.ValuesUnsorted()
-			op := required.Operator()
-			isEquality := op == selection.Equals || op == selection.DoubleEquals || op == selection.In
-			if isEquality && len(values) == 1 && !yield(required.Key(), values[0]) {
+			slices.Sort(values)
+			if !yield(required.Key(), slices.Compact(values)) {
 				return
 			}
 		}
@@ -38,8 +41,9 @@ type selectorFamily[T comparable] struct {
 }
 
 type selectorPlace[T comparable] struct {
-	namespace, values string
-	family            *selectorFamily[T]
+	namespace string
+	family    *selectorFamily[T]
+	values    []string
 }
 
 // Put gives an item a selector, in place of any that it had.
@@ -49,25 +53,44 @@ func (x *Selectors[T]) Put(item T, namespace string, selector labels.Selector) {
 		x.places = map[T]selectorPlace[T]{}
 		x.families = map[string][]*selectorFamily[T]{}
 	}
-	required := labels.Set{}
-	var keys []string
-	for key, value := range RequiredLabels(selector) {
-		required[key] = value
-		keys = append(keys, key)
-	}
-	slices.Sort(keys)
+	sets := requiredSets(selector)
+	keys := slices.Sorted(maps.Keys(sets[0]))
 	i := slices.IndexFunc(x.families[namespace], func(f *selectorFamily[T]) bool { return slices.Equal(f.keys, keys) })
 	if i < 0 {
 		i = len(x.families[namespace])
 		x.families[namespace] = append(x.families[namespace], &selectorFamily[T]{keys: keys, byValues: map[string]map[T]labels.Selector{}})
 	}
-	family := x.families[namespace][i]
-	values := family.valuesIn(required)
-	if family.byValues[values] == nil {
-		family.byValues[values] = map[T]labels.Selector{}
+	place := selectorPlace[T]{namespace: namespace, family: x.families[namespace][i]}
+	for _, set := range sets {
+		values := place.family.valuesIn(set)
+		if place.family.byValues[values] == nil {
+			place.family.byValues[values] = map[T]labels.Selector{}
+		}
+		place.family.byValues[values][item] = selector
+		place.values = append(place.values, values)
 	}
-	family.byValues[values][item] = selector
-	x.places[item] = selectorPlace[T]{namespace: namespace, values: values, family: family}
+	x.places[item] = place
+}
+
+// requiredSets returns sets of labels with the same keys, one of which everything that a selector matches must have.
+// Only one key differs between them, which keeps them few.
+func requiredSets(selector labels.Selector) (sets []labels.Set) {
+	fixed := labels.Set{}
+	choices := []labels.Set{nil}
+	for key, values := range RequiredLabels(selector) {
+		if len(values) == 1 {
+			fixed[key] = values[0]
+		} else if len(values) > 1 && len(choices) == 1 {
+			choices = nil
+			for _, value := range values {
+				choices = append(choices, labels.Set{key: value})
+			}
+		}
+	}
+	for _, choice := range choices {
+		sets = append(sets, labels.Merge(fixed, choice))
+	}
+	return sets
 }
 
 // Delete forgets an item.
@@ -78,9 +101,11 @@ func (x *Selectors[T]) Delete(item T) {
 	}
 	delete(x.places, item)
 	family := place.family
-	delete(family.byValues[place.values], item)
-	if len(family.byValues[place.values]) == 0 {
-		delete(family.byValues, place.values)
+	for _, values := range place.values {
+		delete(family.byValues[values], item)
+		if len(family.byValues[values]) == 0 {
+			delete(family.byValues, values)
+		}
 	}
 	if len(family.byValues) == 0 {
 		x.families[place.namespace] = slices.DeleteFunc(x.families[place.namespace], func(f *selectorFamily[T]) bool { return f == family })

@@ -16,7 +16,7 @@ type Table struct {
 	byNamespace *Index
 	byOwner     *Index
 	byUID       *Index
-	byLabel     map[string]*Index
+	byLabel     map[labelScope]*Index
 	// statusIndexes are those of the indexes that may depend on the status or the annotations.
 	indexes, statusIndexes []*Index
 	observers              []func(old, obj Object)
@@ -50,7 +50,7 @@ func newTable(s *Store, resource schema.GroupResource) *Table {
 		store:       s,
 		entries:     map[Key]*entry{},
 		byNamespace: newIndex(nil),
-		byLabel:     map[string]*Index{},
+		byLabel:     map[labelScope]*Index{},
 	}
 	t.compacted = s.version
 	t.flush = func() {}

@@ -149,16 +149,26 @@ func (m *RefManager[O, C]) ClaimAmong(owner O, children []C, relevant func(C) bo
 
 // orphansFor returns the orphans that have the rarest of the labels which a selector requires.
 func (m *RefManager[O, C]) orphansFor(namespace string, selector labels.Selector) []C {
-	rarest := namespace
-	if m.orphans.Count(rarest) == 0 {
+	least := m.orphans.Count(namespace)
+	if least == 0 {
 		return nil
 	}
-	for key, value := range store.RequiredLabels(selector) {
-		if label := namespace + "/" + key + "=" + value; m.orphans.Count(label) < m.orphans.Count(rarest) {
-			rarest = label
+	rarest := []string{namespace}
+	for key, values := range store.RequiredLabels(selector) {
+		count := 0
+		for i, value := range values {
+			values[i] = namespace + "/" + key + "=" + value
+			count += m.orphans.Count(values[i])
+		}
+		if count < least {
+			rarest, least = values, count
 		}
 	}
-	return control.Typed[C](m.orphans.Lookup(rarest))
+	var orphans []C
+	for _, label := range rarest {
+		orphans = append(orphans, control.Typed[C](m.orphans.Lookup(label))...)
+	}
+	return orphans
 }
 
 // SetController makes owner the controller of child.

@@ -33,25 +33,28 @@ type cache struct {
 
 // nodeInfo is a node with the totals of the pods on it.
 type nodeInfo struct {
+	// These come first, and fill one cache line: they are all that most searches read of a node.
+	rating rating
+	// lastCount is what lastAsked has on this node.
+	lastAsked *domainCounts
+	lastCount int
+	zone      string
+
 	*corev1.Node // nil while pods name a node that does not exist
-	// These repeat parts of the Node, so that a search reads little memory.
-	hostname, zone string
-	cordoned       bool
-	taints         []corev1.Taint
-	podLimit       int64
-	allocatable    resources
-	requested      resources
+	// These and zone repeat parts of the Node, so that a search reads little memory.
+	hostname    string
+	cordoned    bool
+	taints      []corev1.Taint
+	podLimit    int64
+	allocatable resources
+	requested   resources
 	// nonZeroRequested is what scoring uses: there, a container without requests counts with default ones.
 	nonZeroRequested resources
 	pods             int64
 	hostPorts        []corev1.ContainerPort
 	// priorities counts the pods of each priority.
 	priorities map[int32]int
-	// lastCount is what lastAsked has on this node.
-	lastAsked *domainCounts
-	lastCount int
-	verdict   verdict
-	rating    rating
+	verdict    verdict
 }
 
 func (n *nodeInfo) label(key string) (value string, ok bool) {

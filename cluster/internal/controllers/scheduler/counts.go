@@ -31,7 +31,10 @@ func (d *domainCounts) add(n *nodeInfo, amount int) {
 	if n.lastAsked == d {
 		n.lastCount += amount
 	}
-	if value, ok := n.label(d.key); ok && d.byDomain != nil {
+	if d.byDomain == nil {
+		return
+	}
+	if value, ok := n.label(d.key); ok {
 		adjust(d.byDomain, value, amount)
 	}
 }

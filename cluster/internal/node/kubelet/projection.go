@@ -218,6 +218,7 @@ func protectToken(token *files.Node, pod *corev1.Pod) {
 
 // refreshVolumes brings projected volumes up to date. A source that has gone leaves its files as they were.
 func (s *podSync) refreshVolumes() {
+	var metadata string
 	for i := range s.pod.Spec.Volumes {
 		spec := &s.pod.Spec.Volumes[i]
 		mounted := s.state.volume(spec.Name)
@@ -225,7 +226,9 @@ func (s *podSync) refreshVolumes() {
 			continue
 		}
 		content := mounted.Projection
-		metadata := s.podField("metadata.labels") + s.podField("metadata.annotations")
+		if metadata == "" {
+			metadata = s.podField("metadata.labels") + s.podField("metadata.annotations")
+		}
 		touched := content.Metadata != metadata
 		content.Metadata = metadata
 		projections, mode := projectionsOf(spec)

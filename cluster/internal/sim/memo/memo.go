@@ -6,11 +6,16 @@ package memo
 const capacity = 8192
 
 // Cache maps arguments to results. The zero value is empty. Results are shared, and must not be changed.
-type Cache[K comparable, V any] struct{ results map[K]V }
+type Cache[K comparable, V any] struct {
+	results map[K]V
+	// The latest result is kept apart, since replicas ask one after another.
+	lastKey    K
+	lastResult V
+}
 
 // Get returns the result for a key, from compute if it is not known.
 func (c *Cache[K, V]) Get(key K, compute func() V) V {
-	result, known := c.results[key]
+	result, known := c.Peek(key)
 	if !known {
 		result = compute()
 		c.Put(key, result)
@@ -20,7 +25,12 @@ func (c *Cache[K, V]) Get(key K, compute func() V) V {
 
 // Peek returns the result for a key, if it is known.
 func (c *Cache[K, V]) Peek(key K) (result V, known bool) {
-	result, known = c.results[key]
+	if c.results != nil && key == c.lastKey {
+		return c.lastResult, true
+	}
+	if result, known = c.results[key]; known {
+		c.lastKey, c.lastResult = key, result
+	}
 	return result, known
 }
 
@@ -30,6 +40,7 @@ func (c *Cache[K, V]) Put(key K, result V) {
 		c.results = map[K]V{}
 	}
 	c.results[key] = result
+	c.lastKey, c.lastResult = key, result
 }
 
 // Forget empties the cache, for when something that the results depend on has changed.
