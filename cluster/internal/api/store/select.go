@@ -124,7 +124,10 @@ func (t *Table) byRarestLabel(r Range) (_ *bucket, ok bool) {
 
 // union returns a bucket, for reading only, with the members of several that have none in common.
 func union(buckets []*bucket) *bucket {
-	if len(buckets) == 1 {
+	switch len(buckets) {
+	case 0:
+		return nil
+	case 1:
 		return buckets[0]
 	}
 	all := &bucket{}
