@@ -21,7 +21,7 @@ func (r *rollout) setProgressing(status corev1.ConditionStatus, reason, message 
 func (r *rollout) condition(kind appsv1.DeploymentConditionType) *appsv1.DeploymentCondition {
 	for _, c := range r.Status.Conditions {
 		if c.Type == kind {
-			return &c
+			return new(c)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -196,6 +197,7 @@ func (c *cache) count(n *nodeInfo, pod *corev1.Pod, sign int) {
 // podInfo is what a pod asks of a node. Pods made from one template share one.
 type podInfo struct {
 	requested, nonZeroRequested resources
+	size                        unique.Handle[podSize]
 	hostPorts                   []corev1.ContainerPort
 	affinity                    nodeaffinity.RequiredNodeAffinity
 	terms                       []affinityTerm
@@ -218,6 +220,7 @@ func (c *cache) podInfoOf(pod *corev1.Pod) *podInfo {
 		return &podInfo{
 			requested:        requested,
 			nonZeroRequested: nonZeroRequested,
+			size:             sizeOf(requested, nonZeroRequested),
 			hostPorts:        hostPortsOf(pod),
 			terms:            termsOf(pod),
 			affinity:         nodeaffinity.GetRequiredNodeAffinity(pod),

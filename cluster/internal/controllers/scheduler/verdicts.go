@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"cmp"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -20,9 +21,22 @@ type verdict struct {
 	failure    filterStatus
 }
 
-// rating is what follows from a node's totals and the requests of a workload's replicas. It holds until either changes.
+// podSize is all that a rating depends on of a pod. Many workloads have the same.
+type podSize struct {
+	cpu, memory, nonZeroCPU, nonZeroMemory int64
+	hasOtherResources                      bool
+}
+
+func sizeOf(requested, nonZero resources) unique.Handle[podSize] {
+	return unique.Make(podSize{
+		cpu: requested.cpu, memory: requested.memory, nonZeroCPU: nonZero.cpu, nonZeroMemory: nonZero.memory,
+		hasOtherResources: len(requested.scalar) > 0,
+	})
+}
+
+// rating is what follows from a node's totals and a pod's size. It holds until either changes.
 type rating struct {
-	pod *podInfo
+	size unique.Handle[podSize]
 	// isOpen says that the node passes the filters that apply to every pod. One that is not may still pass them.
 	isOpen bool
 	// score is the weighted sum of the scores for resources.
@@ -30,7 +44,7 @@ type rating struct {
 }
 
 func (c *cycleState) rate(n *nodeInfo) *rating {
-	if n.rating.pod != c.podInfo {
+	if n.rating.size != c.size {
 		n.rateFor(c.podInfo)
 	}
 	return &n.rating
@@ -38,7 +52,7 @@ func (c *cycleState) rate(n *nodeInfo) *rating {
 
 func (n *nodeInfo) rateFor(pod *podInfo) {
 	n.rating = rating{
-		pod:    pod,
+		size:   pod.size,
 		isOpen: !n.cordoned && len(n.taints) == 0 && n.fitsCommonCase(&pod.requested),
 		score:  points(scoreLeastAllocated(pod, n)) + points(scoreBalancedAllocation(pod, n)),
 	}
