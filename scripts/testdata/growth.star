@@ -103,12 +103,13 @@ def pods_that_wait_for_others(n = 60):
 def preemption(n = 20):
     cluster(workers = n)
     apply({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "high"}, "value": 10})
-    apply(deployment("low", "nginx", replicas = 2 * n, requests = {"cpu": "1500m"}))
+    apply(deployment("low", "nginx", replicas = 2 * n, requests = {"cpu": "3"}))
     settle()
-    urgent = deployment("web", "nginx", replicas = 2 * n, requests = {"cpu": "1500m"})
+    urgent = deployment("web", "nginx", replicas = 2 * n, requests = {"cpu": "3"})
     urgent["spec"]["template"]["spec"]["priorityClassName"] = "high"
     apply(urgent)
     rollout_status("deploy/web")
+    assert.eq(len(events(reason = "Preempted")), 2 * n)
 
 def nodes_for_pending_pods(n = 10):
     apply(deployment("web", "nginx", replicas = 30 * n, requests = {"cpu": "100m"}))
@@ -134,6 +135,20 @@ def preempting_replicas(n = 200):
         apply(made)
         sleep("3m")
     assert.true(get("deploy/app-2").status.readyReplicas > n // 2)
+
+def preempting_bare_pods(n = 30):
+    cluster(workers = n)
+    apply({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "high"}, "value": 10})
+    low = slow_to_stop(n)
+    low["containers"][0]["resources"] = {"requests": {"cpu": "1800m"}}
+    apply(web(4 * n, **low))
+    settle()
+    for name in names(n):
+        urgent = pod(name, "nginx", requests = {"cpu": "6"})
+        urgent["spec"]["priorityClassName"] = "high"
+        apply(urgent)
+    wait(["pod/" + name for name in names(n)], "Ready", timeout = "10h")
+    assert.eq(len(events(reason = "Preempted")), 3 * n)
 
 def draining_every_node(n = 40):
     cluster(workers = n)

@@ -47,6 +47,15 @@ type unschedulablePods struct {
 }
 
 func (s *Scheduler) signatureOf(pod *corev1.Pod) signature {
+	identity := podstate.ClaimKeys(pod)
+	if pod.Status.NominatedNodeName != "" || len(pod.Spec.ResourceClaims) > 0 {
+		identity = append(identity, string(pod.UID))
+	}
+	return s.signatureWith(pod, identity)
+}
+
+// signatureWith adds a pod's spec, and the labels that matter, to what sets it apart otherwise.
+func (s *Scheduler) signatureWith(pod *corev1.Pod, identity []string) signature {
 	info := s.podInfoOf(pod)
 	if info.specSignature == "" {
 		spec := &pod.Spec
@@ -56,19 +65,15 @@ func (s *Scheduler) signatureOf(pod *corev1.Pod) signature {
 		})
 		info.specSignature = string(encoded)
 	}
-	identity := podstate.ClaimKeys(pod)
 	if len(s.selectedKeys) > 0 {
-		claims := len(identity)
+		own := len(identity)
 		identity = append(identity, pod.Namespace)
 		for key, value := range pod.Labels {
 			if s.selectedKeys[key] {
 				identity = append(identity, key+"="+value)
 			}
 		}
-		slices.Sort(identity[claims:])
-	}
-	if pod.Status.NominatedNodeName != "" || len(pod.Spec.ResourceClaims) > 0 {
-		identity = append(identity, string(pod.UID))
+		slices.Sort(identity[own:])
 	}
 	return signature{spec: info.specSignature, identity: strings.Join(identity, ",")}
 }

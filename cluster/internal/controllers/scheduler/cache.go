@@ -22,7 +22,9 @@ type cache struct {
 	byName map[string]*nodeInfo
 	sorted []*nodeInfo // the nodes that exist, or nil until they are asked for
 	// softTaints counts the nodes' PreferNoSchedule taints.
-	softTaints      int
+	softTaints int
+	// nominations counts the nodes' nominated pods.
+	nominations     int
 	existingTerms   map[termID]*existingTerm
 	termsBySelector store.Selectors[*existingTerm]
 	tallies         tallies
@@ -53,6 +55,8 @@ type nodeInfo struct {
 	nonZeroRequested resources
 	pods             int64
 	hostPorts        []corev1.ContainerPort
+	// nominated holds the pods that wait for preemption to make room here, in the order of their keys.
+	nominated []*corev1.Pod
 	// priorities counts the pods of each priority.
 	priorities map[int32]int
 	verdict    verdict
@@ -165,6 +169,35 @@ func (c *cache) trackPod(old, pod *corev1.Pod) {
 	if is {
 		c.countOnNode(pod, 1)
 	}
+}
+
+func (c *cache) trackNomination(old, pod *corev1.Pod) {
+	before, after := nominatedNodeOf(old), nominatedNodeOf(pod)
+	isChanged := before != after || after != "" && old.Generation != pod.Generation
+	if before != "" {
+		n := c.node(before)
+		n.nominated = slices.DeleteFunc(n.nominated, func(other *corev1.Pod) bool { return other.UID == old.UID })
+		c.nominations--
+		if isChanged {
+			c.changed.add(n)
+		}
+	}
+	if after != "" {
+		n := c.node(after)
+		n.nominated = append(n.nominated, pod)
+		slices.SortFunc(n.nominated, func(a, b *corev1.Pod) int { return store.CompareKeys(store.KeyOf(a), store.KeyOf(b)) })
+		c.nominations++
+		if isChanged {
+			c.changed.add(n)
+		}
+	}
+}
+
+func nominatedNodeOf(pod *corev1.Pod) string {
+	if pod == nil || pod.Spec.NodeName != "" {
+		return ""
+	}
+	return pod.Status.NominatedNodeName
 }
 
 func (c *cache) countOnNode(pod *corev1.Pod, sign int) {

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"slices"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -9,16 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-
-	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
 // cycleState is the pod of one scheduling cycle, with what the plugins need to know about it worked out once.
 type cycleState struct {
 	*corev1.Pod
-	scheduler *Scheduler
-	priority  int32
-	labels    store.LabelsID
+	scheduler     *Scheduler
+	priority      int32
+	knownLikeness unique.Handle[signature]
 	*podInfo
 	// hasNominatedPods says that preemption is making room for some pod, which the filters must leave free.
 	hasNominatedPods bool
@@ -35,7 +34,7 @@ type cycleState struct {
 }
 
 func (s *Scheduler) newCycleState(pod *corev1.Pod) cycleState {
-	return cycleState{Pod: pod, scheduler: s, priority: corehelpers.PodPriority(pod), labels: store.LabelsIDOf(pod), podInfo: s.podInfoOf(pod)}
+	return cycleState{Pod: pod, scheduler: s, priority: corehelpers.PodPriority(pod), podInfo: s.podInfoOf(pod)}
 }
 
 // preFilter looks up what the filters need to know of other objects, and picks the filters that apply. It returns what
@@ -48,7 +47,7 @@ func (c *cycleState) preFilter() (rejection string) {
 	c.preFilterPodAffinity()
 	c.constraints = c.buildSpreadConstraints(corev1.DoNotSchedule)
 	rejection = c.preFilterVolumes()
-	c.hasNominatedPods = c.scheduler.nominatedPods.Len() > 0
+	c.hasNominatedPods = c.scheduler.nominations > 0
 	c.needsOnlyRoom = true
 	for _, plugin := range filterPlugins {
 		if plugin.applies == nil || plugin.applies(c) {
@@ -100,10 +99,10 @@ func (c *cycleState) simulate(n *nodeInfo, sign int, pods ...*corev1.Pod) {
 // filter runs the filters as if the pods that are nominated for the node, and are at least as important, were on it
 // already. They may never arrive, so the pod has to pass without them too.
 func (c *cycleState) filter(n *nodeInfo) filterStatus {
-	if !c.hasNominatedPods {
+	if len(n.nominated) == 0 {
 		return c.runFilters(n)
 	}
-	nominated := slices.DeleteFunc(c.scheduler.nominatedPodsOn(n.Name), func(pod *corev1.Pod) bool {
+	nominated := slices.DeleteFunc(slices.Clone(n.nominated), func(pod *corev1.Pod) bool {
 		return pod.UID == c.UID || c.outranks(pod)
 	})
 	c.simulate(n, 1, nominated...)

@@ -18,7 +18,10 @@ import (
 	"github.com/starkube/starkube/internal/podstate"
 )
 
-const preemptionUnhelpful = "Preemption is not helpful for scheduling"
+const (
+	preemptionUnhelpful = "Preemption is not helpful for scheduling"
+	victimsTerminating  = "not eligible due to a terminating pod on the nominated node."
+)
 
 // candidate is a node on which preemption could make room, with the pods that would have to go.
 type candidate struct {
@@ -36,7 +39,7 @@ func (s *Scheduler) preempt(c *cycleState, rejected []filterStatus) (nominated, 
 		return c.Status.NominatedNodeName, "not eligible due to preemptionPolicy=Never.", nil
 	}
 	if s.victimsAreTerminating(c, rejected) {
-		return c.Status.NominatedNodeName, "not eligible due to a terminating pod on the nominated node.", nil
+		return c.Status.NominatedNodeName, victimsTerminating, nil
 	}
 	var candidates []candidate
 	var failures []filterStatus
@@ -172,7 +175,7 @@ func (s *Scheduler) evictVictims(c *cycleState, plan candidate) (err error) {
 				fmt.Sprintf("Preempted by pod %s on node %s", c.UID, plan.node.Name))
 		}
 	}
-	for _, other := range s.nominatedPodsOn(plan.node.Name) {
+	for _, other := range slices.Clone(plan.node.nominated) {
 		if c.outranks(other) {
 			updated := *other
 			updated.Status.NominatedNodeName = ""

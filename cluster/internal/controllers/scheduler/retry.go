@@ -36,7 +36,7 @@ type retryPass struct {
 	*Scheduler
 	next turns
 	// passedOver are those known to fit nowhere. They come back when a pod is placed.
-	passedOver []*alikePods
+	passedOver []turn
 }
 
 // retry tries the pods of a group again, the most important first. It passes over those that are known to fit nowhere
@@ -93,7 +93,7 @@ func (r *retryPass) goOn(alike *alikePods, after *corev1.Pod) {
 
 func (r *retryPass) passOver(alike *alikePods, after *corev1.Pod) {
 	if _, hasMore := alike.pods.After(after); hasMore {
-		r.passedOver = append(r.passedOver, alike)
+		r.passedOver = append(r.passedOver, turn{pod: after, alike: alike})
 	}
 }
 
@@ -101,7 +101,7 @@ func (r *retryPass) passOverThoseWithoutRoom() {
 	r.next = slices.DeleteFunc(r.next, func(t turn) bool {
 		lacksRoom := r.stillLacksRoom(t.alike)
 		if lacksRoom {
-			r.passedOver = append(r.passedOver, t.alike)
+			r.passedOver = append(r.passedOver, t)
 		}
 		return lacksRoom
 	})
@@ -110,11 +110,15 @@ func (r *retryPass) passOverThoseWithoutRoom() {
 
 // bringBack follows the placing of a pod.
 func (r *retryPass) bringBack(placed *corev1.Pod) {
-	r.passedOver = slices.DeleteFunc(r.passedOver, func(alike *alikePods) bool {
-		comesBack := !r.stillLacksRoom(alike)
-		if comesBack {
-			r.goOn(alike, placed)
+	r.passedOver = slices.DeleteFunc(r.passedOver, func(t turn) bool {
+		switch {
+		case r.stillLacksRoom(t.alike):
+			return false
+		case comparePriority(t.pod, placed) > 0: // it keeps its turn even if it has lost its nomination, and so its signature
+			heap.Push(&r.next, t)
+		default:
+			r.goOn(t.alike, placed)
 		}
-		return comesBack
+		return true
 	})
 }

@@ -50,8 +50,6 @@ type Scheduler struct {
 	events             events.Source
 	// queue holds pods and, under keys without a namespace, groups to retry.
 	queue, retries *control.Queue
-	// nominatedPods holds, by node, the pods that wait for preemption to make room.
-	nominatedPods *store.Index
 	cache
 	devices
 	unschedulablePods
@@ -88,21 +86,19 @@ func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 			selectedKeys: map[string]bool{},
 		},
 	}
-	s.nominatedPods = s.pods.Table.Index(func(pod store.Object) []string {
-		if name := nominatedNodeOf(pod.(*corev1.Pod)); name != "" {
-			return []string{name}
-		}
-		return nil
-	})
 	env.Memory["scheduler"] = &s.nextStartIndex
 	s.queue = env.Loop.Register("scheduler", s.reconcile)
 	s.pods.Observe(s.trackPod)
 	s.pods.Observe(s.trackTallies)
 	s.pods.Observe(s.dropVerdicts)
+	s.pods.Observe(s.trackNomination)
 	s.namespaces.Observe(func(old, namespace *corev1.Namespace) {
 		if isRelabelled(old, namespace) {
 			s.tallies = tallies{}
-			s.podInfos.Forget() // and so the verdicts, which a nominated pod's namespaceSelector may have shaped
+			s.podInfos.Forget()
+			for _, n := range s.byName {
+				n.verdict = verdict{} // a nominated pod's namespaceSelector may have shaped it
+			}
 		}
 	})
 	control.ViewOf[*corev1.Node](env, kinds.Node).Observe(func(old, obj *corev1.Node) {
@@ -113,17 +109,6 @@ func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 	return s
 }
 
-func (s *Scheduler) nominatedPodsOn(node string) []*corev1.Pod {
-	return control.Typed[*corev1.Pod](s.nominatedPods.Lookup(node))
-}
-
-func nominatedNodeOf(pod *corev1.Pod) string {
-	if pod == nil || pod.Spec.NodeName != "" {
-		return ""
-	}
-	return pod.Status.NominatedNodeName
-}
-
 func (s *Scheduler) reconcile(key store.Key) (control.Result, error) {
 	if key.Namespace == "" {
 		s.retry(key.Name)
@@ -131,6 +116,10 @@ func (s *Scheduler) reconcile(key store.Key) (control.Result, error) {
 	}
 	pod, ok := s.pods.Get(key)
 	if !ok || !needsScheduling(pod) {
+		return control.Result{}, nil
+	}
+	// A shortage knows nothing of what may have happened to claims.
+	if alike := s.byKey[key]; alike != nil && len(podstate.ClaimKeys(pod)) == 0 && s.stillLacksRoom(alike) {
 		return control.Result{}, nil
 	}
 	requests, claimsExist := s.deviceRequests(pod)
@@ -182,8 +171,11 @@ func (s *Scheduler) schedulePod(c *cycleState) error {
 	}
 	nominated, preemptionFailure, err := s.preempt(c, rejected)
 	message := explainFitError(nodes, histogram(rejected), len(c.Spec.ResourceClaims) > 0, preemptionFailure)
-	if nominated == "" && err == nil {
-		return s.reportShortage(c, rejected, message)
+	switch {
+	case nominated == "" && err == nil:
+		return s.reportShortage(c, rejected, nil, message)
+	case preemptionFailure == victimsTerminating:
+		return s.reportShortage(c, rejected, s.byName[nominated], message)
 	}
 	return errors.Join(err, s.reportFailure(c.Pod, corev1.PodReasonUnschedulable, nominated, message))
 }

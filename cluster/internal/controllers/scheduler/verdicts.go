@@ -5,15 +5,12 @@ import (
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
-// verdict is why a node is too full for the replicas of one workload, and what preemption could do about it. It holds
-// until the node or a pod on it is written, so a wave of replicas does not work it out again for every node.
+// verdict is why a node is too full for pods that are alike, and what preemption could do about it. It holds until the
+// node or a pod on it is written, so a wave of such pods does not work it out again for every node.
 type verdict struct {
-	pod    *podInfo
-	labels store.LabelsID
+	pods   unique.Handle[signature]
 	status filterStatus
 	// hasVictims says that the last two are set.
 	hasVictims bool
@@ -64,9 +61,17 @@ func (c *cycleState) dependsOnlyOn(n *nodeInfo) bool {
 		!hasClaims(c) && c.Status.NominatedNodeName != n.Name
 }
 
+// likeness is the pod's signature, but for what dependsOnlyOn rules out. Most cycles never need it.
+func (c *cycleState) likeness() unique.Handle[signature] {
+	if c.knownLikeness == (unique.Handle[signature]{}) {
+		c.knownLikeness = unique.Make(c.scheduler.signatureWith(c.Pod, nil))
+	}
+	return c.knownLikeness
+}
+
 // verdictOn returns the node's verdict if it holds for the pod, or nil.
 func (c *cycleState) verdictOn(n *nodeInfo) *verdict {
-	if n.verdict.pod != c.podInfo || n.verdict.labels != c.labels || !c.dependsOnlyOn(n) {
+	if n.verdict.status.ok() || !c.dependsOnlyOn(n) || n.verdict.pods != c.likeness() {
 		return nil
 	}
 	return &n.verdict
@@ -79,7 +84,7 @@ func (c *cycleState) filterOnce(n *nodeInfo) filterStatus {
 	}
 	status := c.filter(n)
 	if status.resolvable && c.dependsOnlyOn(n) {
-		n.verdict = verdict{pod: c.podInfo, labels: c.labels, status: status}
+		n.verdict = verdict{pods: c.likeness(), status: status}
 		c.scheduler.hasVerdicts = true
 	}
 	return status
