@@ -84,6 +84,11 @@ def test_out_of_memory():
         assert.matches(status(name), {"state": {"terminated": {"reason": "OOMKilled", "exitCode": 137}}})
         assert.true(status(name + "-roomy").ready)
 
+def test_a_program_that_holds_endless_input_runs_out_of_memory():
+    apply(pod("greedy", "busybox", command = ["tail", "/dev/zero"], limits = {"memory": "10Mi"}, restart = "Never"))
+    wait("pod/greedy", "Failed")
+    assert.eq(status("greedy").state.terminated.reason, "OOMKilled")
+
 def test_a_parked_probe_still_shows_in_the_log_and_notices_a_change():
     manifest = pod("web", "nginx")
     manifest["spec"]["containers"][0]["readinessProbe"] = {"httpGet": {"port": 80}}

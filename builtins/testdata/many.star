@@ -79,6 +79,45 @@ def test_queued_pods_of_all_sizes_take_the_room_that_is_freed_and_say_what_is_la
     delete("pod/queued-211")
     assert.eq(get("pod/queued-100").spec.nodeName, "lab-worker")
 
+def ranked(name, priority, cpu, labels = {}, **spec):
+    """Starts a pod that takes a minute to stop."""
+    apply({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "rank-%d" % priority}, "value": priority})
+    made = pod(name, "busybox", command = ["sleep", "infinity"], labels = labels, requests = {"cpu": cpu})
+    made["spec"] |= spec | {"priorityClassName": "rank-%d" % priority, "terminationGracePeriodSeconds": 60}
+    apply(made)
+    sleep(3)
+
+def test_a_nominated_pod_takes_room_that_is_freed_elsewhere():
+    ranked("low", 1, "6")
+    ranked("peer", 2, "6")
+    ranked("urgent", 2, "6")
+    assert.eq(get("pod/urgent").status.nominatedNodeName, get("pod/low").spec.nodeName)
+    label("pod/peer", {"retry": "now"})
+    assert.contains(get("pod/urgent").status.conditions[0].message, "terminating pod on the nominated node")
+    freed = get("pod/peer").spec.nodeName
+    kubectl("delete pod peer --force --grace-period=0")
+    assert.eq(get("pod/urgent").spec.nodeName, freed)
+
+def test_a_nominated_pod_notices_that_its_victim_is_relabelled():
+    ranked("low", 1, "1", labels = {"app": "noisy"})
+    ranked("peer", 2, "7500m")
+    term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "noisy"}}}
+    ranked("urgent", 2, "1", affinity = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}})
+    label("pod/peer", {"retry": "now"})
+    assert.contains(get("pod/urgent").status.conditions[0].message, "terminating pod on the nominated node")
+    label("pod/low", {"app": "quiet"}, overwrite = True)
+    assert.eq(get("pod/urgent").spec.nodeName, get("pod/low").spec.nodeName)
+
+def test_a_pending_pod_preempts_once_that_would_free_enough():
+    cluster(workers = 1)
+    ranked("low", 1, "3")
+    ranked("small", 2, "1")
+    ranked("peer", 2, "3")
+    ranked("large", 2, "6")
+    assert.eq(events(reason = "Preempted"), [])
+    kubectl("delete pod peer --force --grace-period=0")
+    assert.eq([e.involvedObject.name for e in events(reason = "Preempted")], ["low"])
+
 def test_pods_that_need_a_rare_label_spread_over_its_nodes_and_count_all_others():
     cluster(workers = 120)
     rare = ["lab-worker7", "lab-worker70"]

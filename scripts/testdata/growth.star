@@ -136,19 +136,49 @@ def preempting_replicas(n = 200):
         sleep("3m")
     assert.true(get("deploy/app-2").status.readyReplicas > n // 2)
 
-def preempting_bare_pods(n = 30):
-    cluster(workers = n)
+def fill_with_pods_that_stop_slowly(nodes, cpu):
+    cluster(workers = nodes)
     apply({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "high"}, "value": 10})
-    low = slow_to_stop(n)
-    low["containers"][0]["resources"] = {"requests": {"cpu": "1800m"}}
-    apply(web(4 * n, **low))
+    low = slow_to_stop(nodes)
+    low["containers"][0]["resources"] = {"requests": {"cpu": cpu}}
+    apply(web(4 * nodes, **low))
     settle()
+
+def preempting_bare_pods(n = 30):
+    fill_with_pods_that_stop_slowly(n, cpu = "1800m")
     for name in names(n):
         urgent = pod(name, "nginx", requests = {"cpu": "6"})
         urgent["spec"]["priorityClassName"] = "high"
         apply(urgent)
     wait(["pod/" + name for name in names(n)], "Ready", timeout = "10h")
     assert.eq(len(events(reason = "Preempted")), 3 * n)
+
+def daemonset_that_preempts(n = 40):
+    fill_with_pods_that_stop_slowly(n, cpu = "1900m")
+    spec = pod_spec("agent", "nginx", requests = {"cpu": "1"}) | {"priorityClassName": "high"}
+    labels = {"app": "agent"}
+    apply(manifest("apps/v1", "DaemonSet", "agent", {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": spec}}))
+    rollout_status("ds/agent", timeout = "10h")
+    assert.eq(len(events(reason = "Preempted")), n)
+
+def queue_for_gpus(n = 100):
+    cluster(workers = 1 + n // 20)
+    gpus = {"example.com/gpu": "4"}
+    for node in get("nodes")[1:]:
+        status = json.encode({"status": {"capacity": gpus, "allocatable": gpus}})
+        kubectl("patch node %s --subresource=status -p '%s'" % (node.metadata.name, status))
+    for i, name in enumerate(names(n)):
+        spec = job_spec(10 + i % 97, cpu = "%dm" % (10 + i))
+        spec["template"]["spec"]["containers"][0]["resources"]["limits"] = {"example.com/gpu": str(1 + i % 3)}
+        apply(manifest("batch/v1", "Job", name, spec))
+    wait("jobs", "Complete", timeout = "100h")
+
+def stuck_pods_beside_jobs(n = 100):
+    cluster(workers = n // 10)
+    for name in names(n // 5, "stuck"):
+        apply(manifest("v1", "Pod", name, pod_spec("web", "nginx") | {"nodeSelector": {"pool": name}}))
+    apply([manifest("batch/v1", "Job", name, job_spec(10 + i)) for i, name in enumerate(names(n))])
+    wait("jobs", "Complete", timeout = "100h")
 
 def draining_every_node(n = 40):
     cluster(workers = n)

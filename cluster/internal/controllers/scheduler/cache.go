@@ -34,49 +34,9 @@ type cache struct {
 	changed  changedNodes
 }
 
-// nodeInfo is a node with the totals of the pods on it.
-type nodeInfo struct {
-	// These come first, and fill one cache line: they are all that most searches read of a node.
-	rating rating
-	// lastCount is what lastAsked has on this node.
-	lastAsked *domainCounts
-	lastCount int
-	zone      string
-
-	*corev1.Node // nil while pods name a node that does not exist
-	// These and zone repeat parts of the Node, so that a search reads little memory.
-	hostname    string
-	cordoned    bool
-	taints      []corev1.Taint
-	podLimit    int64
-	allocatable resources
-	requested   resources
-	// nonZeroRequested is what scoring uses: there, a container without requests counts with default ones.
-	nonZeroRequested resources
-	pods             int64
-	hostPorts        []corev1.ContainerPort
-	// nominated holds the pods that wait for preemption to make room here, in the order of their keys.
-	nominated []*corev1.Pod
-	// priorities counts the pods of each priority.
-	priorities map[int32]int
-	verdict    verdict
-}
-
-func (n *nodeInfo) label(key string) (value string, ok bool) {
-	switch {
-	case key == corev1.LabelHostname && n.hostname != "":
-		return n.hostname, true
-	case key == corev1.LabelTopologyZone && n.zone != "":
-		return n.zone, true
-	case n.Node != nil:
-		value, ok = n.Labels[key]
-	}
-	return value, ok
-}
-
 func (c *cache) node(name string) *nodeInfo {
 	if c.byName[name] == nil {
-		c.byName[name] = &nodeInfo{priorities: map[int32]int{}}
+		c.byName[name] = &nodeInfo{number: len(c.byName)}
 	}
 	return c.byName[name]
 }
@@ -176,7 +136,7 @@ func (c *cache) trackNomination(old, pod *corev1.Pod) {
 	isChanged := before != after || after != "" && old.Generation != pod.Generation
 	if before != "" {
 		n := c.node(before)
-		n.nominated = slices.DeleteFunc(n.nominated, func(other *corev1.Pod) bool { return other.UID == old.UID })
+		n.nominated = slices.DeleteFunc(n.nominated, func(other nominee) bool { return other.pod.UID == old.UID })
 		c.nominations--
 		if isChanged {
 			c.changed.add(n)
@@ -184,8 +144,9 @@ func (c *cache) trackNomination(old, pod *corev1.Pod) {
 	}
 	if after != "" {
 		n := c.node(after)
-		n.nominated = append(n.nominated, pod)
-		slices.SortFunc(n.nominated, func(a, b *corev1.Pod) int { return store.CompareKeys(store.KeyOf(a), store.KeyOf(b)) })
+		totals := priorityTotals{priority: corehelpers.PodPriority(pod), pods: 1, resources: c.podInfoOf(pod).requested}
+		n.nominated = append(n.nominated, nominee{pod: pod, priorityTotals: totals})
+		slices.SortFunc(n.nominated, func(a, b nominee) int { return store.CompareKeys(store.KeyOf(a.pod), store.KeyOf(b.pod)) })
 		c.nominations++
 		if isChanged {
 			c.changed.add(n)
@@ -214,8 +175,9 @@ func occupiesNode(pod *corev1.Pod) bool {
 
 // count adds a pod to the node's totals, or with a sign of -1 takes it out.
 func (c *cache) count(n *nodeInfo, pod *corev1.Pod, sign int) {
-	n.addPodInfo(c.podInfoOf(pod), int64(sign))
-	adjust(n.priorities, corehelpers.PodPriority(pod), sign)
+	info := c.podInfoOf(pod)
+	n.addPodInfo(info, int64(sign))
+	n.addAtPriority(corehelpers.PodPriority(pod), info, int64(sign))
 	if owner := controllerOf(pod); owner != "" {
 		if c.replicas[owner] == nil {
 			c.replicas[owner] = new(newDomainCounts(corev1.LabelTopologyZone))
@@ -261,35 +223,12 @@ func (c *cache) podInfoOf(pod *corev1.Pod) *podInfo {
 	})
 }
 
-func (n *nodeInfo) addPodInfo(pod *podInfo, sign int64) {
-	n.requested.add(pod.requested, sign)
-	n.nonZeroRequested.add(pod.nonZeroRequested, sign)
-	n.pods += sign
-	n.rating = rating{}
-	for _, port := range pod.hostPorts {
-		if sign > 0 {
-			n.hostPorts = append(n.hostPorts, port)
-		} else if i := slices.Index(n.hostPorts, port); i >= 0 {
-			n.hostPorts = slices.Delete(n.hostPorts, i, i+1)
-		}
-	}
-}
-
 // adjust changes a count in a map that holds no zeros.
 func adjust[K comparable](counts map[K]int, key K, amount int) {
 	counts[key] += amount
 	if counts[key] == 0 {
 		delete(counts, key)
 	}
-}
-
-func (n *nodeInfo) hasPodBelow(priority int32) bool {
-	for other := range n.priorities {
-		if other < priority {
-			return true
-		}
-	}
-	return false
 }
 
 // controllerOf is empty for a pod that is being deleted, which no longer counts as a replica.

@@ -99,10 +99,10 @@ func (c *cycleState) simulate(n *nodeInfo, sign int, pods ...*corev1.Pod) {
 // filter runs the filters as if the pods that are nominated for the node, and are at least as important, were on it
 // already. They may never arrive, so the pod has to pass without them too.
 func (c *cycleState) filter(n *nodeInfo) filterStatus {
-	if len(n.nominated) == 0 {
+	if len(n.nominated) == 0 || c.isClosed(n) {
 		return c.runFilters(n)
 	}
-	nominated := slices.DeleteFunc(slices.Clone(n.nominated), func(pod *corev1.Pod) bool {
+	nominated := slices.DeleteFunc(n.nominatedPods(), func(pod *corev1.Pod) bool {
 		return pod.UID == c.UID || c.outranks(pod)
 	})
 	c.simulate(n, 1, nominated...)

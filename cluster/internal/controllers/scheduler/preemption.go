@@ -35,7 +35,7 @@ type candidate struct {
 // preempt evicts pods of lower priority if that lets the pod run. It returns the node that the pod is nominated for, if
 // any, and the reason if nothing was evicted.
 func (s *Scheduler) preempt(c *cycleState, rejected []filterStatus) (nominated, preemptionFailure string, _ error) {
-	if ptr.Deref(c.Spec.PreemptionPolicy, "") == corev1.PreemptNever {
+	if c.neverPreempts() {
 		return c.Status.NominatedNodeName, "not eligible due to preemptionPolicy=Never.", nil
 	}
 	if s.victimsAreTerminating(c, rejected) {
@@ -72,6 +72,10 @@ func (s *Scheduler) victimsAreTerminating(c *cycleState, rejected []filterStatus
 		preempted := cause != nil && cause.Reason == corev1.PodReasonPreemptionByScheduler
 		return preempted && c.outranks(pod) && occupiesNode(pod) && pod.DeletionTimestamp != nil
 	})
+}
+
+func (c *cycleState) neverPreempts() bool {
+	return ptr.Deref(c.Spec.PreemptionPolicy, "") == corev1.PreemptNever
 }
 
 func (c *cycleState) outranks(pod *corev1.Pod) bool { return corehelpers.PodPriority(pod) < c.priority }
@@ -175,7 +179,7 @@ func (s *Scheduler) evictVictims(c *cycleState, plan candidate) (err error) {
 				fmt.Sprintf("Preempted by pod %s on node %s", c.UID, plan.node.Name))
 		}
 	}
-	for _, other := range slices.Clone(plan.node.nominated) {
+	for _, other := range plan.node.nominatedPods() {
 		if c.outranks(other) {
 			updated := *other
 			updated.Status.NominatedNodeName = ""

@@ -1,49 +1,83 @@
 package scheduler
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
 )
 
 // A queue of pods that wait for room is tried again whenever a pod ends, and nearly all of them fail as before. Where
-// the last try found that every node open to a pod lacks the same resources, the next need only look at the nodes whose
-// pods or nominations have changed since. That holds however much the pods differ, since no later filter gets to see them.
+// the last try found that every node open to a pod lacks some resource, the next need only look at the nodes whose pods
+// or nominations have changed since. That holds however much the pods differ, since no later filter gets to see them.
 
 // maxChangedNodes bounds the list of them. When it is full, every pod is tried in full once more.
 const maxChangedNodes = 1 << 14
 
-// lack says which resources a node has too little of.
-type lack struct{ pods, cpu, memory bool }
+// lack has a bit for each resource that a node has too little of: pods, CPU, memory, and then the pod's others.
+type lack uint8
 
-// lackOn counts the room that a node keeps for nominated pods as taken, as the filters do.
-func (s *Scheduler) lackOn(n *nodeInfo, wanted *resources, priority int32) lack {
-	pods, cpu, memory := n.pods, n.requested.cpu, n.requested.memory
-	for _, pod := range n.nominated {
-		if corehelpers.PodPriority(pod) >= priority {
-			requested := &s.podInfoOf(pod).requested
-			pods, cpu, memory = pods+1, cpu+requested.cpu, memory+requested.memory
-		}
-	}
-	return lack{
-		pods:   pods >= n.podLimit,
-		cpu:    wanted.cpu > max(n.allocatable.cpu-cpu, 0),
-		memory: wanted.memory > max(n.allocatable.memory-memory, 0),
-	}
+// maxOtherResources is how many bits are left for those.
+const maxOtherResources = 5
+
+// refusal decides all that a pod's condition says of a node. The zero value is that of a node which is closed to the pod.
+type refusal struct {
+	lack lack
+	// afterPreemption is what would be lacking without the pods of lower priority, if there are any to preempt.
+	afterPreemption lack
+	hasVictims      bool
 }
 
 // shortage is why some pods fit nowhere.
 type shortage struct {
-	lack     lack
+	// refusals are by the nodes' numbers.
+	refusals []refusal
 	wanted   resources
+	// others names the resources that are wanted beside CPU and memory.
+	others   []corev1.ResourceName
 	priority int32
-	// awaited, if set, is the node on which the pod's victims are terminating. It preempts no others meanwhile.
-	awaited *nodeInfo
+	// awaited, if set, is the node on which the pod's victims are terminating.
+	awaited    *nodeInfo
+	mayPreempt bool
 	// seen is how far in changedNodes it is known to hold.
 	seen int
+}
+
+// lackOn counts the room that a node keeps for nominated pods as taken, as the filters do.
+func (short *shortage) lackOn(n *nodeInfo, afterPreemption bool) (found lack) {
+	check := func(bit int, wanted, free int64, taken func(*priorityTotals) int64) {
+		for i := range n.byPriority {
+			if totals := &n.byPriority[i]; afterPreemption && totals.priority < short.priority {
+				free += taken(totals)
+			}
+		}
+		for i := range n.nominated {
+			if totals := &n.nominated[i].priorityTotals; totals.priority >= short.priority {
+				free -= taken(totals)
+			}
+		}
+		if wanted > max(free, 0) {
+			found |= 1 << bit
+		}
+	}
+	check(0, 1, n.podLimit-n.pods, func(t *priorityTotals) int64 { return t.pods })
+	check(1, short.wanted.cpu, n.allocatable.cpu-n.requested.cpu, func(t *priorityTotals) int64 { return t.cpu })
+	check(2, short.wanted.memory, n.allocatable.memory-n.requested.memory, func(t *priorityTotals) int64 { return t.memory })
+	for i, name := range short.others {
+		free := n.allocatable.scalar[name] - n.requested.scalar[name]
+		check(3+i, short.wanted.scalar[name], free, func(t *priorityTotals) int64 { return t.scalar[name] })
+	}
+	return found
+}
+
+func (short *shortage) refusalBy(n *nodeInfo) refusal {
+	found := refusal{lack: short.lackOn(n, false), hasVictims: short.mayPreempt && n.hasPodBelow(short.priority)}
+	if found.hasVictims {
+		found.afterPreemption = short.lackOn(n, true)
+	}
+	return found
 }
 
 // changedNodes lists the nodes on which a pod or a nomination has come or gone, in order.
@@ -67,27 +101,32 @@ func (c *changedNodes) add(n *nodeInfo) {
 
 // findShortage explains a try that has failed, and has preempted nothing. It returns nil if there is more to it.
 func (c *cycleState) findShortage(rejected []filterStatus, awaited *nodeInfo) *shortage {
-	if len(c.hostPorts)+len(c.requested.scalar)+len(c.deviceRequests) > 0 {
+	if len(c.hostPorts)+len(c.deviceRequests) > 0 || len(c.requested.scalar) > maxOtherResources {
 		return nil
 	}
-	if awaited != nil && awaited.fitsCommonCase(&c.requested) { // a later filter keeps it out
+	if awaited != nil && len(awaited.insufficientResources(c.requested)) == 0 { // something else keeps it out
 		return nil
 	}
-	s := c.scheduler
-	found := &shortage{wanted: c.requested, priority: c.priority, awaited: awaited, seen: s.changed.end()}
+	short := &shortage{
+		refusals:   make([]refusal, len(c.scheduler.byName)),
+		wanted:     c.requested,
+		others:     slices.Collect(maps.Keys(c.requested.scalar)),
+		priority:   c.priority,
+		awaited:    awaited,
+		mayPreempt: awaited == nil && !c.neverPreempts(),
+		seen:       c.scheduler.changed.end(),
+	}
 	for _, status := range rejected {
-		n := status.node
-		if n == awaited || c.isClosed(n) {
+		if c.isClosed(status.node) {
 			continue
 		}
-		if found.lack == (lack{}) {
-			found.lack = s.lackOn(n, &found.wanted, found.priority)
-		}
-		if !s.holdsOn(found, n) {
+		found := short.refusalBy(status.node)
+		if found.lack == 0 || found.hasVictims && found.afterPreemption == 0 { // a later filter keeps it out
 			return nil
 		}
+		short.refusals[status.node.number] = found
 	}
-	return found
+	return short
 }
 
 // reportShortage reports a pod that every node has rejected. awaited is its nominated node while its victims terminate, or nil.
@@ -114,9 +153,9 @@ func (c *cycleState) isClosed(n *nodeInfo) bool {
 
 var nodeFilters = []filter{filterNodeNames, filterNodeUnschedulable, filterTaintToleration, filterNodeAffinity}
 
-func (s *Scheduler) holdsOn(short *shortage, n *nodeInfo) bool {
-	mayPreempt := short.awaited == nil && n.hasPodBelow(short.priority)
-	return short.lack != (lack{}) && n != short.awaited && !mayPreempt && s.lackOn(n, &short.wanted, short.priority) == short.lack
+func (short *shortage) holdsOn(n *nodeInfo) bool {
+	isClosed := n.number >= len(short.refusals) || short.refusals[n.number] == (refusal{})
+	return n != short.awaited && (isClosed || short.refusalBy(n) == short.refusals[n.number])
 }
 
 // stillLacksRoom reports whether trying the pods would only find what they all say already.
@@ -127,7 +166,7 @@ func (s *Scheduler) stillLacksRoom(alike *alikePods) bool {
 		return false
 	}
 	for _, n := range s.changed.nodes[short.seen-s.changed.dropped:] {
-		if !s.holdsOn(short, n) {
+		if !short.holdsOn(n) {
 			return false
 		}
 	}

@@ -148,8 +148,13 @@ func (k *Kubelets) watchStorage() {
 			return
 		}
 		volume, ok := k.storage.Volumes.Named("", ptr.Deref(attachment.Spec.Source.PersistentVolumeName, ""))
-		if ok && volume.Spec.ClaimRef != nil {
-			k.enqueue(k.env.PodsUsing(volume.Spec.ClaimRef.Namespace + "/" + volume.Spec.ClaimRef.Name))
+		if !ok || volume.Spec.ClaimRef == nil {
+			return
+		}
+		for _, pod := range k.env.PodsUsing(volume.Spec.ClaimRef.Namespace + "/" + volume.Spec.ClaimRef.Name) {
+			if pod.Spec.NodeName == attachment.Spec.NodeName && !podstate.IsFinished(pod) {
+				k.queue.Add(store.KeyOf(pod))
+			}
 		}
 	})
 }
