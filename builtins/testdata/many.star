@@ -95,7 +95,7 @@ def test_a_nominated_pod_takes_room_that_is_freed_elsewhere():
     label("pod/peer", {"retry": "now"})
     assert.contains(get("pod/urgent").status.conditions[0].message, "terminating pod on the nominated node")
     freed = get("pod/peer").spec.nodeName
-    kubectl("delete pod peer --force --grace-period=0")
+    delete("pod/peer", grace_period = 0)
     assert.eq(get("pod/urgent").spec.nodeName, freed)
 
 def test_a_nominated_pod_notices_that_its_victim_is_relabelled():
@@ -115,7 +115,7 @@ def test_a_pending_pod_preempts_once_that_would_free_enough():
     ranked("peer", 2, "3")
     ranked("large", 2, "6")
     assert.eq(events(reason = "Preempted"), [])
-    kubectl("delete pod peer --force --grace-period=0")
+    delete("pod/peer", grace_period = 0)
     assert.eq([e.involvedObject.name for e in events(reason = "Preempted")], ["low"])
 
 def test_pods_that_need_a_rare_label_spread_over_its_nodes_and_count_all_others():
