@@ -218,11 +218,14 @@ func protectToken(token *files.Node, pod *corev1.Pod) {
 
 // refreshVolumes brings projected volumes up to date. A source that has gone leaves its files as they were.
 func (s *podSync) refreshVolumes() {
-	var metadata string
+	var metadata string // the same for every volume, and slow to work out
 	for i := range s.pod.Spec.Volumes {
 		spec := &s.pod.Spec.Volumes[i]
+		if strings.HasPrefix(spec.Name, "kube-api-access-") {
+			continue
+		}
 		mounted := s.state.volume(spec.Name)
-		if mounted == nil || mounted.Projection == nil || strings.HasPrefix(spec.Name, "kube-api-access-") {
+		if mounted == nil || mounted.Projection == nil {
 			continue
 		}
 		content := mounted.Projection
