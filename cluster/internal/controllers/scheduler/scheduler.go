@@ -95,7 +95,6 @@ func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 	s.namespaces.Observe(func(old, namespace *corev1.Namespace) {
 		if isRelabelled(old, namespace) {
 			s.tallies = tallies{}
-			s.podInfos.Forget()
 			for _, n := range s.byName {
 				n.verdict = verdict{} // a nominated pod's namespaceSelector may have shaped it
 			}

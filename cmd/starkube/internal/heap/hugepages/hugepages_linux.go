@@ -8,10 +8,12 @@ import (
 // ballast is never touched. It puts off the next collection until package heap has set the pace.
 var ballast []byte
 
-// The runtime maps the room only when it is needed, so it is allocated, left untouched, and freed.
+// The runtime maps the room only when it is needed, so it is allocated, left untouched, and freed. Nothing may be freed
+// before both it and the ballast are allocated: the runtime clears, and so touches, all of an object that reuses a page.
 func init() {
-	_ = syscall.Madvise(make([]byte, Room), syscall.MADV_HUGEPAGE) // it is only advice
-	ballast = make([]byte, 8<<20) // before the room, it would start a collection of its own
+	room := make([]byte, Room)
+	ballast = make([]byte, 8<<20)
+	_ = syscall.Madvise(room, syscall.MADV_HUGEPAGE) // it is only advice
 	runtime.GC()
 	runtime.KeepAlive(ballast)
 }
