@@ -8,10 +8,14 @@ import (
 
 // Hint returns `; did you mean "word"?` for the nearest candidate, or nothing if none is near.
 func Hint(word string, candidates []string) string {
-	folded := fold(word)
+	typed := fold(word)
+	folded := make([]string, len(candidates))
+	for i, candidate := range candidates {
+		folded[i] = fold(candidate)
+	}
 	for limit := range min(len(word)/3+2, 4, len(word)) {
-		for _, candidate := range candidates {
-			if isWithin(folded, fold(candidate), limit) {
+		for i, candidate := range candidates {
+			if isWithin(typed, folded[i], limit) {
 				return fmt.Sprintf("; did you mean %q?", candidate)
 			}
 		}

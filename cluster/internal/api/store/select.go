@@ -70,26 +70,32 @@ func (r Range) count(buckets []*bucket) (count int) {
 // candidates narrows a range by its name, its index or its rarest required label. The buckets come in order.
 func (t *Table) candidates(r Range) (buckets []*bucket) {
 	t.flush()
-	if r.Index != nil && r.Name == "" {
+	if r.Name != "" {
+		for _, namespace := range t.namespacesOf(r) {
+			if e := t.entries[Key{Namespace: namespace, Name: r.Name}]; e != nil {
+				buckets = append(buckets, &bucket{sorted: []*entry{e}})
+			}
+		}
+		return buckets
+	}
+	if r.Index != nil {
 		return []*bucket{r.Index.buckets[r.Value]}
 	}
-	if r.Name == "" {
-		if labelled, ok := t.byRarestLabel(r); ok {
-			return []*bucket{labelled}
-		}
+	if labelled, ok := t.byRarestLabel(r); ok {
+		return []*bucket{labelled}
 	}
-	namespaces := []string{r.Namespace}
-	if r.Namespace == "" {
-		namespaces = slices.SortedFunc(maps.Keys(t.byNamespace.buckets), compareNamespaces)
-	}
-	for _, namespace := range namespaces {
-		if r.Name == "" {
-			buckets = append(buckets, t.byNamespace.buckets[namespace])
-		} else if e := t.entries[Key{Namespace: namespace, Name: r.Name}]; e != nil {
-			buckets = append(buckets, &bucket{sorted: []*entry{e}})
-		}
+	for _, namespace := range t.namespacesOf(r) {
+		buckets = append(buckets, t.byNamespace.buckets[namespace])
 	}
 	return buckets
+}
+
+// namespacesOf lists those that a range covers, in order.
+func (t *Table) namespacesOf(r Range) []string {
+	if r.Namespace != "" {
+		return []string{r.Namespace}
+	}
+	return slices.SortedFunc(maps.Keys(t.byNamespace.buckets), compareNamespaces)
 }
 
 // sortingCost is about how many objects can be passed over for the cost of sorting one.

@@ -19,9 +19,7 @@ type cycleState struct {
 	priority      int32
 	knownLikeness unique.Handle[signature]
 	*podInfo
-	// hasNominatedPods says that preemption is making room for some pod, which the filters must leave free.
-	hasNominatedPods bool
-	filters          []filter
+	filters []filter
 	// needsOnlyRoom says that the only filters are those that apply to every pod.
 	needsOnlyRoom bool
 	// nodeNames holds the only nodes that are worth a look, or is nil if the pod names none.
@@ -47,7 +45,6 @@ func (c *cycleState) preFilter() (rejection string) {
 	c.preFilterPodAffinity()
 	c.constraints = c.buildSpreadConstraints(corev1.DoNotSchedule)
 	rejection = c.preFilterVolumes()
-	c.hasNominatedPods = c.scheduler.nominations > 0
 	c.needsOnlyRoom = true
 	for _, plugin := range filterPlugins {
 		if plugin.applies == nil || plugin.applies(c) {

@@ -57,7 +57,7 @@ var filterPlugins = []filterPlugin{
 	{
 		filter: filterInterPodAffinity,
 		applies: func(c *cycleState) bool {
-			return c.Spec.Affinity != nil || len(c.existingAntiAffinityCounts) > 0 || c.hasNominatedPods
+			return c.Spec.Affinity != nil || len(c.existingAntiAffinityCounts) > 0 || c.scheduler.nominations > 0
 		},
 	},
 	{filter: filterDevices, applies: func(c *cycleState) bool { return len(c.deviceRequests) > 0 }},
