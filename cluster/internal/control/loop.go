@@ -58,6 +58,8 @@ type Loop struct {
 type Queue struct {
 	// FirstRetry and LongestRetry bound the back-off after an error. Most controllers keep client-go's defaults.
 	FirstRetry, LongestRetry time.Duration
+	// Prefetch, if set, is shown keys that are about to have their turn, for package prefetch. It must change nothing.
+	Prefetch func(keys []store.Key)
 
 	loop      *Loop
 	name      string
@@ -138,11 +140,16 @@ func (l *Loop) add(it *workItem) {
 // Drain reconciles until no work is left at the present time.
 func (l *Loop) Drain() {
 	var visited []*workItem
+	prefetched := 0
 	for {
 		l.timers.Fire(l.clock.Now(), l.add)
 		if len(l.waiting) == 0 {
 			break
 		}
+		if prefetched == 0 {
+			prefetched = l.prefetch()
+		}
+		prefetched--
 		it := l.pop()
 		it.passes++
 		if it.passes == 1 {

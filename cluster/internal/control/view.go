@@ -35,6 +35,9 @@ func (v View[T]) Get(key store.Key) (T, bool) {
 	return typed, ok
 }
 
+// Prefetch makes the next lookups of some keys quick, and returns the objects that exist.
+func (v View[T]) Prefetch(keys []store.Key) []T { return Typed[T](v.Table.Prefetch(keys)) }
+
 // Named is Get for a key in two parts.
 func (v View[T]) Named(namespace, name string) (T, bool) {
 	return v.Get(store.Key{Namespace: namespace, Name: name})

@@ -34,7 +34,7 @@ func NewLedger(s *store.Store) *Ledger {
 
 // In lists the quotas of a namespace.
 func (l *Ledger) In(namespace string) (quotas []*corev1.ResourceQuota) {
-	if namespace == "" {
+	if namespace == "" || l.quotas.Len() == 0 {
 		return nil
 	}
 	for _, obj := range l.quotas.List(namespace) {

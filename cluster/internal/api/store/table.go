@@ -4,6 +4,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/starkube/starkube/cluster/internal/sim/prefetch"
 )
 
 // Table holds the objects of one resource. Every list that it returns is new, and ordered by namespace and name.
@@ -77,6 +79,25 @@ func (t *Table) Get(key Key) (Object, bool) {
 		return nil, false
 	}
 	return e.Object(), true
+}
+
+// Prefetch makes the next lookups of some keys quick, and returns the objects that they have, unless those are lazy.
+func (t *Table) Prefetch(keys []Key) []Object {
+	for _, key := range keys {
+		prefetch.String(key.Name)
+	}
+	entries := make([]*entry, len(keys))
+	for i, key := range keys {
+		entries[i] = t.entries[key]
+	}
+	prefetch.Structs(entries...)
+	objects := make([]Object, 0, len(keys))
+	for _, e := range entries {
+		if e != nil && e.object != nil {
+			objects = append(objects, e.object)
+		}
+	}
+	return objects
 }
 
 // find returns the entry with a key, or nil. It remembers the last, since a write looks up one key several times.

@@ -31,6 +31,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/control/storage"
+	"github.com/starkube/starkube/cluster/internal/sim/prefetch"
 	"github.com/starkube/starkube/internal/podstate"
 )
 
@@ -88,6 +89,7 @@ func Start(env *control.Env, volumes *storage.Storage) *Scheduler {
 	}
 	env.Memory["scheduler"] = &s.nextStartIndex
 	s.queue = env.Loop.Register("scheduler", s.reconcile)
+	s.queue.Prefetch = func(keys []store.Key) { prefetch.Structs(s.pods.Prefetch(keys)...) }
 	s.pods.Observe(s.trackPod)
 	s.pods.Observe(s.trackTallies)
 	s.pods.Observe(s.dropVerdicts)

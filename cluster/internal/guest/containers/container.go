@@ -12,6 +12,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/guest/images"
 	"github.com/starkube/starkube/cluster/internal/guest/proc"
 	"github.com/starkube/starkube/cluster/internal/sim/dice"
+	"github.com/starkube/starkube/cluster/internal/sim/prefetch"
 )
 
 // Config is all that a container is made from, with every reference to another object resolved. Replicas share one.
@@ -188,6 +189,10 @@ func (c *Container) failToStart(cause string) {
 }
 
 func (c *Container) runMain(p *proc.Process, program proc.Program) int {
+	prefetch.Structs(c)
+	prefetch.Structs(c.sandbox)
+	prefetch.Structs(c.root)
+	prefetch.Structs(p.Streams[1])
 	if p.Hold(c.Model.MilliCPU, c.Model.Memory) != nil {
 		return 0
 	}

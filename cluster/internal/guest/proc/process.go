@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/starkube/starkube/cluster/internal/sim/prefetch"
 	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
@@ -104,6 +105,8 @@ func (m *Machine) Start(parent *Process, program Program, command Command) (*Pro
 	p.Streams.Retain()
 	m.processes = append(m.processes, p)
 	p.Task = m.Tasks.Go(func(*task.Task) {
+		prefetch.Structs(p) // hundreds of containers may have started since
+		prefetch.Structs(m)
 		if p.exited {
 			return
 		}

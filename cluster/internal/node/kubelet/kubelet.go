@@ -101,6 +101,7 @@ func Start(
 	env.Memory["kubelets"] = &k.memory
 	env.Memory["images"] = k.Images
 	k.queue = env.Loop.Register("kubelet", k.reconcile)
+	k.queue.Prefetch = k.prefetch
 	k.pods.Observe(func(old, pod *corev1.Pod) {
 		if subject := control.LastKnown(old, pod); subject.Spec.NodeName != "" && subject.UID != k.reporting {
 			k.queue.Add(store.KeyOf(subject))
