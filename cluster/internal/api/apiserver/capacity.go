@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -87,7 +88,7 @@ func (b *largeObjects) checkSize(kind *kinds.Kind, obj kinds.Object) error {
 }
 
 // sizeOf estimates the memory that an object takes. A workload's pods share most of theirs with its template.
-// A Service's Endpoints are rewritten too often to be measured.
+// A Service's Endpoints and slices are rewritten too often to be measured.
 func sizeOf(obj store.Object) int {
 	if pod, ok := obj.(*corev1.Pod); ok && len(pod.OwnerReferences) > 0 {
 		return 0
@@ -98,6 +99,9 @@ func sizeOf(obj store.Object) int {
 			size += (len(subset.Addresses) + len(subset.NotReadyAddresses)) * addressSize
 		}
 		return size
+	}
+	if slice, ok := obj.(*discoveryv1.EndpointSlice); ok && slice.Labels[discoveryv1.LabelManagedBy] == "endpointslice-controller.k8s.io" {
+		return slice.ObjectMeta.Size() + len(slice.Endpoints)*addressSize
 	}
 	if typed, ok := obj.(interface{ Size() int }); ok {
 		return typed.Size()

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"crypto/md5"
 	"fmt"
 	"maps"
@@ -18,23 +17,12 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/api/store"
-	"github.com/starkube/starkube/cluster/internal/sim/sorted"
 )
-
-// maxAddresses is where a real Endpoints object is cut short.
-const maxAddresses = 1000
 
 // addressGroup is a portGroup as the Endpoints object lists it: by IP, and without the pods that are terminating.
 type addressGroup struct {
 	ports           []corev1.EndpointPort
-	ready, notReady *sorted.Set[corev1.EndpointAddress]
-}
-
-func compareAddresses(a, b corev1.EndpointAddress) int {
-	if a.IP != b.IP {
-		return strings.Compare(a.IP, b.IP)
-	}
-	return cmp.Compare(a.TargetRef.UID, b.TargetRef.UID)
+	ready, notReady *addressList
 }
 
 func addressOf(endpoint *discoveryv1.Endpoint) corev1.EndpointAddress {
@@ -51,10 +39,8 @@ func (c *controller) addressGroups(service *corev1.Service, groups []portGroup) 
 		if len(g.ports) == 0 && len(service.Spec.Ports) > 0 {
 			continue
 		}
-		group := addressGroup{ports: c.sortedByHash(g.ports), ready: sorted.New(compareAddresses), notReady: sorted.New(compareAddresses)}
-		for i := range g.endpoints {
-			group.mark(&g.endpoints[i], true)
-		}
+		group := addressGroup{ports: c.sortedByHash(g.ports), ready: newAddressList(), notReady: newAddressList()}
+		group.replace(nil, g.endpoints)
 		converted = append(converted, group)
 	}
 	return converted
@@ -68,46 +54,57 @@ func (c *controller) sortedByHash(ports []corev1.EndpointPort) []corev1.Endpoint
 	return slices.SortedFunc(slices.Values(ports), func(a, b corev1.EndpointPort) int { return strings.Compare(hash(a), hash(b)) })
 }
 
-// mark puts an endpoint in the group, or takes it out. It reports false for one that is not listed either way.
-func (g addressGroup) mark(endpoint *discoveryv1.Endpoint, isMember bool) bool {
-	switch {
-	case *endpoint.Conditions.Ready:
-		g.ready.Mark(addressOf(endpoint), isMember)
-	case !*endpoint.Conditions.Terminating:
-		g.notReady.Mark(addressOf(endpoint), isMember)
-	default:
-		return false
+// addressesOf sorts endpoints into the two lists of an Endpoints object.
+func addressesOf(endpoints []discoveryv1.Endpoint) (ready, notReady []corev1.EndpointAddress) {
+	ready = make([]corev1.EndpointAddress, 0, len(endpoints))
+	for i := range endpoints {
+		switch endpoint := &endpoints[i]; {
+		case *endpoint.Conditions.Ready:
+			ready = append(ready, addressOf(endpoint))
+		case !*endpoint.Conditions.Terminating:
+			notReady = append(notReady, addressOf(endpoint))
+		}
 	}
-	return true
+	return ready, notReady
+}
+
+// replace brings the group up to date. It reports whether that can show in an Endpoints object that has no other group.
+func (g addressGroup) replace(removed, added []discoveryv1.Endpoint) (shows bool) {
+	wasTruncated := g.ready.len()+g.notReady.len() > maxAddresses
+	removedReady, removedNotReady := addressesOf(removed)
+	addedReady, addedNotReady := addressesOf(added)
+	readyShows := g.ready.replace(removedReady, addedReady)
+	notReadyShows := g.notReady.replace(removedNotReady, addedNotReady) && g.ready.len() < maxAddresses
+	return readyShows || notReadyShows || wasTruncated != (g.ready.len()+g.notReady.len() > maxAddresses)
 }
 
 // subsetsOf lists as many addresses as there is room for. Ready ones come first, and groups share the room by their size.
 func subsetsOf(groups []addressGroup) (subsets []corev1.EndpointSubset, isTruncated bool) {
 	var ready, notReady int
 	for _, g := range groups {
-		ready += g.ready.Len()
-		notReady += g.notReady.Len()
+		ready += g.ready.len()
+		notReady += g.notReady.len()
 	}
 	nextReady := share(maxAddresses, ready)
 	nextNotReady := share(max(maxAddresses-ready, 0), notReady)
 	for _, g := range groups {
-		if g.ready.Len()+g.notReady.Len() > 0 {
+		if g.ready.len()+g.notReady.len() > 0 {
 			subsets = append(subsets, corev1.EndpointSubset{Ports: g.ports, Addresses: nextReady(g.ready), NotReadyAddresses: nextNotReady(g.notReady)})
 		}
 	}
 	return subsets, ready+notReady > maxAddresses
 }
 
-// share returns a function that lists each set's part of the room. Parts are rounded up, at the cost of the last set.
-func share(room, total int) func(*sorted.Set[corev1.EndpointAddress]) []corev1.EndpointAddress {
+// share returns a function that returns each list's part of the room. Parts are rounded up, at the cost of the last.
+func share(room, total int) func(*addressList) []corev1.EndpointAddress {
 	left := room
-	return func(set *sorted.Set[corev1.EndpointAddress]) []corev1.EndpointAddress {
-		count := set.Len()
+	return func(list *addressList) []corev1.EndpointAddress {
+		count := list.len()
 		if total > room {
 			count = min((count*room+total-1)/total, left)
 			left -= count
 		}
-		return set.Lowest(count)
+		return list.first(count)
 	}
 }
 

@@ -1,11 +1,9 @@
 package service
 
 import (
-	"cmp"
 	"errors"
-	"maps"
 	"slices"
-	"sort"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -13,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
+	"github.com/starkube/starkube/cluster/internal/sim/prefetch"
 )
 
 // largeService is what the last pass wrote for a Service that selects more pods than a slice holds, all with the same
@@ -24,36 +23,57 @@ type largeService struct {
 	// slices hold their endpoints in the order of the pods' names.
 	slices  []*discoveryv1.EndpointSlice
 	listing *corev1.Endpoints
-	// changed holds, by name, the pods that have been written since, or that are listed though they have finished.
-	changed map[string]podChange
+	// changes are those since, in order. A pod that is listed though it has finished starts them.
+	changes []podChange
 }
 
+// podChange is one side of a write, on which a pod has an IP and is selected.
 type podChange struct {
-	mayBeListed bool
-	// selected is the pod, if it now has an IP and the Service selects it.
-	selected *corev1.Pod
+	name string
+	// pod is nil for the side before the write, which may be listed.
+	pod *corev1.Pod
 }
 
-// note takes in one side of a write, on which the pod has an IP and is selected.
+// maxChanges is how many are worth following. After more, the next pass looks at all pods.
+const maxChanges = 2 * maxEndpointsPerSlice
+
+// note takes in one side of a write.
 func (l *largeService) note(pod *corev1.Pod, isOld bool) {
-	change, known := l.changed[pod.Name]
-	change.selected = pod
-	if isOld {
-		change = podChange{mayBeListed: change.mayBeListed || !known}
+	change := podChange{name: pod.Name}
+	if !isOld {
+		change.pod = pod
 	}
-	l.changed[pod.Name] = change
+	l.changes = append(l.changes, change)
 }
 
 // startOver forgets the changes that a pass has dealt with.
 func (l *largeService) startOver(justFinished sets.Set[string]) {
-	clear(l.changed)
+	l.changes = nil
 	for name := range justFinished {
-		l.changed[name] = podChange{mayBeListed: true}
+		l.changes = append(l.changes, podChange{name: name})
 	}
 }
 
-func comparePods(a, b *discoveryv1.Endpoint) int {
-	return cmp.Compare(a.TargetRef.Name, b.TargetRef.Name)
+// changedPods returns the names of those that may be listed, and the pods that are to be. Both are in order.
+func (l *largeService) changedPods() (leaving []string, selected []*corev1.Pod) {
+	for _, change := range l.changes {
+		prefetch.String(change.name)
+		prefetch.Structs(change.pod)
+	}
+	slices.SortStableFunc(l.changes, func(a, b podChange) int { return strings.Compare(a.name, b.name) })
+	for i, change := range l.changes {
+		if isFirst := i == 0 || l.changes[i-1].name != change.name; isFirst && change.pod == nil {
+			leaving = append(leaving, change.name)
+		}
+		if isLast := i == len(l.changes)-1 || l.changes[i+1].name != change.name; isLast && change.pod != nil {
+			selected = append(selected, change.pod)
+		}
+	}
+	return leaving, selected
+}
+
+func comparePods(a, b discoveryv1.Endpoint) int {
+	return strings.Compare(a.TargetRef.Name, b.TargetRef.Name)
 }
 
 // remember keeps what a pass has written, unless a webhook can have altered it.
@@ -69,7 +89,6 @@ func (c *controller) remember(service *corev1.Service, ports []corev1.EndpointPo
 		addresses: addresses,
 		slices:    c.slicesOf(key.String()),
 		listing:   listing,
-		changed:   map[string]podChange{},
 	}
 	c.large[key].startOver(justFinished)
 }
@@ -90,12 +109,7 @@ func (c *controller) syncChanged(service *corev1.Service, large *largeService, j
 			listed += len(slice.Endpoints)
 		}
 	}
-	var selected []*corev1.Pod
-	for _, name := range slices.Sorted(maps.Keys(large.changed)) {
-		if pod := large.changed[name].selected; pod != nil {
-			selected = append(selected, pod)
-		}
-	}
+	leaving, selected := large.changedPods()
 	var fresh portGroup
 	for _, group := range c.groupByPorts(service, selected, justFinished) {
 		if !equality.Semantic.DeepEqual(group.ports, large.ports) {
@@ -103,13 +117,13 @@ func (c *controller) syncChanged(service *corev1.Service, large *largeService, j
 		}
 		fresh = group
 	}
-	if mayBeEmpty := len(fresh.endpoints) == 0 && listed <= len(large.changed); mayBeEmpty {
+	if mayBeEmpty := len(fresh.endpoints) == 0 && listed <= len(leaving); mayBeEmpty {
 		return false, nil
 	}
-	removed, err := c.editSlices(large, fresh.endpoints)
+	removed, err := c.editSlices(large, leaving, fresh.endpoints)
 	large.startOver(justFinished)
 	large.slices = c.slicesOf(key.String())
-	mustList := large.replace(removed, fresh.endpoints)
+	mustList := large.addresses.replace(removed, fresh.endpoints)
 	if listing, _ := c.endpoints.Get(key); mustList || listing != large.listing {
 		err = errors.Join(err, c.syncEndpoints(service, []addressGroup{large.addresses}))
 		large.listing, _ = c.endpoints.Get(key)
@@ -117,98 +131,66 @@ func (c *controller) syncChanged(service *corev1.Service, large *largeService, j
 	return true, err
 }
 
-// replace brings the addresses up to date, and reports whether that can show in the Endpoints object.
-func (l *largeService) replace(removed, added []discoveryv1.Endpoint) (shows bool) {
-	wasFull := l.addresses.ready.Len() > maxAddresses
-	mark := func(endpoints []discoveryv1.Endpoint, isMember bool) {
-		for i := range endpoints {
-			e := &endpoints[i]
-			isCutOff := wasFull && (!*e.Conditions.Ready || compareAddresses(addressOf(e), l.listing.Subsets[0].Addresses[maxAddresses-1]) > 0)
-			shows = l.addresses.mark(e, isMember) && !isCutOff || shows
-		}
-	}
-	mark(removed, false)
-	mark(added, true)
-	return shows || wasFull && l.addresses.ready.Len() <= maxAddresses
-}
-
-// sliceEdit is what is to change in one slice, which is nil if it has to be made. removed holds indexes into old, in order.
+// sliceEdit is what is to change in one slice, which is nil if it has to be made.
 type sliceEdit struct {
-	slice   *discoveryv1.EndpointSlice
-	old     []discoveryv1.Endpoint
-	removed []int
-	added   []*discoveryv1.Endpoint
+	slice *discoveryv1.EndpointSlice
+	listEdit[discoveryv1.Endpoint]
 }
 
-func (e *sliceEdit) size() int { return len(e.old) - len(e.removed) + len(e.added) }
-
-func (e *sliceEdit) find(pod string) (int, bool) {
-	return sort.Find(len(e.old), func(i int) int { return cmp.Compare(pod, e.old[i].TargetRef.Name) })
+func newSliceEdit(slice *discoveryv1.EndpointSlice, old []discoveryv1.Endpoint) *sliceEdit {
+	return &sliceEdit{slice: slice, listEdit: listEdit[discoveryv1.Endpoint]{old: old, compare: comparePods}}
 }
 
 func (e *sliceEdit) endpoints() []discoveryv1.Endpoint {
-	endpoints := make([]discoveryv1.Endpoint, 0, e.size())
-	next := 0
-	keepUpTo := func(end int) {
-		for ; next < end; next++ {
-			if _, isRemoved := slices.BinarySearch(e.removed, next); !isRemoved {
-				endpoints = append(endpoints, e.old[next])
-			}
-		}
+	for i := range e.old {
+		prefetch.Structs(&e.old[i].TargetRef.Name)
 	}
-	slices.SortFunc(e.added, comparePods)
-	for _, added := range e.added {
-		place, _ := e.find(added.TargetRef.Name)
-		keepUpTo(place)
-		endpoints = append(endpoints, *added)
+	for i := range e.old {
+		prefetch.String(e.old[i].TargetRef.Name)
 	}
-	keepUpTo(len(e.old))
-	return endpoints
+	return e.result()
 }
 
-// editSlices takes the changed pods out of their slices, and shares out their fresh endpoints as assignSlices would.
-func (c *controller) editSlices(large *largeService, fresh []discoveryv1.Endpoint) (removed []discoveryv1.Endpoint, err error) {
-	var leaving []string
-	for name, change := range large.changed {
-		if change.mayBeListed {
-			leaving = append(leaving, name)
-		}
-	}
+// editSlices takes the leaving pods out of their slices, and shares out the fresh endpoints as assignSlices would.
+func (c *controller) editSlices(large *largeService, leaving []string, fresh []discoveryv1.Endpoint) (removed []discoveryv1.Endpoint, err error) {
 	var edits []*sliceEdit
 	holders := map[string]*sliceEdit{} // by address
+	sought := discoveryv1.Endpoint{TargetRef: &corev1.ObjectReference{}}
 	for _, slice := range large.slices {
 		if !isManagedBy(slice, sliceManager) {
 			continue
 		}
-		edit := &sliceEdit{slice: slice, old: slice.Endpoints}
+		edit := newSliceEdit(slice, slice.Endpoints)
 		for _, name := range leaving {
-			if i, found := edit.find(name); found {
-				edit.removed = append(edit.removed, i)
-				removed = append(removed, edit.old[i])
-				holders[edit.old[i].Addresses[0]] = edit
+			sought.TargetRef.Name = name
+			if endpoint, found := edit.remove(sought); found {
+				removed = append(removed, endpoint)
+				holders[endpoint.Addresses[0]] = edit
 			}
 		}
-		slices.Sort(edit.removed)
 		edits = append(edits, edit)
 	}
-	var unassigned []*discoveryv1.Endpoint
-	for i := range fresh {
-		if edit := holders[fresh[i].Addresses[0]]; edit != nil && edit.size() < maxEndpointsPerSlice {
-			edit.added = append(edit.added, &fresh[i])
-		} else {
-			unassigned = append(unassigned, &fresh[i])
+	unassigned := fresh
+	if len(holders) > 0 {
+		unassigned = nil
+		for _, endpoint := range fresh {
+			if edit := holders[endpoint.Addresses[0]]; edit != nil && edit.size() < maxEndpointsPerSlice {
+				edit.added = append(edit.added, endpoint)
+			} else {
+				unassigned = append(unassigned, endpoint)
+			}
 		}
 	}
 	for i := 0; len(unassigned) > 0; i++ {
 		if i == len(edits) {
-			edits = append(edits, &sliceEdit{})
+			edits = append(edits, newSliceEdit(nil, nil))
 		}
 		taken := min(len(unassigned), maxEndpointsPerSlice-edits[i].size())
-		edits[i].added = append(edits[i].added, unassigned[:taken]...)
+		edits[i].added = append(unassigned[:taken:taken], edits[i].added...)
 		unassigned = unassigned[taken:]
 	}
 	for _, edit := range edits {
-		if edit.size() > 0 && len(edit.removed)+len(edit.added) > 0 {
+		if edit.size() > 0 && !edit.isEmpty() {
 			wanted := newSlice(large.service, large.service, sliceManager, large.ports, edit.endpoints())
 			wanted.Annotations = c.withTriggerTime(nil)
 			err = errors.Join(err, c.createOrUpdateSlice(edit.slice, wanted))

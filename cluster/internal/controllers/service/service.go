@@ -135,7 +135,7 @@ func (c *controller) watchPods(queue *control.Queue) {
 				if isNoticed && hasFinished && pod.DeletionTimestamp == nil {
 					c.justFinished[key] = append(c.justFinished[key], pod.Name)
 				}
-				if large := c.large[key]; large != nil && len(large.changed) < maxEndpointsPerSlice {
+				if large := c.large[key]; large != nil && len(large.changes) < maxChanges {
 					large.note(version, version == old)
 				} else {
 					delete(c.large, key)

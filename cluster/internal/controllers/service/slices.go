@@ -31,13 +31,13 @@ type portGroup struct {
 }
 
 // groupByPorts makes an endpoint of each pod that has an IP and has not finished, or only just, and groups them by the
-// numbers that the Service's target ports have in them.
+// numbers that the Service's target ports have in them. It overwrites the list of pods.
 func (c *controller) groupByPorts(service *corev1.Service, pods []*corev1.Pod, justFinished sets.Set[string]) (groups []portGroup) {
+	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
+		return pod.Status.PodIP == "" || podstate.IsFinished(pod) && !justFinished.Has(pod.Name)
+	})
 	var ports []corev1.EndpointPort
 	for n, pod := range pods {
-		if pod.Status.PodIP == "" || podstate.IsFinished(pod) && !justFinished.Has(pod.Name) {
-			continue
-		}
 		ports = ports[:0]
 		for _, port := range service.Spec.Ports {
 			if number := podstate.Port(pod, port.TargetPort, port.Protocol); number != 0 {

@@ -63,16 +63,3 @@ func (s *Set[T]) After(item T) (next T, ok bool) {
 func (s *Set[T]) All() iter.Seq[T] {
 	return func(yield func(T) bool) { s.tree.Ascend(yield) }
 }
-
-// Lowest returns the first n items, of which there must be as many.
-func (s *Set[T]) Lowest(n int) []T {
-	if n == 0 {
-		return nil
-	}
-	items := make([]T, 0, n)
-	s.tree.Ascend(func(item T) bool {
-		items = append(items, item)
-		return len(items) < n
-	})
-	return items
-}
