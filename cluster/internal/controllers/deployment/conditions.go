@@ -18,10 +18,11 @@ func (r *rollout) setProgressing(status corev1.ConditionStatus, reason, message 
 	}
 }
 
+// condition points into the status, so the result holds only until a condition is next written.
 func (r *rollout) condition(kind appsv1.DeploymentConditionType) *appsv1.DeploymentCondition {
-	for _, c := range r.Status.Conditions {
-		if c.Type == kind {
-			return new(c)
+	for i := range r.Status.Conditions {
+		if c := &r.Status.Conditions[i]; c.Type == kind {
+			return c
 		}
 	}
 	return nil

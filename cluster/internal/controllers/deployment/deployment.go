@@ -31,6 +31,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/cluster/internal/sim/clock"
 	"github.com/starkube/starkube/cluster/internal/sim/memo"
+	"github.com/starkube/starkube/cluster/internal/sim/prefetch"
 	"github.com/starkube/starkube/internal/labelselector"
 	"github.com/starkube/starkube/internal/podstate"
 )
@@ -46,6 +47,8 @@ type controller struct {
 	events      events.Source
 	// comparisons spares comparing templates in the many passes that only a status has brought.
 	comparisons memo.Cache[[2]ownership.SpecVersion, bool]
+	// draft is the copy that a pass works on. Writing its status makes another.
+	draft appsv1.Deployment
 }
 
 // rollout is one pass over a Deployment.
@@ -68,6 +71,7 @@ func Start(env *control.Env) {
 		pods:        control.ViewOf[*corev1.Pod](env, kinds.Pod),
 	}
 	queue := env.Loop.Register(component, c.reconcile)
+	queue.Prefetch = func(keys []store.Key) { prefetch.Structs(c.deployments.Prefetch(keys)...) }
 	c.refs = ownership.NewRefManager(queue, c.deployments, c.sets, func(d *appsv1.Deployment) labels.Selector {
 		return labelselector.Of(d.Spec.Selector)
 	})
@@ -102,9 +106,9 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 
 // newRollout tells the new ReplicaSet from the old ones. If several have the template, the oldest is the new one.
 func (c *controller) newRollout(d *appsv1.Deployment, sets []*appsv1.ReplicaSet) *rollout {
-	working := *d
-	working.Status = *d.Status.DeepCopy()
-	r := &rollout{controller: c, Deployment: &working}
+	c.draft = *d
+	c.draft.Status = *d.Status.DeepCopy()
+	r := &rollout{controller: c, Deployment: &c.draft}
 	slices.SortFunc(sets, compareAges)
 	for _, set := range sets {
 		if r.newSet == nil && c.hasTemplateOf(set, d) {

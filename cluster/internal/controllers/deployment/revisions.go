@@ -101,7 +101,9 @@ func (r *rollout) syncNewSetRevision() (err error) {
 }
 
 func (r *rollout) copyRevisionToDeployment() {
-	r.Annotations = labels.Merge(r.Annotations, labels.Set{revisionAnnotation: r.newSet.Annotations[revisionAnnotation]})
+	if revision := r.newSet.Annotations[revisionAnnotation]; r.Annotations[revisionAnnotation] != revision {
+		r.Annotations = labels.Merge(r.Annotations, labels.Set{revisionAnnotation: revision})
+	}
 }
 
 // createNewSet makes the set for a template that has none.

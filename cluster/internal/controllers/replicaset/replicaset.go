@@ -50,12 +50,15 @@ type controller[T kinds.Object] struct {
 
 // Start runs the controllers of both kinds.
 func Start(env *control.Env) {
+	var draft appsv1.ReplicaSet // writing its status makes a copy
 	start(env, adapter[*appsv1.ReplicaSet]{
 		kind:      kinds.ReplicaSet,
 		component: "replicaset-controller",
 		asSet:     func(set *appsv1.ReplicaSet) *appsv1.ReplicaSet { return set },
 		withStatus: func(set *appsv1.ReplicaSet, status appsv1.ReplicaSetStatus) *appsv1.ReplicaSet {
-			return &appsv1.ReplicaSet{ObjectMeta: set.ObjectMeta, Status: status}
+			draft.ObjectMeta = set.ObjectMeta
+			draft.Status = status
+			return &draft
 		},
 	})
 	start(env, replicationControllers())

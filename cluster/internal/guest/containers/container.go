@@ -144,10 +144,10 @@ func (c *Container) boot(args []string, isLoaded bool) {
 		s.Changed()
 	})
 	c.Machine.Files, c.view.Neighbours = &c.view, c.Machine
-	c.view.Lookups = c.lookups
-	if c.lookups == nil { // they are for the next container, since this may be the only one
-		c.lookups = &files.Lookups{}
+	if c.lookups == nil {
+		c.lookups = s.Lookups.of(c.Model.Root, c.User, mounts)
 	}
+	c.view.Lookups = c.lookups
 	c.view.Failed = c.fileFailed
 	c.view.Cautioned = c.caution
 	if !isLoaded && !path.IsAbs(c.Dir) {

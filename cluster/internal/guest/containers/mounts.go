@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/starkube/starkube/cluster/internal/guest/files"
+	"github.com/starkube/starkube/cluster/internal/sim/memo"
 )
 
 // TerminationLog is the volume, in a Config's mounts, that stands for the container's own termination message.
@@ -42,6 +43,24 @@ func (c *Container) mounts() []files.Mount {
 		mounts = append(mounts, mount)
 	}
 	return mounts
+}
+
+// Lookups lets containers share what they have looked up in an image, if they have the same user and mount points.
+type Lookups struct {
+	byLayout memo.Cache[layout, *files.Lookups]
+}
+
+type layout struct {
+	image              *files.Node
+	userAndMountPoints string
+}
+
+func (l *Lookups) of(image *files.Node, user files.User, mounts []files.Mount) *files.Lookups {
+	text := fmt.Append(nil, user)
+	for _, mount := range mounts {
+		text = append(append(text, 0), mount.Path...)
+	}
+	return l.byLayout.Get(layout{image: image, userAndMountPoints: string(text)}, func() *files.Lookups { return &files.Lookups{} })
 }
 
 // followImageLink follows the image's links at the top, such as /bin to /usr/bin, as a runtime does.

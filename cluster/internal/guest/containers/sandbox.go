@@ -36,6 +36,7 @@ type Sandbox struct {
 	Keeper
 	Tasks    *task.Scheduler
 	Clock    *clock.Clock
+	Lookups  *Lookups
 	Host     proc.Network
 	Pod      string
 	Hostname string

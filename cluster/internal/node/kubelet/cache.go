@@ -18,6 +18,7 @@ type replicaCache struct {
 	pulledMessages memo.Cache[pullResult, string]
 	// conditionLists holds the latest lists of conditions, newest first. Pods that start in the same second have equal ones.
 	conditionLists [16][]corev1.PodCondition
+	lookups        containers.Lookups
 	configCache
 }
 

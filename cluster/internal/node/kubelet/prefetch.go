@@ -19,6 +19,8 @@ func (k *Kubelets) prefetch(keys []store.Key) {
 	for _, pod := range pods {
 		prefetch.String(string(pod.UID))
 		prefetch.Structs(k.Machines[pod.Spec.NodeName])
+		prefetch.Slice(pod.Spec.Containers)
+		prefetch.Slice(pod.OwnerReferences)
 		prefetch.Structs(pod.Status.StartTime)
 		prefetch.Slice(pod.Status.ContainerStatuses)
 	}

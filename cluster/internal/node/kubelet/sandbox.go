@@ -123,6 +123,7 @@ func (s *podSync) openSandbox() {
 		Keeper:          runtimeView{podState: state},
 		Tasks:           s.env.Tasks,
 		Clock:           s.env.Clock,
+		Lookups:         &s.lookups,
 		Pod:             s.pod.Name,
 		Hostname:        hostnameOf(s.pod),
 		SharedProcesses: ptr.Deref(s.pod.Spec.ShareProcessNamespace, false),
