@@ -123,9 +123,7 @@ func (s *Storage) candidatesFor(claim *corev1.PersistentVolumeClaim, node *corev
 		groups = []volumeGroup{{class: class}, {class: class, host: node.Labels[corev1.LabelHostname]}}
 	}
 	for _, group := range groups {
-		if free := s.free[group]; free != nil {
-			lists = append(lists, free.All())
-		}
+		lists = append(lists, s.free(group).All())
 	}
 	return lists
 }
@@ -136,7 +134,11 @@ type volumeGroup struct {
 	isAll       bool
 }
 
+// groupsOf returns those of a free volume.
 func groupsOf(volume *corev1.PersistentVolume) []volumeGroup {
+	if volume.Spec.ClaimRef != nil {
+		return nil
+	}
 	class := volume.Spec.StorageClassName
 	groups := []volumeGroup{{class: class, isAll: true}}
 	for _, host := range hostsOf(volume) {

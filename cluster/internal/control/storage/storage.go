@@ -33,7 +33,7 @@ type Storage struct {
 
 	env *control.Env
 	// free holds the volumes that no claim holds or has reserved, the best first.
-	free map[volumeGroup]*sorted.Set[*corev1.PersistentVolume]
+	free func(volumeGroup) *sorted.Set[*corev1.PersistentVolume]
 	// reservedFor returns the volumes that wait for the claim "namespace/name".
 	reservedFor func(claim string) []*corev1.PersistentVolume
 }
@@ -57,21 +57,6 @@ func New(env *control.Env) *Storage {
 		}
 		return nil
 	})
-	s.free = map[volumeGroup]*sorted.Set[*corev1.PersistentVolume]{}
-	s.Volumes.Observe(func(old, volume *corev1.PersistentVolume) {
-		if old != nil && old.Spec.ClaimRef == nil {
-			for _, group := range groupsOf(old) {
-				s.free[group].Delete(old)
-			}
-		}
-		if volume != nil && volume.Spec.ClaimRef == nil {
-			for _, group := range groupsOf(volume) {
-				if s.free[group] == nil {
-					s.free[group] = sorted.New(compareVolumes)
-				}
-				s.free[group].Put(volume)
-			}
-		}
-	})
+	s.free = control.OrderedIndex(s.Volumes, groupsOf, compareVolumes)
 	return s
 }

@@ -33,6 +33,7 @@ type controller struct {
 	events   events.Source
 	cronJobs control.View[*batchv1.CronJob]
 	jobs     control.View[*batchv1.Job]
+	history  history
 	zones    map[string]*time.Location
 }
 
@@ -45,6 +46,7 @@ func Start(env *control.Env) {
 		cronJobs: control.ViewOf[*batchv1.CronJob](env, kinds.CronJob),
 		jobs:     control.ViewOf[*batchv1.Job](env, kinds.Job),
 	}
+	c.history = newHistory(c.jobs)
 	queue := env.Loop.Register("cronjob-controller", c.reconcile)
 	c.cronJobs.Observe(func(old, cronJob *batchv1.CronJob) {
 		key := store.KeyOf(control.LastKnown(old, cronJob))
@@ -72,13 +74,11 @@ func (c *controller) reconcile(key store.Key) (control.Result, error) {
 	}
 	cronJob := *stored
 	cronJob.Status = *stored.Status.DeepCopy()
-	jobs := slices.DeleteFunc(c.jobs.OwnedBy(cronJob.UID), func(j *batchv1.Job) bool {
-		return !metav1.IsControlledBy(j, stored)
-	})
+	c.syncLastSuccess(&cronJob)
 	err := errors.Join(
-		c.removeOldestJobs(&cronJob, jobs, batchv1.JobComplete, *cronJob.Spec.SuccessfulJobsHistoryLimit),
-		c.removeOldestJobs(&cronJob, jobs, batchv1.JobFailed, *cronJob.Spec.FailedJobsHistoryLimit))
-	c.syncActiveJobs(&cronJob, jobs)
+		c.removeOldestJobs(&cronJob, batchv1.JobComplete, *cronJob.Spec.SuccessfulJobsHistoryLimit),
+		c.removeOldestJobs(&cronJob, batchv1.JobFailed, *cronJob.Spec.FailedJobsHistoryLimit))
+	c.syncActiveJobs(&cronJob)
 	var next time.Time
 	if cronJob.DeletionTimestamp == nil && !*cronJob.Spec.Suspend {
 		var scheduled time.Time

@@ -31,8 +31,13 @@ const (
 )
 
 func (c *controller) hasTemplateOf(set *appsv1.ReplicaSet, d *appsv1.Deployment) bool {
+	a, b := &set.Spec.Template, &d.Spec.Template
+	sameImage := func(a, b corev1.Container) bool { return a.Image == b.Image }
+	if !maps.Equal(a.Annotations, b.Annotations) || !slices.EqualFunc(a.Spec.Containers, b.Spec.Containers, sameImage) {
+		return false // most revisions differ in these, which is quicker to see than to remember
+	}
 	pair := [2]ownership.SpecVersion{ownership.SpecVersionOf(set), ownership.SpecVersionOf(d)}
-	return c.comparisons.Get(pair, func() bool { return sameTemplate(set.Spec.Template, d.Spec.Template) })
+	return c.comparisons.Get(pair, func() bool { return sameTemplate(*a, *b) })
 }
 
 // sameTemplate compares templates without the pod-template-hash label, which only a ReplicaSet's has.
