@@ -156,6 +156,7 @@ func (p *Process) RoundTrip(request *http.Request) (*http.Response, error) {
 	p.inner.locked(func(process *proc.Process) {
 		process.Machine.Glances++
 		if request.URL.Scheme+"://"+request.URL.Host == podaccess.Server {
+			process.BeforeAPIRequest(p.inner.cluster.core().ObjectCount())
 			err = addCredentials(process, call)
 		}
 		if err == nil {

@@ -32,6 +32,32 @@ def test_an_operator_needs_its_permissions():
     allow(["get", "create", "patch"], "secrets")
     eventually(lambda: len(get("secrets")) == 1, timeout = "10m")
 
+def request_times(requests, pause = 0):
+    """Has a model make requests to the API, and returns the seconds that its first and last took."""
+
+    def main(process):
+        for i in range(requests):
+            start = time.now()
+            process.fetch("https://kubernetes.default.svc/version")
+            if i in (0, requests - 1):
+                print((time.now() - start) / time.second)
+            if pause and i % 100 == 0:
+                process.wait([], time.now() + pause * time.second)
+
+    image("*/client", main = main)
+    wait(run("client", "example.com/client:1", restart = "Never"), "Succeeded", timeout = "10h")
+    return [float(line) for line in logs("client").splitlines()]
+
+def test_an_operator_that_waits_now_and_then_keeps_its_pace():
+    assert.eq(request_times(9000, pause = 1), [0.005, 0.005])
+
+def test_an_operator_with_a_backlog_keeps_its_pace():
+    apply([{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c%d" % i}} for i in range(400)])
+    assert.eq(request_times(9000), [0.005, 0.005])
+
+def test_an_operator_that_loops_is_slowed_down():
+    assert.eq(request_times(9000), [0.005, 0.32])
+
 def test_a_process_has_files_streams_and_sockets():
     def main(process):
         process.write_file("/tmp/args", " ".join(process.args[1:]))

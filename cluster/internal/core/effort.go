@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/internal/private"
 )
 
@@ -74,4 +75,14 @@ func (c *Cluster) excess(e *effort) error {
 	return fmt.Errorf("stopped after %v of %v, because the cluster is too busy to simulate the rest in one wait\n"+
 		"wait for less, or first remove what never rests: a crash loop, a CronJob, an autoscaler or a container's loop",
 		passed.Round(time.Second), whole)
+}
+
+// ObjectCount leaves out events. The caller holds the lock.
+func (c *Cluster) ObjectCount() (count int) {
+	for _, table := range c.parts.Store.Tables() {
+		if table.Resource != kinds.Event.Resource() {
+			count += table.Len()
+		}
+	}
+	return count
 }

@@ -19,6 +19,8 @@ const (
 	briskNaps      = 1000
 	napsPerHalving = 100
 	mostHalvings   = 6
+	// requestsPerObject is more than an operator needs for each object of a backlog. Beyond that it is in a loop.
+	requestsPerObject = 20
 )
 
 const (
@@ -31,15 +33,18 @@ const (
 // pace is shared by a process and all that descend from it.
 type pace struct {
 	steps, slices, naps int
-	failedForks         int
-	resumeAt            time.Time
+	// spareNaps are those that may be an operator's work on a backlog.
+	spareNaps   int
+	failedForks int
+	resumeAt    time.Time
+	wokeAt      time.Time
 }
 
 func (p *pace) isBusy() bool { return p.slices > briskSlices }
 
 // thinning is how many turns of a loop each simulated one stands for.
 func (p *pace) thinning() time.Duration {
-	return 1 << min(max(p.naps-briskNaps, 0)/napsPerHalving, mostHalvings)
+	return 1 << min(max(p.naps-p.spareNaps-briskNaps, 0)/napsPerHalving, mostHalvings)
 }
 
 // Spend accounts for computing, such as a shell's statement or a block of output. It lets other tasks run and time
@@ -81,7 +86,18 @@ func (p *Process) failedFork() {
 // Sleep waits for d, unless the process is killed first.
 func (p *Process) Sleep(d time.Duration) error {
 	p.rest(d)
-	return p.Task.Sleep(d * p.thinning())
+	err := p.Task.Sleep(d * p.thinning())
+	p.wokeAt = p.Machine.Clock.Now()
+	return err
+}
+
+// BeforeAPIRequest keeps an operator's work from being taken for a loop of naps. Its waits between requests count as
+// sleep, and it may make more requests in a row the more objects there are.
+func (p *Process) BeforeAPIRequest(objects int) {
+	if waited := p.Machine.Clock.Now().Sub(p.wokeAt); waited > longestNap {
+		p.rest(waited)
+	}
+	p.spareNaps = requestsPerObject * objects
 }
 
 // SleepWatched is Sleep for a program that redraws a screen. In the user's own terminal it takes real time too.
@@ -105,6 +121,6 @@ func (p *Process) rest(d time.Duration) {
 	case d > longestNap:
 		*p.pace = pace{resumeAt: p.resumeAt}
 	case d > 0 && !p.Machine.Interactive:
-		*p.pace = pace{resumeAt: p.resumeAt, naps: p.naps + 1}
+		*p.pace = pace{resumeAt: p.resumeAt, naps: p.naps + 1, spareNaps: p.spareNaps}
 	}
 }
