@@ -2,8 +2,6 @@ package builtins
 
 import (
 	"fmt"
-	"slices"
-	"time"
 
 	"go.starlark.net/starlark"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -28,7 +26,7 @@ assert.eq(get("pod/web").metadata.labels["seen"], "yes")`,
 	Run: func(c *Call) (starlark.Value, error) {
 		var kind starlark.Value
 		var owns texts
-		k := &controller{client: c.client(), requeueAt: map[cluster.Ref]time.Time{}}
+		k := &controller{client: c.client(), queue: newControllerQueue()}
 		if err := c.Unpack(&kind, &k.fn, &owns); err != nil {
 			return nil, err
 		}
@@ -52,9 +50,7 @@ type controller struct {
 	kind   schema.GroupVersionKind
 	// sources starts with the watch of its own kind.
 	sources []kube.Watch
-	// queue holds the objects to reconcile, in the order they came, each once. Those in requeueAt wait for their time.
-	queue     []cluster.Ref
-	requeueAt map[cluster.Ref]time.Time
+	queue   *controllerQueue
 }
 
 func (k *controller) String() string { return "the controller " + place(k.fn) }
@@ -84,18 +80,11 @@ func (k *controller) start(c *Call, kind starlark.Value, owns []string) error {
 			return err
 		}
 		for _, obj := range present {
-			k.enqueue(kube.RefTo(obj))
+			k.queue.add(kube.RefTo(obj))
 		}
 		k.kind, options = t.refs[0].Kind, metav1.ListOptions{}
 	}
 	return nil
-}
-
-func (k *controller) enqueue(ref cluster.Ref) {
-	delete(k.requeueAt, ref)
-	if !slices.Contains(k.queue, ref) {
-		k.queue = append(k.queue, ref)
-	}
 }
 
 // next returns an object that has to be reconciled now, if there is one.
@@ -107,24 +96,17 @@ func (k *controller) next() (ref cluster.Ref, found bool, _ error) {
 		}
 		for _, change := range changes {
 			if owner := metav1.GetControllerOf(change.Object); i == 0 {
-				k.enqueue(kube.RefTo(change.Object))
+				k.queue.add(kube.RefTo(change.Object))
 			} else if owner != nil && owner.Kind == k.kind.Kind {
-				k.enqueue(cluster.Ref{Kind: k.kind, Namespace: change.Object.GetNamespace(), Name: owner.Name})
+				k.queue.add(cluster.Ref{Kind: k.kind, Namespace: change.Object.GetNamespace(), Name: owner.Name})
 			}
 		}
 	}
-	now := k.client.Now()
-	i := slices.IndexFunc(k.queue, func(ref cluster.Ref) bool { return !k.requeueAt[ref].After(now) })
-	if i < 0 {
-		return ref, false, nil
-	}
-	ref = k.queue[i]
-	k.queue = slices.Delete(k.queue, i, i+1)
-	return ref, true, nil
+	ref, found = k.queue.take(k.client.Now())
+	return ref, found, nil
 }
 
 func (k *controller) reconcile(thread *starlark.Thread, ref cluster.Ref) error {
-	delete(k.requeueAt, ref)
 	obj, err := k.client.Get(contextOf(thread), ref)
 	if apierrors.IsNotFound(err) {
 		return nil
@@ -138,8 +120,7 @@ func (k *controller) reconcile(thread *starlark.Thread, ref cluster.Ref) error {
 	}
 	var requeueAfter duration
 	if requeueAfter.Unpack(result) == nil && requeueAfter.Duration > 0 {
-		k.enqueue(ref)
-		k.requeueAt[ref] = k.client.Now().Add(requeueAfter.Duration)
+		k.queue.addAt(ref, k.client.Now().Add(requeueAfter.Duration))
 	}
 	return nil
 }
@@ -148,5 +129,5 @@ func (k *controller) stop() {
 	for _, source := range k.sources {
 		source.Stop()
 	}
-	k.sources, k.queue = nil, nil
+	k.sources, k.queue = nil, newControllerQueue()
 }

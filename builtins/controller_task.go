@@ -138,7 +138,7 @@ func (m *controllerManager) reconcileUntilFailure(thread *starlark.Thread) (fail
 				return k, err
 			}
 			if first {
-				allowed += newPerQueued * len(k.queue)
+				allowed += newPerQueued * len(k.queue.items)
 			}
 			if !found {
 				continue
@@ -163,11 +163,8 @@ func (m *controllerManager) reconcileUntilFailure(thread *starlark.Thread) (fail
 // nextRequeue is the first time to come at which a controller has asked to be called again, or zero.
 func (m *controllerManager) nextRequeue() (next time.Time) {
 	for _, k := range m.controllers {
-		now := k.client.Now()
-		for _, at := range k.requeueAt {
-			if at.After(now) && (next.IsZero() || at.Before(next)) {
-				next = at
-			}
+		if at := k.queue.nextAfter(k.client.Now()); !at.IsZero() && (next.IsZero() || at.Before(next)) {
+			next = at
 		}
 	}
 	return next

@@ -162,6 +162,23 @@ def _reconcile(op, reconciler, key, failures):
     failures[key] = min(2 * failures.get(key, _FIRST_RETRY), _LAST_RETRY)
     return time.now() + failures[key]
 
+def _position(ordered, item):
+    """Returns where an item is, or belongs, in a sorted list."""
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ordered[middle] < item else (low, middle)
+    return low
+
+def _set_timer(timers, key, due):
+    """Gives a key a time in place of any that it had, or none."""
+    ordered, old = timers["ordered"], timers["of"].pop(key, None)
+    if old:
+        ordered.pop(_position(ordered, (old, key)))
+    if due:
+        timers["of"][key] = due
+        ordered.insert(_position(ordered, (due, key)), (due, key))
+
 def run_operator(op, reconcilers, also = [], wanted = lambda snapshot: True):
     """Watches kinds in all namespaces and reconciles their objects, for ever.
 
@@ -172,9 +189,10 @@ def run_operator(op, reconcilers, also = [], wanted = lambda snapshot: True):
     kinds = list(reconcilers) + also
     names = [plural + ("." + version.partition("/")[0] if "/" in version else "") for version, _, plural in kinds]
     watches = [process.watch(name, all_namespaces = True) for name in names]
-    queue, timers, failures = {}, {}, {}
+    queue, failures, ordered = {}, {}, []
+    timers = {"ordered": ordered, "of": {}}
     while True:
-        until = time.now() if queue else min(timers.values()) if timers else None
+        until = time.now() if queue else ordered[0][0] if ordered else None
         for kind, events in zip(kinds, process.wait(watches, until)):
             for event in events:
                 touched = _store(op, kind, event)
@@ -182,15 +200,14 @@ def run_operator(op, reconcilers, also = [], wanted = lambda snapshot: True):
                     queue[touched[0]] = True
                 for key in touched:
                     queue.update(op["readers"].pop(key, {}))
-        now = time.now()
-        queue.update({key: True for key, due in timers.items() if due <= now})
+        while ordered and ordered[0][0] <= time.now():
+            key = ordered[0][1]
+            _set_timer(timers, key, None)
+            queue[key] = True
         if not queue:
             continue
         key, _ = queue.popitem()
-        timers.pop(key, None)
-        again = key in op["objects"] and _reconcile(op, reconcilers[key[0]], key, failures)
-        if again:
-            timers[key] = again
+        _set_timer(timers, key, key in op["objects"] and _reconcile(op, reconcilers[key[0]], key, failures))
 
 def admission_handler(review):
     """Returns a handler for listen() that answers admission reviews.

@@ -15,6 +15,21 @@ def test_a_controller_is_called_again_when_it_asks():
     sleep(60)
     assert.eq(calls, [0, 10, 20])
 
+def test_a_change_brings_a_waiting_object_forward():
+    seen = []
+
+    def reconcile(obj):
+        seen.append(obj.metadata.name)
+        return obj.metadata.labels["every"]
+
+    for name, every in [("a", "50s"), ("b", "20s")]:
+        apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "labels": {"every": every}}})
+    controller("configmaps", reconcile, selector = "every")
+    sleep(30)
+    label("configmap/a", {"changed": "yes"})
+    sleep(55)
+    assert.eq("".join(seen), "ab" + "b" + "a" + "bb" + "ab")
+
 def test_a_failure_stops_it():
     controller("pods", lambda pod: fail("no " + pod.metadata.name))
     assert.matches(assert.fails(lambda: run("a", "nginx")), r"the controller at testdata/controller.star:\d+ failed\n.*no a")

@@ -152,6 +152,18 @@ def define_widgets():
 def widget(version, name, **spec):
     return create({"apiVersion": "example.com/" + version, "kind": "Widget", "metadata": {"name": name}, "spec": spec})
 
+def test_keys_that_wait_for_a_suspended_controller_keep_their_order():
+    serve(lambda _path, _request: {})
+    apply([deployment("web-%d" % i, "nginx") for i in range(5)])
+    settle()
+    configure("Validating", hook("a", resources = ["pods"]))
+    added = watch("pods")
+    delete("pods", selector = "app", wait = False)
+    settle()
+    made = [event for event in added.events() if event.type == "ADDED"]
+    assert.eq([event.object.metadata.labels["app"] for event in made], ["web-%d" % i for i in range(5)])
+    assert.eq(made[0].time, made[-1].time)
+
 def test_conversion():
     def answer(path, request):
         if path != "/convert":

@@ -1,6 +1,7 @@
 # Shapes of work for BenchmarkGrowth, which runs each function that has a default for n at that size and at ten times it.
 
-load("@stdlib//manifests.star", "claim", "deployment", "namespace", "pod", "pod_spec", "service")
+load("@stdlib//manifests.star", "claim", "configmap", "deployment", "namespace", "pod", "pod_spec", "secret", "service")
+load("@stdlib//operator.star", "apply_object", "kind", "operator", "run_operator")
 
 HOST = "kubernetes.io/hostname"
 ZONE = "topology.kubernetes.io/zone"
@@ -391,6 +392,54 @@ def definitions(n = 60):
         spec = {"group": "example.com", "scope": "Namespaced", "names": {"kind": "K%d" % i, "plural": "k%ds" % i}, "versions": [version]}
         apply(manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "k%ds.example.com" % i, spec))
     assert.eq(len(get("crd")), n)
+
+def pods_past_a_webhook(n = 150):
+    def review(request):
+        asked = json.decode(request.body)
+        return json.encode({"apiVersion": asked["apiVersion"], "kind": asked["kind"], "response": {"uid": asked["request"]["uid"], "allowed": True}})
+
+    cluster_for(n)
+    image("example.com/guard", ports = [443], handler = review)
+    expose(wait(run("guard", "example.com/guard:1", port = 443)))
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
+    hook = {"name": "guard.example.com", "sideEffects": "None", "admissionReviewVersions": ["v1"], "rules": [rule]}
+    hook["clientConfig"] = {"service": {"name": "guard", "namespace": "default"}}
+    apply({"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration", "metadata": {"name": "guard"}, "webhooks": [hook]})
+    apply([deployment(name, "nginx") for name in names(n)])
+    expect_running(n + 1)
+
+# Operators
+
+def controller_with_timers(n = 300):
+    def reconcile(config):
+        apply(secret(config.metadata.name, {"a": "b"}))
+        return "1h"
+
+    controller("configmaps", reconcile)
+    for name in names(n):
+        apply(configmap(name, {}))
+        sleep(0.1)
+    assert.eq(len(get("secrets")), n + 1)
+
+def operator_with_timers(n = 150):
+    def reconcile(op, config):
+        metadata = {"namespace": config["metadata"]["namespace"], "name": config["metadata"]["name"]}
+        apply_object(op, kind("v1", "Secret", "secrets"), {"metadata": metadata})
+        return time.now() + time.hour
+
+    kubectl("create clusterrolebinding all --clusterrole=cluster-admin --serviceaccount=default:default")
+    image("*/mirror", main = lambda process: run_operator(operator(process, "mirror"), {kind("v1", "ConfigMap", "configmaps"): reconcile}))
+    run("mirror", "example.com/mirror:1")
+    apply([configmap(name, {}) for name in names(n)])
+    sleep(10 + n // 50)
+    assert.eq(len(get("secrets")), n + 1)
+
+def watch_for_each_deployment(n = 150):
+    cluster_for(n)
+    watches = [watch("pods", selector = "app=" + name) for name in names(n)]
+    apply([deployment(name, "nginx") for name in names(n)])
+    settle()
+    assert.eq(watches[-1].events()[-1].object.status.phase, "Running")
 
 # Deletion
 

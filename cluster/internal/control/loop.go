@@ -67,16 +67,18 @@ type Queue struct {
 	items     map[store.Key]*workItem
 	last      *workItem
 	suspended *suspendedPass
-	stopped   bool
+	// held lists the keys that came up while a pass was suspended. Those that have had a turn since are no longer marked.
+	held    []*workItem
+	stopped bool
 }
 
 // workItem is a key that is waiting, has a timer, or has been reconciled at the present instant.
 type workItem struct {
-	queue              *Queue
-	key                store.Key
-	timer              clock.Timer[*workItem]
-	passes, failures   int
-	queued, inProgress bool
+	queue                    *Queue
+	key                      store.Key
+	timer                    clock.Timer[*workItem]
+	passes, failures         int
+	queued, held, inProgress bool
 }
 
 // NewLoop returns a loop with no reconcilers.

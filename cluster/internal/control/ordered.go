@@ -2,7 +2,7 @@ package control
 
 import (
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
-	"github.com/starkube/starkube/cluster/internal/sim/sorted"
+	"github.com/starkube/starkube/internal/sorted"
 )
 
 // OrderedIndex returns a function that finds the objects of a group, in an order in which no two are equal. The set that

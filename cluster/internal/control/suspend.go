@@ -2,7 +2,6 @@ package control
 
 import (
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/starkube/starkube/cluster/internal/sim/task"
@@ -25,22 +24,34 @@ type suspendedPass struct {
 	item  *workItem
 	next  func() (struct{}, bool)
 	yield func(struct{}) bool
-	// held is the keys of the same queue that came up meanwhile. A reconciler is never called twice at once.
-	held []*workItem
 }
 
-// run reconciles a key, unless its reconciler is suspended.
+// run reconciles a key, unless its reconciler is suspended. A reconciler is never called twice at once.
 func (l *Loop) run(it *workItem) {
-	switch pass := it.queue.suspended; {
-	case pass != nil:
-		if !slices.Contains(pass.held, it) {
-			pass.held = append(pass.held, it)
+	switch queue := it.queue; {
+	case queue.suspended != nil:
+		if !it.held {
+			it.held = true
+			queue.held = append(queue.held, it)
 		}
 		l.schedule(it, BusyUntil(l.clock.Now().Add(suspendedRetry)))
 	case l.MaySuspend != nil && l.MaySuspend():
 		l.resume(l.newPass(it))
 	default:
-		l.schedule(it, l.reconcile(it))
+		l.takeTurn(it)
+	}
+}
+
+// takeTurn reconciles a key, and then lets the next held one go. If all went at once, the first would hold the rest again.
+func (l *Loop) takeTurn(it *workItem) {
+	it.held = false
+	l.schedule(it, l.reconcile(it))
+	queue := it.queue
+	for len(queue.held) > 0 && !queue.held[0].held {
+		queue.held = queue.held[1:]
+	}
+	if len(queue.held) > 0 {
+		l.add(queue.held[0])
 	}
 }
 
@@ -49,7 +60,7 @@ func (l *Loop) newPass(it *workItem) *suspendedPass {
 	// The coroutine needs no stopping: even a killed task resumes it, and so it always runs to its end.
 	pass.next, _ = iter.Pull(func(yield func(struct{}) bool) {
 		pass.yield = yield
-		l.schedule(it, l.reconcile(it))
+		l.takeTurn(it)
 	})
 	return pass
 }
@@ -63,10 +74,6 @@ func (l *Loop) resume(pass *suspendedPass) {
 	if _, suspended := pass.next(); suspended {
 		queue.suspended = pass
 		l.schedule(pass.item, BusyUntil(l.clock.Now().Add(suspendedRetry)))
-		return
-	}
-	for _, it := range pass.held {
-		l.add(it)
 	}
 }
 

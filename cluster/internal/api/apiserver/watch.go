@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/starkube/starkube/cluster/internal/api/apiserver/managedfields"
@@ -57,14 +58,16 @@ func (s *Server) Watch(q Query, since uint64, receive func(Event)) (stop func(),
 			receive(Event{Type: watch.Deleted, Object: last, ManagedFields: record})
 		}
 	}
+	wanted := store.Range{Namespace: q.Namespace, Labels: q.Labels}
+	wanted.Name, _ = q.Fields.RequiresExactMatch("metadata.name")
 	if q.Kind.HasConversionWebhook() {
 		report = s.onTaskIfNeeded(q.Kind, report)
+		wanted.Labels = labels.Everything() // a conversion may change them
 	}
 	for _, revision := range missed {
 		report(revision)
 	}
-	name, _ := q.Fields.RequiresExactMatch("metadata.name")
-	unsubscribe := table.SubscribeTo(name, report)
+	unsubscribe := table.SubscribeTo(wanted, report)
 	return func() {
 		ended = true
 		unsubscribe()

@@ -21,8 +21,6 @@ type Revision struct {
 type history struct {
 	revisions []Revision
 	compacted uint64 // the last version that revisions no longer covers
-	// subscribers are kept by the name that they are limited to, which is empty for most.
-	subscribers map[string][]*func(Revision)
 	// flush makes the deferred writes. It runs before any use of the table.
 	flush func()
 }
@@ -40,9 +38,6 @@ func (h *history) Oldest() uint64 {
 	return h.compacted
 }
 
-// IsWatched reports whether there is a subscriber.
-func (h *history) IsWatched() bool { return len(h.subscribers) > 0 }
-
 // Compact drops the earlier versions of objects.
 func (h *history) Compact() {
 	if n := len(h.revisions); n > 0 {
@@ -51,37 +46,10 @@ func (h *history) Compact() {
 	}
 }
 
-// Subscribe passes every later write to receive, until cancel is called.
-func (h *history) Subscribe(receive func(Revision)) (cancel func()) {
-	return h.SubscribeTo("", receive)
-}
-
-// SubscribeTo is Subscribe for the objects that have a name, or for all if that is empty.
-func (h *history) SubscribeTo(name string, receive func(Revision)) (cancel func()) {
-	h.flush()
-	if h.subscribers == nil {
-		h.subscribers = map[string][]*func(Revision){}
-	}
-	h.subscribers[name] = append(h.subscribers[name], &receive)
-	return func() {
-		// The list is copied because a subscriber may cancel while record is walking it.
-		h.subscribers[name] = slices.DeleteFunc(slices.Clone(h.subscribers[name]), func(s *func(Revision)) bool { return s == &receive })
-		if len(h.subscribers[name]) == 0 {
-			delete(h.subscribers, name)
-		}
-	}
-}
-
-func (h *history) record(name string, revision Revision) {
+func (h *history) record(revision Revision) {
 	if len(h.revisions) == 2*historyLength {
 		h.compacted = max(h.compacted, h.revisions[historyLength-1].Version) // a loaded backlog of events is older
 		h.revisions = slices.Delete(h.revisions, 0, historyLength)
 	}
 	h.revisions = append(h.revisions, revision)
-	for _, receive := range h.subscribers[""] {
-		(*receive)(revision)
-	}
-	for _, receive := range h.subscribers[name] {
-		(*receive)(revision)
-	}
 }

@@ -23,6 +23,7 @@ type Table struct {
 	indexes, statusIndexes []*Index
 	observers              []func(old, obj Object)
 	history
+	subscribers subscribers
 }
 
 type entry struct {

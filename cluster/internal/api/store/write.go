@@ -60,7 +60,8 @@ func (t *Table) write(key Key, revision Revision, indexes []*Index) {
 	if obj != nil && t.store.Annotate != nil {
 		revision.Annotation = t.store.Annotate(obj)
 	}
-	t.record(key.Name, revision)
+	t.record(revision)
+	t.subscribers.send(key, revision)
 	t.notify(revision.Old.object, revision.New.object)
 }
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/control"
-	"github.com/starkube/starkube/cluster/internal/sim/sorted"
+	"github.com/starkube/starkube/internal/sorted"
 )
 
 // Storage is a cluster's claims, volumes and classes.

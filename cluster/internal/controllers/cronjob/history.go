@@ -15,7 +15,7 @@ import (
 	"github.com/starkube/starkube/cluster/internal/control"
 	"github.com/starkube/starkube/cluster/internal/control/ownership"
 	"github.com/starkube/starkube/cluster/internal/controllers/job"
-	"github.com/starkube/starkube/cluster/internal/sim/sorted"
+	"github.com/starkube/starkube/internal/sorted"
 )
 
 // jobGroup is the Jobs of one CronJob that have ended in one way or, without an outcome, have not ended.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
 	"github.com/starkube/starkube/cluster/internal/sim/clock"
-	"github.com/starkube/starkube/cluster/internal/sim/sorted"
 	"github.com/starkube/starkube/internal/podstate"
+	"github.com/starkube/starkube/internal/sorted"
 )
 
 // account is the running account of a set's nodes and pods, so that a change to one does not mean a look at all the

@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/starkube/starkube/cluster/internal/api/store"
-	"github.com/starkube/starkube/cluster/internal/sim/sorted"
 	"github.com/starkube/starkube/internal/podstate"
+	"github.com/starkube/starkube/internal/sorted"
 )
 
 // noIndex is where the pods without a valid index are counted.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/starkube/starkube/cluster/internal/api/kinds/podspec"
 	"github.com/starkube/starkube/cluster/internal/api/store"
-	"github.com/starkube/starkube/cluster/internal/sim/sorted"
 	"github.com/starkube/starkube/internal/podstate"
+	"github.com/starkube/starkube/internal/sorted"
 )
 
 // signature is equal for pods that the filters and preemption cannot tell apart. If one of them fits nowhere, neither do

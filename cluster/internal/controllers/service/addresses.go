@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/starkube/starkube/cluster/internal/sim/prefetch"
-	"github.com/starkube/starkube/cluster/internal/sim/sorted"
+	"github.com/starkube/starkube/internal/sorted"
 )
 
 // maxAddresses is where a real Endpoints object is cut short.
