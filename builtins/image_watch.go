@@ -14,16 +14,18 @@ import (
 	"github.com/starkube/starkube/builtins/internal/kube"
 	"github.com/starkube/starkube/builtins/internal/value"
 	"github.com/starkube/starkube/cluster"
+	"github.com/starkube/starkube/internal/private"
 )
 
 const longWait = 365 * 24 * time.Hour
 
 // changeStream is what a process's watch returns. A loop over it waits for each change, and never ends.
 type changeStream struct {
-	thread *starlark.Thread
-	client kube.Client
-	source kube.Watch
-	unread []cluster.Change
+	thread  *starlark.Thread
+	client  kube.Client
+	process private.Process
+	source  kube.Watch
+	unread  []cluster.Change
 }
 
 // watch lists and watches, as an informer does.
@@ -51,7 +53,7 @@ func (r *modelRun) watch(thread *starlark.Thread, unpack func(...any) error) (st
 	if err != nil {
 		return nil, err
 	}
-	stream := &changeStream{thread: thread, client: r.client, source: source}
+	stream := &changeStream{thread: thread, client: r.client, process: r.private, source: source}
 	for _, obj := range existing {
 		stream.unread = append(stream.unread, cluster.Change{Type: watch.Added, Object: obj, Time: r.client.Now()})
 	}
@@ -96,14 +98,14 @@ func (s *changeStream) await() (err error) {
 	for len(s.unread) == 0 && err == nil {
 		s.unread, err = s.source.Changes()
 		if len(s.unread) == 0 && err == nil {
-			_, err = s.client.AwaitChange(contextOf(s.thread), longWait)
+			err = s.process.AwaitWatches(longWait, s.source)
 		}
 	}
 	return err
 }
 
 // wait returns a list of events for each of several watches, once there is any or the time has come.
-func (r *modelRun) wait(thread *starlark.Thread, unpack func(...any) error) (starlark.Value, error) {
+func (r *modelRun) wait(_ *starlark.Thread, unpack func(...any) error) (starlark.Value, error) {
 	var watches *starlark.List
 	var until startime.Time
 	if err := unpack("watches", &watches, "until??", &until); err != nil {
@@ -111,6 +113,7 @@ func (r *modelRun) wait(thread *starlark.Thread, unpack func(...any) error) (sta
 	}
 	for {
 		var batches []starlark.Value
+		var sources []any
 		found := false
 		for item := range watches.Elements() {
 			stream, ok := item.(*changeStream)
@@ -128,6 +131,7 @@ func (r *modelRun) wait(thread *starlark.Thread, unpack func(...any) error) (sta
 				found = true
 			}
 			batches = append(batches, starlark.NewList(events))
+			sources = append(sources, stream.source)
 		}
 		left := longWait
 		if !time.Time(until).IsZero() {
@@ -136,8 +140,7 @@ func (r *modelRun) wait(thread *starlark.Thread, unpack func(...any) error) (sta
 		if found || left <= 0 {
 			return starlark.NewList(batches), nil
 		}
-		// The wait may be for months, and how busy the rest of the cluster is meanwhile is not the process's concern.
-		if _, err := r.client.AwaitChange(cluster.Live(contextOf(thread)), left); err != nil {
+		if err := r.private.AwaitWatches(left, sources...); err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -12,6 +13,8 @@ import (
 	"github.com/starkube/starkube/cluster/internal/api/apiserver"
 	"github.com/starkube/starkube/cluster/internal/api/kinds"
 	"github.com/starkube/starkube/cluster/internal/core"
+	"github.com/starkube/starkube/cluster/internal/guest/proc"
+	"github.com/starkube/starkube/cluster/internal/sim/task"
 )
 
 // maxUnread bounds the memory of a watch that nobody reads.
@@ -30,6 +33,8 @@ type Watch struct {
 	unread  []Change
 	err     error
 	stop    func()
+	// reader is the process's task that waits for the next change, if one does.
+	reader *task.Task
 }
 
 // Watch starts to collect the changes, from now on, to the objects that [Cluster.List] would return.
@@ -43,6 +48,9 @@ func (c *Cluster) Watch(
 		}
 		w := &Watch{cluster: c.core()}
 		w.stop, err = p.API.Watch(query, p.Store.Version(), func(event apiserver.Event) {
+			if w.reader != nil {
+				w.reader.Wake()
+			}
 			if event.Err != nil {
 				w.err = event.Err
 				return
@@ -77,4 +85,20 @@ func (w *Watch) Stop() {
 		w.stop()
 		return nil
 	})
+}
+
+func (m *modelProcess) AwaitWatches(timeout time.Duration, watches ...any) (err error) {
+	m.locked(func(p *proc.Process) {
+		reader := p.OnRunningTask().Task
+		for _, each := range watches {
+			w := each.(*Watch)
+			if len(w.unread) > 0 || w.err != nil {
+				return
+			}
+			w.reader = reader
+			defer func() { w.reader = nil }()
+		}
+		err = cmp.Or(reader.Block(p.Machine.Clock.Now().Add(timeout)), p.Err())
+	})
+	return err
 }

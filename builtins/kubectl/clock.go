@@ -41,6 +41,8 @@ type waiter struct {
 	cleanups *cleanups
 	stdio    *stdio
 	client   *client
+	// awaited, if set, is the only watch whose changes can end the wait.
+	awaited kube.Watch
 }
 
 func newWaiter(r *run) waiter {
@@ -71,6 +73,9 @@ func (wt waiter) awaitChange(limit time.Duration) error {
 	if wt.stdio.broken != nil {
 		return wt.stdio.broken
 	}
+	if pod, ok := wt.cluster.(podClient); ok && wt.awaited != nil { // there may be thousands of such pods
+		return pod.process.AwaitWatches(limit, wt.awaited)
+	}
 	_, err := wt.cluster.AwaitChange(wt.ctx, limit)
 	return err
 }
@@ -81,6 +86,7 @@ func (wt waiter) await(w kube.Watch, end deadline, step func([]cluster.Change) (
 	if done, err := step(nil); done || err != nil {
 		return err
 	}
+	wt.awaited = w
 	lastChange := wt.cluster.Now()
 	wait := wt.until(end)
 	if end.at.IsZero() {

@@ -26,7 +26,8 @@ func InstallInContainers(c *cluster.Cluster) {
 			fmt.Fprintf(process.Stderr, "starkube: the image is assumed to have %s, so kubectl did nothing\n", name)
 			return 0
 		}
-		tool := &Tool{cluster: podClient{Client: kube.For(c), config: kube.InPod(c, process).Config}, kubeconfig: labKubeconfig()}
+		client := podClient{Client: kube.For(c), config: kube.InPod(c, process).Config, process: private.Of(process)}
+		tool := &Tool{cluster: client, kubeconfig: labKubeconfig()}
 		tool.kubeconfig.Contexts[labName].Namespace = kube.PodNamespace(process)
 		copies := &containerFiles{process: process}
 		defer copies.remove()
@@ -51,7 +52,8 @@ func InstallInContainers(c *cluster.Cluster) {
 // podClient makes its requests from the pod. The commands that also follow the cluster directly ask the API first.
 type podClient struct {
 	kube.Client
-	config func() *rest.Config
+	config  func() *rest.Config
+	process private.Process
 }
 
 func (p podClient) Config() *rest.Config { return p.config() }

@@ -22,6 +22,9 @@ type Process interface {
 	// Exit ends the process at once.
 	Exit(status int)
 	Sleep(d time.Duration) error
+	// AwaitWatches waits, for at most timeout, until a *cluster.Watch among the watches has something to read. Other
+	// writes cost the process nothing. It may return early.
+	AwaitWatches(timeout time.Duration, watches ...any) error
 	// Use adds to the CPU and memory that the process uses until it ends. It fails if that gets the process killed.
 	Use(milliCPU, bytes int64) error
 	// Send writes to a port that does not speak HTTP, and returns the reply.

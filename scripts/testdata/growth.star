@@ -410,6 +410,9 @@ def pods_past_a_webhook(n = 150):
 
 # Operators
 
+def allow_pods_everything():
+    kubectl("create clusterrolebinding all --clusterrole=cluster-admin --serviceaccount=default:default")
+
 def controller_with_timers(n = 300):
     def reconcile(config):
         apply(secret(config.metadata.name, {"a": "b"}))
@@ -427,12 +430,36 @@ def operator_with_timers(n = 150):
         apply_object(op, kind("v1", "Secret", "secrets"), {"metadata": metadata})
         return time.now() + time.hour
 
-    kubectl("create clusterrolebinding all --clusterrole=cluster-admin --serviceaccount=default:default")
+    allow_pods_everything()
     image("*/mirror", main = lambda process: run_operator(operator(process, "mirror"), {kind("v1", "ConfigMap", "configmaps"): reconcile}))
     run("mirror", "example.com/mirror:1")
     apply([configmap(name, {}) for name in names(n)])
     sleep(10 + n // 50)
     assert.eq(len(get("secrets")), n + 1)
+
+def pods_that_watch(n = 100):
+    cluster_for(n)
+    allow_pods_everything()
+    image("*/reloader", main = lambda process: [print(event.type) for event in process.watch("configmaps")])
+    for name in names(n):
+        run(name, "example.com/reloader:1")
+        sleep(1)
+    settle()
+    label("configmap/kube-root-ca.crt", {"a": "b"})
+    sleep(1)
+    assert.eq(logs("app-0"), "ADDED\nMODIFIED\n")
+
+def pods_that_run_kubectl_wait(n = 30):
+    cluster_for(n)
+    allow_pods_everything()
+    for name in names(n):
+        apply(configmap(name, {"done": "no"}))
+        run(name, "alpine/kubectl", ["kubectl", "wait", "cm/" + name, "--for=jsonpath={.data.done}=yes", "--timeout=1h"], restart = "Never")
+    settle()
+    for name in names(n):
+        apply(configmap(name, {"done": "yes"}))
+        sleep(0.1)
+    wait("pods", "Succeeded")
 
 def watch_for_each_deployment(n = 150):
     cluster_for(n)
