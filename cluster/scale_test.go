@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/starkube/starkube/cluster"
@@ -102,9 +103,15 @@ func BenchmarkWrite(b *testing.B) {
 			defer c.Close()
 			serial, replica := 0, cluster.Ref{Kind: podKind, Namespace: "default", Name: pods(b, c)[0].Name}
 			name := func() metav1.ObjectMeta { serial++; return metav1.ObjectMeta{Name: fmt.Sprint("probe-", serial)} }
-			b.Run("create a ConfigMap", func(b *testing.B) {
+			createAndDelete := func(b *testing.B, kind schema.GroupVersionKind, obj cluster.Object) {
+				must(c.Create(b.Context(), obj, metav1.CreateOptions{}))
+				if err := c.Delete(b.Context(), cluster.Ref{Kind: kind, Namespace: "default", Name: obj.GetName()}, *metav1.NewDeleteOptions(0)); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.Run("create and delete a ConfigMap", func(b *testing.B) {
 				for b.Loop() {
-					must(c.Create(b.Context(), &corev1.ConfigMap{ObjectMeta: name()}, metav1.CreateOptions{}))
+					createAndDelete(b, corev1.SchemeGroupVersion.WithKind("ConfigMap"), &corev1.ConfigMap{ObjectMeta: name()})
 				}
 			})
 			b.Run("label a replica", func(b *testing.B) {
@@ -114,11 +121,7 @@ func BenchmarkWrite(b *testing.B) {
 			})
 			b.Run("create and delete a pod", func(b *testing.B) {
 				for b.Loop() {
-					pod := &corev1.Pod{ObjectMeta: name(), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "nginx:1.27"}}}}
-					must(c.Create(b.Context(), pod, metav1.CreateOptions{}))
-					if err := c.Delete(b.Context(), cluster.Ref{Kind: podKind, Namespace: "default", Name: pod.Name}, *metav1.NewDeleteOptions(0)); err != nil {
-						b.Fatal(err)
-					}
+					createAndDelete(b, podKind, &corev1.Pod{ObjectMeta: name(), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "nginx:1.27"}}}})
 				}
 			})
 		})
